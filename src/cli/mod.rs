@@ -1,0 +1,38 @@
+//! The command line: one table of verbs, and one file for each family of them.
+
+mod args;
+mod help;
+pub mod output;
+mod verb;
+
+use std::ffi::OsString;
+
+use args::Args;
+use verb::Verb;
+
+use crate::error::Result;
+
+/// The table of verbs, under the headings that help shows.
+const SECTIONS: &[(&str, &[Verb])] = &[("Help", &[help::HELP])];
+
+fn verbs() -> impl Iterator<Item = &'static Verb> {
+    SECTIONS.iter().flat_map(|(_, verbs)| *verbs)
+}
+
+/// Runs a command line. Returns its exit code, and whether an error is wanted as JSON.
+pub fn run(mut words: Vec<OsString>) -> (Result<u8>, bool) {
+    let words = words.split_off(words.len().min(1));
+    let mut args = Args::default();
+    match args.parse(words.clone()) {
+        Ok(()) => (dispatch(&args), args.json()),
+        Err(error) => (Err(error), words.iter().any(|word| word == "--json")),
+    }
+}
+
+fn dispatch(args: &Args) -> Result<u8> {
+    match args.verb {
+        _ if args.has("version") => help::version(args),
+        Some(verb) if !args.has("help") => (verb.run)(args),
+        verb => help::show(args, verb.as_slice()),
+    }
+}

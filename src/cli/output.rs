@@ -1,0 +1,54 @@
+//! Everything that a verb prints goes through here, so a closed pipe is never a panic.
+
+use std::io::{self, ErrorKind, IsTerminal, Write};
+
+use serde::Serialize;
+use serde_json::json;
+
+use crate::error::{Code, Context, Error, Result, cause};
+use crate::text;
+
+pub fn print(bytes: impl AsRef<[u8]>) -> Result<()> {
+    write_stdout(bytes.as_ref())
+}
+
+fn write_stdout(bytes: &[u8]) -> Result<()> {
+    let mut stdout = io::stdout().lock();
+    stdout.write_all(bytes).and_then(|()| stdout.flush()).map_err(|error| {
+        let failure = Error::new(Code::Internal, format!("cannot write: {}", cause(&error)))
+            .next("check where stdout leads");
+        // A reader that has seen enough is no failure.
+        if error.kind() == ErrorKind::BrokenPipe { failure.exit(0) } else { failure }
+    })
+}
+
+pub fn json(value: &impl Serialize) -> Result<()> {
+    let mut line = serde_json::to_vec(value).context(Code::Internal, || "bad JSON".into())?;
+    line.push(b'\n');
+    print(line)
+}
+
+/// One line for a person, on stderr.
+pub fn note(message: &str) {
+    _ = writeln!(io::stderr(), "harness: {}", text::inert(message));
+}
+
+pub fn report(error: &Error, as_json: bool) {
+    if error.exit == 0 {
+        return;
+    }
+    if as_json {
+        let Error { code, message, next, .. } = error;
+        _ = json(&json!({ "error": { "code": code, "message": message, "next": next } }));
+        return;
+    }
+    note(&error.message);
+    if let Some(next) = &error.next {
+        _ = writeln!(io::stderr(), "  next: {}", text::inert(next));
+    }
+}
+
+pub fn wants_colour() -> bool {
+    let set = |name| std::env::var_os(name).filter(|value| !value.is_empty());
+    io::stdout().is_terminal() && set("NO_COLOR").is_none() && set("TERM") != Some("dumb".into())
+}

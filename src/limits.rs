@@ -1,0 +1,56 @@
+//! Every bound on what a program, a viewer or a client can cost. LIMITS in `man/harness.1` has the
+//! same figures.
+
+const KIB: usize = 1024;
+const MIB: usize = 1024 * KIB;
+
+/// One frame: its type byte and payload.
+pub const FRAME_BYTES: usize = 16 * MIB;
+/// The unfinished frames of all connections together.
+pub const UNFINISHED_FRAME_BYTES: usize = 64 * MIB;
+pub const JSON_DEPTH: usize = 64;
+pub const CONNECTIONS: usize = 1024;
+/// Events that a subscriber has not read; past this it is dropped.
+pub const UNREAD_EVENT_BYTES: usize = MIB;
+pub const HARNESSES: usize = 4096;
+
+/// A wide character needs two columns.
+pub const MIN_COLS: usize = 2;
+pub const MAX_COLS: usize = 2000;
+pub const MAX_ROWS: usize = 1000;
+
+/// Input that a program has not read yet.
+pub const QUEUED_INPUT_BYTES: usize = 4 * MIB;
+/// Output that a live viewer has not taken yet.
+pub const VIEWER_QUEUE_BYTES: usize = 64 * KIB;
+/// The same while an image or a clipboard write is on its way, which no repaint could make good.
+pub const VIEWER_STRING_BYTES: usize = 4 * MIB;
+/// Output that a `--log` has not taken yet.
+pub const LOG_QUEUE_BYTES: usize = MIB;
+/// Each of the two files of a durable harness's log.
+pub const OUTPUT_LOG_BYTES: usize = MIB;
+/// Each of the two files of the server's own log.
+pub const SERVER_LOG_BYTES: usize = 64 * KIB;
+
+/// The emulator ignores a longer escape sequence; the live viewer still gets it.
+pub const SEQUENCE_BYTES: usize = 8 * KIB;
+/// One character with its combining marks.
+pub const CLUSTER_BYTES: usize = 64;
+/// The links on one harness's screens.
+pub const LINK_BYTES: usize = MIB;
+pub const TITLE_BYTES: usize = KIB;
+/// Titles, and each screen's keyboard flags.
+pub const STACK_DEPTH: usize = 16;
+
+pub const HISTORY_LINES: usize = 1_000_000;
+/// History may always take this much, and more at the rate below.
+pub const HISTORY_BYTES: usize = 8 * MIB;
+pub const HISTORY_BYTES_PER_LINE: usize = 256;
+
+pub const REGEX_BYTES: usize = KIB;
+pub const COMPILED_REGEX_BYTES: usize = 64 * KIB;
+/// `wait --for` sees a longer line in pieces.
+pub const MATCHED_LINE_BYTES: usize = 16 * KIB;
+
+/// A `harness.toml` or an `env_file`.
+pub const CONFIG_BYTES: usize = MIB;

@@ -1,0 +1,18 @@
+//! Turns an outcome into a message and an exit code.
+
+mod cli;
+mod error;
+mod limits;
+#[allow(unsafe_code)]
+mod sys;
+mod text;
+
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    let (outcome, json) = cli::run(std::env::args_os().collect());
+    ExitCode::from(outcome.unwrap_or_else(|error| {
+        cli::output::report(&error, json);
+        error.exit
+    }))
+}

@@ -1,0 +1,33 @@
+//! Who we are, without `getpwuid`, which crashes a static binary for an unknown uid.
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+
+pub fn uid() -> u32 {
+    nix::unistd::geteuid().as_raw()
+}
+
+/// An environment variable; an empty one is unset.
+pub fn variable(name: &str) -> Option<OsString> {
+    std::env::var_os(name).filter(|value| !value.is_empty())
+}
+
+pub fn user() -> Option<OsString> {
+    variable("USER").or_else(|| passwd_field(0))
+}
+
+pub fn home() -> Option<PathBuf> {
+    variable("HOME").or_else(|| passwd_field(5)).map(PathBuf::from)
+}
+
+pub fn shell() -> OsString {
+    variable("SHELL").or_else(|| passwd_field(6)).unwrap_or_else(|| "/bin/sh".into())
+}
+
+fn passwd_field(index: usize) -> Option<OsString> {
+    let (passwd, me) = (std::fs::read("/etc/passwd").ok()?, uid().to_string());
+    let field = |line, index| <[u8]>::split(line, |&byte| byte == b':').nth(index);
+    let line = passwd.split(|&b| b == b'\n').find(|line| field(line, 2) == Some(me.as_bytes()))?;
+    field(line, index).filter(|value| !value.is_empty()).map(|v| OsStr::from_bytes(v).to_owned())
+}

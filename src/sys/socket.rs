@@ -1,0 +1,106 @@
+//! Unix sockets: who is at the other end, and passing a descriptor.
+
+use std::io::{self, IoSlice};
+use std::os::fd::{AsFd, AsRawFd, FromRawFd, OwnedFd};
+use std::os::unix::net::{SocketAddr, UnixListener};
+use std::path::Path;
+
+use nix::libc;
+use nix::sys::socket::{self, ControlMessage, MsgFlags, getsockopt, sockopt};
+use nix::sys::stat::{Mode, umask};
+
+use super::fd::{self, Fd, retry};
+
+/// The longest path that a socket can have.
+pub const PATH_BYTES: usize = if cfg!(target_os = "linux") { 107 } else { 103 };
+
+pub struct Peer {
+    pub uid: u32,
+    pub pid: i32,
+}
+
+#[cfg(target_os = "linux")]
+pub fn peer(socket: &impl AsFd) -> io::Result<Peer> {
+    let credentials = getsockopt(socket, sockopt::PeerCredentials)?;
+    Ok(Peer { uid: credentials.uid(), pid: credentials.pid() })
+}
+
+#[cfg(target_os = "macos")]
+pub fn peer(socket: &impl AsFd) -> io::Result<Peer> {
+    let (uid, _) = nix::unistd::getpeereid(socket)?;
+    Ok(Peer { uid: uid.as_raw(), pid: getsockopt(socket, sockopt::LocalPeerPid).unwrap_or(0) })
+}
+
+/// Listens on a socket that is private from its first moment, and never blocks.
+pub fn listen(address: &SocketAddr) -> io::Result<Fd> {
+    let before = umask(Mode::from_bits_truncate(0o177));
+    let listener = UnixListener::bind_addr(address);
+    umask(before);
+    let listener = listener?;
+    listener.set_nonblocking(true)?;
+    Ok(listener.into())
+}
+
+/// A second address for the server on `path`, which outlives the file.
+#[cfg(target_os = "linux")]
+pub fn spare_address(name_of: impl Fn(&[u8]) -> String, path: &Path) -> Option<SocketAddr> {
+    use std::os::linux::net::SocketAddrExt;
+    use std::os::unix::fs::MetadataExt;
+
+    // Containers and chroots may share these names, and have different files under one path.
+    let identity = |path| std::fs::metadata(path).map(|found| (found.dev(), found.ino())).ok();
+    let place = format!("{:?}{:?}{path:?}", identity("/"), identity("/proc/self/ns/mnt"));
+    let name = format!("harness-{}-{}", super::account::uid(), name_of(place.as_bytes()));
+    SocketAddr::from_abstract_name(name).ok()
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn spare_address(_: impl Fn(&[u8]) -> String, _: &Path) -> Option<SocketAddr> {
+    None
+}
+
+/// Returns a connection that never blocks and closes on `exec`.
+pub fn accept(listener: &Fd) -> io::Result<Fd> {
+    let connection = Fd::from(retry(|| socket::accept(listener))?);
+    connection.keep_across_exec(false);
+    fd::set_nonblocking(&connection, true)?;
+    Ok(connection)
+}
+
+pub fn send_with_fd(socket: &impl AsRawFd, bytes: &[u8], passed: &Fd) -> io::Result<usize> {
+    let numbers = [passed.as_raw_fd()];
+    let (data, rights) = ([IoSlice::new(bytes)], [ControlMessage::ScmRights(&numbers)]);
+    retry(|| socket::sendmsg::<()>(socket.as_raw_fd(), &data, &rights, MsgFlags::empty(), None))
+}
+
+/// Reads from a socket. The last descriptor that came with the bytes is left in `passed`.
+///
+/// nix hides the descriptors of a truncated message, which would leak them.
+pub fn receive(socket: &Fd, buffer: &mut [u8], passed: &mut Option<Fd>) -> io::Result<usize> {
+    let mut data = libc::iovec { iov_base: buffer.as_mut_ptr().cast(), iov_len: buffer.len() };
+    let mut control = [0_u64; 8];
+    // SAFETY: zero is a valid value for every field.
+    let mut message: libc::msghdr = unsafe { std::mem::zeroed() };
+    (message.msg_iov, message.msg_iovlen) = (&mut data, 1);
+    message.msg_control = control.as_mut_ptr().cast();
+    message.msg_controllen = size_of_val(&control) as _;
+    let count = retry(|| {
+        // SAFETY: the message points at two buffers, of the stated lengths, that outlive the call.
+        nix::errno::Errno::result(unsafe { libc::recvmsg(socket.as_raw_fd(), &mut message, 0) })
+    })?;
+    // SAFETY: the kernel filled `control` in. No more is read than its header and its size allow,
+    // and each number there is a new descriptor that nothing else owns.
+    unsafe {
+        let header = libc::CMSG_FIRSTHDR(&message);
+        if !header.is_null() && (*header).cmsg_type == libc::SCM_RIGHTS {
+            let end = ((*header).cmsg_len as usize).min(size_of_val(&control));
+            let numbers = libc::CMSG_DATA(header).cast::<libc::c_int>();
+            for index in 0..(end - libc::CMSG_LEN(0) as usize) / size_of::<libc::c_int>() {
+                let fd = Fd::from(OwnedFd::from_raw_fd(numbers.add(index).read_unaligned()));
+                fd.keep_across_exec(false);
+                *passed = Some(fd);
+            }
+        }
+    }
+    Ok(count as usize)
+}

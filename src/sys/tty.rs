@@ -1,0 +1,84 @@
+//! The user's terminal: raw mode, and what is needed to lend it to the server.
+
+use std::fs::OpenOptions;
+use std::io::{self, ErrorKind};
+use std::os::fd::{AsFd, AsRawFd};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::PathBuf;
+
+use nix::libc;
+use termios::{ICANON, TCOFLUSH, TCSANOW, Termios};
+
+use super::fd::{self, Fd};
+
+/// The terminal on stdin, in raw mode and never blocking, until this is dropped.
+pub struct RawTty {
+    pub fd: Fd,
+    cooked: Termios,
+    was_nonblocking: bool,
+}
+
+impl RawTty {
+    pub fn open() -> io::Result<Self> {
+        // A description of our own keeps O_NONBLOCK away from the shell. After `su` the device
+        // belongs to someone else, so stdin has to do.
+        let reopened = name(io::stdin()).filter(|path| path != "/dev/tty").and_then(|path| {
+            let flags = libc::O_NOCTTY | libc::O_NONBLOCK;
+            OpenOptions::new().read(true).write(true).custom_flags(flags).open(path).ok()
+        });
+        let fd = match reopened {
+            Some(file) => Fd::from(file),
+            None => Fd::from(io::stdin().as_fd().try_clone_to_owned()?),
+        };
+        let cooked = Termios::from_fd(fd.as_raw_fd())?;
+        let mut raw = cooked;
+        termios::cfmakeraw(&mut raw);
+        termios::tcsetattr(fd.as_raw_fd(), TCSANOW, &raw)?;
+        let was_nonblocking = fd::set_nonblocking(&fd, true)?;
+        Ok(Self { fd, cooked, was_nonblocking })
+    }
+
+    /// Writes all the bytes, unless the terminal takes none for `patience_ms`.
+    pub fn write_all(&self, mut bytes: &[u8], patience_ms: u32) -> io::Result<()> {
+        while !bytes.is_empty() {
+            match self.fd.write(bytes) {
+                Ok(count) => bytes = &bytes[count..],
+                Err(error) if error.kind() != ErrorKind::WouldBlock => return Err(error),
+                Err(_) if fd::wait_writable(self.fd.as_fd(), patience_ms) => {}
+                Err(_) => return Err(ErrorKind::TimedOut.into()),
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Drop for RawTty {
+    fn drop(&mut self) {
+        // Not TCSADRAIN, which a dead link would never let return.
+        _ = termios::tcsetattr(self.fd.as_raw_fd(), TCSANOW, &self.cooked);
+        _ = fd::set_nonblocking(&self.fd, self.was_nonblocking);
+    }
+}
+
+pub fn name(tty: impl AsFd) -> Option<PathBuf> {
+    nix::unistd::ttyname(tty).ok()
+}
+
+/// Tells terminals apart, however they were opened.
+pub fn device(tty: impl AsFd) -> u64 {
+    #[allow(clippy::unnecessary_cast)] // Its type differs between systems.
+    nix::sys::stat::fstat(tty).map_or(0, |status| status.st_rdev as u64)
+}
+
+/// Throws away what was written to the terminal and has not been sent yet.
+pub fn discard_output(tty: &Fd) {
+    _ = termios::tcflush(tty.as_raw_fd(), TCOFLUSH);
+}
+
+/// Whether the kernel gathers this terminal's input into lines.
+pub fn is_cooked(tty: &Fd) -> bool {
+    Termios::from_fd(tty.as_raw_fd()).is_ok_and(|modes| modes.c_lflag & ICANON != 0)
+}
+
+/// The longest line that a cooked terminal passes on whole.
+pub const COOKED_LINE_BYTES: usize = if cfg!(target_os = "linux") { 4095 } else { 1023 };

@@ -1,0 +1,143 @@
+//! Pure helpers for text that people read.
+
+use std::fmt::Write;
+
+use unicode_width::UnicodeWidthChar;
+
+/// Spells out whatever would make a terminal act, break the line or reorder it.
+pub fn inert(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        let reorders = matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        match c {
+            '\n' => shown.push_str("\\n"),
+            '\r' => shown.push_str("\\r"),
+            '\t' => shown.push_str("\\t"),
+            '\x1b' => shown.push_str("\\e"),
+            _ if c.is_control() || reorders => _ = write!(shown, "\\u{{{:x}}}", c as u32),
+            _ => shown.push(c),
+        }
+    }
+    shown
+}
+
+pub fn char_width(c: char) -> usize {
+    c.width().unwrap_or(0).min(2)
+}
+
+pub fn width(text: &str) -> usize {
+    if text.is_ascii() { text.len() } else { text.chars().map(char_width).sum() }
+}
+
+/// At most `cols` columns of the text, ending in an ellipsis if some was left out.
+pub fn cut(text: &str, cols: usize) -> String {
+    if width(text) <= cols {
+        return text.to_owned();
+    }
+    let mut used = 1;
+    let kept = text.chars().take_while(|&c| {
+        used += char_width(c);
+        used <= cols
+    });
+    kept.chain((cols > 0).then_some('…')).collect()
+}
+
+/// One word for a POSIX shell.
+pub fn shell_quote(word: &str) -> String {
+    let plain = |c: char| c.is_alphanumeric() || "%+,-./:=@_".contains(c);
+    if !word.is_empty() && word.chars().all(plain) {
+        return word.to_owned();
+    }
+    format!("'{}'", word.replace('\'', r"'\''"))
+}
+
+/// The choice that is the fewest edits away from a mistyped word, and that number of edits.
+pub fn nearest<'a>(word: &str, choices: &[&'a str]) -> Option<(&'a str, usize)> {
+    let word: Vec<char> = word.chars().take(64).map(|c| c.to_ascii_lowercase()).collect();
+    let edits = |choice: &str| {
+        let mut row: Vec<usize> = (0..=word.len()).collect();
+        for letter in choice.chars() {
+            let mut diagonal = row[0];
+            row[0] += 1;
+            for (at, &typed) in word.iter().enumerate() {
+                let replaced = diagonal + usize::from(typed != letter);
+                diagonal = row[at + 1];
+                row[at + 1] = replaced.min(row[at] + 1).min(diagonal + 1);
+            }
+        }
+        row[word.len()]
+    };
+    choices.iter().map(|&choice| (choice, edits(choice))).min_by_key(|&(_, edits)| edits)
+}
+
+/// `digits` (at most 16) hex digits that depend on all the bytes. Stored paths hold these, so the
+/// function never changes.
+pub fn digest(bytes: &[u8], digits: usize) -> String {
+    let fnv = |hash: u64, &byte: &u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+    let hash = bytes.iter().fold(0xcbf2_9ce4_8422_2325, fnv);
+    // FNV leaves the last byte out of the leading digits.
+    let mixed = (hash ^ hash >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    format!("{mixed:016x}")[..digits].to_owned()
+}
+
+/// A length of time in its largest whole unit: `40s`, `3m`, `2h`, `5d`.
+pub fn age(seconds: u64) -> String {
+    match seconds {
+        0..60 => format!("{seconds}s"),
+        60..3600 => format!("{}m", seconds / 60),
+        3600..172_800 => format!("{}h", seconds / 3600),
+        _ => format!("{}d", seconds / 86_400),
+    }
+}
+
+/// Year, month, day, hour, minute and second, in UTC, of a Unix time.
+pub fn civil(unix_s: u64) -> [u64; 6] {
+    let leap = |y: u64| y.is_multiple_of(4) && (!y.is_multiple_of(100) || y.is_multiple_of(400));
+    let (mut days, time) = ((unix_s / 86_400).min(3_000_000), unix_s % 86_400);
+    let (mut year, mut month) = (1970, 1);
+    loop {
+        let length = match month {
+            2 => 28 + u64::from(leap(year)),
+            4 | 6 | 9 | 11 => 30,
+            _ => 31,
+        };
+        if days < length {
+            return [year, month, days + 1, time / 3600, time / 60 % 60, time % 60];
+        }
+        days -= length;
+        (year, month) = if month == 12 { (year + 1, 1) } else { (year, month + 1) };
+    }
+}
+
+/// A Unix time as RFC 3339, in UTC.
+pub fn timestamp(unix_s: u64) -> String {
+    let [year, month, day, hour, minute, second] = civil(unix_s);
+    format!("{year}-{month:02}-{day:02}T{hour:02}:{minute:02}:{second:02}Z")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn inert_text_cannot_drive_a_terminal() {
+        assert_eq!(inert("a\x1b]52;c\x07\n\u{9b}é\u{202e}"), r"a\e]52;c\u{7}\n\u{9b}é\u{202e}");
+    }
+
+    #[test]
+    fn a_cut_counts_columns() {
+        assert_eq!(cut("日本語です", 6), "日本…");
+        assert_eq!(cut("short", 5), "short");
+    }
+
+    #[test]
+    fn the_nearest_word_is_found() {
+        assert_eq!(nearest("restrat", &["args", "restart", "stop"]), Some(("restart", 2)));
+    }
+
+    #[test]
+    fn timestamps_know_leap_years() {
+        assert_eq!(timestamp(0), "1970-01-01T00:00:00Z");
+        assert_eq!(timestamp(1_709_210_096), "2024-02-29T12:34:56Z");
+    }
+}

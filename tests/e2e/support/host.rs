@@ -1,0 +1,160 @@
+//! A private machine for one test: its own socket, home and temporary folder.
+
+use std::ffi::OsStr;
+use std::fs;
+use std::io::Write;
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use serde_json::Value;
+
+use super::BINARY;
+
+pub struct Host {
+    /// Holds everything else; it is `HARNESS_TMPDIR`.
+    pub root: PathBuf,
+    /// `HOME`, and where commands start.
+    pub home: PathBuf,
+}
+
+#[derive(Debug)]
+pub struct Outcome {
+    pub code: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Host {
+    pub fn new() -> Self {
+        static COUNT: AtomicUsize = AtomicUsize::new(0);
+        let name = format!("ht{}-{}", std::process::id(), COUNT.fetch_add(1, Ordering::Relaxed));
+        // Not `temp_dir`, which can be too long for a socket.
+        let root = Path::new("/tmp").canonicalize().unwrap().join(name);
+        let home = root.join("home");
+        _ = fs::remove_dir_all(&root);
+        fs::DirBuilder::new().recursive(true).mode(0o700).create(&home).unwrap();
+        Self { root, home }
+    }
+
+    /// Any program, in this host's environment. `harness` is on its `PATH`.
+    pub fn program(&self, program: impl AsRef<OsStr>) -> Command {
+        let folder = Path::new(BINARY).parent().unwrap().display();
+        let mut command = Command::new(program);
+        command.env_clear().current_dir(&self.home).stdin(Stdio::null());
+        command.env("PATH", format!("{folder}:{}", std::env::var("PATH").unwrap()));
+        command.env("HOME", &self.home).env("HARNESS_TMPDIR", &self.root).env("TMPDIR", &self.root);
+        command.envs([("TERM", "xterm-256color"), ("LANG", "C.UTF-8"), ("SHELL", "/bin/sh")]);
+        command.env("PS1", "$ ");
+        command
+    }
+
+    pub fn command(&self, args: &[&str]) -> Command {
+        let mut command = self.program(BINARY);
+        command.args(args);
+        command
+    }
+
+    pub fn run(&self, args: &[&str]) -> Outcome {
+        Outcome::of(&mut self.command(args))
+    }
+
+    pub fn run_with_input(&self, args: &[&str], input: &[u8]) -> Outcome {
+        let mut command = self.command(args);
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = command.spawn().unwrap();
+        let mut stdin = child.stdin.take().unwrap();
+        std::thread::scope(|scope| {
+            scope.spawn(move || _ = stdin.write_all(input));
+            child.wait_with_output().unwrap().into()
+        })
+    }
+
+    pub fn shell(&self, script: &str) -> Outcome {
+        Outcome::of(self.program("sh").args(["-c", script]))
+    }
+
+    /// The stdout of a command that must succeed.
+    #[track_caller]
+    pub fn ok(&self, args: &[&str]) -> String {
+        self.run(args).assert_ok()
+    }
+
+    #[track_caller]
+    pub fn json(&self, args: &[&str]) -> Value {
+        serde_json::from_str(&self.ok(&[&["--json"], args].concat())).unwrap()
+    }
+
+    /// The code of a command that must fail.
+    #[track_caller]
+    pub fn error_code(&self, args: &[&str]) -> String {
+        let outcome = self.run(&[&["--json"], args].concat());
+        assert_ne!(outcome.code, 0, "{outcome:?}");
+        outcome.json()["error"]["code"].as_str().unwrap().to_owned()
+    }
+
+    /// Writes a file under the home, making its folders.
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.home.join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, contents).unwrap();
+        path
+    }
+
+    /// Writes an executable shell script under the home.
+    pub fn script(&self, name: &str, body: &str) -> PathBuf {
+        let source = self.write(&format!("{name}.source"), format!("#!/bin/sh\n{body}\n"));
+        let path = self.home.join(name);
+        // Copied by a child: a file that any of our forks holds open for writing cannot be run.
+        Outcome::of(self.program("cp").args([&source, &path])).assert_ok();
+        fs::remove_file(source).unwrap();
+        fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).unwrap();
+        path
+    }
+
+    /// A file under the home; empty if there is none.
+    pub fn read(&self, name: &str) -> String {
+        String::from_utf8_lossy(&fs::read(self.home.join(name)).unwrap_or_default()).into_owned()
+    }
+}
+
+impl Drop for Host {
+    fn drop(&mut self) {
+        _ = fs::remove_dir_all(&self.root);
+    }
+}
+
+impl Outcome {
+    pub fn of(command: &mut Command) -> Self {
+        command.output().unwrap().into()
+    }
+
+    /// Returns stdout.
+    #[track_caller]
+    pub fn assert_ok(self) -> String {
+        assert_eq!(self.code, 0, "{self:?}");
+        self.stdout
+    }
+
+    /// The command failed with this exit code, said this, and gave a next step.
+    #[track_caller]
+    pub fn assert_failed(&self, code: i32, words: &str) {
+        assert_eq!(self.code, code, "{self:?}");
+        assert!(self.stderr.contains(words), "no {words:?} in {self:?}");
+        assert!(self.stderr.contains("  next: "), "no next step in {self:?}");
+    }
+
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|_| panic!("not JSON: {self:?}"))
+    }
+}
+
+impl From<std::process::Output> for Outcome {
+    fn from(output: std::process::Output) -> Self {
+        let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+        let code = output.status.code().unwrap_or(-1);
+        Self { code, stdout: text(&output.stdout), stderr: text(&output.stderr) }
+    }
+}
