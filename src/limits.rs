@@ -36,6 +36,8 @@ pub const SERVER_LOG_BYTES: usize = 64 * KIB;
 pub const SEQUENCE_BYTES: usize = 8 * KIB;
 /// One character with its combining marks.
 pub const CLUSTER_BYTES: usize = 64;
+/// One link.
+pub const URI_BYTES: usize = 2560;
 /// The links on one harness's screens.
 pub const LINK_BYTES: usize = MIB;
 pub const TITLE_BYTES: usize = KIB;

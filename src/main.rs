@@ -5,6 +5,7 @@ mod error;
 mod limits;
 #[allow(unsafe_code)]
 mod sys;
+mod terminal;
 mod text;
 
 use std::process::ExitCode;

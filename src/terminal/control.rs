@@ -1,0 +1,276 @@
+//! What each control character, escape sequence and control sequence does.
+
+use super::modes::ALLOW_132_COLUMNS;
+use super::sequence::Csi;
+use super::state::State;
+use super::style::Style;
+use crate::limits::STACK_DEPTH;
+
+impl vte::Perform for State {
+    fn print(&mut self, c: char) {
+        State::print(self, c);
+    }
+
+    fn execute(&mut self, byte: u8) {
+        self.control(byte);
+    }
+
+    fn esc_dispatch(&mut self, marks: &[u8], overflowed: bool, action: u8) {
+        if !overflowed {
+            self.escape(marks, action);
+        }
+    }
+
+    fn csi_dispatch(&mut self, params: &vte::Params, marks: &[u8], overflowed: bool, action: char) {
+        if let Some(csi) = Csi::from_vte(params, marks, action).filter(|_| !overflowed) {
+            self.control_sequence(&csi);
+        }
+    }
+}
+
+impl State {
+    #[inline(always)]
+    pub fn control(&mut self, byte: u8) {
+        match byte {
+            b'\r' => self.carriage_return(),
+            b'\n' | 0x0b | 0x0c => self.line_feed(),
+            0x07 => self.attention = true,
+            0x08 => self.backspace(),
+            b'\t' => self.tab_forward(1),
+            0x0e => self.cursor.charsets.active = 1,
+            0x0f => self.cursor.charsets.active = 0,
+            _ => {}
+        }
+    }
+
+    fn line_feed(&mut self) {
+        self.index();
+        if self.newline_mode {
+            self.carriage_return();
+        }
+    }
+
+    fn escape(&mut self, marks: &[u8], action: u8) {
+        let (rows, cols) = (self.region_rows.clone(), self.region_cols.clone());
+        match (marks, action) {
+            ([], b'6') if self.cursor.col == cols.start => self.insert_cols(rows, cols.start, 1),
+            ([], b'6') => self.left(1),
+            ([], b'7') => self.save_cursor(),
+            ([], b'8') => self.restore_cursor(),
+            ([], b'9') if self.cursor.col + 1 == cols.end => self.delete_cols(rows, cols.start, 1),
+            ([], b'9') => self.right(1),
+            ([], b'=' | b'>') => self.application_keypad = action == b'=',
+            ([], b'D') => self.index(),
+            ([], b'E') => {
+                self.index();
+                self.carriage_return();
+            }
+            ([], b'H') => self.set_tab_stops(self.cursor.col..self.cursor.col + 1, true),
+            ([], b'M') => self.reverse_index(),
+            ([], b'N' | b'O') => self.cursor.charsets.once = action - b'N' + 2,
+            ([], b'Z') => self.identify(),
+            ([], b'c') => self.reset(),
+            ([], b'n' | b'o') => self.cursor.charsets.active = action - b'n' + 2,
+            ([b'#'], b'8') => self.alignment_pattern(),
+            (&[slot @ b'('..=b'+'], _) => {
+                self.touched.charsets |= slot >= b'*';
+                self.cursor.charsets.designate(usize::from(slot - b'('), action);
+            }
+            _ => {}
+        }
+    }
+
+    fn alignment_pattern(&mut self) {
+        self.reset_region();
+        self.go_to(0, 0);
+        let pen = std::mem::replace(&mut self.cursor.pen, Style::PLAIN);
+        self.erase((0..self.rows, 0..self.cols));
+        self.fill((0..self.rows, 0..self.cols), 'E');
+        self.cursor.pen = pen;
+    }
+
+    pub fn control_sequence(&mut self, csi: &Csi) {
+        match (csi.private, csi.intermediate) {
+            (0, 0) => self.plain_sequence(csi),
+            (0, _) => self.sequence_with_intermediate(csi),
+            (_, 0) => self.private_sequence(csi),
+            _ => self.answer(csi),
+        }
+    }
+
+    fn plain_sequence(&mut self, csi: &Csi) {
+        let count = csi.or(0, 1);
+        let (row, col) = self.position();
+        match csi.action {
+            b'@' => self.insert_cells(count),
+            b'A' => self.up(count),
+            b'B' | b'e' => self.down(count),
+            b'C' | b'a' => self.right(count),
+            b'D' => self.left(count),
+            b'E' | b'F' => {
+                if csi.action == b'E' {
+                    self.down(count)
+                } else {
+                    self.up(count)
+                }
+                self.carriage_return();
+            }
+            b'G' | b'`' => self.go_to(row, count - 1),
+            b'H' | b'f' => self.go_to(count - 1, csi.or(1, 1) - 1),
+            b'I' => self.tab_forward(count),
+            b'J' => self.erase_in_display(csi.get(0)),
+            b'K' => self.erase_in_line(csi.get(0)),
+            b'L' | b'M' if self.cursor_is_in_region() => {
+                self.scroll(csi.action == b'M', self.cursor.row, count);
+                self.carriage_return();
+            }
+            b'P' => self.delete_cells(count),
+            // With more values, T starts mouse highlighting.
+            b'S' | b'T' if csi.values().len() == 1 => {
+                self.scroll(csi.action == b'S', self.region_rows.start, count);
+            }
+            b'X' => self.erase_cells(count),
+            b'Z' => self.tab_back(count),
+            b'b' => self.repeat(count),
+            b'd' => self.go_to(count - 1, col),
+            b'g' if csi.get(0) == 0 => {
+                self.set_tab_stops(self.cursor.col..self.cursor.col + 1, false)
+            }
+            b'g' if csi.get(0) == 3 => self.set_tab_stops(0..self.cols, false),
+            b'h' | b'l' => csi.values().iter().for_each(|mode| match mode {
+                4 => self.insert_mode = csi.action == b'h',
+                20 => self.newline_mode = csi.action == b'h',
+                _ => {}
+            }),
+            b'm' => self.cursor.pen.apply(csi),
+            b'r' => self.set_margins(csi, true),
+            b's' if self.side_margins => self.set_margins(csi, false),
+            b's' => self.save_cursor(),
+            b't' if csi.get(0) == 22 && csi.get(1) != 1 => self.push_title(),
+            b't' if csi.get(0) == 23 && csi.get(1) != 1 => self.pop_title(),
+            b'u' => self.restore_cursor(),
+            _ => self.answer(csi),
+        }
+    }
+
+    fn scroll(&mut self, up: bool, top: usize, count: usize) {
+        self.cursor.pending_wrap = false;
+        if up { self.scroll_up(top, count) } else { self.scroll_down(top, count) }
+    }
+
+    fn set_margins(&mut self, csi: &Csi, vertical: bool) {
+        let (size, region) = match vertical {
+            true => (self.rows, &mut self.region_rows),
+            false => (self.cols, &mut self.region_cols),
+        };
+        let wanted = csi.or(0, 1) - 1..csi.or(1, size).min(size);
+        if wanted.len() >= size.min(2) {
+            *region = wanted;
+            self.go_to(0, 0);
+        }
+    }
+
+    fn sequence_with_intermediate(&mut self, csi: &Csi) {
+        let (count, rows, left) = (csi.or(0, 1), self.region_rows.clone(), self.region_cols.start);
+        match (csi.intermediate, csi.action) {
+            (b' ', b'@') => self.delete_cols(rows, left, count),
+            (b' ', b'A') => self.insert_cols(rows, left, count),
+            (b' ', b'q') if csi.get(0) <= 6 => {
+                (self.cursor_shape, self.touched.cursor_shape) = (csi.get(0) as u8, true);
+            }
+            (b'!', b'p') => self.soft_reset(),
+            (b'\'', b'}') if self.cursor_is_in_region() => {
+                self.insert_cols(rows, self.cursor.col, count)
+            }
+            (b'\'', b'~') if self.cursor_is_in_region() => {
+                self.delete_cols(rows, self.cursor.col, count)
+            }
+            (b'$', b'v' | b'x' | b'z') => self.edit_rectangle(csi),
+            _ => self.answer(csi),
+        }
+    }
+
+    /// DECCRA, DECFRA and DECERA.
+    fn edit_rectangle(&mut self, csi: &Csi) {
+        let Some((rows, cols)) = self.rectangle(csi, usize::from(csi.action == b'x')) else {
+            return;
+        };
+        self.cursor.pending_wrap = false;
+        match (csi.action, csi.get(0)) {
+            (b'z', _) => self.erase((rows, cols)),
+            (b'x', code @ (32..=126 | 160..=172 | 174..=255)) => {
+                self.fill((rows, cols), char::from(code as u8))
+            }
+            (b'v', _) => {
+                let (all_rows, all_cols) = self.addressable();
+                let row = (all_rows.start + csi.or(5, 1) - 1).min(all_rows.end - 1);
+                let col = (all_cols.start + csi.or(6, 1) - 1).min(all_cols.end - 1);
+                let rows = rows.start..rows.end.min(rows.start + all_rows.end - row);
+                let cols = cols.start..cols.end.min(cols.start + all_cols.end - col);
+                self.copy((rows, cols), row, col);
+            }
+            _ => {}
+        }
+    }
+
+    fn private_sequence(&mut self, csi: &Csi) {
+        let (keyboard, flags) = (&mut self.screen.keyboard, (csi.get(0) & 31) as u8);
+        match (csi.private, csi.action) {
+            (b'?', b'h' | b'l') => {
+                csi.values().iter().for_each(|&mode| self.set_mode(mode, csi.action == b'h'));
+            }
+            (b'?', b's') => csi.values().iter().for_each(|&mode| self.modes.save(mode)),
+            (b'?', b'r') => csi.values().iter().for_each(|&mode| {
+                self.modes.saved(mode).into_iter().for_each(|on| self.set_mode(mode, on));
+            }),
+            (b'?', b'W') if csi.get(0) == 5 => self.tabs = None,
+            (b'>', b'm') if csi.get(0) == 4 || csi.values() == [0] => {
+                self.modify_other_keys = csi.get(1).min(3) as u8;
+            }
+            (b'>', b'n') if csi.get(0) == 4 => self.modify_other_keys = 0,
+            (b'>', b'u') => {
+                if keyboard.earlier.len() == STACK_DEPTH {
+                    keyboard.earlier.remove(0);
+                }
+                keyboard.earlier.push(std::mem::replace(&mut keyboard.current, flags));
+            }
+            (b'<', b'u') => (0..csi.or(0, 1).min(STACK_DEPTH + 1))
+                .for_each(|_| keyboard.current = keyboard.earlier.pop().unwrap_or(0)),
+            (b'=', b'u') => match csi.get(1) {
+                2 => keyboard.current |= flags,
+                3 => keyboard.current &= !flags,
+                _ => keyboard.current = flags,
+            },
+            _ => self.answer(csi),
+        }
+    }
+
+    fn set_mode(&mut self, mode: u16, on: bool) {
+        match mode {
+            // The width is the viewer's to choose, but the rest of DECCOLM holds.
+            3 if self.modes.is_on(ALLOW_132_COLUMNS) => {
+                self.reset_region();
+                self.go_to(0, 0);
+                self.erase((0..self.rows, 0..self.cols));
+            }
+            6 => {
+                self.cursor.origin_mode = on;
+                self.touched.origin_mode |= on;
+                self.go_to(0, 0);
+            }
+            7 => self.autowrap = on,
+            47 | 1047 | 1049 if on => self.enter_alternate(mode),
+            47 | 1047 | 1049 => self.leave_alternate(mode),
+            69 => {
+                self.side_margins = on;
+                if !on && self.has_side_margins() {
+                    (self.region_cols, self.cursor.pending_wrap) = (0..self.cols, false);
+                }
+            }
+            1048 if on => self.save_cursor(),
+            1048 => self.restore_cursor(),
+            2026 => self.synchronized = on,
+            _ => self.touched.modes |= self.modes.set(mode, on),
+        }
+    }
+}

@@ -1,0 +1,201 @@
+//! Scrolling, erasing, inserting and deleting. New blanks take the pen's background.
+
+use std::ops::Range;
+
+use super::row::Row;
+use super::sequence::Csi;
+use super::state::State;
+
+/// Rows and columns.
+pub type Area = (Range<usize>, Range<usize>);
+
+impl State {
+    /// Scrolls the region from row `top` down. Rows that leave the top of the primary screen enter
+    /// history. No cell moves and nothing is allocated.
+    #[inline(always)]
+    pub fn scroll_up(&mut self, top: usize, count: usize) {
+        let (end, bg) = (self.region_rows.end, self.cursor.pen.bg);
+        let count = count.min(end - top);
+        if self.has_side_margins() {
+            return self.shift_rows(top + count..end, top, end - count..end);
+        }
+        let rows = &mut self.screen.rows;
+        for index in top..top + count {
+            if top == 0 && self.alternate.is_none() {
+                self.history.push(&rows[index]);
+            }
+            rows[index].clear(bg);
+        }
+        if top == 0 && end == self.rows {
+            rows.rotate_left(count);
+        } else {
+            rows.make_contiguous()[top..end].rotate_left(count);
+            self.end_line_above(top);
+        }
+    }
+
+    pub fn scroll_down(&mut self, top: usize, count: usize) {
+        let (end, bg) = (self.region_rows.end, self.cursor.pen.bg);
+        let count = count.min(end - top);
+        if self.has_side_margins() {
+            return self.shift_rows(top..end - count, top + count, top..top + count);
+        }
+        let region = &mut self.screen.rows.make_contiguous()[top..end];
+        region.rotate_right(count);
+        region[..count].iter_mut().for_each(|row| row.clear(bg));
+        self.end_line_above(top);
+        self.end_line_above(end);
+    }
+
+    /// The row above no longer goes on in this one.
+    fn end_line_above(&mut self, row: usize) {
+        if let Some(above) = row.checked_sub(1) {
+            self.screen.rows[above].wrapped = false;
+        }
+    }
+
+    /// Scrolling between side margins, where cells do have to move.
+    #[cold]
+    fn shift_rows(&mut self, from: Range<usize>, to: usize, vacated: Range<usize>) {
+        self.copy((from, self.region_cols.clone()), to, self.region_cols.start);
+        self.erase((vacated, self.region_cols.clone()));
+    }
+
+    /// Copies an area to where its corner is at `row` and `col`. It must fit there.
+    pub fn copy(&mut self, (rows, cols): Area, row: usize, col: usize) {
+        let parts: Vec<Row> =
+            self.screen.rows.range(rows).map(|row| row.slice(cols.clone())).collect();
+        for (target, part) in self.screen.rows.range_mut(row..).zip(&parts) {
+            target.paste(col..col + cols.len(), part, self.cols);
+        }
+    }
+
+    pub fn erase(&mut self, (rows, cols): Area) {
+        for row in self.screen.rows.range_mut(rows) {
+            row.erase(cols.clone(), self.cursor.pen.bg, self.cols);
+        }
+    }
+
+    /// Fills an area with a character that is one column wide.
+    pub fn fill(&mut self, (rows, cols): Area, c: char) {
+        let text = c.encode_utf8(&mut [0; 4]).repeat(cols.len());
+        for row in self.screen.rows.range_mut(rows) {
+            row.write(cols.start, text.as_bytes(), cols.len(), &self.cursor.pen);
+        }
+    }
+
+    /// The rectangle whose top, left, bottom and right are the values from `first` on.
+    pub fn rectangle(&self, csi: &Csi, first: usize) -> Option<Area> {
+        let within = |bounds: Range<usize>, index: usize| {
+            let start = bounds.start + csi.or(index, 1) - 1;
+            let end = (bounds.start + csi.or(index + 2, bounds.len())).min(bounds.end);
+            (start < end).then_some(start..end)
+        };
+        let (rows, cols) = self.addressable();
+        within(rows, first).zip(within(cols, first + 1))
+    }
+
+    pub fn erase_in_line(&mut self, part: usize) {
+        let (row, col) = (self.cursor.row, self.cursor.col);
+        let cols = match part {
+            // xterm erases the last character here, and so cuts the lines of `grep --color`.
+            0 if self.cursor.pending_wrap => return,
+            0 => col..self.cols,
+            1 => 0..col + 1,
+            2 => 0..self.cols,
+            _ => return,
+        };
+        self.cursor.pending_wrap = false;
+        self.screen.rows[row].erase(cols, self.cursor.pen.bg, self.cols);
+    }
+
+    pub fn erase_in_display(&mut self, part: usize) {
+        let row = self.cursor.row;
+        let rows = match part {
+            0 => row + 1..self.rows,
+            1 => 0..row,
+            2 => 0..self.rows,
+            3 if self.alternate.is_none() => return self.history.clear(),
+            _ => return,
+        };
+        // As in most terminals, clearing the screen loses nothing.
+        if part == 2 && self.alternate.is_none() {
+            let used = self.screen.used_rows();
+            self.end_line_above(used);
+            self.screen.rows.range(..used).for_each(|row| self.history.push(row));
+        }
+        self.cursor.pending_wrap = false;
+        self.erase_in_line(part);
+        self.erase((rows, 0..self.cols));
+    }
+
+    pub fn erase_cells(&mut self, count: usize) {
+        let (row, col) = (self.cursor.row, self.cursor.col);
+        self.cursor.pending_wrap = false;
+        self.erase((row..row + 1, col..(col + count).min(self.cols)));
+    }
+
+    pub fn insert_cells(&mut self, count: usize) {
+        self.insert_cols(self.cursor.row..self.cursor.row + 1, self.cursor.col, count);
+    }
+
+    pub fn delete_cells(&mut self, count: usize) {
+        self.delete_cols(self.cursor.row..self.cursor.row + 1, self.cursor.col, count);
+    }
+
+    pub fn insert_cols(&mut self, rows: Range<usize>, col: usize, count: usize) {
+        self.cursor.pending_wrap = false;
+        if self.region_cols.contains(&col) {
+            let end = self.region_cols.end;
+            let count = count.min(end - col);
+            self.copy((rows.clone(), col..end - count), rows.start, col + count);
+            self.erase((rows, col..col + count));
+        }
+    }
+
+    pub fn delete_cols(&mut self, rows: Range<usize>, col: usize, count: usize) {
+        self.cursor.pending_wrap = false;
+        if self.region_cols.contains(&col) {
+            let end = self.region_cols.end;
+            let count = count.min(end - col);
+            self.copy((rows.clone(), col + count..end), rows.start, col);
+            self.erase((rows, end - count..end));
+        }
+    }
+
+    pub fn cursor_is_in_region(&self) -> bool {
+        self.region_rows.contains(&self.cursor.row) && self.region_cols.contains(&self.cursor.col)
+    }
+
+    /// Enters the alternate screen by mode 47, 1047 or 1049. Its rows exist only while it is in use.
+    pub fn enter_alternate(&mut self, mode: u16) {
+        if self.alternate.is_some() {
+            return;
+        }
+        if mode == 1049 {
+            self.save_cursor();
+        } else {
+            self.touched.old_alternate = true;
+        }
+        std::mem::swap(&mut self.screen, &mut self.hidden_screen);
+        self.alternate = Some(mode);
+        self.screen.rows.resize_with(self.rows, Row::default);
+        self.cursor.pending_wrap = false;
+        if mode == 1049 {
+            self.erase((0..self.rows, 0..self.cols));
+        }
+    }
+
+    pub fn leave_alternate(&mut self, mode: u16) {
+        if self.alternate.take().is_none() {
+            return;
+        }
+        self.screen.rows = Default::default();
+        self.screen.saved.pending_wrap = false;
+        std::mem::swap(&mut self.screen, &mut self.hidden_screen);
+        self.cursor.pending_wrap = false;
+        if mode == 1049 {
+            self.restore_cursor();
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! Characters: their bytes, their widths, and how many fit.
+
+use unicode_width::UnicodeWidthChar;
+
+/// Columns taken by one code point, as Alacritty counts them; `None` for a control.
+#[inline(always)]
+pub fn width(c: char) -> Option<usize> {
+    match c {
+        // Ideographs and kana are most of what is wide, and need no table.
+        '\u{4e00}'..='\u{9fff}' | '\u{3041}'..='\u{3096}' => Some(2),
+        _ => c.width().map(|width| width.min(2)),
+    }
+}
+
+/// The first character and its length, if the bytes start with a whole and valid one.
+#[inline(always)]
+pub fn decode(bytes: &[u8]) -> Option<(char, usize)> {
+    let low = |byte: u8| u32::from(byte & 0x3f);
+    let (code, least, length) = match *bytes {
+        [a @ ..0x80, ..] => return Some((a.into(), 1)),
+        [a @ 0xe0..0xf0, b @ 0x80..0xc0, c @ 0x80..0xc0, ..] => {
+            (u32::from(a & 0x0f) << 12 | low(b) << 6 | low(c), 0x800, 3)
+        }
+        [a @ 0xc0..0xe0, b @ 0x80..0xc0, ..] => (u32::from(a & 0x1f) << 6 | low(b), 0x80, 2),
+        [a @ 0xf0..0xf8, b @ 0x80..0xc0, c @ 0x80..0xc0, d @ 0x80..0xc0, ..] => {
+            (u32::from(a & 7) << 18 | low(b) << 12 | low(c) << 6 | low(d), 0x1_0000, 4)
+        }
+        _ => return None,
+    };
+    char::from_u32(code).filter(|_| code >= least).map(|c| (c, length))
+}
+
+/// The length of the printable ASCII at the start, found a word at a time.
+#[inline(always)]
+fn printable_ascii(bytes: &[u8]) -> usize {
+    const ONES: u64 = u64::MAX / 255;
+    let mut at = 0;
+    while let Some(word) = bytes[at..].first_chunk() {
+        let word = u64::from_le_bytes(*word);
+        // Below 0x20 borrows, 0x7f carries; either can spoil only the bytes after the first such.
+        let others =
+            (word.wrapping_sub(ONES * 0x20) | word.wrapping_add(ONES) | word) & (ONES * 0x80);
+        if others != 0 {
+            return at + others.trailing_zeros() as usize / 8;
+        }
+        at += 8;
+    }
+    at + bytes[at..].iter().take_while(|byte| (0x20..0x7f).contains(*byte)).count()
+}
+
+/// The bytes and columns of the longest start that is all spacing characters and fits in `room`.
+#[inline(always)]
+pub fn spacing_run(bytes: &[u8], room: usize) -> (usize, usize) {
+    let ascii = printable_ascii(&bytes[..bytes.len().min(room)]);
+    match bytes.get(ascii) {
+        Some(0x80..) => mixed_run(bytes, ascii, room),
+        _ => (ascii, ascii),
+    }
+}
+
+fn mixed_run(bytes: &[u8], ascii: usize, room: usize) -> (usize, usize) {
+    let (mut at, mut cols) = (ascii, ascii);
+    while let Some((c, length)) = decode(&bytes[at..]) {
+        match width(c) {
+            Some(taken @ 1..) if cols + taken <= room => (at, cols) = (at + length, cols + taken),
+            _ => break,
+        }
+    }
+    (at, cols)
+}
+
+/// The bytes and columns of the most whole cells of valid text that fit in `room`.
+pub fn fit(text: &[u8], room: usize) -> (usize, usize) {
+    let (mut at, mut cols) = (0, 0);
+    while let Some((c, length)) = decode(&text[at..]) {
+        let taken = width(c).unwrap_or(0);
+        if cols + taken > room {
+            break;
+        }
+        (at, cols) = (at + length, cols + taken);
+    }
+    (at, cols)
+}
+
+/// Whether this makes a cluster that terminals give different widths: a presentation selector, a
+/// joiner, a keycap, a skin tone or half of a flag.
+pub fn makes_width_doubtful(c: char) -> bool {
+    matches!(c, '\u{fe0e}' | '\u{fe0f}' | '\u{200d}' | '\u{20e3}') || is_tone(c) || is_flag_half(c)
+}
+
+pub fn is_tone(c: char) -> bool {
+    ('\u{1f3fb}'..='\u{1f3ff}').contains(&c)
+}
+
+pub fn is_flag_half(c: char) -> bool {
+    ('\u{1f1e6}'..='\u{1f1ff}').contains(&c)
+}

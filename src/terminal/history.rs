@@ -1,0 +1,276 @@
+//! The rows that have scrolled off the top: numbered, packed, and bounded in lines and bytes.
+//!
+//! A record is three bytes of length, a header, the text, and then each run's length and style. A
+//! plain run at the end is left out. Whole chunks are dropped, so a few rows older than `first`
+//! may still be there; only readers that must miss nothing look at them.
+
+use std::collections::VecDeque;
+
+use super::row::{Row, Run};
+use super::style::{Colour, Link, Style};
+use crate::limits::{HISTORY_BYTES, HISTORY_BYTES_PER_LINE};
+
+const CHUNK_BYTES: usize = 32 * 1024;
+/// A chunk is full when a long line might no longer fit.
+const CHUNK_SLACK: usize = 512;
+
+const WRAPPED: usize = 1;
+const HAS_EXTRAS: usize = 2;
+const NEW_LINK: u8 = 1 << 4;
+const SAME_LINK: u8 = 1 << 5;
+
+struct Chunk {
+    first: u64,
+    bytes: Vec<u8>,
+}
+
+#[derive(Default)]
+pub struct History {
+    chunks: VecDeque<Chunk>,
+    /// The number of the next row, which is the screen's first.
+    end: u64,
+    /// Rows before this stay dropped when later ones are taken back.
+    floor: u64,
+    max_lines: usize,
+    /// What all chunks but the last hold.
+    closed_bytes: usize,
+}
+
+impl History {
+    pub fn new(max_lines: usize, first: u64) -> Self {
+        Self { max_lines, end: first, floor: first, ..Self::default() }
+    }
+
+    pub fn max_lines(&self) -> usize {
+        self.max_lines
+    }
+
+    pub fn set_max_lines(&mut self, max_lines: usize) {
+        (self.floor, self.max_lines) = (self.first(), max_lines);
+    }
+
+    pub fn first(&self) -> u64 {
+        self.end.saturating_sub(self.max_lines as u64).max(self.oldest_kept()).max(self.floor)
+    }
+
+    pub fn oldest_kept(&self) -> u64 {
+        self.chunks.front().map_or(self.end, |chunk| chunk.first)
+    }
+
+    pub fn end(&self) -> u64 {
+        self.end
+    }
+
+    pub fn clear(&mut self) {
+        *self = Self::new(self.max_lines, self.end);
+    }
+
+    pub fn shrink(&mut self) {
+        self.chunks.back_mut().into_iter().for_each(|chunk| chunk.bytes.shrink_to_fit());
+    }
+
+    pub fn push(&mut self, row: &Row) {
+        let is_full = |chunk: &Chunk| chunk.bytes.len() + CHUNK_SLACK > CHUNK_BYTES;
+        if self.chunks.back().is_none_or(is_full) {
+            self.start_chunk();
+        }
+        if let Some(chunk) = self.chunks.back_mut() {
+            pack(row, &mut chunk.bytes);
+        }
+        self.end += 1;
+    }
+
+    #[cold]
+    fn start_chunk(&mut self) {
+        if let Some(full) = self.chunks.back_mut() {
+            full.bytes.shrink_to(CHUNK_BYTES);
+            self.closed_bytes += full.bytes.len();
+        }
+        let max_bytes = HISTORY_BYTES.max(self.max_lines * HISTORY_BYTES_PER_LINE);
+        // The first chunk grows as it fills, since most harnesses never fill one.
+        let mut bytes = Vec::new();
+        let wanted = if self.chunks.is_empty() { 0 } else { CHUNK_BYTES };
+        while self.chunks.len() > 1
+            && (self.chunks[1].first <= self.first() || self.closed_bytes > max_bytes)
+        {
+            bytes = self.chunks.pop_front().map(|chunk| chunk.bytes).unwrap_or_default();
+            self.closed_bytes -= bytes.len();
+        }
+        bytes.clear();
+        bytes.reserve_exact(wanted);
+        self.chunks.push_back(Chunk { first: self.end, bytes });
+    }
+
+    /// Takes the newest row back.
+    pub fn pop(&mut self) -> Option<Row> {
+        self.floor = self.first();
+        if self.floor == self.end {
+            return None;
+        }
+        let chunk = self.chunks.back_mut()?;
+        let (mut row, record) = (Row::default(), Records(&chunk.bytes).last()?);
+        record.unpack(&mut row);
+        chunk.bytes.truncate(chunk.bytes.len() - record.0.len() - 3);
+        if chunk.bytes.is_empty() {
+            self.chunks.pop_back();
+            self.closed_bytes -= self.chunks.back().map_or(0, |chunk| chunk.bytes.len());
+        }
+        self.end -= 1;
+        Some(row)
+    }
+
+    /// Whether the newest row goes on in the screen's first.
+    pub fn ends_wrapped(&self) -> bool {
+        self.first() < self.end && self.from(self.end - 1).any(|record| record.wrapped())
+    }
+
+    /// The rows from a number on, or from the oldest that is kept.
+    pub fn from(&self, line: u64) -> impl Iterator<Item = Record<'_>> {
+        let start = self.chunks.partition_point(|chunk| chunk.first <= line).saturating_sub(1);
+        let start = if line >= self.end { self.chunks.len() } else { start };
+        let skipped = self.chunks.get(start).map_or(0, |chunk| line.saturating_sub(chunk.first));
+        let chunks = self.chunks.range(start..);
+        chunks.flat_map(|chunk| Records(&chunk.bytes)).skip(skipped as usize)
+    }
+
+    /// The row after the `count`th newest end of a line, counting from 0; else the first row.
+    pub fn after_line_end(&self, mut count: usize) -> u64 {
+        for chunk in self.chunks.iter().rev() {
+            let numbered = || Records(&chunk.bytes).zip(chunk.first..);
+            let ends = || numbered().filter(|(record, _)| !record.wrapped());
+            let here = ends().count();
+            if count < here {
+                let found = ends().nth(here - 1 - count).map_or(0, |(_, line)| line + 1);
+                return found.max(self.first());
+            }
+            count -= here;
+        }
+        self.first()
+    }
+}
+
+#[inline(always)]
+fn put(out: &mut Vec<u8>, mut value: usize) {
+    while value >= 0x80 {
+        out.push(value as u8 | 0x80);
+        value >>= 7;
+    }
+    out.push(value as u8);
+}
+
+#[inline(always)]
+fn pack(row: &Row, out: &mut Vec<u8>) {
+    let start = out.len();
+    out.extend_from_slice(&[0; 3]);
+    let extras = [row.fill.0, row.old_head, row.old_tail];
+    let has_extras = extras[0] | extras[1] | extras[2] != 0;
+    put(out, row.cols << 2 | (usize::from(has_extras) * HAS_EXTRAS) | usize::from(row.wrapped));
+    if has_extras {
+        extras.iter().for_each(|&value| put(out, value as usize));
+    }
+    put(out, row.text.len() - row.cols);
+    out.extend_from_slice(&row.text);
+
+    let (mut run_start, mut link) = (0, &None);
+    for Run { end, style } in &row.runs {
+        if *end == row.text.len() && style.is_plain() {
+            break;
+        }
+        put(out, end - run_start);
+        run_start = *end;
+        let fields = [style.fg.0, style.bg.0, style.underline.0, style.attributes];
+        let mask_at = out.len();
+        let mut mask = 0;
+        out.push(0);
+        for (bit, field) in fields.into_iter().enumerate() {
+            if field != 0 {
+                mask |= 1 << bit;
+                put(out, field as usize);
+            }
+        }
+        match &style.link {
+            None => {}
+            same if same == link => mask |= SAME_LINK,
+            Some(new) => {
+                mask |= NEW_LINK;
+                put(out, new.text.len());
+                out.extend_from_slice(&new.text);
+                link = &style.link;
+            }
+        }
+        out[mask_at] = mask;
+    }
+    let length = (out.len() - start - 3).to_le_bytes();
+    out[start..start + 3].copy_from_slice(&length[..3]);
+}
+
+struct Records<'a>(&'a [u8]);
+
+impl<'a> Iterator for Records<'a> {
+    type Item = Record<'a>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Record<'a>> {
+        let (&[a, b, c], rest) = self.0.split_first_chunk()?;
+        let (record, rest) = rest.split_at(u32::from_le_bytes([a, b, c, 0]) as usize);
+        self.0 = rest;
+        Some(Record(record))
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Record<'a>(&'a [u8]);
+
+impl<'a> Record<'a> {
+    pub fn wrapped(self) -> bool {
+        usize::from(self.0[0]) & WRAPPED != 0
+    }
+
+    pub fn unpack(mut self, row: &mut Row) {
+        row.clear(Colour::DEFAULT);
+        let header = self.number();
+        (row.cols, row.wrapped) = (header >> 2, header & WRAPPED != 0);
+        if header & HAS_EXTRAS != 0 {
+            [row.fill.0, row.old_head, row.old_tail] = [(); 3].map(|()| self.number() as u32);
+        }
+        let length = row.cols + self.number();
+        row.text.extend_from_slice(self.take(length));
+        let (mut end, mut link) = (0, None);
+        while !self.0.is_empty() {
+            end += self.number();
+            let mask = self.take(1)[0];
+            let mut field = |bit: u8| if mask & 1 << bit != 0 { self.number() as u32 } else { 0 };
+            let (fg, bg, underline) = (Colour(field(0)), Colour(field(1)), Colour(field(2)));
+            let attributes = field(3);
+            if mask & NEW_LINK != 0 {
+                let length = self.number();
+                link = Some(Link::new(self.take(length), None));
+            }
+            let link = if mask & (NEW_LINK | SAME_LINK) != 0 { link.clone() } else { None };
+            row.runs.push(Run { end, style: Style { fg, bg, underline, attributes, link } });
+        }
+        if end < length {
+            row.runs.push(Run { end: length, style: Style::PLAIN });
+        }
+    }
+
+    #[inline(always)]
+    fn take(&mut self, count: usize) -> &'a [u8] {
+        let (taken, rest) = self.0.split_at(count);
+        self.0 = rest;
+        taken
+    }
+
+    #[inline(always)]
+    fn number(&mut self) -> usize {
+        let (mut value, mut shift) = (0, 0);
+        loop {
+            let byte = self.take(1)[0];
+            value |= usize::from(byte & 0x7f) << shift;
+            if byte < 0x80 {
+                return value;
+            }
+            shift += 7;
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! Painting for a viewer that is not live: changed rows only, cropped to its size.
+
+use std::hash::{DefaultHasher, Hasher};
+
+use super::modes::{self, CURSOR_VISIBLE};
+use super::paint::{csi, go_to, osc};
+use super::stream::Stream;
+use super::{Terminal, Undo};
+
+/// What the viewer's terminal has been sent. A new one assumes nothing.
+#[derive(Default)]
+pub struct Mirror {
+    /// A hash of the screen in use, the input modes and the colours.
+    setup: Option<u64>,
+    title: u64,
+    rows: Vec<u64>,
+    cursor: Option<(usize, usize)>,
+    /// The rows down to the last that is not empty.
+    used_rows: usize,
+}
+
+fn hash(bytes: &[u8]) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    hasher.write(bytes);
+    hasher.finish()
+}
+
+impl Mirror {
+    /// Writes what has changed; nothing if nothing has.
+    pub fn update(&mut self, terminal: &Terminal, cols: usize, rows: usize, out: &mut Vec<u8>) {
+        let (state, start) = (&terminal.state, out.len());
+        let mut piece = Vec::new();
+        state.alternate.inspect(|_| modes::write_switch(&mut piece, 1049, true));
+        state.paint_settings(&[CURSOR_VISIBLE], &mut piece);
+        if state.screen.keyboard.current != 0 {
+            csi(&mut piece, ">", &[state.screen.keyboard.current.into()], "u");
+        }
+        if self.setup.replace(hash(&piece)) != self.setup {
+            Undo { titles: 0, ..terminal.undo() }.write(out);
+            out.extend_from_slice(&piece);
+            self.rows.clear();
+        }
+        let title = terminal.title().unwrap_or_default();
+        if std::mem::replace(&mut self.title, hash(title.as_bytes())) != self.title
+            && !title.is_empty()
+        {
+            osc(out, "2", title);
+        }
+
+        // A viewer with fewer rows sees those around the cursor.
+        let top = (state.cursor.row + 1).saturating_sub(rows);
+        self.rows.resize(rows, 0);
+        self.used_rows = 0;
+        let mut hidden = false;
+        for (index, shown) in self.rows.iter_mut().enumerate() {
+            piece.clear();
+            if let Some(row) = state.screen.rows.get(top + index) {
+                let row = row.slice(0..cols);
+                Stream::new(cols).write(&row, row.visible_len(), &mut piece);
+            }
+            self.used_rows = if piece.is_empty() { self.used_rows } else { index + 1 };
+            if std::mem::replace(shown, hash(&piece)) != *shown {
+                if !std::mem::replace(&mut hidden, true) {
+                    modes::write_switch(out, CURSOR_VISIBLE, false);
+                }
+                go_to(out, index, 0);
+                out.extend_from_slice(b"\x1b[2K");
+                out.extend_from_slice(&piece);
+            }
+        }
+
+        let visible = state.modes.is_on(CURSOR_VISIBLE) && state.cursor.col < cols;
+        let cursor = visible.then_some((state.cursor.row - top, state.cursor.col));
+        if std::mem::replace(&mut self.cursor, cursor) != cursor || out.len() > start {
+            go_to(out, state.cursor.row - top, state.cursor.col);
+            modes::write_switch(out, CURSOR_VISIBLE, visible);
+        }
+    }
+
+    /// After an undo, takes the cursor to the start of a free row below what is shown.
+    pub fn park(&self, out: &mut Vec<u8>) {
+        go_to(out, self.used_rows.saturating_sub(1), 0);
+        out.extend_from_slice(b"\r\n");
+    }
+}

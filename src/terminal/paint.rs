@@ -1,0 +1,243 @@
+//! The painter: bytes that bring a terminal to this one's state, hidden state included.
+//!
+//! It writes history from a numbered row, the primary screen, the alternate screen and then the
+//! rest. Nothing that acts once is ever repeated: no query, bell, clipboard write or image, and no
+//! synchronized update.
+
+use serde::{Deserialize, Serialize};
+
+use super::charset::Charsets;
+use super::row::Row;
+use super::state::{Cursor, KeyboardFlags, Screen, State};
+use super::stream::Stream;
+use super::style::{Style, number};
+use super::{Terminal, glyph, modes};
+
+/// Erases the screen. `CSI 2 J`, and in tmux `CSI J` at the top, would copy it into scrollback.
+pub const ERASE_IN_PLACE: &[u8] = b"\x1b[2H\x1b[J\x1b[H\x1b[2K";
+
+/// A replay in progress. It is made in pieces, so that a slow viewer costs little memory.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct CatchUp {
+    /// The next row of history to write.
+    pub line: u64,
+    stream: Stream,
+}
+
+impl CatchUp {
+    /// The terminal has its defaults, with the cursor in the first column and nothing below.
+    pub fn new(line: u64, width: usize) -> Self {
+        Self { line, stream: Stream::new(width) }
+    }
+
+    /// Writes about `budget` bytes of history. Returns whether that was all of it.
+    pub fn history(&mut self, terminal: &Terminal, budget: usize, out: &mut Vec<u8>) -> bool {
+        let history = &terminal.state.history;
+        self.skip_to(history.first(), out);
+        let (full, mut row) = (out.len() + budget, Row::default());
+        for record in history.from(self.line) {
+            if out.len() >= full {
+                return false;
+            }
+            record.unpack(&mut row);
+            self.stream.write(&row, row.visible_len(), out);
+            if !row.wrapped {
+                self.stream.end_line(out);
+            }
+            self.line += 1;
+        }
+        self.line = history.end();
+        true
+    }
+
+    /// Leaves rows out, and says how many.
+    pub fn skip_to(&mut self, line: u64, out: &mut Vec<u8>) {
+        if self.line < line {
+            self.end_line(out);
+            let notice = format!("\x1b[2m[harness: {} lines skipped]\x1b[0m\r\n", line - self.line);
+            out.extend_from_slice(notice.as_bytes());
+            self.line = line;
+        }
+    }
+
+    pub fn end_line(&mut self, out: &mut Vec<u8>) {
+        if self.stream.is_mid_line() {
+            self.stream.end_line(out);
+        }
+    }
+
+    /// Writes all that comes after history, for a terminal of the same size.
+    pub fn screen(mut self, terminal: &Terminal, out: &mut Vec<u8>) {
+        let state = &terminal.state;
+        let primary = state.primary();
+        if !self.stream.would_wrap(&primary.rows[0]) {
+            self.end_line(out);
+        }
+        self.stream.write_screen(primary.rows.iter(), out);
+        state.paint_tabs(out);
+
+        let hidden = &state.hidden_screen;
+        let remembers =
+            hidden.saved != Cursor::default() || hidden.keyboard != KeyboardFlags::default();
+        if state.alternate.is_none() && remembers {
+            out.extend_from_slice(b"\x1b[?1049h");
+            paint_memory(hidden, None, out);
+            out.extend_from_slice(b"\x1b[?1049l");
+        }
+        paint_memory(primary, state.alternate, out);
+        if state.alternate.is_some() {
+            out.extend_from_slice(ERASE_IN_PLACE);
+            Stream::new(state.cols).write_screen(state.screen.rows.iter(), out);
+            paint_memory(&state.screen, None, out);
+        }
+        state.paint_titles(out);
+        state.paint_settings(&[], out);
+        state.paint_cursor(out);
+    }
+}
+
+/// Writes `CSI`, the values with semicolons between them, and `end`.
+pub fn csi(out: &mut Vec<u8>, start: &str, values: &[usize], end: &str) {
+    out.extend_from_slice(b"\x1b[");
+    out.extend_from_slice(start.as_bytes());
+    for (index, &value) in values.iter().enumerate() {
+        out.extend_from_slice(if index > 0 { b";" } else { b"" });
+        number(out, value);
+    }
+    out.extend_from_slice(end.as_bytes());
+}
+
+pub fn go_to(out: &mut Vec<u8>, row: usize, col: usize) {
+    csi(out, "", &[row + 1, col + 1], "H");
+}
+
+pub fn osc(out: &mut Vec<u8>, key: &str, value: &str) {
+    out.extend_from_slice(format!("\x1b]{key};{value}\x07").as_bytes());
+}
+
+/// Writes the cell that covers `col` again. `origin` is where positions count from.
+fn rewrite_cell(
+    rows: &Screen,
+    (row, col): (usize, usize),
+    origin: (usize, usize),
+    pen: &mut Style,
+    out: &mut Vec<u8>,
+) {
+    let mut cells = rows.rows[row].clone();
+    cells.pad_to(col + 1);
+    let (first_col, bytes) = cells.cell_at(col);
+    go_to(out, row - origin.0, first_col.saturating_sub(origin.1));
+    pen.change_to(cells.style_at(bytes.start), out);
+    out.extend_from_slice(&cells.text[bytes]);
+}
+
+/// Sets the keyboard flags and the saved cursor of the screen in use, and then, by the mode that
+/// `then_enter` names, goes to the alternate screen. The pen and the rest end as defaults.
+fn paint_memory(screen: &Screen, then_enter: Option<u16>, out: &mut Vec<u8>) {
+    let mut flags = screen.keyboard.earlier.iter().chain([&screen.keyboard.current]);
+    if let Some(&first @ 1..) = flags.next() {
+        csi(out, "=", &[first.into(), 1], "u");
+    }
+    flags.for_each(|&flags| csi(out, ">", &[flags.into()], "u"));
+
+    let (saved, mut pen) = (&screen.saved, Style::PLAIN);
+    saved.origin_mode.then(|| modes::write_switch(out, 6, true));
+    if saved.pending_wrap {
+        let next = screen.rows.get(saved.row + 1).filter(|_| screen.rows[saved.row].wrapped);
+        rewrite_cell(screen, (saved.row, saved.col), (0, 0), &mut pen, out);
+        pen.change_to(&saved.pen, out);
+        Charsets::default().change_to(saved.charsets, out);
+        out.extend_from_slice(b"\x1b7");
+        // Writing the last cell has made the terminal forget that the row was wrapped.
+        if let Some(next) = next {
+            saved.charsets.change_to(Charsets::default(), out);
+            let mut first = next.clone();
+            first.pad_to(1);
+            pen.change_to(first.style_at(0), out);
+            out.extend_from_slice(&first.text[first.cell_at(0).1]);
+            go_to(out, saved.row, saved.col);
+            pen.change_to(&saved.pen, out);
+            Charsets::default().change_to(saved.charsets, out);
+        }
+    } else {
+        go_to(out, saved.row, saved.col);
+        pen.change_to(&saved.pen, out);
+        Charsets::default().change_to(saved.charsets, out);
+        out.extend_from_slice(b"\x1b7");
+    }
+    then_enter.inspect(|&mode| modes::write_switch(out, mode, true));
+    pen.change_to(&Style::PLAIN, out);
+    saved.charsets.change_to(Charsets::default(), out);
+    saved.origin_mode.then(|| modes::write_switch(out, 6, false));
+}
+
+impl State {
+    fn paint_tabs(&self, out: &mut Vec<u8>) {
+        if self.tabs.is_some() {
+            set_tabs((0..self.cols).filter(|&col| self.is_tab_stop(col)), out);
+        }
+    }
+
+    fn paint_titles(&self, out: &mut Vec<u8>) {
+        for (index, title) in self.titles.iter().chain([&self.title]).enumerate() {
+            title.as_ref().inspect(|title| osc(out, "2", title));
+            out.extend_from_slice(if index < self.titles.len() { b"\x1b[22;0t" } else { b"" });
+        }
+    }
+
+    /// Sets what does not depend on the layout: colours, and the modes that `skip` does not name.
+    pub fn paint_settings(&self, skip: &[u16], out: &mut Vec<u8>) {
+        self.settings.iter().for_each(|(key, value)| osc(out, key, value));
+        self.modes.restore(skip, out);
+        out.extend_from_slice(if self.application_keypad { b"\x1b=" } else { b"" });
+        out.extend_from_slice(if self.newline_mode { b"\x1b[20h" } else { b"" });
+        if self.modify_other_keys != 0 {
+            csi(out, ">", &[4, self.modify_other_keys.into()], "m");
+        }
+        if self.cursor_shape != 0 {
+            csi(out, "", &[self.cursor_shape.into()], " q");
+        }
+    }
+
+    fn paint_cursor(&self, out: &mut Vec<u8>) {
+        let (cursor, rows, cols) = (&self.cursor, &self.region_rows, &self.region_cols);
+        if rows.len() < self.rows {
+            csi(out, "", &[rows.start + 1, rows.end], "r");
+        }
+        self.side_margins.then(|| modes::write_switch(out, 69, true));
+        self.has_side_margins().then(|| csi(out, "", &[cols.start + 1, cols.end], "s"));
+        // Said either way, since resetting it earlier would have moved the cursor.
+        modes::write_switch(out, 6, cursor.origin_mode);
+
+        // Only writing a character can leave a wrap pending, or give REP something to repeat.
+        let mut pen = Style::PLAIN;
+        let (row, col) = self.position();
+        let origin = (cursor.row - row, cursor.col - col);
+        match self.col_before_cursor().filter(|&col| cursor.pending_wrap || self.can_rewrite(col)) {
+            Some(col) => rewrite_cell(&self.screen, (cursor.row, col), origin, &mut pen, out),
+            None => go_to(out, row, col),
+        }
+        pen.change_to(&cursor.pen, out);
+        out.extend_from_slice(if self.insert_mode { b"\x1b[4h" } else { b"" });
+        out.extend_from_slice(if self.autowrap { b"" } else { b"\x1b[?7l" });
+        Charsets::default().change_to(cursor.charsets, out);
+    }
+
+    /// Whether writing this cell is sure to leave any terminal's cursor where ours is.
+    fn can_rewrite(&self, col: usize) -> bool {
+        let row = &self.screen.rows[self.cursor.row];
+        if col >= row.cols || self.has_side_margins() {
+            return false;
+        }
+        let (first_col, bytes) = row.cell_at(col);
+        glyph::decode(&row.text[bytes.clone()]).is_some_and(|(c, length)| {
+            let alone = length == bytes.len() && c < '\u{1f000}';
+            alone && first_col + glyph::width(c).unwrap_or(0) == self.cursor.col
+        })
+    }
+}
+
+pub fn set_tabs(stops: impl Iterator<Item = usize>, out: &mut Vec<u8>) {
+    out.extend_from_slice(b"\x1b[3g");
+    stops.for_each(|col| csi(out, "", &[col + 1], "G\x1bH"));
+}

@@ -1,0 +1,86 @@
+//! A control sequence once it has been parsed, by vte or by the short path for simple ones.
+
+const MAX_VALUES: usize = 32;
+
+#[derive(Debug, Default)]
+pub struct Csi {
+    /// `?`, `>`, `<` or `=`; 0 if there is none.
+    pub private: u8,
+    /// 0 if there is none.
+    pub intermediate: u8,
+    pub action: u8,
+    values: [u16; MAX_VALUES],
+    count: usize,
+    /// A bit for each value that followed a colon.
+    after_colon: u64,
+}
+
+impl Csi {
+    /// Parses `ESC [`, numbers and semicolons, and a final byte. Returns the length, or `None` for
+    /// anything else, which is left to vte.
+    #[inline(always)]
+    pub fn parse_simple(&mut self, bytes: &[u8]) -> Option<usize> {
+        if bytes.get(1) != Some(&b'[') {
+            return None;
+        }
+        let (mut at, mut count, mut value) = (2, 0, 0_u32);
+        loop {
+            let byte = *bytes.get(at)?;
+            at += 1;
+            if byte.is_ascii_digit() {
+                value = value * 10 + u32::from(byte - b'0');
+                if value > 0xffff || at > 128 {
+                    return None;
+                }
+                continue;
+            }
+            *self.values.get_mut(count)? = value as u16;
+            (count, value) = (count + 1, 0);
+            if byte != b';' {
+                (self.action, self.count) = (byte, count);
+                return (0x40..=0x7e).contains(&byte).then_some(at);
+            }
+        }
+    }
+
+    pub fn from_vte(params: &vte::Params, marks: &[u8], action: char) -> Option<Self> {
+        let (private, intermediate) = match *marks {
+            [] => (0, 0),
+            [private @ b'<'..=b'?'] => (private, 0),
+            [intermediate] => (0, intermediate),
+            [private @ b'<'..=b'?', intermediate] => (private, intermediate),
+            _ => return None,
+        };
+        let mut csi = Self { private, intermediate, action: action as u8, ..Self::default() };
+        for (index, &value) in params.iter().flat_map(|group| group.iter().enumerate()) {
+            *csi.values.get_mut(csi.count)? = value;
+            csi.after_colon |= u64::from(index > 0) << csi.count;
+            csi.count += 1;
+        }
+        Some(csi)
+    }
+
+    #[inline(always)]
+    pub fn values(&self) -> &[u16] {
+        &self.values[..self.count]
+    }
+
+    /// How many values from this one on belong to the one before.
+    #[inline(always)]
+    pub fn subvalues_at(&self, index: usize) -> usize {
+        (self.after_colon >> index).trailing_ones() as usize
+    }
+
+    /// A value; 0 if it is missing.
+    pub fn get(&self, index: usize) -> usize {
+        self.values().get(index).map_or(0, |&value| value.into())
+    }
+
+    /// A value for which 0 and absence mean `default`.
+    pub fn or(&self, index: usize, default: usize) -> usize {
+        match self.get(index) {
+            0 => default,
+            value => value,
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! Everything that a terminal remembers between one byte and the next.
+
+use std::cell::Cell;
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::rc::Rc;
+
+use serde::{Deserialize, Serialize};
+
+use super::charset::Charsets;
+use super::history::History;
+use super::modes::Modes;
+use super::row::Row;
+use super::style::Style;
+
+/// The position with all else that DECSC saves.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Cursor {
+    pub row: usize,
+    pub col: usize,
+    /// The last column has been written, and the next character starts a new row.
+    pub pending_wrap: bool,
+    pub origin_mode: bool,
+    pub pen: Style,
+    pub charsets: Charsets,
+}
+
+/// The kitty keyboard protocol's flags, and those that a pop returns to.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct KeyboardFlags {
+    pub current: u8,
+    pub earlier: Vec<u8>,
+}
+
+/// What the primary and the alternate screen each have their own of.
+#[derive(Default)]
+pub struct Screen {
+    /// Empty for the alternate screen while it is not in use.
+    pub rows: VecDeque<Row>,
+    pub saved: Cursor,
+    pub keyboard: KeyboardFlags,
+}
+
+impl Screen {
+    /// How many rows there are down to the last that shows anything.
+    pub fn used_rows(&self) -> usize {
+        self.rows.iter().rposition(|row| !row.is_blank()).map_or(0, |last| last + 1)
+    }
+}
+
+/// The uncommon things that the program has ever changed. Undoing them all is right at any time,
+/// even for a terminal that has missed some output.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Touched {
+    pub modes: u32,
+    pub tabs: bool,
+    pub palette: bool,
+    pub cursor_shape: bool,
+    pub charsets: bool,
+    pub origin_mode: bool,
+    /// Modes 47 and 1047.
+    pub old_alternate: bool,
+}
+
+/// What the terminal would answer to a query.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Reply {
+    pub text: String,
+    /// Every terminal answers this query, so silence means that the link is dead.
+    pub certain: bool,
+}
+
+#[derive(Default)]
+pub struct State {
+    pub cols: usize,
+    pub rows: usize,
+    pub screen: Screen,
+    pub hidden_screen: Screen,
+    /// The mode by which the alternate screen was entered, while it is in use.
+    pub alternate: Option<u16>,
+    pub history: History,
+    /// Rows from this number on may hold text written since the last mark.
+    pub marked_line: u64,
+
+    pub cursor: Cursor,
+    /// The scroll region.
+    pub region_rows: Range<usize>,
+    pub region_cols: Range<usize>,
+    /// `None` for one stop every eight columns.
+    pub tabs: Option<Vec<bool>>,
+
+    pub autowrap: bool,
+    pub insert_mode: bool,
+    pub newline_mode: bool,
+    pub side_margins: bool,
+    pub synchronized: bool,
+    pub application_keypad: bool,
+    pub modify_other_keys: u8,
+    pub cursor_shape: u8,
+    pub modes: Modes,
+
+    pub title: Option<String>,
+    pub titles: Vec<Option<String>>,
+    /// OSCs that are replayed as they came, by what they set: `4;1`, `11`, `7`.
+    pub settings: Vec<(String, String)>,
+    pub link_bytes: Rc<Cell<usize>>,
+    pub touched: Touched,
+
+    pub replies: Vec<Reply>,
+    pub attention: bool,
+}
+
+impl State {
+    pub fn new(cols: usize, rows: usize, history: History) -> Self {
+        let mut state = Self { cols, rows, history, autowrap: true, ..Self::default() };
+        state.screen.rows.resize_with(rows, Row::default);
+        state.reset_region();
+        state
+    }
+
+    pub fn primary(&self) -> &Screen {
+        if self.alternate.is_some() { &self.hidden_screen } else { &self.screen }
+    }
+
+    pub fn reset_region(&mut self) {
+        (self.region_rows, self.region_cols) = (0..self.rows, 0..self.cols);
+    }
+
+    #[inline(always)]
+    pub fn has_side_margins(&self) -> bool {
+        self.region_cols.start > 0 || self.region_cols.end < self.cols
+    }
+
+    #[inline(always)]
+    pub fn cursor_row(&mut self) -> &mut Row {
+        &mut self.screen.rows[self.cursor.row]
+    }
+
+    /// RIS. History goes too, as in xterm.
+    pub fn reset(&mut self) {
+        self.history.clear();
+        *self = Self {
+            touched: self.touched,
+            marked_line: self.marked_line,
+            replies: std::mem::take(&mut self.replies),
+            attention: self.attention,
+            ..Self::new(self.cols, self.rows, std::mem::take(&mut self.history))
+        };
+    }
+
+    /// DECSTR.
+    pub fn soft_reset(&mut self) {
+        use super::modes::{CURSOR_KEYS, CURSOR_VISIBLE, REVERSE_WRAP};
+        self.reset_region();
+        self.cursor = Cursor { row: self.cursor.row, col: self.cursor.col, ..Cursor::default() };
+        self.screen.saved = Cursor::default();
+        (self.insert_mode, self.side_margins, self.application_keypad) = (false, false, false);
+        self.autowrap = true;
+        for (mode, on) in [(CURSOR_KEYS, false), (CURSOR_VISIBLE, true), (REVERSE_WRAP, false)] {
+            self.modes.set(mode, on);
+        }
+    }
+}

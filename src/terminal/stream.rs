@@ -1,0 +1,144 @@
+//! Rows as a stream of text, which a terminal wraps and scrolls by itself.
+
+use serde::{Deserialize, Serialize};
+
+use super::glyph;
+use super::row::Row;
+use super::style::{Colour, Style, number};
+
+/// Where the receiving terminal's cursor is. Between rows its pen is plain.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Stream {
+    width: usize,
+    /// Equal to `width` while a wrap is pending.
+    col: usize,
+    /// The terminal may have scrolled with a coloured pen, which colours the new row.
+    tinted: bool,
+}
+
+impl Stream {
+    pub fn new(width: usize) -> Self {
+        Self { width, col: 0, tinted: false }
+    }
+
+    pub fn is_mid_line(&self) -> bool {
+        self.col > 0
+    }
+
+    /// Whether `next`, written now, would start on the terminal's next row.
+    pub fn would_wrap(&self, next: &Row) -> bool {
+        let first = glyph::decode(&next.text).and_then(|(c, _)| glyph::width(c));
+        self.col + first.unwrap_or(1) > self.width
+    }
+
+    /// Writes the first `length` bytes of a row, and unless it is wrapped, the colour after them.
+    pub fn write(&mut self, row: &Row, length: usize, out: &mut Vec<u8>) {
+        let mut pen = Style::PLAIN;
+        let (mut left, mut cluster) = (length, Cluster::default());
+        for (text, style) in row.pieces() {
+            let text = &text[..text.len().min(left)];
+            if text.is_empty() {
+                break;
+            }
+            left -= text.len();
+            pen.change_to(style, out);
+            let wrapped = if row.is_ascii() {
+                out.extend_from_slice(text);
+                self.advance(text.len())
+            } else {
+                self.write_mixed(text, &mut cluster, out)
+            };
+            if wrapped {
+                self.tinted = style.bg != Colour::DEFAULT;
+            }
+        }
+        if !row.wrapped && (self.tinted || row.fill != Colour::DEFAULT) && self.col < self.width {
+            pen.change_to(&Style::blank(row.fill), out);
+            out.extend_from_slice(b"\x1b[K");
+            self.tinted = false;
+        }
+        pen.change_to(&Style::PLAIN, out);
+    }
+
+    /// Counts narrow characters; returns whether the terminal wrapped.
+    fn advance(&mut self, cols: usize) -> bool {
+        self.col += cols;
+        let wrapped = self.col > self.width;
+        if wrapped {
+            self.col = (self.col - 1) % self.width + 1;
+        }
+        wrapped
+    }
+
+    /// Terminals disagree about the width of emoji sequences. So each is written unbroken, and the
+    /// text after it is placed by column.
+    fn write_mixed(&mut self, mut text: &[u8], cluster: &mut Cluster, out: &mut Vec<u8>) -> bool {
+        let mut wrapped = false;
+        while let Some((c, length)) = glyph::decode(text) {
+            let cols = glyph::width(c).unwrap_or(0);
+            let ended_in_doubt = cluster.step(c, cols);
+            if self.col + cols > self.width {
+                (self.col, wrapped) = (0, true);
+            } else if ended_in_doubt {
+                out.extend_from_slice(b"\x1b[");
+                number(out, self.col + 1);
+                out.push(b'G');
+            }
+            self.col += cols;
+            out.extend_from_slice(&text[..length]);
+            text = &text[length..];
+        }
+        wrapped
+    }
+
+    pub fn end_line(&mut self, out: &mut Vec<u8>) {
+        out.extend_from_slice(b"\r\n");
+        (self.col, self.tinted) = (0, false);
+    }
+
+    /// Writes rows that are as wide as the terminal, so that each lands on a row of its own and the
+    /// terminal knows which are wrapped. The cursor ends in the last.
+    pub fn write_screen<'a>(&mut self, rows: impl Iterator<Item = &'a Row>, out: &mut Vec<u8>) {
+        let mut rows = rows.peekable();
+        while let Some(row) = rows.next() {
+            if self.is_mid_line() && row.text.is_empty() {
+                // Only a character makes a terminal wrap.
+                out.extend_from_slice(b" \r");
+                (self.col, self.tinted) = (0, true);
+            }
+            self.write(row, row.text.len(), out);
+            let Some(next) = rows.peek() else { break };
+            if !row.wrapped {
+                self.end_line(out);
+                continue;
+            }
+            // A wide character that did not fit has left its own background in the last column.
+            let same_gap = next.runs.first().is_some_and(|run| run.style.bg == row.fill);
+            if row.cols < self.width && !(self.would_wrap(next) && same_gap) {
+                let mut gap = Row::default();
+                (gap.fill, gap.wrapped) = (row.fill, true);
+                gap.pad_to(self.width - row.cols);
+                self.write(&gap, gap.text.len(), out);
+            }
+        }
+    }
+}
+
+#[derive(Default)]
+struct Cluster {
+    doubtful: bool,
+    after_joiner: bool,
+    in_flag: bool,
+}
+
+impl Cluster {
+    /// Returns whether `c` is the first character after a cluster of doubtful width.
+    fn step(&mut self, c: char, cols: usize) -> bool {
+        let ends_flag = self.in_flag && glyph::is_flag_half(c);
+        let continues = cols == 0 || self.after_joiner || ends_flag || glyph::is_tone(c);
+        let ended_in_doubt = self.doubtful && !continues;
+        self.doubtful = self.doubtful && continues || glyph::makes_width_doubtful(c);
+        (self.after_joiner, self.in_flag) = (c == '\u{200d}', glyph::is_flag_half(c) && !ends_flag);
+        ended_in_doubt
+    }
+}

@@ -1,0 +1,223 @@
+//! How a cell looks, and the SGR and OSC 8 sequences that say so.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use super::sequence::Csi;
+
+/// 0 is the default, 1 to 16 the named colours, then the 256 indexed ones, then RGB. A named colour
+/// is kept apart from its index because terminals brighten only the former when bold.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Colour(pub u32);
+
+impl Colour {
+    pub const DEFAULT: Self = Self(0);
+    const INDEXED: u32 = 1 << 8;
+    const RGB: u32 = 1 << 24;
+
+    fn named(index: u16) -> Self {
+        Self(u32::from(index) + 1)
+    }
+
+    /// Reads what follows 38, 48 or 58. Returns the colour and how many values it took.
+    fn extended(values: &[u16]) -> (Option<Self>, usize) {
+        match *values {
+            [5, index, ..] => ((index < 256).then(|| Self(Self::INDEXED | u32::from(index))), 2),
+            [2, r, g, b, ..] => {
+                let rgb = u32::from(r) << 16 | u32::from(g) << 8 | u32::from(b);
+                ((r | g | b < 256).then_some(Self(Self::RGB | rgb)), 4)
+            }
+            _ => (None, values.len()),
+        }
+    }
+
+    /// `base` is 30 for the foreground, 40 for the background and 50 for the underline.
+    fn write(self, base: usize, out: &mut Vec<u8>) {
+        let value = self.0 as usize;
+        // Where underline colours are unknown, semicolons would be read as other attributes.
+        let separator = if base == 50 { b':' } else { b';' };
+        let mut values = |values: &[usize]| {
+            for &value in values {
+                number(out, value);
+                out.push(separator);
+            }
+            out.pop();
+            out.push(b';');
+        };
+        match self.0 {
+            0 => {}
+            1..=8 => values(&[base + value - 1]),
+            9..=16 => values(&[base + 60 + value - 9]),
+            17..Self::RGB => values(&[base + 8, 5, value & 255]),
+            _ => {
+                let [r, g, b] = [value >> 16 & 255, value >> 8 & 255, value & 255];
+                if base == 50 {
+                    values(&[58, 2, 0, r, g, b])
+                } else {
+                    values(&[base + 8, 2, r, g, b])
+                }
+            }
+        }
+    }
+}
+
+/// What stands between `OSC 8 ;` and its end: the parameters, a semicolon and the URI.
+#[derive(Debug)]
+pub struct Link {
+    pub text: Box<[u8]>,
+    /// The total that this link counts towards while it lives.
+    total: Option<Rc<Cell<usize>>>,
+}
+
+impl Link {
+    pub fn new(text: &[u8], total: Option<&Rc<Cell<usize>>>) -> Rc<Self> {
+        total.inspect(|total| total.set(total.get() + text.len()));
+        Rc::new(Self { text: text.into(), total: total.cloned() })
+    }
+}
+
+impl Drop for Link {
+    fn drop(&mut self) {
+        self.total.as_ref().inspect(|total| total.set(total.get() - self.text.len()));
+    }
+}
+
+impl PartialEq for Link {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other) || self.text == other.text
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Style {
+    pub fg: Colour,
+    pub bg: Colour,
+    pub underline: Colour,
+    /// A bit for each of `SWITCHES`, and above them the shape of the underline.
+    pub attributes: u32,
+    pub link: Option<Rc<Link>>,
+}
+
+/// The SGR codes of bold, dim, italic, blink, inverse, hidden, strike and overline.
+const SWITCHES: [usize; 8] = [1, 2, 3, 5, 7, 8, 9, 53];
+const SHAPE_SHIFT: u32 = 8;
+
+impl Style {
+    pub const PLAIN: Self = Self::blank(Colour::DEFAULT);
+
+    /// The style of an erased cell.
+    pub const fn blank(bg: Colour) -> Self {
+        Self { fg: Colour::DEFAULT, bg, underline: Colour::DEFAULT, attributes: 0, link: None }
+    }
+
+    fn colours_and_attributes(&self) -> [u32; 4] {
+        [self.fg.0, self.bg.0, self.underline.0, self.attributes]
+    }
+
+    #[inline(always)]
+    pub fn is_plain(&self) -> bool {
+        self.fg.0 | self.bg.0 | self.underline.0 | self.attributes == 0 && self.link.is_none()
+    }
+
+    #[inline(always)]
+    pub fn apply(&mut self, sgr: &Csi) {
+        let values = sgr.values();
+        let mut at = 0;
+        while let Some(&code) = values.get(at) {
+            at += 1;
+            let subs = &values[at..at + sgr.subvalues_at(at)];
+            at += subs.len();
+            match code {
+                0 => {
+                    (self.fg, self.bg, self.underline, self.attributes) = Default::default();
+                }
+                1..=3 => self.attributes |= 1 << (code - 1),
+                4 => self
+                    .set_shape(subs.first().map_or(1, |&shape| if shape > 5 { 1 } else { shape })),
+                5 | 6 => self.attributes |= 1 << 3,
+                7..=9 => self.attributes |= 1 << (code - 3),
+                21 => self.set_shape(2),
+                22 => self.attributes &= !0b11,
+                23 => self.attributes &= !(1 << 2),
+                24 => self.set_shape(0),
+                25 => self.attributes &= !(1 << 3),
+                27..=29 => self.attributes &= !(1 << (code - 23)),
+                30..=37 => self.fg = Colour::named(code - 30),
+                39 => self.fg = Colour::DEFAULT,
+                40..=47 => self.bg = Colour::named(code - 40),
+                49 => self.bg = Colour::DEFAULT,
+                53 => self.attributes |= 1 << 7,
+                55 => self.attributes &= !(1 << 7),
+                59 => self.underline = Colour::DEFAULT,
+                90..=97 => self.fg = Colour::named(code - 82),
+                100..=107 => self.bg = Colour::named(code - 92),
+                38 | 48 | 58 => {
+                    let (colour, taken) = match *subs {
+                        [] => Colour::extended(&values[at..]),
+                        [2, _space, r, g, b, ..] => (Colour::extended(&[2, r, g, b]).0, 0),
+                        _ => (Colour::extended(subs).0, 0),
+                    };
+                    at += taken;
+                    let target = match code {
+                        38 => &mut self.fg,
+                        48 => &mut self.bg,
+                        _ => &mut self.underline,
+                    };
+                    *target = colour.unwrap_or(*target);
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn set_shape(&mut self, shape: u16) {
+        self.attributes = self.attributes & 0xff | u32::from(shape) << SHAPE_SHIFT;
+    }
+
+    /// Writes what takes a terminal's pen from `self` to `next`, and becomes `next`.
+    pub fn change_to(&mut self, next: &Self, out: &mut Vec<u8>) {
+        if self.link != next.link {
+            out.extend_from_slice(b"\x1b]8;");
+            out.extend_from_slice(next.link.as_ref().map_or(b";", |link| &link.text));
+            out.extend_from_slice(b"\x1b\\");
+        }
+        let before = self.colours_and_attributes();
+        if before != next.colours_and_attributes() {
+            // A colour that replaces the only thing set needs no reset.
+            let replaced = before[1..] == [0; 3] && (before[0] == 0 || next.fg != Colour::DEFAULT);
+            out.extend_from_slice(if replaced { b"\x1b[" } else { b"\x1b[0;" });
+            next.write_codes(out);
+            out.pop();
+            out.push(b'm');
+        }
+        self.clone_from(next);
+    }
+
+    /// The SGR codes of this style, each followed by a semicolon.
+    pub fn write_codes(&self, out: &mut Vec<u8>) {
+        let mut switches = self.attributes & 0xff;
+        while switches != 0 {
+            number(out, SWITCHES[switches.trailing_zeros() as usize]);
+            out.push(b';');
+            switches &= switches - 1;
+        }
+        match self.attributes >> SHAPE_SHIFT {
+            0 => {}
+            1 => out.extend_from_slice(b"4;"),
+            shape => out.extend_from_slice(&[b'4', b':', b'0' + shape as u8, b';']),
+        }
+        for (colour, base) in [(self.fg, 30), (self.bg, 40), (self.underline, 50)] {
+            if colour != Colour::DEFAULT {
+                colour.write(base, out);
+            }
+        }
+    }
+}
+
+/// Appends a decimal number. Replaying history writes many, and `fmt` is slow at it.
+pub fn number(out: &mut Vec<u8>, value: usize) {
+    if value >= 10 {
+        number(out, value / 10);
+    }
+    out.push(b'0' + (value % 10) as u8);
+}

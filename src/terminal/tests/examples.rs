@@ -1,0 +1,140 @@
+//! Single behaviours, each with the value that xterm gives.
+
+use super::super::{Search, Terminal, Transcript};
+use super::properties::painted;
+use crate::limits::{CLUSTER_BYTES, HISTORY_BYTES, LINK_BYTES, MAX_COLS, MAX_ROWS};
+
+fn after(cols: usize, rows: usize, output: &str) -> Terminal {
+    let mut terminal = Terminal::new(cols, rows, 1000);
+    terminal.feed(output.as_bytes());
+    terminal
+}
+
+fn last_lines(terminal: &Terminal, lines: usize) -> String {
+    let (mut transcript, mut out) = (Transcript::new(terminal, lines, false), Vec::new());
+    while !transcript.read(terminal, 100, &mut out) {}
+    String::from_utf8(out).unwrap()
+}
+
+pub fn logs(terminal: &Terminal) -> String {
+    last_lines(terminal, usize::MAX)
+}
+
+#[test]
+fn sequences_do_what_xterm_does() {
+    for (output, screen) in [
+        ("abcdefgh\x1b[1mi", "abcdefgh\ni"),
+        ("abcdefgh\x1b[Ki", "abcdefgh\ni"),
+        ("\x1b[?7labcdefghij", "abcdefgj"),
+        ("abc\x1b[2G\x1b[4hXY", "aXYbc"),
+        ("abcdef\x1b[2G\x1b[2P", "adef"),
+        ("ab\x1b[3b", "abbbb"),
+        ("\x1b[3g\x1b[4G\x1bH\r\tx\ty", "   x   y"),
+        ("\x1b)0\x0eq\x0fq\x1b*0\x1bNxx", "─q│x"),
+        ("\x1b[2;3r\x1b[?6ha\x1b[9Hb", "\na\nb"),
+        ("1\r\n2\r\n3\x1b[2;3r\x1b[3H\n", "1\n3"),
+        ("1\r\n2\r\n3\x1b[2H\x1b[L", "1\n\n2"),
+        ("abcd\r\nefgh\x1b[?69h\x1b[2;3s\x1b[S", "afgd\ne  h"),
+        ("\x1b[?69h\x1b[2;3s\x1b[1;2Habcd", " ab\n cd"),
+        ("abcd\r\nefgh\x1b[1;1;1;2;1;2;3$v\x1b[1;1;1;1$z", " bcd\nefab"),
+        ("日本語\x1b[2Gx", " x本語"),
+        ("abcdefg日", "abcdefg\n日"),
+        ("under\x1b[?1049hover\x1b[?1049l!", "under!"),
+        ("\x1b[2;2H\x1b7\x1b[H\x1b8x", "\n x"),
+        ("\x1b[4h\x1b(0ab\x1b[!p\rq", "q␉"),
+        ("gone\x1bcx", "x"),
+    ] {
+        assert_eq!(after(8, 3, output).capture(false), format!("{screen}\n"), "{output:?}");
+    }
+}
+
+#[test]
+fn rows_that_leave_a_region_at_the_top_enter_history_until_it_is_cleared() {
+    let numbers: String = (1..=300).map(|n| format!("{n}\r\n")).collect();
+    let mut terminal = after(20, 24, &format!("\x1b[1;10r\x1b[10H{numbers}"));
+    assert_eq!(logs(&terminal).trim(), numbers.replace('\r', "").trim());
+    terminal.feed(b"\x1b[3J");
+    assert_eq!(logs(&terminal).lines().next(), Some("292"));
+}
+
+#[test]
+fn the_last_lines_are_counted_after_joining() {
+    let terminal = after(4, 2, "one\r\nsecond line\r\nthird line\r\n");
+    assert_eq!(last_lines(&terminal, 2), "second line\nthird line\n");
+    assert_eq!(last_lines(&terminal, 0), "");
+}
+
+#[test]
+fn history_keeps_exactly_its_number_of_rows() {
+    let terminal = after(20, 1, &(0..9000).map(|n| format!("{n}\r\n")).collect::<String>());
+    assert_eq!(logs(&terminal), (8000..9000).map(|n| format!("{n}\n")).collect::<String>());
+}
+
+#[test]
+fn a_wide_character_at_the_edge_survives_any_size() {
+    let mut terminal = after(8, 2, "abcdef日");
+    terminal.resize(7, 2);
+    terminal.feed(b"\x1b[K");
+    assert_eq!(logs(&terminal), "abcdef日\n");
+    for (asked, given) in [((0, 0), (2, 1)), ((1, 1), (2, 1)), ((9999, 9999), (MAX_COLS, MAX_ROWS))]
+    {
+        terminal.resize(asked.0, asked.1);
+        assert_eq!((terminal.size(), logs(&terminal)), (given, "abcdef日\n".into()));
+    }
+}
+
+#[test]
+fn text_after_an_emoji_sequence_is_placed_by_column() {
+    let painted = painted(&after(30, 2, "[⚠\u{fe0f}]👨\u{200d}👩\u{200d}👧x🇳🇿🇫🇷y\r\n"));
+    let expected = "[⚠\u{fe0f}\x1b[3G]👨\u{200d}👩\u{200d}👧\x1b[10Gx🇳🇿\x1b[13G🇫🇷\x1b[15Gy";
+    assert!(String::from_utf8(painted).unwrap().starts_with(expected));
+}
+
+#[test]
+fn only_bells_and_notifications_call_for_attention() {
+    for (output, calls) in [
+        ("\x07", true),
+        ("\x1b]9;done\x07", true),
+        ("\x1b]99;;done\x1b\\", true),
+        ("\x1b]777;notify;a;b\x07", true),
+        ("\x1b]2;title\x07", false),
+        ("\x1b]9;4;1;50\x07", false),
+    ] {
+        assert_eq!(after(8, 2, output).take_attention(), calls, "{output:?}");
+    }
+}
+
+#[test]
+fn excess_is_cut_and_the_text_around_it_stays() {
+    let mut terminal = after(20, 2, &format!("\x1b]2;{}\x07a", "t".repeat(100_000)));
+    assert_eq!((terminal.title(), terminal.capture(false).as_str()), (None, "a\n"));
+    terminal.feed("\u{301}".repeat(1000).as_bytes());
+    assert_eq!(terminal.capture(false).trim_end().len(), CLUSTER_BYTES - 1);
+
+    let mut terminal = Terminal::new(200, 50, 1000);
+    let path = "p".repeat(2000);
+    (0..30_000).for_each(|n| terminal.feed(format!("\x1b]8;;http://{n}/{path}\x07x").as_bytes()));
+    assert!(terminal.state.link_bytes.get() <= LINK_BYTES);
+    assert_eq!(terminal.capture(false).matches('x').count(), 200 * 50);
+}
+
+#[test]
+fn history_is_bounded_in_bytes() {
+    let mut terminal = Terminal::new(2000, 1, 10_000);
+    terminal.feed("─".repeat(2000 * 2000).as_bytes());
+    let kept = terminal.top_line() - terminal.first_line();
+    assert!((1000..HISTORY_BYTES as u64 / 5900).contains(&kept), "{kept}");
+}
+
+#[test]
+fn a_search_sees_only_what_was_written_after_the_mark() {
+    let find = |terminal: &Terminal, word: &str| {
+        terminal.search(&mut 0, usize::MAX, &|line, fresh| line[fresh].contains(word))
+    };
+    let mut terminal = after(10, 2, "old\r\nolder\r\n$ ");
+    terminal.mark();
+    terminal.feed(b"new and wrapped\r\n\r\n\r\nend");
+    assert_eq!(find(&terminal, "and wrapped"), Search::Found("$ new and wrapped".into()));
+    assert_eq!(find(&terminal, "end"), Search::Found("end".into()));
+    assert_eq!((find(&terminal, "old"), find(&terminal, "$")), (Search::NotYet, Search::NotYet));
+}

@@ -1,0 +1,7 @@
+//! The emulator alone: examples, seeded properties, and a comparison with Alacritty.
+
+mod examples;
+mod oracle;
+mod output;
+mod properties;
+mod speed;

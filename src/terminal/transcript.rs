@@ -1,0 +1,157 @@
+//! History and screen as text, for `logs` and `capture`.
+
+use serde::{Deserialize, Serialize};
+
+use super::Terminal;
+use super::row::Row;
+use super::state::State;
+use super::style::Style;
+
+/// Appends a row's text, without the blanks that end a line.
+fn write_row(row: &Row, ansi: bool, ends_line: bool, out: &mut Vec<u8>) {
+    if !ansi {
+        return out.extend_from_slice(if ends_line {
+            row.text.trim_ascii_end()
+        } else {
+            &row.text
+        });
+    }
+    let (mut pen, mut left) = (Style::PLAIN, row.visible_len());
+    for (text, style) in row.pieces() {
+        let text = &text[..text.len().min(left)];
+        if !text.is_empty() {
+            pen.change_to(style, out);
+            out.extend_from_slice(text);
+            left -= text.len();
+        }
+    }
+    pen.change_to(&Style::PLAIN, out);
+}
+
+impl State {
+    /// The rows after history: the primary screen's, then the alternate's, without blank ends.
+    fn shown_rows(&self) -> impl Iterator<Item = &Row> {
+        let screens = [self.primary()].into_iter().chain(self.alternate.map(|_| &self.screen));
+        screens.flat_map(|screen| screen.rows.range(..screen.used_rows()))
+    }
+}
+
+impl Terminal {
+    /// The screen, a row to a line, without the blank rows at its end.
+    pub fn capture(&self, ansi: bool) -> String {
+        let (screen, mut out) = (&self.state.screen, Vec::new());
+        for row in screen.rows.range(..screen.used_rows()) {
+            write_row(row, ansi, true, &mut out);
+            out.push(b'\n');
+        }
+        while out.ends_with(b"\n\n") || out == b"\n" {
+            out.pop();
+        }
+        String::from_utf8_lossy(&out).into_owned()
+    }
+
+    /// The number of the row that starts the last `count` lines of history.
+    pub fn history_start(&self, count: usize) -> u64 {
+        self.state.history.after_line_end(count)
+    }
+}
+
+/// A reader's place in the text. Wrapped rows are joined.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Transcript {
+    line: u64,
+    /// A reader that does not follow stops here, however much the program adds meanwhile.
+    end: u64,
+    ansi: bool,
+    /// What has been read of the cursor's row.
+    begun: Vec<u8>,
+    /// Rows that history dropped before they were read.
+    pub missed: u64,
+}
+
+impl Transcript {
+    /// Starts `lines` lines before the end.
+    pub fn new(terminal: &Terminal, lines: usize, ansi: bool) -> Self {
+        let (state, history) = (&terminal.state, &terminal.state.history);
+        let rows: Vec<&Row> = state.shown_rows().collect();
+        let ends = (0..rows.len()).rev().filter(|&at| !rows[at].wrapped || at + 1 == rows.len());
+        let line = match (ends.clone().nth(lines), ends.count()) {
+            (Some(end), _) => history.end() + end as u64 + 1,
+            (None, on_screen) => history.after_line_end(lines - on_screen),
+        };
+        Self { line, end: history.end() + rows.len() as u64, ansi, begun: Vec::new(), missed: 0 }
+    }
+
+    /// Reads about `budget` bytes of what was there at the start. Returns whether that was all.
+    pub fn read(&mut self, terminal: &Terminal, budget: usize, out: &mut Vec<u8>) -> bool {
+        let state = &terminal.state;
+        if !self.read_history(state, self.end, budget, out) {
+            return false;
+        }
+        let rows = state.shown_rows().zip(state.history.end()..self.end);
+        let line = self.line;
+        rows.filter(|&(_, number)| number >= line).for_each(|(row, _)| self.take(row, out));
+        true
+    }
+
+    /// Reads about `budget` bytes of what is above and before the cursor. Returns whether that was
+    /// all there is for now.
+    pub fn follow(&mut self, terminal: &Terminal, budget: usize, out: &mut Vec<u8>) -> bool {
+        let state = &terminal.state;
+        if !self.read_history(state, u64::MAX, budget, out) {
+            return false;
+        }
+        if state.alternate.is_some() {
+            return true;
+        }
+        let (top, cursor) = (state.history.end(), state.cursor.row);
+        let first = ((self.line - top) as usize).min(cursor);
+        state.screen.rows.range(first..cursor).for_each(|row| self.take(row, out));
+        // The cursor may have gone up, and then the rows that it rewrites are read again.
+        self.line = top + cursor as u64;
+        let begun = state.screen.rows[cursor].text.trim_ascii_end();
+        if !self.ansi && !begun.is_empty() {
+            self.write_rest(begun, out);
+            self.begun = begun.to_vec();
+        }
+        true
+    }
+
+    /// Makes `read` go on to the end of what there is now.
+    pub fn extend(&mut self, terminal: &Terminal) {
+        self.end = terminal.state.history.end() + terminal.state.shown_rows().count() as u64;
+    }
+
+    fn read_history(&mut self, state: &State, end: u64, budget: usize, out: &mut Vec<u8>) -> bool {
+        let oldest = state.history.oldest_kept().min(end);
+        self.missed += oldest.saturating_sub(self.line);
+        self.line = self.line.max(oldest);
+        let (full, mut row) = (out.len() + budget, Row::default());
+        for (record, _) in state.history.from(self.line).zip(self.line..end) {
+            if out.len() >= full {
+                return false;
+            }
+            record.unpack(&mut row);
+            self.take(&row, out);
+        }
+        true
+    }
+
+    fn take(&mut self, row: &Row, out: &mut Vec<u8>) {
+        if self.begun.is_empty() {
+            write_row(row, self.ansi, !row.wrapped, out);
+        } else {
+            self.write_rest(if row.wrapped { &row.text } else { row.text.trim_ascii_end() }, out);
+            self.begun.clear();
+        }
+        out.extend_from_slice(if row.wrapped { b"" } else { b"\n" });
+        self.line += 1;
+    }
+
+    /// A row that has been rewritten since its start was read begins again on a new line.
+    fn write_rest(&self, text: &[u8], out: &mut Vec<u8>) {
+        let rest = text.strip_prefix(self.begun.as_slice());
+        out.extend_from_slice(if rest.is_some() { b"" } else { b"\n" });
+        out.extend_from_slice(rest.unwrap_or(text));
+    }
+}
