@@ -56,3 +56,15 @@ pub const MATCHED_LINE_BYTES: usize = 16 * KIB;
 
 /// A `harness.toml` or an `env_file`.
 pub const CONFIG_BYTES: usize = MIB;
+
+/// Saved copies of a test run's output.
+pub const TEST_OUTPUTS: usize = 20;
+/// A longer line of test output is saved whole, but only this much is read for the report.
+pub const TEST_LINE_BYTES: usize = 2 * KIB;
+/// The failed lines in a report; the rest are counted.
+pub const FAILED_LINES: usize = 200;
+pub const RESULT_KEY_BYTES: usize = 256;
+/// A saved value, or an answer to check.
+pub const RESULT_BYTES: usize = MIB;
+/// What a prompt holds of an earlier result, which nobody asked for by name.
+pub const EARLIER_RESULT_BYTES: usize = 8 * KIB;

@@ -7,6 +7,7 @@ mod limits;
 mod sys;
 mod terminal;
 mod text;
+mod workbench;
 
 use std::process::ExitCode;
 

@@ -3,6 +3,9 @@
 mod args;
 mod help;
 pub mod output;
+mod result;
+mod skills;
+mod suite;
 mod verb;
 
 use std::ffi::OsString;
@@ -13,7 +16,23 @@ use verb::Verb;
 use crate::error::Result;
 
 /// The table of verbs, under the headings that help shows.
-const SECTIONS: &[(&str, &[Verb])] = &[("Help", &[help::HELP])];
+const SECTIONS: &[(&str, &[Verb])] = &[
+    (
+        "Tests, results and skills",
+        &[
+            suite::TEST,
+            result::RUN,
+            result::SAVE,
+            result::RECENT,
+            result::PROMPT,
+            result::CHECK,
+            result::LIST,
+            result::RM,
+            skills::INSTALL,
+        ],
+    ),
+    ("Help", &[help::HELP]),
+];
 
 fn verbs() -> impl Iterator<Item = &'static Verb> {
     SECTIONS.iter().flat_map(|(_, verbs)| *verbs)

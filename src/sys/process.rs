@@ -173,3 +173,13 @@ pub fn release_memory() {
         libc::malloc_trim(0);
     }
 }
+
+/// Whether this process was told to ignore a signal, as `nohup` does.
+pub fn ignores(signal: i32) -> bool {
+    // SAFETY: zeroes are a valid `sigaction`, and with no new action the call only fills it in.
+    unsafe {
+        let mut current: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut current);
+        current.sa_sigaction == libc::SIG_IGN
+    }
+}

@@ -1,0 +1,9 @@
+//! Test reports, saved results and the skills that use them. Nothing here needs a server.
+
+mod child;
+mod escapes;
+mod files;
+pub mod results;
+pub mod root;
+pub mod skills;
+pub mod suite;

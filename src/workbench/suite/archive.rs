@@ -1,0 +1,115 @@
+//! The files of test runs.
+//!
+//! A run writes only to a copy of its own, which it holds locked against pruning. When it ends,
+//! `latest.txt` and `latest.json` become its output and its report, each in one step.
+
+use std::fs::{self, File, TryLockError};
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use crate::error::{Code, Error, Result};
+use crate::limits::TEST_OUTPUTS;
+use crate::text;
+use crate::workbench::files;
+use crate::workbench::root::Root;
+
+const FOLDER: &str = "test-results";
+const REPORT: &str = "latest.json";
+const VERSION: u64 = 1;
+
+pub struct Archive {
+    folder: PathBuf,
+    path: PathBuf,
+    file: File,
+    failure: Option<io::Error>,
+}
+
+impl Archive {
+    pub fn begin(root: &Root, unix_s: u64) -> Result<Self> {
+        let folder = root.make_folder(FOLDER)?;
+        files::refuse_newer(&folder.join(REPORT), VERSION)?;
+        let [year, month, day, hour, minute, second] = text::civil(unix_s);
+        let stamp = format!("{year}{month:02}{day:02}_{hour:02}{minute:02}{second:02}");
+        let (mut path, mut attempt) = (folder.join(format!("{stamp}.txt")), 1);
+        loop {
+            match File::create_new(&path) {
+                Ok(file) => {
+                    _ = file.lock();
+                    return Ok(Self { folder, path, file, failure: None });
+                }
+                Err(error) if error.kind() == ErrorKind::AlreadyExists => attempt += 1,
+                Err(error) => return Err(files::cannot_write(&path, &error)),
+            }
+            path = folder.join(format!("{stamp}_{attempt}.txt"));
+        }
+    }
+
+    pub fn append(&mut self, bytes: &[u8]) {
+        if self.failure.is_none() {
+            self.failure = self.file.write_all(bytes).err();
+        }
+    }
+
+    /// For a run that never began.
+    pub fn discard(&self) {
+        _ = fs::remove_file(&self.path);
+    }
+
+    /// Completes the report, and makes this run the latest.
+    pub fn finish(self, report: &mut Value) -> Result<()> {
+        report["version"] = VERSION.into();
+        report["output_path"] = self.path.to_string_lossy().into();
+        // Of two runs that end together, one leaves both files.
+        let _turn = File::open(&self.folder).inspect(|folder| _ = folder.lock());
+        prune(&self.folder);
+        files::replace_with(&self.folder.join("latest.txt"), &|draft| {
+            fs::hard_link(&self.path, draft).or_else(|_| {
+                io::copy(&mut File::open(&self.path)?, &mut File::create_new(draft)?).map(drop)
+            })
+        })?;
+        files::replace(&self.folder.join(REPORT), format!("{report}\n").as_bytes())?;
+        self.failure.map_or(Ok(()), |error| Err(files::cannot_write(&self.path, &error)))
+    }
+}
+
+pub fn last_report(root: &Root) -> Result<Value> {
+    let path = root.folder(FOLDER).join(REPORT);
+    let report = files::read_record(&path, VERSION)?.ok_or_else(|| {
+        Error::new(Code::BadRequest, format!("no test run is saved in {}", root.path.display()))
+            .next("run `harness test`")
+    })?;
+    match report["returncode"].as_u64() {
+        Some(0..=255) => Ok(report),
+        _ => Err(files::damaged(&path, "no returncode")),
+    }
+}
+
+fn prune(folder: &Path) {
+    let mut copies = files::entries(folder).unwrap_or_default();
+    copies.retain(|path| is_copy(path));
+    // By when each was last written: a long run began early, and its output is still new.
+    let mut copies: Vec<_> = copies.iter().map(|path| (modified(path), path)).collect();
+    while copies.len() > TEST_OUTPUTS
+        && let Some(oldest) = (0..copies.len()).min_by_key(|&at| copies[at])
+    {
+        let (_, path) = copies.swap_remove(oldest);
+        let in_use = |file: File| matches!(file.try_lock(), Err(TryLockError::WouldBlock));
+        if !File::open(path).is_ok_and(in_use) {
+            _ = fs::remove_file(path);
+        }
+    }
+}
+
+fn modified(path: &Path) -> Option<std::time::SystemTime> {
+    path.metadata().and_then(|found| found.modified()).ok()
+}
+
+fn is_copy(path: &Path) -> bool {
+    let stamp = path.file_name().and_then(|name| name.to_str()?.strip_suffix(".txt"));
+    let is_stamp = |stamp: &str| {
+        stamp.len() >= 15 && stamp.bytes().all(|byte| byte.is_ascii_digit() || byte == b'_')
+    };
+    stamp.is_some_and(is_stamp) && path.is_file()
+}

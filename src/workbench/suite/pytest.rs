@@ -1,0 +1,227 @@
+//! Finding Python and pytest, and leaving slow tests out without undoing the user's own choice.
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use toml::de::DeTable;
+
+use super::runner::{Request, is_on_path, is_program, not_installed};
+use super::summary::Dialect;
+use crate::error::Result;
+use crate::sys::account;
+use crate::workbench::files;
+use crate::workbench::root::Root;
+
+const PYTHONS: [&str; 2] = ["python3", "python"];
+
+/// The root and the folders above it, to the top of the repository: a `tests` folder that has a
+/// `conftest.py` is a root, and the project's environment and settings are further up.
+fn project_folders(root: &Root) -> Vec<&Path> {
+    let mut folders = Vec::new();
+    for folder in root.path.ancestors() {
+        folders.push(folder);
+        if folder.join(".git").exists() {
+            break;
+        }
+    }
+    folders
+}
+
+/// The `bin` folders of the active virtual environment and of the project's.
+fn environments(root: &Root) -> Vec<PathBuf> {
+    let mut found = Vec::from_iter(account::variable("VIRTUAL_ENV").map(PathBuf::from));
+    for folder in project_folders(root) {
+        // Anyone can make a `/tmp/.venv`.
+        let is_trusted = |path: &PathBuf| {
+            path.metadata().is_ok_and(|found| folder == root.path || found.uid() == account::uid())
+        };
+        found.extend([folder.join(".venv"), folder.join("venv")].into_iter().filter(is_trusted));
+    }
+    found.iter().map(|environment| environment.join("bin")).collect()
+}
+
+pub fn python(root: &Root) -> Result<OsString> {
+    let own = environments(root).iter().map(|bin| bin.join("python")).find(|path| is_program(path));
+    let shared = || PYTHONS.into_iter().find(|name| is_on_path(name)).map(OsString::from);
+    let looked_for = "a virtual environment, and python3 and python on PATH";
+    let python = own.map(OsString::from).or_else(shared);
+    python.ok_or_else(|| not_installed("Python", looked_for, "install Python 3"))
+}
+
+/// The words that start pytest.
+pub fn program(root: &Root) -> Result<Vec<OsString>> {
+    let as_module = |python: &OsStr| {
+        let mut probe = Command::new(python);
+        probe.args(["-c", "import pytest"]).current_dir(&root.path);
+        probe.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+        let works = probe.status().is_ok_and(|status| status.success());
+        works.then(|| vec![python.to_owned(), "-m".into(), "pytest".into()])
+    };
+    let in_environment = |bin: &PathBuf| match bin.join("pytest") {
+        pytest if is_program(&pytest) => Some(vec![pytest.into()]),
+        _ => as_module(bin.join("python").as_os_str()),
+    };
+    let found = environments(root).iter().find_map(in_environment);
+    let found = found.or_else(|| is_on_path("pytest").then(|| vec!["pytest".into()]));
+    found.or_else(|| PYTHONS.iter().find_map(|name| as_module(name.as_ref()))).ok_or_else(|| {
+        let looked_for = "it in $VIRTUAL_ENV, .venv and venv, on PATH, and as `python3 -m pytest`";
+        not_installed("pytest", looked_for, "run `python3 -m pip install pytest`")
+    })
+}
+
+/// pytest obeys only the last `-m`, so ours must include the one that it would have obeyed.
+pub fn arguments(root: &Root, request: &Request) -> (Vec<OsString>, Dialect) {
+    let mut standing = configured_options(root);
+    let from_variable = account::variable("PYTEST_ADDOPTS").unwrap_or_default();
+    standing.extend(shell_words(&from_variable.to_string_lossy()));
+    let standing = Options::read(standing);
+    let typed = Options::read(seen_from_root(root, request.arguments));
+    let marks = match (request.full, typed.marks, standing.marks) {
+        (true, Some(marks), _) => Some(marks),
+        (true, None, marks) => marks.as_deref().and_then(admit_slow),
+        (false, typed, standing) => Some(match typed.or(standing) {
+            Some(marks) if !marks.trim().is_empty() => format!("({marks}) and not slow"),
+            _ => "not slow".to_owned(),
+        }),
+    };
+    let mut words = marks.map_or(Vec::new(), |marks| vec!["-m".into(), marks.into()]);
+    words.extend(typed.others);
+    let silent = standing.verbosity + typed.verbosity <= -2;
+    (words, if silent { Dialect::SilentPytest } else { Dialect::Pytest })
+}
+
+/// Cancels a `not slow` in the project's own settings, and keeps whatever else they exclude.
+fn admit_slow(marks: &str) -> Option<String> {
+    let (before, after) = marks.split_once("not slow")?;
+    let is_whole_word = !after.starts_with(|c: char| c.is_alphanumeric() || c == '_');
+    is_whole_word.then(|| format!("{before}(slow or not slow){after}"))
+}
+
+/// The suite runs at the root, so a path typed in a folder below it is made absolute.
+pub fn seen_from_root(root: &Root, words: &[OsString]) -> Vec<OsString> {
+    let (mut moved, mut is_expression) = (Vec::new(), false);
+    for word in words {
+        let typed = word.to_str().unwrap_or_default();
+        let file = typed.split("::").next().unwrap_or_default();
+        let is_path = !is_expression && !file.is_empty() && root.current.join(file).exists();
+        let moves = is_path && root.current != root.path;
+        moved.push(if moves { root.current.join(word).into() } else { word.clone() });
+        is_expression = matches!(short_flags(typed), Some((_, "k" | "m" | "p" | "n")));
+    }
+    moved
+}
+
+#[derive(Default)]
+struct Options {
+    /// The last `-m`.
+    marks: Option<String>,
+    verbosity: i32,
+    others: Vec<OsString>,
+}
+
+impl Options {
+    fn read(words: Vec<OsString>) -> Self {
+        let (mut options, mut words) = (Self::default(), words.into_iter());
+        while let Some(word) = words.next() {
+            let typed = word.to_str().unwrap_or_default();
+            let (switches, rest) = short_flags(typed).unwrap_or_default();
+            options.verbosity += i32::from(typed == "--verbose") - i32::from(typed == "--quiet");
+            for switch in switches.chars() {
+                options.verbosity += i32::from(switch == 'v') - i32::from(switch == 'q');
+            }
+            let marks = match rest.strip_prefix('m') {
+                Some("") => words.next().map(|marks| marks.display().to_string()),
+                attached => attached.map(|marks| marks.trim_start_matches('=').to_owned()),
+            };
+            if marks.is_none() {
+                options.others.push(word);
+                continue;
+            }
+            options.marks = marks;
+            options.others.extend((!switches.is_empty()).then(|| format!("-{switches}").into()));
+        }
+        options
+    }
+}
+
+/// Parts `-xqm` into the switches `xq` and the rest.
+fn short_flags(word: &str) -> Option<(&str, &str)> {
+    let letters = word.strip_prefix('-')?;
+    let rest = letters.trim_start_matches(['q', 'v', 'x', 's', 'l']);
+    Some((&letters[..letters.len() - rest.len()], rest))
+}
+
+/// `addopts` in the settings file that pytest will read.
+fn configured_options(root: &Root) -> Vec<OsString> {
+    const SECTIONS: [(&str, &str); 8] = [
+        ("pytest.toml", "pytest"),
+        (".pytest.toml", "pytest"),
+        ("pytest.ini", "[pytest]"),
+        (".pytest.ini", "[pytest]"),
+        ("pyproject.toml", "tool.pytest.ini_options"),
+        ("pyproject.toml", "tool.pytest"),
+        ("tox.ini", "[pytest]"),
+        ("setup.cfg", "[tool:pytest]"),
+    ];
+    for folder in project_folders(root) {
+        for (name, section) in SECTIONS {
+            let Ok(Some(bytes)) = files::read(&folder.join(name)) else { continue };
+            let read = if name.ends_with(".toml") { toml_options } else { ini_options };
+            match read(&String::from_utf8_lossy(&bytes), section) {
+                Some(options) => return options,
+                // pytest's own files win even when they are empty.
+                None if name.contains("pytest") => return Vec::new(),
+                None => {}
+            }
+        }
+    }
+    Vec::new()
+}
+
+/// `None` if the file has no such section.
+fn toml_options(contents: &str, section: &str) -> Option<Vec<OsString>> {
+    let document = DeTable::parse(contents).ok()?;
+    let mut table = document.get_ref();
+    for name in section.split('.') {
+        table = table.get(name)?.get_ref().as_table()?;
+    }
+    let Some(options) = table.get("addopts") else { return Some(Vec::new()) };
+    Some(match options.get_ref().as_array() {
+        Some(words) => words.iter().filter_map(|w| Some(w.get_ref().as_str()?.into())).collect(),
+        None => shell_words(options.get_ref().as_str()?),
+    })
+}
+
+fn ini_options(contents: &str, section: &str) -> Option<Vec<OsString>> {
+    let mut lines = contents.lines().filter(|line| !line.trim_start().starts_with(['#', ';']));
+    lines.find(|line| line.starts_with(section))?;
+    let (mut value, mut in_value) = (String::new(), false);
+    for mut line in lines.take_while(|line| !line.starts_with('[')) {
+        if line.starts_with(|c: char| !c.is_whitespace()) {
+            let name;
+            (name, line) = line.split_once(['=', ':']).unwrap_or_default();
+            in_value = name.trim() == "addopts";
+        }
+        if in_value {
+            value.extend([line, " "]);
+        }
+    }
+    Some(shell_words(&value))
+}
+
+fn shell_words(line: &str) -> Vec<OsString> {
+    let (mut words, mut word, mut quote) = (Vec::new(), None::<String>, None);
+    for c in line.chars().chain([' ']) {
+        match quote {
+            None if c.is_whitespace() => words.extend(word.take().map(OsString::from)),
+            None if c == '"' || c == '\'' => {
+                (quote, word) = (Some(c), word.or(Some(String::new())))
+            }
+            Some(open) if c == open => quote = None,
+            _ => word.get_or_insert_default().push(c),
+        }
+    }
+    words
+}

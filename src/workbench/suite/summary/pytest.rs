@@ -1,0 +1,145 @@
+//! pytest's output. Its summary is the last thing that it prints, so one that is followed by more
+//! of its layout was printed by a test.
+
+use std::mem::take;
+
+use super::{COUNT_NAMES, Dialect, FailedLines, NONE_RAN, Summary, Totals, counted, milliseconds};
+
+/// pytest's own exit codes end here.
+const LAST_EXIT_CODE: u8 = 6;
+
+#[derive(Default)]
+pub struct Reader {
+    /// Earlier runs by the same script.
+    earlier: Summary,
+    run: Summary,
+    /// Between a run's banner and its summary.
+    in_run: bool,
+    /// In a section that replays what a test printed.
+    in_captured: bool,
+    /// In a run of pytest that a test made.
+    in_inner_run: bool,
+    /// `run.totals` stood where pytest's own summary does.
+    well_placed: bool,
+    just_summarised: bool,
+    all_tests_ran: bool,
+}
+
+impl Reader {
+    pub fn is_in_tests(&self) -> bool {
+        self.in_run || self.in_captured
+    }
+
+    pub fn read(&mut self, line: &str, dialect: Dialect) {
+        let just_summarised = take(&mut self.just_summarised);
+        let heading = title(line, '=');
+        if let Some(totals) = totals(heading.unwrap_or(line)) {
+            // Straight after the real one comes only what exit handlers print.
+            self.just_summarised = just_summarised;
+            if !just_summarised {
+                self.summarise(totals);
+            }
+        } else if heading == Some("test session starts") {
+            self.in_inner_run = self.is_in_tests();
+            self.go_on(dialect);
+            self.in_run |= !self.in_inner_run;
+        } else if let Some(heading) = heading.filter(|heading| is_section(heading)) {
+            self.withdraw();
+            self.in_captured &= self.in_inner_run;
+            if heading == "short test summary info" {
+                self.run.failed = FailedLines::default();
+            }
+        } else if title(line, '-').is_some_and(|title| title.starts_with("Captured ")) {
+            self.withdraw();
+            self.in_captured = true;
+        } else if line.ends_with("%]") {
+            self.all_tests_ran = line.ends_with("[100%]");
+            self.go_on(dialect);
+        } else if is_progress(line) {
+            self.withdraw();
+        } else if names_a_failure(line) && (!self.in_captured || self.in_inner_run) {
+            self.run.failed.push(line);
+        }
+    }
+
+    fn summarise(&mut self, totals: Totals) {
+        // Even an inner run's summary is kept for now: its banner may have been a test's print.
+        self.well_placed = !take(&mut self.in_inner_run) && !self.in_captured;
+        self.just_summarised = self.well_placed;
+        self.in_run &= !self.well_placed;
+        self.run.totals = Some(totals);
+    }
+
+    /// Tests are running: in a script's next run, or else still in this one.
+    fn go_on(&mut self, dialect: Dialect) {
+        if self.well_placed && matches!(dialect, Dialect::Script | Dialect::Any) {
+            self.end_run();
+        }
+        self.withdraw();
+    }
+
+    fn withdraw(&mut self) {
+        (self.run.totals, self.well_placed) = (None, false);
+    }
+
+    fn end_run(&mut self) {
+        if self.run.totals.as_ref().is_some_and(|totals| !totals.has_failures()) {
+            self.run.failed = FailedLines::default();
+        }
+        self.earlier.add(take(&mut self.run));
+    }
+
+    pub fn finish(mut self, dialect: Dialect, status: u8) -> Summary {
+        let died_in_a_test = status > LAST_EXIT_CODE && !self.all_tests_ran;
+        if dialect == Dialect::SilentPytest || dialect == Dialect::Pytest && died_in_a_test {
+            self.withdraw();
+        }
+        self.end_run();
+        self.earlier
+    }
+}
+
+/// The words in a rule such as `=== words ===`.
+fn title(line: &str, rule: char) -> Option<&str> {
+    let inside = line.strip_prefix(rule)?.strip_suffix(rule)?;
+    inside.trim_matches(rule).strip_prefix(' ')?.strip_suffix(' ')
+}
+
+fn is_section(heading: &str) -> bool {
+    let sections = ["FAILURES", "ERRORS", "PASSES", "XFAILURES", "XPASSES", "warnings summary"];
+    sections.contains(&heading) || heading == "short test summary info"
+}
+
+/// What follows a test's own output under `-s`.
+fn is_progress(line: &str) -> bool {
+    let marks = !line.is_empty() && line.bytes().all(|mark| b".FEsxX".contains(&mark));
+    marks || ["PASSED", "FAILED", "ERROR"].contains(&line)
+}
+
+fn names_a_failure(line: &str) -> bool {
+    let starts = ["FAILED ", "ERROR ", "ERROR: ", "SUBFAILED"];
+    let rest = starts.iter().find_map(|start| line.strip_prefix(start));
+    // A log record has its level padded with spaces.
+    rest.is_some_and(|rest| !rest.starts_with(' '))
+}
+
+/// Reads `2 failed, 1 passed in 61.02s (0:01:01)`.
+fn totals(line: &str) -> Option<Totals> {
+    if !line.starts_with(|c: char| c.is_ascii_digit()) && !line.starts_with(NONE_RAN) {
+        return None;
+    }
+    let (outcomes, time) = line.rsplit_once(" in ")?;
+    let (seconds, clock) = time.split_once(" (").unwrap_or((time, ")"));
+    let duration_ms = milliseconds(seconds).filter(|_| clock.ends_with(')'))?;
+    let mut counts = [0; 8];
+    let mut recognised = outcomes == NONE_RAN;
+    for outcome in outcomes.split(", ").filter(|_| outcomes != NONE_RAN) {
+        let (count, what) = counted(outcome)?;
+        let is_named = |name: &&str| *name == what || name.strip_suffix('s') == Some(what);
+        // Subtests and plugins add outcomes of their own.
+        if let Some(kind) = COUNT_NAMES.iter().position(is_named) {
+            (counts[kind], recognised) = (count, true);
+        }
+    }
+    recognised.then(|| Totals { counts, duration_ms, wording: Some(line.to_owned()) })
+}
