@@ -6,6 +6,7 @@
 use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use serde_json::Value;
 
@@ -63,6 +64,7 @@ impl Archive {
         report["output_path"] = self.path.to_string_lossy().into();
         // Of two runs that end together, one leaves both files.
         let _turn = File::open(&self.folder).inspect(|folder| _ = folder.lock());
+        _ = self.file.set_modified(SystemTime::now());
         prune(&self.folder);
         files::replace_with(&self.folder.join("latest.txt"), &|draft| {
             fs::hard_link(&self.path, draft).or_else(|_| {
@@ -89,7 +91,7 @@ pub fn last_report(root: &Root) -> Result<Value> {
 fn prune(folder: &Path) {
     let mut copies = files::entries(folder).unwrap_or_default();
     copies.retain(|path| is_copy(path));
-    // By when each was last written: a long run began early, and its output is still new.
+    // By when each run ended: a long run began early, and its output is still new.
     let mut copies: Vec<_> = copies.iter().map(|path| (modified(path), path)).collect();
     while copies.len() > TEST_OUTPUTS
         && let Some(oldest) = (0..copies.len()).min_by_key(|&at| copies[at])
@@ -102,7 +104,7 @@ fn prune(folder: &Path) {
     }
 }
 
-fn modified(path: &Path) -> Option<std::time::SystemTime> {
+fn modified(path: &Path) -> Option<SystemTime> {
     path.metadata().and_then(|found| found.modified()).ok()
 }
 

@@ -91,6 +91,10 @@ impl Reader {
 
     pub fn finish(mut self, dialect: Dialect, status: u8) -> Summary {
         let died_in_a_test = status > LAST_EXIT_CODE && !self.all_tests_ran;
+        // With no summary of pytest's own, a failed test's replayed output can come last.
+        if !self.well_placed && status != 0 {
+            self.run.totals.take_if(|totals| !totals.has_failures());
+        }
         if dialect == Dialect::SilentPytest || dialect == Dialect::Pytest && died_in_a_test {
             self.withdraw();
         }

@@ -61,6 +61,7 @@ fn a_summary_that_a_python_test_prints_does_not_count() {
             assert_eq!(summary.failed.lines, ["FAILED a::b[x - y] - no"], "{output:?}");
         }
         assert_eq!(read(dialect, &[CAPTURED, FAKE, SHORT, "FAILED a::b"], 1).totals, None);
+        assert_eq!(read(dialect, &[CAPTURED, FAKE], 1).totals, None);
     }
     assert_eq!(read(Dialect::SilentPytest, &[CAPTURED, FAKE], 1).totals, None);
     assert_eq!(read(Dialect::Pytest, &[BANNER, FAKE], 137).totals, None);
