@@ -109,7 +109,8 @@ fn describe(report: &Value) -> String {
     if more > 0 {
         _ = writeln!(page, "  and {more} more");
     }
-    if summary.starts_with(NONE_RAN) && scope == ", fast" {
+    let left_out = ["deselected", "skipped"].iter().any(|name| report[name].as_u64() > Some(0));
+    if summary.starts_with(NONE_RAN) && scope == ", fast" && left_out && lines.is_empty() {
         page += "Slow and ignored tests run only with --full.\n";
     }
     format!("{page}Output: {}\n", shown(&report["output_path"]))

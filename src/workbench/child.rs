@@ -73,7 +73,7 @@ fn cannot_start(command: &Command, error: &io::Error) -> Error {
     let program = command.get_program().to_string_lossy();
     let failure = Error::new(Code::SpawnFailed, format!("cannot run {program}: {}", cause(error)));
     match error.kind() {
-        ErrorKind::NotFound if program.contains([' ', '|', ';', '&', '<', '>', '=']) => {
+        ErrorKind::NotFound if program.contains([' ', '|', ';', '&', '<', '>']) => {
             let quoted = crate::text::shell_quote(&program);
             failure.next(format!("a shell command needs a shell: sh -c {quoted}")).exit(127)
         }

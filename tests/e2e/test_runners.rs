@@ -77,6 +77,8 @@ fn pytest_leaves_out_slow_tests_and_obeys_filters() {
     expect(&host, &["-k", "quick"], json!({"passed": 1}));
     assert_nothing_ran(&expect(&host, &["-k", "none"], json!({"deselected": 4, "returncode": 5})));
     assert_nothing_ran(&expect(&host, &["-qq", "-k", "none"], json!({"passed": null})));
+    let refusal = ["ERROR: file or directory not found: none.py"];
+    expect(&host, &["none.py"], json!({"returncode": 4, "failed_lines": refusal}));
     assert_eq!(report_in(&host, "tests", &["test_good.py::test_quick"])["passed"], 1);
 }
 

@@ -3,7 +3,9 @@
 
 use std::mem::take;
 
-use super::{COUNT_NAMES, Dialect, FailedLines, NONE_RAN, Summary, Totals, counted, milliseconds};
+use super::{
+    COUNT_NAMES, Dialect, FailedLines, NONE_RAN, PASSED, Summary, Totals, counted, milliseconds,
+};
 
 /// pytest's own exit codes end here.
 const LAST_EXIT_CODE: u8 = 6;
@@ -83,8 +85,11 @@ impl Reader {
     }
 
     fn end_run(&mut self) {
-        if self.run.totals.as_ref().is_some_and(|totals| !totals.has_failures()) {
-            self.run.failed = FailedLines::default();
+        if let Some(totals) = self.run.totals.as_ref().filter(|totals| !totals.has_failures()) {
+            // Tests printed these, unless pytest refused its command line.
+            let none_passed = totals.counts[PASSED] == 0;
+            self.run.failed.lines.retain(|line| none_passed && line.starts_with("ERROR: "));
+            self.run.failed.omitted = 0;
         }
         self.earlier.add(take(&mut self.run));
     }
