@@ -13,6 +13,8 @@ pub const CONNECTIONS: usize = 1024;
 /// Events that a subscriber has not read; past this it is dropped.
 pub const UNREAD_EVENT_BYTES: usize = MIB;
 pub const HARNESSES: usize = 4096;
+/// Requests on one harness that are waiting for their answer.
+pub const WAITING_REQUESTS: usize = 256;
 
 /// A wide character needs two columns.
 pub const MIN_COLS: usize = 2;

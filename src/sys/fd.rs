@@ -131,3 +131,18 @@ pub(super) fn close_others(keep: &[RawFd]) {
         unsafe { libc::close(number) };
     }
 }
+
+/// A file that no path leads to. Where the system allows, it is never on a disk at all.
+#[cfg(target_os = "linux")]
+pub fn nameless_file(_folder: &std::path::Path) -> io::Result<File> {
+    use nix::sys::memfd::{MFdFlags, memfd_create};
+    Ok(memfd_create(c"harness", MFdFlags::MFD_CLOEXEC)?.into())
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn nameless_file(folder: &std::path::Path) -> io::Result<File> {
+    let path = folder.join(format!("handover-{}", std::process::id()));
+    let file = File::options().read(true).write(true).create_new(true).open(&path)?;
+    std::fs::remove_file(path)?;
+    Ok(file)
+}

@@ -14,6 +14,8 @@ use super::fd::{self, Fd};
 /// The terminal on stdin, in raw mode and never blocking, until this is dropped.
 pub struct RawTty {
     pub fd: Fd,
+    /// The shell has the same description, and may make it block again.
+    pub shared: bool,
     cooked: Termios,
     was_nonblocking: bool,
 }
@@ -26,6 +28,7 @@ impl RawTty {
             let flags = libc::O_NOCTTY | libc::O_NONBLOCK;
             OpenOptions::new().read(true).write(true).custom_flags(flags).open(path).ok()
         });
+        let shared = reopened.is_none();
         let fd = match reopened {
             Some(file) => Fd::from(file),
             None => Fd::from(io::stdin().as_fd().try_clone_to_owned()?),
@@ -35,7 +38,7 @@ impl RawTty {
         termios::cfmakeraw(&mut raw);
         termios::tcsetattr(fd.as_raw_fd(), TCSANOW, &raw)?;
         let was_nonblocking = fd::set_nonblocking(&fd, true)?;
-        Ok(Self { fd, cooked, was_nonblocking })
+        Ok(Self { fd, shared, cooked, was_nonblocking })
     }
 
     /// Writes all the bytes, unless the terminal takes none for `patience_ms`.
@@ -82,3 +85,12 @@ pub fn is_cooked(tty: &Fd) -> bool {
 
 /// The longest line that a cooked terminal passes on whole.
 pub const COOKED_LINE_BYTES: usize = if cfg!(target_os = "linux") { 4095 } else { 1023 };
+
+/// Gives up the controlling terminal, so that job control cannot stop a server that is lent it.
+pub fn leave_controlling() {
+    let leads_session = nix::unistd::getsid(None) == Ok(nix::unistd::getpid());
+    if !leads_session && let Ok(tty) = OpenOptions::new().read(true).open("/dev/tty") {
+        // SAFETY: this request takes no argument.
+        unsafe { libc::ioctl(tty.as_raw_fd(), libc::TIOCNOTTY as _) };
+    }
+}

@@ -20,11 +20,11 @@ impl State {
             return self.shift_rows(top + count..end, top, end - count..end);
         }
         let rows = &mut self.screen.rows;
-        for index in top..top + count {
+        for row in rows.range_mut(top..top + count) {
             if top == 0 && self.alternate.is_none() {
-                self.history.push(&rows[index]);
+                self.history.push(row);
             }
-            rows[index].clear(bg);
+            row.clear(bg);
         }
         if top == 0 && end == self.rows {
             rows.rotate_left(count);

@@ -17,7 +17,9 @@ fn seen(cols: usize, rows: usize, bytes: &[u8]) -> Vec<String> {
     <Processor>::new().advance(&mut term, bytes);
     let cells = term.grid().display_iter().map(|cell| {
         let spacers = Flags::WIDE_CHAR_SPACER | Flags::LEADING_WIDE_CHAR_SPACER;
-        if cell.flags.intersects(spacers)
+        let gap = cell.c == ' ' && cell.flags.contains(Flags::WRAPLINE);
+        if gap
+            || cell.flags.intersects(spacers)
             || cell.c == ' ' && cell.flags - Flags::WRAPLINE == Flags::empty()
         {
             return format!("{:?} blank {:?}", cell.point, cell.bg);

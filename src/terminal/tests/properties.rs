@@ -11,7 +11,7 @@ pub fn seeds(usual: u64) -> impl Iterator<Item = Dice> {
 }
 
 fn blank(dice: &mut Dice) -> Terminal {
-    Terminal::new(2 + dice.below(20), 1 + dice.below(8), 100_000)
+    Terminal::new(3 + dice.below(20), 1 + dice.below(8), 100_000)
 }
 
 fn like(terminal: &Terminal) -> Terminal {

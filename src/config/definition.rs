@@ -1,0 +1,174 @@
+//! What a harness runs and how it is looked after. A scratchpad, a project and the global file all
+//! pass the one check here.
+
+use serde::{Deserialize, Serialize};
+
+use super::bytes::Bytes;
+use crate::error::{Code, Error, Result};
+use crate::text;
+
+pub const GENERIC: &str = "generic";
+
+/// Each kind, and the program that it runs, which is also an alias for it.
+const AGENTS: [(&str, &str); 3] =
+    [("claude-code", "claude"), ("codex", "codex"), ("crush", "crush")];
+pub const KINDS: [&str; 5] = ["claude", "claude-code", "codex", "crush", GENERIC];
+
+const POLICIES: [&str; 4] = ["no", "on-failure", "always", "unless-stopped"];
+const STOP_SIGNALS: [&str; 9] =
+    ["TERM", "INT", "HUP", "QUIT", "KILL", "USR1", "USR2", "ABRT", "WINCH"];
+const MAX_SECONDS: f64 = 31_536_000.0;
+
+/// The kind that a word names.
+pub fn kind_named(word: &str) -> Option<&'static str> {
+    let agent = AGENTS.iter().find(|(kind, program)| word == *kind || word == *program);
+    agent.map(|(kind, _)| *kind).or((word == GENERIC).then_some(GENERIC))
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Restart {
+    No,
+    OnFailure,
+    Always,
+}
+
+/// As in `harness.toml`, the protocol and `state.json`. What is absent has its default.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Definition {
+    pub name: Option<String>,
+    /// The kind.
+    pub harness: Option<String>,
+    pub args: Option<Vec<Bytes>>,
+    pub workdir: Option<Bytes>,
+    pub env_file: Option<Bytes>,
+    pub description: Option<String>,
+    pub enabled: Option<bool>,
+    pub restart: Option<String>,
+    pub restart_delay: Option<f64>,
+    pub stop_signal: Option<String>,
+    pub stop_timeout: Option<f64>,
+}
+
+/// What is wrong with a definition, and under which key.
+pub struct Flaw {
+    pub key: &'static str,
+    pub error: Error,
+}
+
+fn invalid(message: String, next: &str) -> Error {
+    Error::new(Code::InvalidProject, message).next(next)
+}
+
+impl Definition {
+    pub fn kind(&self) -> &'static str {
+        self.harness.as_deref().and_then(kind_named).unwrap_or(GENERIC)
+    }
+
+    pub fn argv(&self) -> Vec<Bytes> {
+        let args = self.args.as_deref().unwrap_or_default();
+        let agent = AGENTS.iter().find(|(kind, _)| *kind == self.kind()).map(|agent| agent.1);
+        let shell = args.first().filter(|first| first.0 == b"-c").map(|_| "sh");
+        agent.or(shell).map(Bytes::of).into_iter().chain(args.iter().cloned()).collect()
+    }
+
+    pub fn is_enabled(&self) -> bool {
+        self.enabled.unwrap_or(true)
+    }
+
+    pub fn restart(&self) -> Restart {
+        match self.restart.as_deref() {
+            Some("no") => Restart::No,
+            Some("on-failure") => Restart::OnFailure,
+            _ => Restart::Always,
+        }
+    }
+
+    pub fn restart_name(&self) -> &'static str {
+        POLICIES[self.restart() as usize]
+    }
+
+    pub fn restart_delay_ms(&self) -> u64 {
+        (self.restart_delay.unwrap_or(1.0) * 1e3) as u64
+    }
+
+    /// In capitals, without `SIG`.
+    pub fn stop_signal(&self) -> String {
+        let name = self.stop_signal.as_deref().unwrap_or("TERM").to_ascii_uppercase();
+        name.strip_prefix("SIG").unwrap_or(&name).to_owned()
+    }
+
+    pub fn stop_timeout_ms(&self) -> u64 {
+        (self.stop_timeout.unwrap_or(10.0) * 1e3) as u64
+    }
+
+    pub fn check(&self) -> std::result::Result<(), Flaw> {
+        let flaw = |key, message, next: &str| Err(Flaw { key, error: invalid(message, next) });
+        let signal = self.stop_signal();
+        for (key, value, choices) in [
+            ("harness", self.harness.as_deref().filter(|kind| !kind.is_empty()), &KINDS[..]),
+            ("restart", self.restart.as_deref(), &POLICIES),
+            ("stop_signal", Some(&signal), &STOP_SIGNALS),
+        ] {
+            if let Some(value) = value.filter(|value| !choices.contains(value)) {
+                let nearest = text::nearest(value, choices).map_or("", |(nearest, _)| nearest);
+                let next = format!("use one of {}; the nearest is {nearest}", choices.join(", "));
+                return flaw(key, format!("{key} cannot be '{value}'"), &next);
+            }
+        }
+        for (key, seconds) in
+            [("restart_delay", self.restart_delay), ("stop_timeout", self.stop_timeout)]
+        {
+            if seconds.is_some_and(|seconds| !(0.0..=MAX_SECONDS).contains(&seconds)) {
+                return flaw(
+                    key,
+                    format!("{key} is out of range"),
+                    "give seconds, from 0 to a year",
+                );
+            }
+        }
+        let argv = self.argv();
+        if argv.first().is_none_or(|program| program.0.is_empty()) {
+            let next = "give the program and its arguments as args, or an agent's kind as harness";
+            return flaw("args", "there is no command to run".into(), next);
+        }
+        if argv.iter().chain(&self.workdir).chain(&self.env_file).any(|word| word.0.contains(&0)) {
+            return flaw("args", "an argument or a path holds a NUL byte".into(), "take it out");
+        }
+        Ok(())
+    }
+}
+
+/// The name of a harness in a file, or of a project.
+pub fn check_name(what: &str, name: &str) -> Result<()> {
+    if name.trim().is_empty()
+        || name.starts_with('-')
+        || name.contains('/')
+        || text::inert(name) != name
+    {
+        let next = "choose a name with no slash or control character that does not start with '-'";
+        return Err(invalid(format!("'{name}' cannot name a {what}"), next));
+    }
+    Ok(())
+}
+
+pub fn check_project_name(name: &str) -> Result<()> {
+    if name.eq_ignore_ascii_case("scratch") {
+        let message = format!("the project name '{name}' is reserved: it marks scratchpads");
+        return Err(invalid(message, "set another as name under [project] in harness.toml"));
+    }
+    check_name("project", name)
+}
+
+pub fn check_project(name: &str, harnesses: &[Definition]) -> Result<()> {
+    check_project_name(name)?;
+    for (index, definition) in harnesses.iter().enumerate() {
+        let name = definition.name.as_deref().unwrap_or_default();
+        check_name("harness", name)?;
+        if harnesses[..index].iter().any(|earlier| earlier.name == definition.name) {
+            return Err(invalid(format!("two harnesses are named '{name}'"), "rename one"));
+        }
+        let named = |flaw: Flaw| Error { message: format!("{name}: {}", flaw.error), ..flaw.error };
+        definition.check().map_err(named)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,81 @@
+//! The format of `state.json`: the durable harnesses, and never a scratchpad.
+
+use std::io::ErrorKind;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::bytes::Bytes;
+use super::definition::{self, Definition};
+use crate::error::cause;
+
+pub const FILE_NAME: &str = "state.json";
+pub const VERSION: u64 = 1;
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct State {
+    pub version: u64,
+    /// The `PATH` of the global file's harnesses.
+    pub path: Option<Bytes>,
+    pub projects: Vec<Project>,
+    pub harnesses: Vec<Record>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Project {
+    pub name: String,
+    /// The folder of its `harness.toml`.
+    pub root: Option<Bytes>,
+    /// The `PATH` of the last `up`.
+    pub path: Option<Bytes>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Record {
+    pub name: String,
+    /// Both are absent for a harness of the global file, which is read again at each start.
+    pub project: Option<String>,
+    pub definition: Option<Definition>,
+    /// A user stopped it.
+    #[serde(default)]
+    pub stopped: bool,
+    pub scratch_dir: Option<Bytes>,
+}
+
+pub enum Unusable {
+    Corrupt(String),
+    Newer(u64),
+    Unreadable(String),
+}
+
+impl State {
+    /// A file that is not there is an empty state.
+    pub fn read(path: &Path) -> Result<Self, Unusable> {
+        let bytes = match std::fs::read(path) {
+            Ok(bytes) => bytes,
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Self::default()),
+            Err(error) => return Err(Unusable::Unreadable(cause(&error))),
+        };
+        let corrupt = |error: serde_json::Error| Unusable::Corrupt(error.to_string());
+        // A newer version may have any shape, so its number is read first.
+        match serde_json::from_slice::<serde_json::Value>(&bytes).map_err(corrupt)?["version"]
+            .as_u64()
+        {
+            Some(VERSION) => {}
+            Some(newer @ 2..) => return Err(Unusable::Newer(newer)),
+            _ => return Err(Unusable::Corrupt("it has no version".into())),
+        }
+        let state: Self = serde_json::from_slice(&bytes).map_err(corrupt)?;
+        for project in &state.projects {
+            definition::check_project(&project.name, &state.definitions(&project.name))
+                .map_err(|error| Unusable::Corrupt(error.message))?;
+        }
+        Ok(state)
+    }
+
+    pub fn definitions(&self, project: &str) -> Vec<Definition> {
+        let records =
+            self.harnesses.iter().filter(|record| record.project.as_deref() == Some(project));
+        records.filter_map(|record| record.definition.clone()).collect()
+    }
+}

@@ -1,0 +1,324 @@
+//! What each event means for a harness. The caller owns the clock and the processes.
+
+use serde::{Deserialize, Serialize};
+
+use crate::config::definition::Restart;
+
+/// This many exits within the window make a harness flapping.
+const FLAP_EXITS: usize = 3;
+const FLAP_WINDOW_MS: u64 = 10_000;
+const FIRST_BACKOFF_MS: u64 = 1000;
+const BACKOFF_TRIES: u32 = 5;
+/// A run this long wipes the slate.
+const STEADY_MS: u64 = 300_000;
+/// How long a process may outlive SIGKILL before it is left behind. It may be another user's.
+const KILL_PATIENCE_MS: u64 = 5000;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Phase {
+    #[default]
+    Stopped,
+    Running,
+    /// Lasts until the program and the rest of its session have gone.
+    Stopping {
+        deadline: u64,
+        killed: bool,
+        then_start: bool,
+    },
+    Exited,
+    Restarting {
+        at: u64,
+    },
+    Failed,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Event {
+    Start,
+    Stop {
+        grace_ms: u64,
+    },
+    Restart {
+        grace_ms: u64,
+    },
+    /// Only a reap ends a run: a live program may close its terminal.
+    Reaped(i32),
+    /// The status is 126 or 127. `asked` says that a user is waiting to hear.
+    SpawnFailed {
+        code: i32,
+        asked: bool,
+    },
+    SessionEmpty,
+    Timer,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Effect {
+    Spawn,
+    /// Send the stop signal.
+    Terminate,
+    /// End what is left of the session, and report when it is empty.
+    Sweep,
+    Kill,
+}
+
+#[derive(Clone, Copy)]
+pub struct Policy {
+    pub restart: Restart,
+    pub delay_ms: u64,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Lifecycle {
+    pub phase: Phase,
+    pub last_exit_code: Option<i32>,
+    pub restart_count: u64,
+    started_ms: u64,
+    recent_exits: Vec<u64>,
+    /// Restarts made with a back-off; above 0 the harness is flapping.
+    tries: u32,
+}
+
+impl Lifecycle {
+    pub fn state(&self) -> &'static str {
+        match self.phase {
+            Phase::Stopped => "stopped",
+            Phase::Running => "running",
+            Phase::Stopping { .. } => "stopping",
+            Phase::Exited => "exited",
+            Phase::Restarting { .. } => "restarting",
+            Phase::Failed => "failed",
+        }
+    }
+
+    pub fn is_stopping(&self) -> bool {
+        matches!(self.phase, Phase::Stopping { .. })
+    }
+
+    /// Nothing runs, and nothing will until someone asks.
+    pub fn is_at_rest(&self) -> bool {
+        matches!(self.phase, Phase::Stopped | Phase::Exited | Phase::Failed)
+    }
+
+    pub fn is_flapping(&self, now: u64) -> bool {
+        self.tries > 0 && !self.is_steady(now)
+    }
+
+    fn is_steady(&self, now: u64) -> bool {
+        self.phase == Phase::Running && now.saturating_sub(self.started_ms) >= STEADY_MS
+    }
+
+    /// When `Timer` is next due.
+    pub fn deadline(&self) -> Option<u64> {
+        match self.phase {
+            Phase::Stopping { deadline: at, .. } | Phase::Restarting { at } => Some(at),
+            _ => None,
+        }
+    }
+
+    pub fn on(&mut self, event: Event, policy: Policy, now: u64) -> Option<Effect> {
+        use {Effect::*, Phase::*};
+        let due = self.deadline().is_some_and(|deadline| now >= deadline);
+        let again = matches!(event, Event::Restart { .. });
+        if let Event::Reaped(code) | Event::SpawnFailed { code, .. } = event {
+            self.last_exit_code = Some(code);
+        }
+        let (phase, effect) = match (self.phase, event) {
+            (Running, Event::Stop { grace_ms } | Event::Restart { grace_ms }) => {
+                self.stop(now.saturating_add(grace_ms), again, now, Some(Terminate))
+            }
+            // The latest request decides what follows, and the shortest grace holds.
+            (
+                Stopping { deadline, killed: false, .. },
+                Event::Stop { grace_ms } | Event::Restart { grace_ms },
+            ) => self.stop(deadline.min(now.saturating_add(grace_ms)), again, now, None),
+            (
+                Stopping { deadline, killed, .. },
+                Event::Start | Event::Stop { .. } | Event::Restart { .. },
+            ) => {
+                let then_start = !matches!(event, Event::Stop { .. });
+                (Stopping { deadline, killed, then_start }, None)
+            }
+            (Stopping { .. }, Event::Reaped(_)) => (self.phase, Some(Sweep)),
+            (Stopping { killed: false, then_start, .. }, Event::Timer) if due => {
+                self.stop(now, then_start, now, None)
+            }
+            (Stopping { then_start, .. }, Event::SessionEmpty) => self.end_stop(then_start, now),
+            (Stopping { then_start, .. }, Event::Timer) if due => self.end_stop(then_start, now),
+
+            (Running, Event::SpawnFailed { asked: true, .. }) => (Failed, None),
+            (Running, Event::Reaped(code) | Event::SpawnFailed { code, .. }) => {
+                (self.after_exit(code, policy, now), None)
+            }
+            (Restarting { .. }, Event::Timer) if due => {
+                (self.restart_count, self.started_ms) = (self.restart_count + 1, now);
+                (Running, Some(Spawn))
+            }
+            (Restarting { .. } | Failed, Event::Stop { .. }) => {
+                self.tries = 0;
+                (Stopped, None)
+            }
+            (
+                Stopped | Exited | Restarting { .. } | Failed,
+                Event::Start | Event::Restart { .. },
+            ) => self.start_afresh(again, now),
+            // A repeated request or an early timer changes nothing.
+            _ => (self.phase, None),
+        };
+        self.phase = phase;
+        effect
+    }
+
+    fn stop(
+        &mut self,
+        deadline: u64,
+        then_start: bool,
+        now: u64,
+        gently: Option<Effect>,
+    ) -> (Phase, Option<Effect>) {
+        self.tries = 0;
+        let killed = deadline <= now;
+        let deadline = if killed { now + KILL_PATIENCE_MS } else { deadline };
+        (
+            Phase::Stopping { deadline, killed, then_start },
+            if killed { Some(Effect::Kill) } else { gently },
+        )
+    }
+
+    fn end_stop(&mut self, then_start: bool, now: u64) -> (Phase, Option<Effect>) {
+        if then_start { self.start_afresh(true, now) } else { (Phase::Stopped, None) }
+    }
+
+    fn start_afresh(&mut self, counts: bool, now: u64) -> (Phase, Option<Effect>) {
+        self.recent_exits.clear();
+        (self.tries, self.started_ms) = (0, now);
+        self.restart_count += u64::from(counts);
+        (Phase::Running, Some(Effect::Spawn))
+    }
+
+    fn after_exit(&mut self, code: i32, policy: Policy, now: u64) -> Phase {
+        if policy.restart == Restart::No || policy.restart == Restart::OnFailure && code == 0 {
+            self.tries = 0;
+            return Phase::Exited;
+        }
+        if self.is_steady(now) {
+            self.tries = 0;
+        }
+        self.recent_exits.retain(|&at| now - at < FLAP_WINDOW_MS);
+        self.recent_exits.push(now);
+        if self.tries == 0 && self.recent_exits.len() < FLAP_EXITS {
+            return Phase::Restarting { at: now + policy.delay_ms };
+        }
+        if self.tries == BACKOFF_TRIES {
+            return Phase::Failed;
+        }
+        self.tries += 1;
+        Phase::Restarting { at: now + policy.delay_ms.max(FIRST_BACKOFF_MS << (self.tries - 1)) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    struct Clocked {
+        life: Lifecycle,
+        policy: Policy,
+        now: u64,
+    }
+
+    impl Clocked {
+        fn running(restart: Restart) -> Self {
+            let mut it = Self {
+                life: Lifecycle::default(),
+                policy: Policy { restart, delay_ms: 100 },
+                now: 0,
+            };
+            assert_eq!(it.on(Event::Start), Some(Effect::Spawn));
+            it
+        }
+
+        fn on(&mut self, event: Event) -> Option<Effect> {
+            self.life.on(event, self.policy, self.now)
+        }
+
+        /// Crashes, and returns how long the restart was put off.
+        fn crash(&mut self) -> Option<u64> {
+            self.on(Event::Reaped(1));
+            let wait = self.life.deadline()? - self.now;
+            self.now += wait - 1;
+            assert_eq!(self.on(Event::Timer), None);
+            self.now += 1;
+            assert_eq!(self.on(Event::Timer), Some(Effect::Spawn));
+            Some(wait)
+        }
+    }
+
+    #[test]
+    fn the_policy_decides_what_follows_an_exit() {
+        for (restart, code, state) in [
+            (Restart::No, 1, "exited"),
+            (Restart::OnFailure, 0, "exited"),
+            (Restart::OnFailure, 137, "restarting"),
+            (Restart::Always, 0, "restarting"),
+        ] {
+            let mut it = Clocked::running(restart);
+            it.on(Event::Reaped(code));
+            assert_eq!((it.life.state(), it.life.last_exit_code), (state, Some(code)));
+        }
+    }
+
+    #[test]
+    fn flapping_backs_off_and_fails_until_someone_starts_it() {
+        let mut it = Clocked::running(Restart::Always);
+        let waits: Vec<u64> = std::iter::from_fn(|| it.crash()).collect();
+        assert_eq!(waits, [100, 100, 1000, 2000, 4000, 8000, 16_000]);
+        assert_eq!(
+            (it.life.state(), it.life.restart_count, it.life.is_flapping(it.now)),
+            ("failed", 7, true)
+        );
+        assert_eq!(it.on(Event::Start), Some(Effect::Spawn));
+        assert_eq!((it.life.is_flapping(it.now), it.crash()), (false, Some(100)));
+    }
+
+    #[test]
+    fn exits_that_are_far_apart_are_not_flapping() {
+        let mut it = Clocked::running(Restart::Always);
+        for _ in 0..20 {
+            it.now += 5000;
+            assert_eq!(it.crash(), Some(100));
+        }
+    }
+
+    #[test]
+    fn five_minutes_of_running_reset_the_count() {
+        let mut it = Clocked::running(Restart::Always);
+        (0..4).for_each(|_| _ = it.crash());
+        it.now += STEADY_MS - 1;
+        assert!(it.life.is_flapping(it.now));
+        it.now += 1;
+        assert_eq!((it.life.is_flapping(it.now), it.crash()), (false, Some(100)));
+    }
+
+    #[test]
+    fn what_was_stopped_stays_stopped_under_every_policy() {
+        for restart in [Restart::No, Restart::OnFailure, Restart::Always] {
+            let mut it = Clocked::running(restart);
+            assert_eq!(it.on(Event::Stop { grace_ms: 10 }), Some(Effect::Terminate));
+            assert_eq!(it.on(Event::Reaped(143)), Some(Effect::Sweep));
+            assert_eq!(it.on(Event::SessionEmpty), None);
+            assert_eq!((it.life.state(), it.life.deadline()), ("stopped", None));
+        }
+    }
+
+    #[test]
+    fn a_stop_kills_after_its_grace_and_then_gives_up() {
+        let mut it = Clocked::running(Restart::No);
+        it.on(Event::Restart { grace_ms: 500 });
+        assert_eq!(it.on(Event::Stop { grace_ms: 9000 }), None);
+        it.now = 500;
+        assert_eq!(it.on(Event::Timer), Some(Effect::Kill));
+        it.now += KILL_PATIENCE_MS;
+        assert_eq!((it.on(Event::Timer), it.life.state()), (None, "stopped"));
+    }
+}

@@ -1,0 +1,4 @@
+//! Names, and the life of a harness. No I/O and no clock.
+
+pub mod lifecycle;
+pub mod names;

@@ -1,0 +1,108 @@
+//! Minting a scratchpad's name, and finding the harness that a NAME means.
+
+use crate::config::bytes::Bytes;
+use crate::error::{Code, Error, Result};
+use crate::text;
+
+const SLUG_LENGTH: usize = 40;
+const SUFFIX_LENGTH: u32 = 4;
+
+/// Lower-case letters and digits, with single dashes between them.
+pub fn clean(text: &str) -> String {
+    let words = text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    let mut slug = words.take(SLUG_LENGTH).collect::<Vec<_>>().join("-").to_ascii_lowercase();
+    slug.truncate(SLUG_LENGTH);
+    match slug.trim_end_matches('-') {
+        "" => "scratch".into(),
+        slug => slug.into(),
+    }
+}
+
+pub fn slug_of(argv: &[Bytes]) -> String {
+    let program = argv.first().and_then(|program| program.path().file_name()).unwrap_or_default();
+    let words = [program.to_string_lossy()].into_iter().chain(argv.iter().skip(1).map(Bytes::text));
+    clean(&words.collect::<Vec<_>>().join(" "))
+}
+
+/// The slug with a suffix made from `random`, or the next one that is free.
+pub fn mint(slug: &str, random: u32, is_taken: impl Fn(&str) -> bool) -> String {
+    let name = |number: u64| {
+        let digit = |place| char::from_digit((number / 36_u64.pow(place) % 36) as u32, 36);
+        format!("{slug}-{}", (0..SUFFIX_LENGTH).filter_map(digit).collect::<String>())
+    };
+    (u64::from(random)..).map(name).find(|name| !is_taken(name)).unwrap_or_default()
+}
+
+/// A scratchpad's name without its suffix.
+pub fn slug_in(name: &str) -> &str {
+    name.rsplit_once('-').map_or(name, |(slug, _)| slug)
+}
+
+pub struct Candidate<'a> {
+    pub id: usize,
+    pub name: &'a str,
+    pub is_scratch: bool,
+    pub label: Option<&'a str>,
+    pub running: bool,
+}
+
+/// How freely a NAME may be read.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reading {
+    /// For removal: never a guess among several.
+    Strict,
+    /// Among several with one slug, the one that is running.
+    Usual,
+    /// For verbs that only look: a unique prefix too.
+    Loose,
+}
+
+pub fn resolve(name: &str, reading: Reading, all: &[Candidate]) -> Result<usize> {
+    let by_slug =
+        |c: &Candidate| c.is_scratch && (slug_in(c.name) == name || c.label == Some(name));
+    let by_prefix =
+        |c: &Candidate| reading == Reading::Loose && !name.is_empty() && c.name.starts_with(name);
+    let rules: [&dyn Fn(&Candidate) -> bool; 3] = [&|c| c.name == name, &by_slug, &by_prefix];
+    for (index, rule) in rules.into_iter().enumerate() {
+        let found: Vec<&Candidate> = all.iter().filter(|candidate| rule(candidate)).collect();
+        let running: Vec<&Candidate> =
+            found.iter().copied().filter(|found| found.running).collect();
+        match (found.as_slice(), running.as_slice()) {
+            ([], _) => {}
+            ([only], _) => return Ok(only.id),
+            (_, [only]) if index == 1 && reading != Reading::Strict => return Ok(only.id),
+            _ => {
+                let names: Vec<&str> = found.iter().map(|found| found.name).collect();
+                let message = format!("'{name}' could be any of {}", names.join(", "));
+                return Err(Error::new(Code::AmbiguousName, message).next("give the full name"));
+            }
+        }
+    }
+    let like: Vec<&str> = all.iter().map(|c| c.name).filter(|other| other.contains(name)).collect();
+    let error = Error::new(Code::UnknownHarness, format!("no harness is named '{name}'"));
+    Err(error.next(match like.as_slice() {
+        [only] => {
+            format!("did you mean {}? `harness list` shows them all", text::shell_quote(only))
+        }
+        _ => "see `harness list`".into(),
+    }))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn slugs_are_clean_and_short() {
+        let argv = ["/usr/bin/Python3", "-m", "http.server"].map(Bytes::of);
+        assert_eq!(slug_of(&argv), "python3-m-http-server");
+        assert_eq!(clean("日本語 !"), "scratch");
+        assert_eq!(clean(&"abc ".repeat(30)), "abc-".repeat(10).trim_end_matches('-'));
+    }
+
+    #[test]
+    fn minting_passes_over_names_that_are_taken() {
+        assert_eq!(mint("pad", 35, |_| false), "pad-z000");
+        assert_eq!(mint("pad", 35, |name| name == "pad-z000"), "pad-0100");
+    }
+}
