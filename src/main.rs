@@ -1,8 +1,13 @@
 //! Turns an outcome into a message and an exit code.
 
 mod cli;
+mod client;
+mod config;
 mod error;
 mod limits;
+mod protocol;
+mod server;
+mod supervisor;
 #[allow(unsafe_code)]
 mod sys;
 mod terminal;

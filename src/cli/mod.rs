@@ -1,11 +1,20 @@
 //! The command line: one table of verbs, and one file for each family of them.
 
 mod args;
+mod attach;
+mod context;
+mod control;
+mod daemon;
 mod help;
+mod inspect;
 pub mod output;
+mod project;
 mod result;
+mod run;
+mod script;
 mod skills;
 mod suite;
+mod table;
 mod verb;
 
 use std::ffi::OsString;
@@ -17,6 +26,20 @@ use crate::error::Result;
 
 /// The table of verbs, under the headings that help shows.
 const SECTIONS: &[(&str, &[Verb])] = &[
+    (
+        "Everyday",
+        &[
+            run::RUN,
+            attach::ATTACH,
+            attach::DETACH,
+            inspect::LIST,
+            inspect::DESCRIBE,
+            inspect::LOGS,
+        ],
+    ),
+    ("Control", &[control::START, control::STOP, control::RESTART, control::RM]),
+    ("Scripts", &[script::SEND, script::CAPTURE, script::WAIT, script::EVENTS]),
+    ("Projects and config", &[project::UP, project::DOWN, project::PS, project::RELOAD]),
     (
         "Tests, results and skills",
         &[
@@ -31,6 +54,7 @@ const SECTIONS: &[(&str, &[Verb])] = &[
             skills::INSTALL,
         ],
     ),
+    ("The server", &[daemon::RUN, daemon::STATUS, daemon::STOP, daemon::UPGRADE]),
     ("Help", &[help::HELP]),
 ];
 

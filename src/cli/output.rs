@@ -52,3 +52,22 @@ pub fn wants_colour() -> bool {
     let set = |name| std::env::var_os(name).filter(|value| !value.is_empty());
     io::stdout().is_terminal() && set("NO_COLOR").is_none() && set("TERM") != Some("dumb".into())
 }
+
+/// Names and values in two columns. Those with no value are left out.
+pub fn fields(fields: &[(&str, Option<String>)]) -> Result<()> {
+    let line = |(name, value): &(&str, Option<String>)| {
+        Some(format!("{:13}{}\n", format!("{name}:"), text::inert(value.as_ref()?)))
+    };
+    print(fields.iter().filter_map(line).collect::<String>())
+}
+
+/// Returns the first error, after telling of the others.
+pub fn first_error(errors: Vec<Error>) -> Result<()> {
+    errors.iter().skip(1).for_each(|error| note(&error.message));
+    errors.into_iter().next().map_or(Ok(()), Err)
+}
+
+/// Passes on what the server warns of in an answer.
+pub fn warn(answer: &serde_json::Value) {
+    answer["warning"].as_str().into_iter().for_each(note);
+}

@@ -59,12 +59,26 @@ impl Channel {
     pub fn new(fd: Fd, token: Token) -> Self {
         let (token, queue) = (token.0, Bytes::default());
         let (readable, blocked, wants_writable) = (true, false, false);
-        Self { fd, token, queue, sent: 0, written: 0, readable, blocked, wants_writable, failure: None }
+        Self {
+            fd,
+            token,
+            queue,
+            sent: 0,
+            written: 0,
+            readable,
+            blocked,
+            wants_writable,
+            failure: None,
+        }
     }
 
     pub fn register(&mut self, registry: &Registry) -> io::Result<()> {
         self.readable = true;
-        registry.register(&mut SourceFd(&self.fd.as_raw_fd()), Token(self.token), Interest::READABLE)
+        registry.register(
+            &mut SourceFd(&self.fd.as_raw_fd()),
+            Token(self.token),
+            Interest::READABLE,
+        )
     }
 
     /// Closing is not enough while a client has the same tty open.
@@ -131,7 +145,11 @@ impl Channel {
             self.wants_writable = !self.wants_writable;
             let both = Interest::READABLE | Interest::WRITABLE;
             let interest = if self.wants_writable { both } else { Interest::READABLE };
-            _ = registry.reregister(&mut SourceFd(&self.fd.as_raw_fd()), Token(self.token), interest);
+            _ = registry.reregister(
+                &mut SourceFd(&self.fd.as_raw_fd()),
+                Token(self.token),
+                interest,
+            );
         }
     }
 

@@ -17,7 +17,8 @@ use crate::sys::socket;
 const UNREAD_BYTES: usize = 256 * 1024;
 const FRAMES_A_TURN: usize = 8;
 
-const CAPABILITIES: [&str; 7] = ["control", "events", "attach", "scratch", "projects", "scripts", "upgrade"];
+const CAPABILITIES: [&str; 7] =
+    ["control", "events", "attach", "scratch", "projects", "scripts", "upgrade"];
 
 #[derive(Serialize, Deserialize)]
 pub struct Connection {
@@ -59,17 +60,30 @@ impl Connection {
 
 impl Server {
     pub(super) fn accept(&mut self) {
-        let Some((fd, pid)) = self.listener.accept(&mut self.hub) else { return };
-        self.had_client = true;
+        let Some((fd, pid)) = self.core.listener.accept(&mut self.hub) else { return };
+        self.core.had_client = true;
         if self.hub.connections.len() >= CONNECTIONS {
-            return listener::refuse(&fd, &format!("the server has its limit of {CONNECTIONS} connections"));
+            return listener::refuse(
+                &fd,
+                &format!("the server has its limit of {CONNECTIONS} connections"),
+            );
         }
         let id = self.new_id();
         let mut channel = Channel::new(fd, token(id, Slot::Main));
         if channel.register(self.hub.registry()).is_ok() {
             let (harnesses, passed, decoder) = Default::default();
             let (subscribed, greeted, closing) = (false, false, false);
-            let connection = Connection { id, channel, pid, subscribed, harnesses, passed, decoder, greeted, closing };
+            let connection = Connection {
+                id,
+                channel,
+                pid,
+                subscribed,
+                harnesses,
+                passed,
+                decoder,
+                greeted,
+                closing,
+            };
             self.hub.connections.insert(id, connection);
             self.hub.wake(id);
         }
@@ -103,10 +117,13 @@ impl Server {
     }
 
     fn check_unfinished_frames(&self) -> Result<()> {
-        let held: usize = self.hub.connections.iter().map(|connection| connection.decoder.held()).sum();
+        let held: usize =
+            self.hub.connections.iter().map(|connection| connection.decoder.held()).sum();
         if held > UNFINISHED_FRAME_BYTES {
             let message = "the server holds too many half-sent frames";
-            return Err(Error::new(Code::BadRequest, message).next("try again, with smaller frames"));
+            return Err(
+                Error::new(Code::BadRequest, message).next("try again, with smaller frames")
+            );
         }
         Ok(())
     }
@@ -116,12 +133,16 @@ impl Server {
         let greeted = self.hub.connections.get(id).is_some_and(|connection| connection.greeted);
         match frame.kind {
             Kind::Hello if !greeted => self.greet(id, &frame.json()?)?,
-            Kind::Request | Kind::Attach | Kind::Resize | Kind::Close if greeted => self.take_request(id, frame),
+            Kind::Request | Kind::Attach | Kind::Resize | Kind::Close if greeted => {
+                self.take_request(id, frame)
+            }
             Kind::Ping => self.hub.send(id, Kind::Pong, &frame.payload),
             Kind::Pong => {}
             kind => {
                 let message = format!("a frame of type {} is out of place", kind as u8);
-                return Err(Error::new(Code::BadRequest, message).next("send one hello, and then requests"));
+                return Err(
+                    Error::new(Code::BadRequest, message).next("send one hello, and then requests")
+                );
             }
         }
         Ok(())
@@ -130,8 +151,11 @@ impl Server {
     fn greet(&mut self, id: Id, hello: &Hello) -> Result<()> {
         if !same_major(&hello.proto_version) {
             let theirs = crate::text::cut(&hello.proto_version, 20);
-            let message = format!("the server speaks protocol {PROTO_VERSION}, and the client '{theirs}'");
-            return Err(Error::new(Code::VersionMismatch, message).next(format!("use harness {VERSION}")));
+            let message =
+                format!("the server speaks protocol {PROTO_VERSION}, and the client '{theirs}'");
+            return Err(
+                Error::new(Code::VersionMismatch, message).next(format!("use harness {VERSION}"))
+            );
         }
         if let Some(connection) = self.hub.connections.get_mut(id) {
             connection.greeted = true;
@@ -141,7 +165,7 @@ impl Server {
             "proto_version": PROTO_VERSION,
             "daemon_version": VERSION,
             "capabilities": CAPABILITIES,
-            "notices": self.notices,
+            "notices": self.core.notices,
         });
         self.hub.send(id, Kind::Hello, &frame::to_json(&answer));
         Ok(())
@@ -150,7 +174,7 @@ impl Server {
     fn close_connection(&mut self, id: Id) {
         let Some(connection) = self.hub.connections.remove(id) else { return };
         connection.channel.deregister(self.hub.registry());
-        self.jobs.retain(|job| job.asker.connection != id);
+        self.core.jobs.retain(|job| job.asker.connection != id);
         for &harness in &connection.harnesses {
             self.with_harness(harness, |harness, hub| harness.console.forget(id, hub));
         }

@@ -43,7 +43,9 @@ pub struct Durable {
 
 impl Durable {
     pub fn has_reserved(&self, folder: &Path) -> bool {
-        self.records.iter().any(|record| record.scratch_dir.as_ref().is_some_and(|dir| dir.path() == folder))
+        self.records
+            .iter()
+            .any(|record| record.scratch_dir.as_ref().is_some_and(|dir| dir.path() == folder))
     }
 }
 
@@ -66,41 +68,61 @@ impl Server {
         if let Err(refusal) = self.own_state()
             && (has_harnesses || !refusal.is_homeless)
         {
-            self.notices.push(refusal.error.message);
+            self.core.notices.push(refusal.error.message);
         }
         match global.harnesses {
-            Ok(definitions) if self.durable.store.owned.is_some() => {
-                self.durable.path = self.durable.path.take().or_else(|| account::variable("PATH").map(Bytes::of));
+            Ok(definitions) if self.core.durable.store.owned.is_some() => {
+                self.core.durable.path = self
+                    .core
+                    .durable
+                    .path
+                    .take()
+                    .or_else(|| account::variable("PATH").map(Bytes::of));
                 self.apply(&Provenance::Config, definitions);
                 self.drop_unclaimed_records();
             }
             Ok(_) => {}
-            Err(error) => self.notices.push(format!("{error}; its harnesses start after `harness reload`")),
+            Err(error) => self
+                .core
+                .notices
+                .push(format!("{error}; its harnesses start after `harness reload`")),
         }
         self.sweep_folders();
-        let started: Vec<&str> = self.registered().filter(|harness| harness.is_running()).map(Harness::name).collect();
-        let started = (!started.is_empty()).then(|| format!("also started with the server: {}", started.join(", ")));
-        let failed = self.registered().filter_map(|harness| Some(format!("{}: {}", harness.name(), harness.failure.as_ref()?)));
+        let started: Vec<&str> =
+            self.registered().filter(|harness| harness.is_running()).map(Harness::name).collect();
+        let started = (!started.is_empty())
+            .then(|| format!("also started with the server: {}", started.join(", ")));
+        let failed = self.registered().filter_map(|harness| {
+            Some(format!("{}: {}", harness.name(), harness.failure.as_ref()?))
+        });
         let news: Vec<String> = started.into_iter().chain(failed).collect();
-        self.notices.extend(news);
+        self.core.notices.extend(news);
     }
 
     fn take_settings(&mut self, file: &Settings) {
-        let lines = Settings::from_variables().unwrap_or_default().or(*file).scrollback.unwrap_or(DEFAULT_SCROLLBACK);
-        self.durable.scrollback = lines;
-        for harness in self.harnesses.iter_mut().filter(|harness| !harness.is_scratch()) {
+        let lines = Settings::from_variables()
+            .unwrap_or_default()
+            .or(*file)
+            .scrollback
+            .unwrap_or(DEFAULT_SCROLLBACK);
+        self.core.durable.scrollback = lines;
+        for harness in self.core.harnesses.iter_mut().filter(|harness| !harness.is_scratch()) {
             harness.console.terminal.set_scrollback(lines);
         }
     }
 
     /// Becomes the state's owner if it is not, and then brings the stored projects up.
     fn own_state(&mut self) -> std::result::Result<(), Refusal> {
-        if self.durable.store.owned.is_none() {
-            let state = self.durable.store.open(&mut self.notices)?;
-            (self.durable.path, self.durable.projects) = (state.path.clone(), state.projects.clone());
-            self.durable.records.clone_from(&state.harnesses);
+        if self.core.durable.store.owned.is_none() {
+            let state = self.core.durable.store.open(&mut self.core.notices)?;
+            (self.core.durable.path, self.core.durable.projects) =
+                (state.path.clone(), state.projects.clone());
+            self.core.durable.records.clone_from(&state.harnesses);
             for project in &state.projects {
-                self.apply(&Provenance::Project(project.name.clone()), state.definitions(&project.name));
+                self.apply(
+                    &Provenance::Project(project.name.clone()),
+                    state.definitions(&project.name),
+                );
             }
         }
         Ok(())
@@ -108,27 +130,35 @@ impl Server {
 
     /// Those that are left belonged to harnesses that have been taken out of the global file.
     fn drop_unclaimed_records(&mut self) {
-        for record in std::mem::take(&mut self.durable.records) {
-            folders::remove(&self.hub.paths, record.scratch_dir.iter().map(|dir| dir.path().into()).collect());
+        for record in std::mem::take(&mut self.core.durable.records) {
+            folders::remove(
+                &self.hub.paths,
+                record.scratch_dir.iter().map(|dir| dir.path().into()).collect(),
+            );
             self.output_log(&record.name).into_iter().for_each(RotatingFile::delete);
         }
     }
 
     fn sweep_folders(&mut self) {
         // A server that does not own the state still respects its records, if it can read them.
-        let stored = match paths::state_folder().filter(|_| self.durable.store.owned.is_none()) {
+        let stored = match paths::state_folder().filter(|_| self.core.durable.store.owned.is_none())
+        {
             Some(folder) => State::read(&folder.join(state::FILE_NAME)).ok(),
             None => Some(self.state()),
         };
-        if let Some(stored) = stored.filter(|_| self.folder_lock.is_some()) {
-            let named = stored.harnesses.iter().filter_map(|record| Some(record.scratch_dir.as_ref()?.path()));
+        if let Some(stored) = stored.filter(|_| self.core.folder_lock.is_some()) {
+            let named = stored
+                .harnesses
+                .iter()
+                .filter_map(|record| Some(record.scratch_dir.as_ref()?.path()));
             folders::sweep(&self.hub.paths, &named.collect::<Vec<_>>());
         }
     }
 
     /// What `state.json` should hold now.
     pub(super) fn state(&self) -> State {
-        let is_kept = |harness: &&Harness| !harness.is_scratch() && harness.standing == Standing::Registered;
+        let is_kept =
+            |harness: &&Harness| !harness.is_scratch() && harness.standing == Standing::Registered;
         let record = |harness: &Harness| Record {
             name: harness.name().into(),
             project: harness.project().map(String::from),
@@ -136,34 +166,69 @@ impl Server {
             stopped: harness.stopped_by_user,
             scratch_dir: Some(harness.scratch_dir.clone()),
         };
-        let harnesses: Vec<Record> = self.registered().filter(is_kept).map(record).chain(self.durable.records.clone()).collect();
-        let has = |project: Option<&str>| harnesses.iter().any(|record| record.project.as_deref() == project);
-        let projects = self.durable.projects.iter().filter(|project| has(Some(&project.name))).cloned().collect();
-        State { version: state::VERSION, path: self.durable.path.clone().filter(|_| has(None)), projects, harnesses }
+        let harnesses: Vec<Record> = self
+            .registered()
+            .filter(is_kept)
+            .map(record)
+            .chain(self.core.durable.records.clone())
+            .collect();
+        let has = |project: Option<&str>| {
+            harnesses.iter().any(|record| record.project.as_deref() == project)
+        };
+        let projects = self
+            .core
+            .durable
+            .projects
+            .iter()
+            .filter(|project| has(Some(&project.name)))
+            .cloned()
+            .collect();
+        State {
+            version: state::VERSION,
+            path: self.core.durable.path.clone().filter(|_| has(None)),
+            projects,
+            harnesses,
+        }
     }
 
     fn output_log(&self, name: &str) -> Option<RotatingFile> {
         let readable = crate::supervisor::names::clean(name);
         let file = format!("{readable}-{}.log", text::digest(name.as_bytes(), 16));
-        Some(RotatingFile::new(self.durable.store.owned_path()?.with_file_name(LOGS).join(file), OUTPUT_LOG_BYTES))
+        Some(RotatingFile::new(
+            self.core.durable.store.owned_path()?.with_file_name(LOGS).join(file),
+            OUTPUT_LOG_BYTES,
+        ))
     }
 
     fn full_name(owner: &Provenance, definition: &Definition) -> String {
         let name = definition.name.as_deref().unwrap_or_default();
-        if let Provenance::Project(project) = owner { format!("{project}/{name}") } else { name.into() }
+        if let Provenance::Project(project) = owner {
+            format!("{project}/{name}")
+        } else {
+            name.into()
+        }
     }
 
     /// Checks all that could stop `apply` half way.
-    fn check_apply(&mut self, owner: &Provenance, definitions: &[Definition], code: Code) -> Result<()> {
+    fn check_apply(
+        &mut self,
+        owner: &Provenance,
+        definitions: &[Definition],
+        code: Code,
+    ) -> Result<()> {
         self.own_state().map_err(|refusal| Error { code, ..refusal.error })?;
         let mut new = 0;
         for name in definitions.iter().map(|definition| Self::full_name(owner, definition)) {
             match self.named(&name) {
                 None => new += 1,
-                Some(other) if other.provenance == *owner && other.standing == Standing::Registered => {}
+                Some(other)
+                    if other.provenance == *owner && other.standing == Standing::Registered => {}
                 Some(_) => {
-                    let message = format!("the name {name} is held by a scratchpad, or by a harness that is still stopping");
-                    return Err(Error::new(code, message).next("try again when `harness list` no longer shows it"));
+                    let message = format!(
+                        "the name {name} is held by a scratchpad, or by a harness that is still stopping"
+                    );
+                    return Err(Error::new(code, message)
+                        .next("try again when `harness list` no longer shows it"));
                 }
             }
         }
@@ -173,8 +238,11 @@ impl Server {
     /// Makes an owner's harnesses these. One that is running keeps its old definition until it restarts.
     fn apply(&mut self, owner: &Provenance, definitions: Vec<Definition>) -> Changes {
         let mut changes = Changes::default();
-        let names: Vec<String> = definitions.iter().map(|definition| Self::full_name(owner, definition)).collect();
-        for id in self.ids(|harness| harness.provenance == *owner && !names.iter().any(|name| name == harness.name())) {
+        let names: Vec<String> =
+            definitions.iter().map(|definition| Self::full_name(owner, definition)).collect();
+        for id in self.ids(|harness| {
+            harness.provenance == *owner && !names.iter().any(|name| name == harness.name())
+        }) {
             changes.awaited.push(id);
             self.with_harness(id, |harness, hub| {
                 changes.removed.push(harness.name().into());
@@ -182,15 +250,24 @@ impl Server {
             });
         }
         let path = match owner {
-            Provenance::Project(name) => self.durable.projects.iter().find(|project| project.name == *name).and_then(|project| project.path.clone()),
-            _ => self.durable.path.clone(),
+            Provenance::Project(name) => self
+                .core
+                .durable
+                .projects
+                .iter()
+                .find(|project| project.name == *name)
+                .and_then(|project| project.path.clone()),
+            _ => self.core.durable.path.clone(),
         };
         for (name, definition) in names.into_iter().zip(definitions) {
             let inheritance = Inheritance::durable(path.as_ref());
             match self.named(&name).map(|harness| harness.console.id) {
                 Some(id) => {
                     changes.awaited.push(id);
-                    if self.with_harness(id, |harness, hub| update(harness, definition, inheritance, hub)) == Some(true) {
+                    if self.with_harness(id, |harness, hub| {
+                        update(harness, definition, inheritance, hub)
+                    }) == Some(true)
+                    {
                         changes.changed.push(name);
                     }
                 }
@@ -200,15 +277,16 @@ impl Server {
                 }
             }
         }
-        self.durable.store.touch();
+        self.core.durable.store.touch();
         changes
     }
 
     fn add_durable(&mut self, name: String, owner: &Provenance, what: (Definition, Inheritance)) {
-        let at = self.durable.records.iter().position(|record| record.name == name);
-        let record = at.map(|at| self.durable.records.remove(at));
+        let at = self.core.durable.records.iter().position(|record| record.name == name);
+        let record = at.map(|at| self.core.durable.records.remove(at));
         let folder = record.as_ref().and_then(|record| Some(record.scratch_dir.as_ref()?.path()));
-        let (log, terminal) = (self.output_log(&name), Terminal::new(80, 24, self.durable.scrollback));
+        let (log, terminal) =
+            (self.output_log(&name), Terminal::new(80, 24, self.core.durable.scrollback));
         let id = self.add(name, owner.clone(), what, terminal, folder).console.id;
         self.with_harness(id, |harness, _| {
             harness.stopped_by_user = record.is_some_and(|record| record.stopped);
@@ -224,13 +302,21 @@ impl Server {
     }
 
     fn finish_apply(&mut self, asker: &Asker, owner: &Provenance, changes: Changes) -> Result<()> {
-        let kept = self.registered().filter(|harness| harness.provenance == *owner && harness.standing == Standing::Registered);
+        let kept = self.registered().filter(|harness| {
+            harness.provenance == *owner && harness.standing == Standing::Registered
+        });
         let kept: Vec<&Harness> = kept.collect();
         let mut answer = json!(changes);
-        answer["harnesses"] = kept.iter().map(|harness| json!(harness.info(self.hub.now))).collect();
-        let failure = |harness: &&Harness| Some(json!({ "name": harness.name(), "error": harness.failure.as_ref().filter(|_| harness.life.phase == Phase::Failed)? }));
+        answer["harnesses"] =
+            kept.iter().map(|harness| json!(harness.info(self.hub.now))).collect();
+        let failure = |harness: &&Harness| {
+            Some(
+                json!({ "name": harness.name(), "error": harness.failure.as_ref().filter(|_| harness.life.phase == Phase::Failed)? }),
+            )
+        };
         answer["failures"] = kept.iter().filter_map(failure).collect();
-        answer["name"] = if let Provenance::Project(name) = owner { name.as_str().into() } else { Value::Null };
+        answer["name"] =
+            if let Provenance::Project(name) = owner { name.as_str().into() } else { Value::Null };
         self.add_job(asker, changes.awaited, Some(answer))
     }
 
@@ -248,7 +334,11 @@ impl Server {
 
     fn reload_file(&mut self, named: Option<&Bytes>, path: Option<&Bytes>) -> Result<Changes> {
         let paths = match named {
-            Some(file) => Paths { config: Some(file.path().into()), config_is_named: true, ..self.hub.paths.clone() },
+            Some(file) => Paths {
+                config: Some(file.path().into()),
+                config_is_named: true,
+                ..self.hub.paths.clone()
+            },
             None => self.hub.paths.clone(),
         };
         let Global { settings, harnesses } = Global::read(&paths);
@@ -258,31 +348,50 @@ impl Server {
         }
         self.hub.paths = paths;
         self.take_settings(&settings);
-        self.durable.path = path.cloned().or(self.durable.path.take());
+        self.core.durable.path = path.cloned().or(self.core.durable.path.take());
         let changes = self.apply(&Provenance::Config, definitions);
         self.drop_unclaimed_records();
         Ok(changes)
     }
 
-    pub(super) fn project_up(&mut self, asker: &Asker, request: &Request, frame: &Frame) -> Result<()> {
-        let Definitions { harnesses } = frame.json().map_err(|error| Error { code: Code::InvalidProject, ..error })?;
+    pub(super) fn project_up(
+        &mut self,
+        asker: &Asker,
+        request: &Request,
+        frame: &Frame,
+    ) -> Result<()> {
+        let Definitions { harnesses } =
+            frame.json().map_err(|error| Error { code: Code::InvalidProject, ..error })?;
         let name = request.name.clone().unwrap_or_default();
         definition::check_project(&name, &harnesses)?;
         let owner = Provenance::Project(name.clone());
         self.check_apply(&owner, &harnesses, Code::InvalidProject)?;
         let mut projects = self.state().projects;
-        if let Some(other) = projects.iter().find(|other| other.name == name && other.root != request.root) {
+        if let Some(other) =
+            projects.iter().find(|other| other.name == name && other.root != request.root)
+        {
             let place = other.root.as_ref().map_or("elsewhere".into(), Bytes::text);
-            return Err(Error::new(Code::ProjectCollision, format!("a project named '{name}' is already up, from {place}"))
-                .next(format!("set another name under [project], or run `harness down {}`", text::shell_quote(&name))));
+            return Err(Error::new(
+                Code::ProjectCollision,
+                format!("a project named '{name}' is already up, from {place}"),
+            )
+            .next(format!(
+                "set another name under [project], or run `harness down {}`",
+                text::shell_quote(&name)
+            )));
         }
         // The same folder under another name is this project before it was renamed.
-        let is_former = |other: &&Project| other.name != name && other.root.is_some() && other.root == request.root;
-        let former = projects.iter().find(is_former).map(|other| self.apply(&Provenance::Project(other.name.clone()), Vec::new()));
+        let is_former = |other: &&Project| {
+            other.name != name && other.root.is_some() && other.root == request.root
+        };
+        let former = projects
+            .iter()
+            .find(is_former)
+            .map(|other| self.apply(&Provenance::Project(other.name.clone()), Vec::new()));
         let path = request.path.clone().or_else(|| account::variable("PATH").map(Bytes::of));
         projects.retain(|other| other.name != name);
         projects.push(Project { name, root: request.root.clone(), path });
-        self.durable.projects = projects;
+        self.core.durable.projects = projects;
 
         let mut changes = self.apply(&owner, harnesses);
         if let Some(former) = former {
@@ -295,14 +404,21 @@ impl Server {
     /// By its name, or else by its folder.
     pub(super) fn project_down(&mut self, asker: &Asker, request: &Request) -> Result<()> {
         let projects = self.state().projects;
-        let by_root = projects.iter().find(|project| request.root.is_some() && project.root == request.root);
-        let by_name = projects.iter().find(|project| request.root.is_none() && Some(&project.name) == request.name.as_ref());
+        let by_root =
+            projects.iter().find(|project| request.root.is_some() && project.root == request.root);
+        let by_name = projects.iter().find(|project| {
+            (request.root.is_none() || project.root.is_none())
+                && Some(&project.name) == request.name.as_ref()
+        });
         let project = by_root.or(by_name).ok_or_else(|| {
             let message = match (&request.root, &request.name) {
                 (Some(root), _) => format!("no project is up from {}", root.text()),
-                (None, name) => format!("no project named '{}' is up", name.as_deref().unwrap_or_default()),
+                (None, name) => {
+                    format!("no project named '{}' is up", name.as_deref().unwrap_or_default())
+                }
             };
-            Error::new(Code::UnknownProject, message).next("see `harness list`; `harness down PROJECT` takes a name")
+            Error::new(Code::UnknownProject, message)
+                .next("see `harness list`; `harness down PROJECT` takes a name")
         })?;
         let owner = Provenance::Project(project.name.clone());
         let changes = self.apply(&owner, Vec::new());
@@ -311,12 +427,18 @@ impl Server {
 }
 
 /// Returns whether the definition is another.
-fn update(harness: &mut Harness, definition: Definition, inheritance: Inheritance, hub: &mut Hub) -> bool {
+fn update(
+    harness: &mut Harness,
+    definition: Definition,
+    inheritance: Inheritance,
+    hub: &mut Hub,
+) -> bool {
     harness.inheritance = inheritance;
     let old = std::mem::replace(&mut harness.definition, definition);
     let (changed, was_enabled) = (old != harness.definition, old.is_enabled());
     if harness.pid.is_some() {
-        harness.outdated = harness.outdated.take().or(Some(old)).filter(|running| *running != harness.definition);
+        harness.outdated =
+            harness.outdated.take().or(Some(old)).filter(|running| *running != harness.definition);
     }
     if changed {
         hub.emit("harness_changed", harness.name(), json!({}));
@@ -324,7 +446,9 @@ fn update(harness: &mut Harness, definition: Definition, inheritance: Inheritanc
     let could_not_start = harness.life.phase == Phase::Failed && harness.failure.is_some();
     match (was_enabled, harness.definition.is_enabled()) {
         (true, false) => harness.on(Event::Stop { grace_ms: harness.grace_ms() }, hub),
-        (_, true) if (changed || could_not_start) && !harness.stopped_by_user => harness.on(Event::Start, hub),
+        (_, true) if (changed || could_not_start) && !harness.stopped_by_user => {
+            harness.on(Event::Start, hub)
+        }
         _ => {}
     }
     changed

@@ -17,7 +17,9 @@ const AGENTS: &str = "agent";
 /// The folder for a name: by its digest, or if that is taken, by the next one.
 pub fn derive(paths: &Paths, name: &str, is_taken: impl Fn(&Path) -> bool) -> PathBuf {
     let base = paths.of_server("");
-    let folder = |round: usize| base.join(text::digest((name.to_owned() + &"\0".repeat(round)).as_bytes(), 10));
+    let folder = |round: usize| {
+        base.join(text::digest((name.to_owned() + &"\0".repeat(round)).as_bytes(), 10))
+    };
     (0..).map(folder).find(|folder| !is_taken(folder)).unwrap_or_default()
 }
 
@@ -34,22 +36,34 @@ pub fn make(paths: &Paths, folder: &Path) -> Result<()> {
         && is_reachable(paths, folder)
     {
         let private = std::os::unix::fs::PermissionsExt::from_mode(0o700);
-        _ = if found.is_dir() { fs::set_permissions(folder, private) } else { fs::remove_file(folder) };
+        _ = if found.is_dir() {
+            fs::set_permissions(folder, private)
+        } else {
+            fs::remove_file(folder)
+        };
     }
     let levels = [&paths.root, folder.parent().unwrap_or(folder), folder];
-    levels.into_iter().try_for_each(paths::make_private).map_err(|error| Error { code: Code::SpawnFailed, ..error })
+    levels
+        .into_iter()
+        .try_for_each(paths::make_private)
+        .map_err(|error| Error { code: Code::SpawnFailed, ..error })
 }
 
 /// Whether the way to it is through real folders of our own.
 fn is_reachable(paths: &Paths, folder: &Path) -> bool {
     let parent = folder.parent().unwrap_or(folder);
-    is_inside_root(paths, folder) && [&paths.root, parent].into_iter().all(|level| level.exists() && paths::make_private(level).is_ok())
+    is_inside_root(paths, folder)
+        && [&paths.root, parent]
+            .into_iter()
+            .all(|level| level.exists() && paths::make_private(level).is_ok())
 }
 
 /// Removes scratch folders. Returns the pid of the child that does it, if one was needed.
 pub fn remove(paths: &Paths, mut folders: Vec<PathBuf>) -> Option<i32> {
     folders.retain(|folder| {
-        is_reachable(paths, folder) && fs::remove_dir(folder).is_err() && folder.symlink_metadata().is_ok()
+        is_reachable(paths, folder)
+            && fs::remove_dir(folder).is_err()
+            && folder.symlink_metadata().is_ok()
     });
     // Under another name, they are out of the way of a new harness with the old one.
     for folder in &mut folders {
@@ -73,8 +87,13 @@ pub fn lock(paths: &Paths) -> Option<fd::Fd> {
 
 /// Removes what is in this server's folder and is not among `named`.
 pub fn sweep(paths: &Paths, named: &[&Path]) {
-    let listing = |folder| fs::read_dir(folder).into_iter().flatten().filter_map(|entry| Some(entry.ok()?.path()));
-    remove(paths, listing(paths.of_server("")).filter(|found| !named.contains(&found.as_path())).collect());
+    let listing = |folder| {
+        fs::read_dir(folder).into_iter().flatten().filter_map(|entry| Some(entry.ok()?.path()))
+    };
+    remove(
+        paths,
+        listing(paths.of_server("")).filter(|found| !named.contains(&found.as_path())).collect(),
+    );
     let links: Vec<PathBuf> = named.iter().map(|folder| agent_link(paths, folder)).collect();
     for stray in listing(paths.of_server(AGENTS)).filter(|found| !links.contains(found)) {
         unlink_agent(paths, &stray);
@@ -93,9 +112,14 @@ pub fn agent_link(paths: &Paths, folder: &Path) -> PathBuf {
 /// Points a link at an agent's socket, in one step.
 pub fn link_agent(paths: &Paths, link: &Path, agent: &Path) {
     // A viewer inside another harness has such a link itself, and links could form a loop.
-    let is_ours = agent.parent().and_then(Path::extension).is_some_and(|extension| extension == AGENTS);
-    let Some(agent) = (if is_ours { fs::read_link(agent).ok() } else { Some(agent.into()) }) else { return };
-    if fs::read_link(link).is_ok_and(|current| current == agent) || make(paths, &paths.of_server(AGENTS)).is_err() {
+    let is_ours =
+        agent.parent().and_then(Path::extension).is_some_and(|extension| extension == AGENTS);
+    let Some(agent) = (if is_ours { fs::read_link(agent).ok() } else { Some(agent.into()) }) else {
+        return;
+    };
+    if fs::read_link(link).is_ok_and(|current| current == agent)
+        || make(paths, &paths.of_server(AGENTS)).is_err()
+    {
         return;
     }
     let new = link.with_extension("new");

@@ -22,7 +22,11 @@ pub fn contain<T>(work: impl FnOnce() -> T) -> Option<T> {
 }
 
 /// After a panic the harness's emulator is replaced, being the part that may be unsound.
-pub fn harness<T>(harness: &mut Harness, hub: &mut Hub, work: impl FnOnce(&mut Harness, &mut Hub) -> T) -> Option<T> {
+pub fn harness<T>(
+    harness: &mut Harness,
+    hub: &mut Hub,
+    work: impl FnOnce(&mut Harness, &mut Hub) -> T,
+) -> Option<T> {
     let outcome = contain(|| work(harness, hub));
     if outcome.is_none() {
         harness.console.replace_terminal(hub.now);
@@ -48,10 +52,21 @@ mod tests {
     #[test]
     fn a_panic_is_logged_and_costs_only_the_screen() {
         let root = std::env::temp_dir().join(format!("harness-guard-{}", std::process::id()));
-        let paths = Paths { socket: root.join("socket"), root: root.clone(), config: None, config_is_named: false };
+        let paths = Paths {
+            socket: root.join("socket"),
+            root: root.clone(),
+            config: None,
+            config_is_named: false,
+        };
         let mut hub = Hub::new(mio::Poll::new().unwrap(), paths.clone(), 1024);
         let console = Console::new(1, "pad".into(), Terminal::new(20, 2, 10), hub.now);
-        let mut pad = Harness::new(Provenance::Scratch, Default::default(), Default::default(), root.clone(), console);
+        let mut pad = Harness::new(
+            Provenance::Scratch,
+            Default::default(),
+            Default::default(),
+            root.clone(),
+            console,
+        );
         pad.pid = Some(4321);
         pad.console.terminal.feed(b"before");
 

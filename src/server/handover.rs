@@ -69,24 +69,43 @@ impl Server {
     pub(super) fn begin_upgrade(&mut self, asker: &Asker, request: &Request) -> Result<()> {
         let refuse = |message| Error::new(Code::BadRequest, message).next("try again in a moment");
         let binary = request.binary.clone().ok_or_else(|| refuse("the request names no binary"))?;
-        if self.upgrade.is_some() || self.stopping {
+        if self.upgrade.is_some() || self.core.stopping {
             return Err(refuse("the server is being upgraded or stopped already"));
         }
         let check = || -> io::Result<Upgrade> {
-            let (state, report) = (self.write_state(asker)?, fd::nameless_file(&self.hub.paths.root)?);
+            let (state, report) =
+                (self.write_state(asker)?, fd::nameless_file(&self.hub.paths.root)?);
             let mut command = Command::new(binary.os());
-            std::os::unix::process::CommandExt::arg0(&mut command, "harness").arg("daemon").env(VARIABLE, "check");
-            let child = command.stdin(state).stdout(report.try_clone()?).stderr(Stdio::from(report.try_clone()?)).spawn()?;
+            std::os::unix::process::CommandExt::arg0(&mut command, "harness")
+                .arg("daemon")
+                .env(VARIABLE, "check");
+            let child = command
+                .stdin(state)
+                .stdout(report.try_clone()?)
+                .stderr(Stdio::from(report.try_clone()?))
+                .spawn()?;
             let deadline = self.hub.now + CHECK_PATIENCE_MS;
-            Ok(Upgrade { asker: asker.clone(), binary: binary.clone(), checker: child.id() as i32, report, deadline })
+            Ok(Upgrade {
+                asker: asker.clone(),
+                binary: binary.clone(),
+                checker: child.id() as i32,
+                report,
+                deadline,
+            })
         };
         let doing = format!("cannot try {}", binary.text());
-        self.upgrade = Some(check().or_next(Code::Internal, failed(&doing), "check that binary, and free memory")?);
+        self.upgrade = Some(check().or_next(
+            Code::Internal,
+            failed(&doing),
+            "check that binary, and free memory",
+        )?);
         Ok(())
     }
 
     pub(super) fn watch_upgrade(&mut self) {
-        if let Some(upgrade) = self.upgrade.as_mut().filter(|upgrade| self.hub.now >= upgrade.deadline) {
+        if let Some(upgrade) =
+            self.upgrade.as_mut().filter(|upgrade| self.hub.now >= upgrade.deadline)
+        {
             process::signal(upgrade.checker, Signal::SIGKILL);
             upgrade.deadline = self.hub.now + CHECK_PATIENCE_MS;
         }
@@ -94,21 +113,34 @@ impl Server {
 
     /// A child has ended, which may be the checker.
     pub(super) fn upgrade_checked(&mut self, pid: i32, code: i32) {
-        let Some(mut upgrade) = self.upgrade.take_if(|upgrade| upgrade.checker == pid) else { return };
+        let Some(mut upgrade) = self.upgrade.take_if(|upgrade| upgrade.checker == pid) else {
+            return;
+        };
         let mut report = Vec::new();
-        _ = upgrade.report.rewind().and_then(|()| (&upgrade.report).take(500).read_to_end(&mut report));
+        _ = upgrade
+            .report
+            .rewind()
+            .and_then(|()| (&upgrade.report).take(500).read_to_end(&mut report));
         let report = String::from_utf8_lossy(&report);
         let why = if code != 0 || report.trim() != LOADED {
-            let said = report.lines().next().unwrap_or("it said nothing").trim_start_matches("harness: ");
+            let said =
+                report.lines().next().unwrap_or("it said nothing").trim_start_matches("harness: ");
             format!("{} cannot take the state (status {code}): {said}", upgrade.binary.text())
-        } else if self.stopping {
+        } else if self.core.stopping {
             "it is stopping".into()
         } else {
-            format!("cannot run {}: {}", upgrade.binary.text(), crate::error::cause(&self.become_binary(&upgrade)))
+            format!(
+                "cannot run {}: {}",
+                upgrade.binary.text(),
+                crate::error::cause(&self.become_binary(&upgrade))
+            )
         };
         let error = Error::new(Code::VersionMismatch, failed(&why)());
         self.hub.journal.write(&error.message);
-        self.hub.answer(&upgrade.asker, Err(error.next("upgrade with a newer harness, or stop the server and start it again")));
+        self.hub.answer(
+            &upgrade.asker,
+            Err(error.next("upgrade with a newer harness, or stop the server and start it again")),
+        );
     }
 
     /// Returns only on failure.
@@ -119,13 +151,18 @@ impl Server {
         };
         let string = |bytes: &[u8]| CString::new(bytes).unwrap_or_default();
         let inherited = std::env::vars_os().filter(|(name, _)| name != VARIABLE);
-        let mut variables: Vec<CString> = inherited.map(|(name, value)| string(&[name.as_encoded_bytes(), b"=", value.as_encoded_bytes()].concat())).collect();
+        let mut variables: Vec<CString> = inherited
+            .map(|(name, value)| {
+                string(&[name.as_encoded_bytes(), b"=", value.as_encoded_bytes()].concat())
+            })
+            .collect();
         variables.push(string(format!("{VARIABLE}={}", state.as_raw_fd()).as_bytes()));
         state.keep_across_exec(true);
         self.keep_descriptors(true);
         // Until the new handlers are in place, a signal would kill the server.
         _ = SigSet::all().thread_block();
-        let Err(error) = nix::unistd::execve(&string(&upgrade.binary.0), &[c"harness", c"daemon"], &variables);
+        let Err(error) =
+            nix::unistd::execve(&string(&upgrade.binary.0), &[c"harness", c"daemon"], &variables);
         _ = SigSet::all().thread_unblock();
         self.keep_descriptors(false);
         error.into()
@@ -134,7 +171,9 @@ impl Server {
     pub(super) fn each_channel(&mut self, mut visit: impl FnMut(&mut Channel, &mio::Registry)) {
         let registry = self.hub.poll.registry();
         let connections = self.hub.connections.iter_mut().map(|connection| &mut connection.channel);
-        connections.chain(&mut self.core.listener.sockets).for_each(|channel| visit(channel, registry));
+        connections
+            .chain(&mut self.core.listener.sockets)
+            .for_each(|channel| visit(channel, registry));
         for harness in self.core.harnesses.iter_mut() {
             for slot in [Slot::Main, Slot::Viewers, Slot::Log] {
                 harness.console.channels(slot).for_each(|channel| visit(channel, registry));
@@ -144,9 +183,10 @@ impl Server {
 
     fn keep_descriptors(&mut self, keep: bool) {
         self.each_channel(|channel, _| channel.fd.keep_across_exec(keep));
-        let passed = self.hub.connections.iter().filter_map(|connection| connection.passed.as_ref());
-        let state_lock = self.durable.store.owned.as_ref().map(|(_, lock)| lock);
-        let locks = [Some(&self.listener.lock), self.folder_lock.as_ref(), state_lock];
+        let passed =
+            self.hub.connections.iter().filter_map(|connection| connection.passed.as_ref());
+        let state_lock = self.core.durable.store.owned.as_ref().map(|(_, lock)| lock);
+        let locks = [Some(&self.core.listener.lock), self.core.folder_lock.as_ref(), state_lock];
         passed.chain(locks.into_iter().flatten()).for_each(|fd| fd.keep_across_exec(keep));
     }
 
@@ -166,13 +206,16 @@ impl Server {
         let mut file = BufWriter::new(fd::nameless_file(&paths.root)?);
         writeln!(file, "{HEADING}{FORMAT}")?;
         file.write_all(&serde_json::to_vec(&handover)?)?;
-        for harness in self.harnesses.iter() {
+        for harness in self.core.harnesses.iter() {
             let mut bytes = Vec::new();
-            let saved = super::guard::contain(|| harness.console.terminal.save(&mut bytes)).unwrap_or_else(|| {
-                bytes.clear();
-                harness.console.terminal.replacement().save(&mut bytes)
-            });
-            file.write_all(&[b"\n", &serde_json::to_vec(&(saved, bytes.len()))?[..], b"\n"].concat())?;
+            let saved = super::guard::contain(|| harness.console.terminal.save(&mut bytes))
+                .unwrap_or_else(|| {
+                    bytes.clear();
+                    harness.console.terminal.replacement().save(&mut bytes)
+                });
+            file.write_all(
+                &[b"\n", &serde_json::to_vec(&(saved, bytes.len()))?[..], b"\n"].concat(),
+            )?;
             file.write_all(&bytes)?;
         }
         let mut file = file.into_inner()?;
@@ -191,7 +234,9 @@ impl Server {
         let mut server = Self::assemble(loaded.core, hub)?;
         server.keep_descriptors(false);
         let harnesses = server.core.harnesses.iter().map(|harness| harness.console.id);
-        server.hub.ready = harnesses.chain(server.hub.connections.iter().map(|connection| connection.id)).collect();
+        server.hub.ready = harnesses
+            .chain(server.hub.connections.iter().map(|connection| connection.id))
+            .collect();
         server.hub.changed.clone_from(&server.hub.ready);
         // A SIGCHLD may have been lost on the way.
         server.reap();
@@ -231,17 +276,25 @@ fn load(file: &mut dyn BufRead) -> Result<Loaded> {
         let heading = line(file)?;
         if heading.trim_ascii_end() != format!("{HEADING}{FORMAT}").as_bytes() {
             let heading = crate::text::cut(String::from_utf8_lossy(&heading).trim(), 40);
-            return Err(io::Error::other(format!("it is '{heading}', and harness {VERSION} reads version {FORMAT}")));
+            return Err(io::Error::other(format!(
+                "it is '{heading}', and harness {VERSION} reads version {FORMAT}"
+            )));
         }
-        let mut loaded = std::mem::ManuallyDrop::new(serde_json::from_slice::<Loaded>(&line(file)?)?);
+        let mut loaded =
+            std::mem::ManuallyDrop::new(serde_json::from_slice::<Loaded>(&line(file)?)?);
         for harness in loaded.core.harnesses.iter_mut() {
             let (saved, length): (Saved, usize) = serde_json::from_slice(&line(file)?)?;
             let mut bytes = vec![0; length];
             file.read_exact(&mut bytes)?;
-            harness.console.terminal = Terminal::load(&saved, &bytes).ok_or(io::ErrorKind::InvalidData)?;
+            harness.console.terminal =
+                Terminal::load(&saved, &bytes).ok_or(io::ErrorKind::InvalidData)?;
             line(file)?;
         }
         Ok(std::mem::ManuallyDrop::into_inner(loaded))
     };
-    read().or_next(Code::VersionMismatch, || "cannot read the handover".into(), "use a newer harness")
+    read().or_next(
+        Code::VersionMismatch,
+        || "cannot read the handover".into(),
+        "use a newer harness",
+    )
 }

@@ -76,7 +76,13 @@ pub struct Harness {
 }
 
 impl Harness {
-    pub fn new(provenance: Provenance, definition: Definition, inheritance: Inheritance, scratch_dir: PathBuf, console: Console) -> Self {
+    pub fn new(
+        provenance: Provenance,
+        definition: Definition,
+        inheritance: Inheritance,
+        scratch_dir: PathBuf,
+        console: Console,
+    ) -> Self {
         Self {
             provenance,
             standing: Standing::Registered,
@@ -140,7 +146,8 @@ impl Harness {
         if sweep_at.is_some_and(|due| hub.now >= due) {
             hub.changed.push(self.console.id);
         }
-        let next = earliest(self.console.pump(hub, buffer), earliest(self.life.deadline(), sweep_at));
+        let next =
+            earliest(self.console.pump(hub, buffer), earliest(self.life.deadline(), sweep_at));
         match next {
             Some(at) if at <= hub.now => hub.wake(self.console.id),
             _ => hub.set_timer(self.console.id, next),
@@ -149,7 +156,10 @@ impl Harness {
 
     pub fn on(&mut self, event: Event, hub: &mut Hub) {
         let (from, was_stopping) = (self.life.state(), self.life.is_stopping());
-        let policy = Policy { restart: self.definition.restart(), delay_ms: self.definition.restart_delay_ms() };
+        let policy = Policy {
+            restart: self.definition.restart(),
+            delay_ms: self.definition.restart_delay_ms(),
+        };
         let mut effect = self.life.on(event, policy, hub.now);
         let has_ended = was_stopping || matches!(event, Event::Reaped(_));
         if has_ended && !self.life.is_stopping() {
@@ -167,12 +177,18 @@ impl Harness {
         match effect {
             Some(Effect::Terminate) => self.terminate(),
             Some(Effect::Kill) => self.kill(hub.now),
-            Some(Effect::Sweep) => self.sweep = Some(Sweep { due: hub.now, pause_ms: 2, signalled: false }),
+            Some(Effect::Sweep) => {
+                self.sweep = Some(Sweep { due: hub.now, pause_ms: 2, signalled: false })
+            }
             Some(Effect::Spawn) | None => {}
         }
         // A scratchpad that never started is not registered, so it has no news.
         if from != self.life.state() && (self.started_at.is_some() || !self.is_scratch()) {
-            hub.emit("harness_state_changed", self.name(), json!({ "from": from, "to": self.life.state() }));
+            hub.emit(
+                "harness_state_changed",
+                self.name(),
+                json!({ "from": from, "to": self.life.state() }),
+            );
         }
         self.release_if_at_rest(hub.now);
         hub.wake(self.console.id);
@@ -187,7 +203,8 @@ impl Harness {
                 (_, Phase::Stopped) => (Reason::Stopped, None),
                 _ => (Reason::Exited, None),
             };
-            self.console.end_all(Ending { reason, code: self.life.last_exit_code, deadline });
+            let gone = self.standing != Standing::Registered;
+            self.console.end_all(Ending { reason, code: self.life.last_exit_code, gone, deadline });
         }
     }
 
@@ -215,7 +232,8 @@ impl Harness {
     /// A shell's foreground job is in a group of its own.
     fn signal_groups(&self, signal: Signal) {
         let Some(pid) = self.pid else { return };
-        let foreground = self.console.pty.as_ref().and_then(|pty| process::foreground_group(&pty.fd));
+        let foreground =
+            self.console.pty.as_ref().and_then(|pty| process::foreground_group(&pty.fd));
         for group in [pid].into_iter().chain(foreground.filter(|&group| group != pid)) {
             process::signal(-group, signal);
         }
@@ -279,7 +297,11 @@ impl Harness {
             age_s: self.started_at.map(|at| clock::unix_s().saturating_sub(at)),
             description: self.definition.description.clone(),
             label: self.label.clone(),
-            problem: self.failure.as_ref().map(|error| error.message.clone()).or_else(|| console.logs.problem.clone()),
+            problem: self
+                .failure
+                .as_ref()
+                .map(|error| error.message.clone())
+                .or_else(|| console.logs.problem.clone()),
         }
     }
 }

@@ -20,7 +20,8 @@ impl Journal {
         let message = text::inert(&text::cut(message, 900));
         if self.0.make_root().is_ok() {
             let line = format!("{} {message}\n", text::timestamp(clock::unix_s()));
-            _ = RotatingFile::new(self.0.of_server("log"), SERVER_LOG_BYTES).append(line.as_bytes());
+            _ = RotatingFile::new(self.0.of_server("log"), SERVER_LOG_BYTES)
+                .append(line.as_bytes());
         }
         // In the foreground someone may be reading, but no one is waited for.
         if fd::wait_writable(std::io::stderr().as_fd(), 0) {

@@ -20,9 +20,11 @@ use crate::error::{Code, Context, Error, Result, cause};
 use crate::sys::{account, process, pty, tty};
 
 /// They speak of a terminal or a server that the program is not in.
-const DROPPED: [&str; 6] = ["TMUX", "TMUX_PANE", "STY", "WINDOW", CLAIM_VARIABLE, super::handover::VARIABLE];
+const DROPPED: [&str; 6] =
+    ["TMUX", "TMUX_PANE", "STY", "WINDOW", CLAIM_VARIABLE, super::handover::VARIABLE];
 const TERMS: [&str; 6] = ["xterm-256color", "screen-256color", "xterm", "screen", "linux", "vt100"];
-const TERMINFO: &str = "/etc/terminfo:/lib/terminfo:/usr/share/terminfo:/usr/lib/terminfo:/usr/local/share/terminfo";
+const TERMINFO: &str =
+    "/etc/terminfo:/lib/terminfo:/usr/share/terminfo:/usr/lib/terminfo:/usr/local/share/terminfo";
 const DEFAULT_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
 const UTF8_LOCALE: &str = if cfg!(target_os = "macos") { "en_US.UTF-8" } else { "C.UTF-8" };
 
@@ -36,12 +38,15 @@ pub struct Inheritance {
 
 impl Inheritance {
     fn of(variables: impl Iterator<Item = (OsString, OsString)>, umask: u32) -> Self {
-        let variables: Vec<Bytes> = variables.map(|(name, value)| Bytes([name.as_bytes(), b"=", value.as_bytes()].concat())).collect();
+        let variables: Vec<Bytes> = variables
+            .map(|(name, value)| Bytes([name.as_bytes(), b"=", value.as_bytes()].concat()))
+            .collect();
         Self::of_caller(&variables, umask)
     }
 
     pub fn of_caller(variables: &[Bytes], umask: u32) -> Self {
-        let mut joined: Vec<u8> = variables.iter().flat_map(|variable| variable.0.iter().copied().chain([0])).collect();
+        let mut joined: Vec<u8> =
+            variables.iter().flat_map(|variable| variable.0.iter().copied().chain([0])).collect();
         joined.shrink_to_fit();
         Self { variables: Bytes(joined), umask }
     }
@@ -52,7 +57,9 @@ impl Inheritance {
 
     /// The short set that does not depend on who started the server.
     pub fn durable(path: Option<&Bytes>) -> Self {
-        let is_locale = |name: &OsStr| name == "LANG" || name == "LANGUAGE" || name.as_bytes().starts_with(b"LC_");
+        let is_locale = |name: &OsStr| {
+            name == "LANG" || name == "LANGUAGE" || name.as_bytes().starts_with(b"LC_")
+        };
         let fixed = [
             ("HOME", account::home().map(OsString::from)),
             ("USER", account::user()),
@@ -71,18 +78,23 @@ impl Inheritance {
     }
 
     pub fn get(&self, wanted: &str) -> Option<&OsStr> {
-        self.variables().find(|(name, value)| *name == wanted && !value.is_empty()).map(|(_, value)| value)
+        self.variables()
+            .find(|(name, value)| *name == wanted && !value.is_empty())
+            .map(|(_, value)| value)
     }
 
     /// The best terminal type that this host can describe to the program.
     fn term(&self) -> &'static str {
         let own = self.get("HOME").map(|home| Path::new(home).join(".terminfo"));
         let lists = [self.get("TERMINFO"), self.get("TERMINFO_DIRS"), Some(TERMINFO.as_ref())];
-        let folders: Vec<PathBuf> = lists.into_iter().flatten().flat_map(std::env::split_paths).chain(own).collect();
+        let folders: Vec<PathBuf> =
+            lists.into_iter().flatten().flat_map(std::env::split_paths).chain(own).collect();
         let is_described = |term: &&str| {
             // macOS names the folder by the first letter's code.
             let initials = [term[..1].to_owned(), format!("{:x}", term.as_bytes()[0])];
-            initials.iter().any(|initial| folders.iter().any(|folder| folder.join(initial).join(term).exists()))
+            initials.iter().any(|initial| {
+                folders.iter().any(|folder| folder.join(initial).join(term).exists())
+            })
         };
         TERMS.into_iter().find(is_described).unwrap_or(TERMS[0])
     }
@@ -110,7 +122,8 @@ pub fn launch(harness: &Harness, hub: &Hub) -> Result<Launched> {
         master.register(hub.registry())?;
         Ok((master, slave.try_clone()?, slave.try_clone()?, slave))
     };
-    let (pty, stdin, stdout, stderr) = open().or_next(Code::SpawnFailed, || "cannot open a terminal".into(), OUT_OF_ROOM)?;
+    let (pty, stdin, stdout, stderr) =
+        open().or_next(Code::SpawnFailed, || "cannot open a terminal".into(), OUT_OF_ROOM)?;
     let device = tty::device(&stdin);
     command.stdin(stdin).stdout(stdout).stderr(stderr);
     pty::start_session(&mut command);
@@ -119,29 +132,44 @@ pub fn launch(harness: &Harness, hub: &Hub) -> Result<Launched> {
     Ok(Launched { pid: child.id() as i32, pty, device })
 }
 
-const OUT_OF_ROOM: &str = "remove harnesses that you no longer need, or raise the limit that was reached";
+const OUT_OF_ROOM: &str =
+    "remove harnesses that you no longer need, or raise the limit that was reached";
 
 fn command(harness: &Harness, workdir: &Path, hub: &Hub) -> Result<Command> {
     let (argv, inherited) = (harness.definition.argv(), &harness.inheritance);
     let mut command = Command::new(argv[0].os());
     command.args(argv[1..].iter().map(Bytes::os)).current_dir(workdir).env_clear();
-    command.envs(inherited.variables().filter(|(name, _)| !DROPPED.iter().any(|dropped| name == dropped)));
+    command.envs(
+        inherited.variables().filter(|(name, _)| !DROPPED.iter().any(|dropped| name == dropped)),
+    );
     if ["LC_ALL", "LC_CTYPE", "LANG"].iter().all(|name| inherited.get(name).is_none()) {
         command.env("LANG", UTF8_LOCALE);
     }
-    if inherited.get("PWD").is_some() {
+    if inherited
+        .get("PWD")
+        .is_some_and(|folder| Path::new(folder).canonicalize().ok() != workdir.canonicalize().ok())
+    {
         command.env("PWD", workdir);
     }
     command.env("TERM", inherited.term()).env("SSH_AUTH_SOCK", harness.console.agent_link.os());
     if let Some(file) = &harness.definition.env_file {
         let path = workdir.join(file.path());
         let failed = || format!("cannot read the env_file {}", path.display());
-        let text = read_text(&path).or_next(Code::SpawnFailed, failed, "create it, or correct env_file")?;
+        let text = read_text(&path).or_next(
+            Code::SpawnFailed,
+            failed,
+            "create it, or correct env_file",
+        )?;
         let variables = env_file::parse(&text).map_err(|mistake| {
             let message = format!("{}:{}: {}", path.display(), mistake.line, mistake.what);
-            Error::new(Code::SpawnFailed, message).next("correct that line, and start the harness again")
+            Error::new(Code::SpawnFailed, message)
+                .next("correct that line, and start the harness again")
         })?;
-        command.envs(variables.iter().map(|(name, value)| (OsStr::from_bytes(name), OsStr::from_bytes(value))));
+        command.envs(
+            variables
+                .iter()
+                .map(|(name, value)| (OsStr::from_bytes(name), OsStr::from_bytes(value))),
+        );
     }
     command.env("HARNESS_NAME", harness.name()).env("HARNESS_SOCKET", &hub.paths.socket);
     command.env("HARNESS_TMP", harness.scratch_dir.os());
@@ -151,14 +179,26 @@ fn command(harness: &Harness, workdir: &Path, hub: &Hub) -> Result<Command> {
 /// With the exit code that a shell gives.
 fn spawn_error(program: &OsStr, error: &io::Error) -> Error {
     let program = crate::text::cut(&program.to_string_lossy(), 200);
-    let failure = |why: &str| Error::new(Code::SpawnFailed, format!("cannot run '{program}': {why}"));
+    let failure =
+        |why: &str| Error::new(Code::SpawnFailed, format!("cannot run '{program}': {why}"));
     let out_of_room = [nix::libc::EAGAIN, nix::libc::ENOMEM, nix::libc::EMFILE, nix::libc::ENFILE];
     match error.kind() {
-        ErrorKind::NotFound if program.contains([' ', '|', '&', ';', '>', '<', '$']) => failure("command not found")
-            .next(format!("no shell reads it; for a shell line, use `harness run sh -c {}`", crate::text::shell_quote(&program)))
+        ErrorKind::NotFound if program.contains([' ', '|', '&', ';', '>', '<', '$']) => {
+            failure("command not found")
+                .next(format!(
+                    "no shell reads it; for a shell line, use `harness run sh -c {}`",
+                    crate::text::shell_quote(&program)
+                ))
+                .exit(127)
+        }
+        ErrorKind::NotFound => failure("command not found")
+            .next("check its spelling, your PATH, and a script's #! line")
             .exit(127),
-        ErrorKind::NotFound => failure("command not found").next("check its spelling, your PATH, and a script's #! line").exit(127),
-        _ if error.raw_os_error().is_some_and(|code| out_of_room.contains(&code)) => failure(&cause(error)).next(OUT_OF_ROOM),
-        _ => failure(&cause(error)).next("check that it is a program, and that you may run it (chmod +x)").exit(126),
+        _ if error.raw_os_error().is_some_and(|code| out_of_room.contains(&code)) => {
+            failure(&cause(error)).next(OUT_OF_ROOM)
+        }
+        _ => failure(&cause(error))
+            .next("check that it is a program, and that you may run it (chmod +x)")
+            .exit(126),
     }
 }

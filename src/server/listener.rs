@@ -48,7 +48,8 @@ impl Listener {
         let lock = if place::connect(paths)?.is_some() { None } else { place::lock(paths)? };
         let lock = lock.ok_or_else(|| {
             let message = format!("a server is already running on {}", paths.socket.display());
-            Error::new(Code::BadRequest, message).next("use it, or stop it with `harness daemon stop`")
+            Error::new(Code::BadRequest, message)
+                .next("use it, or stop it with `harness daemon stop`")
         })?;
         Ok(Self::new(paths, place::listen(paths)?, lock))
     }

@@ -20,7 +20,6 @@ mod scratchpad;
 mod store;
 mod table;
 
-use std::ops::{Deref, DerefMut};
 use std::time::Duration;
 
 use channel::Slot;
@@ -77,20 +76,6 @@ struct Server {
     has_garbage: bool,
 }
 
-impl Deref for Server {
-    type Target = Core;
-
-    fn deref(&self) -> &Core {
-        &self.core
-    }
-}
-
-impl DerefMut for Server {
-    fn deref_mut(&mut self) -> &mut Core {
-        &mut self.core
-    }
-}
-
 /// Serves until it is stopped, or is no longer needed.
 pub fn run(paths: Paths) -> Result<()> {
     let server = match handover::role() {
@@ -102,7 +87,11 @@ pub fn run(paths: Paths) -> Result<()> {
 }
 
 fn new_poll() -> Result<Poll> {
-    Poll::new().or_next(Code::DaemonUnreachable, || "cannot start the server".into(), "raise the limit on open files")
+    Poll::new().or_next(
+        Code::DaemonUnreachable,
+        || "cannot start the server".into(),
+        "raise the limit on open files",
+    )
 }
 
 fn random() -> u32 {
@@ -115,7 +104,8 @@ impl Server {
         let (umask, (open_files, most_files)) = (process::current_umask(), process::open_files());
         process::set_private_umask();
         // macOS refuses more than 10240, whatever the hard limit says.
-        _ = process::set_open_files(most_files.min(1 << 16).max(open_files)) || process::set_open_files(10_240);
+        _ = process::set_open_files(most_files.min(1 << 16).max(open_files))
+            || process::set_open_files(10_240);
         let inherited = Listener::inherited(&paths);
         let leaves_at = inherited.is_some().then(|| clock::monotonic_ms() + FIRST_CLIENT_MS);
         let listener = match inherited {
@@ -140,7 +130,7 @@ impl Server {
         };
         let mut server = Self::assemble(core, Hub::new(new_poll()?, paths, open_files))?;
         server.restore();
-        server.notices.iter().for_each(|notice| server.hub.journal.write(notice));
+        server.core.notices.iter().for_each(|notice| server.hub.journal.write(notice));
         Ok(server)
     }
 
@@ -149,19 +139,27 @@ impl Server {
         let watch = || {
             // SIGXFSZ is caught so that a file size limit is an error from `write`.
             let mut signals = Signals::new([SIGCHLD, SIGTERM, SIGINT, SIGHUP, SIGXFSZ])?;
-            hub.registry().register(&mut signals, channel::token(SERVER, SIGNALS), Interest::READABLE)?;
+            hub.registry().register(
+                &mut signals,
+                channel::token(SERVER, SIGNALS),
+                Interest::READABLE,
+            )?;
             nix::sys::signal::SigSet::all().thread_unblock()?;
             std::io::Result::Ok(signals)
         };
-        let signals = watch().or_next(Code::DaemonUnreachable, || "cannot watch signals".into(), "raise the limit on open files")?;
+        let signals = watch().or_next(
+            Code::DaemonUnreachable,
+            || "cannot watch signals".into(),
+            "raise the limit on open files",
+        )?;
         let mut server = Self { core, hub, signals, upgrade: None, has_garbage: false };
         server.each_channel(|channel, registry| _ = channel.register(registry));
         Ok(server)
     }
 
     fn new_id(&mut self) -> Id {
-        self.last_id += 1;
-        self.last_id
+        self.core.last_id += 1;
+        self.core.last_id
     }
 
     fn serve_all(mut self) -> Result<()> {
@@ -198,7 +196,7 @@ impl Server {
         } else if let Some(connection) = self.hub.connections.get_mut(id) {
             connection.channel.notice(event);
         } else if id == SERVER && slot != SIGNALS {
-            self.listener.sockets.iter_mut().for_each(|socket| socket.notice(event));
+            self.core.listener.sockets.iter_mut().for_each(|socket| socket.notice(event));
         }
         self.hub.wake(id);
     }
@@ -228,13 +226,17 @@ impl Server {
 
     fn end_turn(&mut self, buffer: &mut [u8]) {
         self.settle(buffer);
-        if self.durable.store.due().is_some_and(|due| self.hub.now >= due) {
+        if self.core.durable.store.due().is_some_and(|due| self.hub.now >= due) {
             self.save_state();
         }
         self.finish_jobs();
-        let first_client = self.leaves_at.filter(|&at| !self.had_client && at > self.hub.now);
+        let first_client =
+            self.core.leaves_at.filter(|&at| !self.core.had_client && at > self.hub.now);
         let upgrade = self.upgrade.as_ref().map(|upgrade| upgrade.deadline);
-        self.hub.set_timer(SERVER, earliest(self.core.durable.store.due(), earliest(first_client, upgrade)));
+        self.hub.set_timer(
+            SERVER,
+            earliest(self.core.durable.store.due(), earliest(first_client, upgrade)),
+        );
         if self.hub.ready.is_empty() && std::mem::take(&mut self.has_garbage) {
             process::release_memory();
         }
@@ -247,28 +249,45 @@ impl Server {
 
     /// Stops every harness as `stop` would, but not as a user's wish. Asked again, it kills them.
     fn begin_stopping(&mut self) {
-        let is_urgent = std::mem::replace(&mut self.stopping, true);
+        let is_urgent = std::mem::replace(&mut self.core.stopping, true);
         for id in self.ids(|_| true) {
             self.with_harness(id, |harness, hub| {
                 let grace_ms = if is_urgent { 0 } else { harness.grace_ms() };
-                if harness.is_scratch() { harness.remove(grace_ms, hub) } else { harness.on(Event::Stop { grace_ms }, hub) }
-                for connection in harness.console.viewers.iter().map(|viewer| viewer.connection).collect::<Vec<_>>() {
-                    harness.console.detach(connection, Close { reason: Reason::Shutdown, ..Close::default() }, hub);
+                if harness.is_scratch() {
+                    harness.remove(grace_ms, hub)
+                } else {
+                    harness.on(Event::Stop { grace_ms }, hub)
+                }
+                for connection in harness
+                    .console
+                    .viewers
+                    .iter()
+                    .map(|viewer| viewer.connection)
+                    .collect::<Vec<_>>()
+                {
+                    harness.console.detach(
+                        connection,
+                        Close { reason: Reason::Shutdown, ..Close::default() },
+                        hub,
+                    );
                 }
             });
         }
     }
 
     fn is_done(&self) -> bool {
-        if !self.hub.ready.is_empty() && !self.stopping {
+        if !self.hub.ready.is_empty() && !self.core.stopping {
             return false;
         }
         let is_settled = |harness: &Harness| {
-            harness.life.is_at_rest() && harness.cleaner.is_none() && !self.hub.ready.contains(&harness.console.id)
+            harness.life.is_at_rest()
+                && harness.cleaner.is_none()
+                && !self.hub.ready.contains(&harness.console.id)
         };
-        let is_unwanted = self.harnesses.len() == 0 && self.hub.connections.len() == 0;
-        let may_leave = self.leaves_at.is_some_and(|at| self.had_client || self.hub.now >= at);
-        self.stopping && self.harnesses.iter().all(is_settled) || is_unwanted && may_leave
+        let is_unwanted = self.core.harnesses.len() == 0 && self.hub.connections.len() == 0;
+        let may_leave =
+            self.core.leaves_at.is_some_and(|at| self.core.had_client || self.hub.now >= at);
+        self.core.stopping && self.core.harnesses.iter().all(is_settled) || is_unwanted && may_leave
     }
 
     /// Clients learn of the end from their connections, so those close after the locks.

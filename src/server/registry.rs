@@ -31,11 +31,14 @@ pub struct Job {
 
 impl Server {
     pub(super) fn registered(&self) -> impl Iterator<Item = &Harness> {
-        self.harnesses.iter().filter(|harness| harness.standing != Standing::Gone)
+        self.core.harnesses.iter().filter(|harness| harness.standing != Standing::Gone)
     }
 
     pub(super) fn ids(&self, wanted: impl Fn(&Harness) -> bool) -> Vec<Id> {
-        self.registered().filter(|harness| wanted(harness)).map(|harness| harness.console.id).collect()
+        self.registered()
+            .filter(|harness| wanted(harness))
+            .map(|harness| harness.console.id)
+            .collect()
     }
 
     pub(super) fn named(&self, name: &str) -> Option<&Harness> {
@@ -43,7 +46,9 @@ impl Server {
     }
 
     pub(super) fn resolve(&self, name: Option<&str>, reading: Reading) -> Result<Id> {
-        let name = name.ok_or_else(|| Error::usage("the request has no name").next("see `man harness-protocol`"))?;
+        let name = name.ok_or_else(|| {
+            Error::usage("the request has no name").next("see `man harness-protocol`")
+        })?;
         let candidates: Vec<Candidate> = (self.registered())
             .map(|harness| Candidate {
                 id: harness.console.id,
@@ -58,24 +63,34 @@ impl Server {
 
     /// The one way to work on a harness, and so the one place where its emulator is guarded: a
     /// panic costs that screen, and the program lives. The harness gets a turn afterwards.
-    pub(super) fn with_harness<T>(&mut self, id: Id, work: impl FnOnce(&mut Harness, &mut Hub) -> T) -> Option<T> {
-        let harness = self.harnesses.get_mut(id)?;
+    pub(super) fn with_harness<T>(
+        &mut self,
+        id: Id,
+        work: impl FnOnce(&mut Harness, &mut Hub) -> T,
+    ) -> Option<T> {
+        let harness = self.core.harnesses.get_mut(id)?;
         self.hub.wake(id);
         guard::harness(harness, &mut self.hub, work)
     }
 
     /// The same, for a request.
-    pub(super) fn ask_harness<T>(&mut self, id: Id, work: impl FnOnce(&mut Harness, &mut Hub) -> Result<T>) -> Result<T> {
+    pub(super) fn ask_harness<T>(
+        &mut self,
+        id: Id,
+        work: impl FnOnce(&mut Harness, &mut Hub) -> Result<T>,
+    ) -> Result<T> {
         self.with_harness(id, work).unwrap_or_else(|| Err(guard::failure(&self.hub)))
     }
 
     pub(super) fn check_room(&self, more: usize) -> Result<()> {
-        if self.stopping {
-            return Err(Error::new(Code::DaemonUnreachable, "the server is stopping").next("try again in a moment"));
+        if self.core.stopping {
+            return Err(Error::new(Code::DaemonUnreachable, "the server is stopping")
+                .next("try again in a moment"));
         }
         if self.registered().count() + more > HARNESSES {
             let message = format!("the server has its limit of {HARNESSES} harnesses");
-            return Err(Error::new(Code::SpawnFailed, message).next("remove some; try `harness rm --exited`"));
+            return Err(Error::new(Code::SpawnFailed, message)
+                .next("remove some; try `harness rm --exited`"));
         }
         Ok(())
     }
@@ -94,20 +109,27 @@ impl Server {
             let bytes = folder.as_os_str().as_encoded_bytes();
             self.registered().any(|harness| harness.scratch_dir.0 == bytes)
         };
-        let folder = match recorded.filter(|folder| folders::is_inside_root(paths, folder) && !is_taken(folder)) {
+        let folder = match recorded
+            .filter(|folder| folders::is_inside_root(paths, folder) && !is_taken(folder))
+        {
             Some(folder) => folder.into(),
-            None => folders::derive(paths, &name, |folder| is_taken(folder) || self.durable.has_reserved(folder)),
+            None => folders::derive(paths, &name, |folder| {
+                is_taken(folder) || self.core.durable.has_reserved(folder)
+            }),
         };
         let mut console = Console::new(id, name, terminal, self.hub.now);
         console.agent_link = Bytes::of(folders::agent_link(paths, &folder));
-        self.harnesses.insert(id, Harness::new(provenance, definition, inheritance, folder, console))
+        self.core
+            .harnesses
+            .insert(id, Harness::new(provenance, definition, inheritance, folder, console))
     }
 
     pub(super) fn reap(&mut self) {
         while let Some((pid, code)) = process::reap() {
             self.upgrade_checked(pid, code);
-            let is_its = |harness: &&mut Harness| harness.pid == Some(pid) || harness.cleaner == Some(pid);
-            let Some(harness) = self.harnesses.iter_mut().find(is_its) else { continue };
+            let is_its =
+                |harness: &&mut Harness| harness.pid == Some(pid) || harness.cleaner == Some(pid);
+            let Some(harness) = self.core.harnesses.iter_mut().find(is_its) else { continue };
             if harness.cleaner.take().is_none() {
                 (harness.pid, harness.reaped) = (None, Some(code));
             }
@@ -127,24 +149,28 @@ impl Server {
 
     /// One look at the process table serves all the sweeps that are due.
     fn sweep_sessions(&mut self, changed: &[Id], buffer: &mut [u8]) {
-        let is_due = |harness: &&Harness| harness.sweep.as_ref().is_some_and(|sweep| self.hub.now >= sweep.due);
+        let is_due = |harness: &&Harness| {
+            harness.sweep.as_ref().is_some_and(|sweep| self.hub.now >= sweep.due)
+        };
         let mut due: Vec<(Id, i32)> = Vec::new();
-        for harness in changed.iter().filter_map(|&id| self.harnesses.get(id)).filter(is_due) {
+        for harness in changed.iter().filter_map(|&id| self.core.harnesses.get(id)).filter(is_due) {
             due.retain(|&(id, _)| id != harness.console.id);
             due.push((harness.console.id, harness.session));
         }
         if due.is_empty() {
             return;
         }
-        let found = process::session_members(&due.iter().map(|&(_, session)| session).collect::<Vec<_>>());
+        let found =
+            process::session_members(&due.iter().map(|&(_, session)| session).collect::<Vec<_>>());
         for (id, session) in due {
-            let members: Vec<i32> = found.iter().filter(|found| found.0 == session).map(|found| found.1).collect();
+            let members: Vec<i32> =
+                found.iter().filter(|found| found.0 == session).map(|found| found.1).collect();
             self.with_harness(id, |harness, hub| harness.found_in_session(&members, hub, buffer));
         }
     }
 
     fn forget_if_done(&mut self, id: Id) {
-        let Some(harness) = self.harnesses.get_mut(id) else { return };
+        let Some(harness) = self.core.harnesses.get_mut(id) else { return };
         let is_done = match harness.standing {
             Standing::Leaving | Standing::UntilExit => harness.life.is_at_rest(),
             Standing::Registered | Standing::Gone => false,
@@ -161,45 +187,71 @@ impl Server {
             if harness.session != 0 || !harness.is_scratch() {
                 self.hub.emit("harness_removed", harness.name(), json!({}));
             }
-            self.durable.store.touch();
+            self.core.durable.store.touch();
         }
-        if harness.standing == Standing::Gone && harness.cleaner.is_none() && !harness.console.is_in_use() {
+        if harness.standing == Standing::Gone
+            && harness.cleaner.is_none()
+            && !harness.console.is_in_use()
+        {
             harness.console.logs.user.take().inspect(|log| log.deregister(self.hub.registry()));
-            self.harnesses.remove(id);
+            self.core.harnesses.remove(id);
             self.hub.set_timer(id, None);
-            self.hub.connections.iter_mut().for_each(|connection| connection.harnesses.retain(|&other| other != id));
+            self.hub
+                .connections
+                .iter_mut()
+                .for_each(|connection| connection.harnesses.retain(|&other| other != id));
             self.has_garbage = true;
         }
     }
 
-    pub(super) fn add_job(&mut self, asker: &Asker, awaited: Vec<Id>, answer: Option<Value>) -> Result<()> {
-        if self.jobs.len() >= 2 * HARNESSES {
+    pub(super) fn add_job(
+        &mut self,
+        asker: &Asker,
+        awaited: Vec<Id>,
+        answer: Option<Value>,
+    ) -> Result<()> {
+        if self.core.jobs.len() >= 2 * HARNESSES {
             let message = "too many requests are waiting; this one goes ahead unwatched";
             return Err(Error::new(Code::BadRequest, message).next("see `harness list`"));
         }
-        self.jobs.push(Job { asker: asker.clone(), awaited, answer });
+        self.core.jobs.push(Job { asker: asker.clone(), awaited, answer });
         Ok(())
     }
 
     pub(super) fn finish_jobs(&mut self) {
-        if self.jobs.is_empty() || self.durable.store.is_dirty() {
+        if self.core.jobs.is_empty() || self.core.durable.store.is_dirty() {
             return;
         }
         let is_busy = |&id: &Id| {
-            self.harnesses.get(id).is_some_and(|harness| harness.life.is_stopping() || harness.cleaner.is_some())
+            self.core
+                .harnesses
+                .get(id)
+                .is_some_and(|harness| harness.life.is_stopping() || harness.cleaner.is_some())
         };
-        let (waiting, done): (Vec<Job>, Vec<Job>) = std::mem::take(&mut self.jobs).into_iter().partition(|job| job.awaited.iter().any(is_busy));
-        self.jobs = waiting;
+        let (waiting, done): (Vec<Job>, Vec<Job>) = std::mem::take(&mut self.core.jobs)
+            .into_iter()
+            .partition(|job| job.awaited.iter().any(is_busy));
+        self.core.jobs = waiting;
         for Job { asker, awaited, answer } in done {
-            let harness = awaited.first().and_then(|&id| self.harnesses.get(id));
-            let is_durable = answer.is_some() || harness.is_some_and(|harness| !harness.is_scratch());
+            let harness = awaited.first().and_then(|&id| self.core.harnesses.get(id));
+            let is_durable =
+                answer.is_some() || harness.is_some_and(|harness| !harness.is_scratch());
             let mut outcome = match (answer, harness) {
                 (Some(answer), _) => Ok(answer),
-                (None, Some(Harness { failure: Some(error), life, .. })) if life.phase == Phase::Failed => Err(error.clone()),
+                (None, Some(Harness { failure: Some(error), life, .. }))
+                    if life.phase == Phase::Failed =>
+                {
+                    Err(error.clone())
+                }
                 (None, Some(harness)) => Ok(json!(harness.info(self.hub.now))),
-                (None, None) => Err(Error::new(Code::UnknownHarness, "it has been removed meanwhile").next("see `harness list`")),
+                (None, None) => {
+                    Err(Error::new(Code::UnknownHarness, "it has been removed meanwhile")
+                        .next("see `harness list`"))
+                }
             };
-            if let (Ok(data), Some(problem), true) = (&mut outcome, &self.durable.store.problem, is_durable) {
+            if let (Ok(data), Some(problem), true) =
+                (&mut outcome, &self.core.durable.store.problem, is_durable)
+            {
                 data["warning"] = problem.as_str().into();
             }
             self.hub.answer(&asker, outcome);

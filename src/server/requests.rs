@@ -24,13 +24,21 @@ impl Server {
         let outcome = guard::contain(|| match frame.kind {
             Kind::Request => {
                 let request = frame.json::<Request>().inspect_err(|_| asker.id = id_in(frame))?;
-                asker.id = if request.id.is_array() || request.id.is_object() { Value::Null } else { request.id.clone() };
+                asker.id = if request.id.is_array() || request.id.is_object() {
+                    Value::Null
+                } else {
+                    request.id.clone()
+                };
                 asker.op.clone_from(&request.op);
                 self.operate(&asker, &request, frame)
             }
             Kind::Attach => self.attach(&asker, frame.json()?),
             kind => {
-                let viewed = self.hub.connections.get(connection).map(|connection| connection.harnesses.clone());
+                let viewed = self
+                    .hub
+                    .connections
+                    .get(connection)
+                    .map(|connection| connection.harnesses.clone());
                 for id in viewed.unwrap_or_default() {
                     self.with_harness(id, |harness, hub| match kind {
                         Kind::Resize => harness.console.resize_viewer(connection, hub),
@@ -55,15 +63,26 @@ impl Server {
                 info["attached"] = harness.console.describe_viewers(hub);
                 Ok(info)
             })?,
-            "start" | "stop" | "restart" => return self.control(asker, request, find(Reading::Usual)?),
+            "start" | "stop" | "restart" => {
+                return self.control(asker, request, find(Reading::Usual)?);
+            }
             "remove" => return self.remove(asker, request, find(Reading::Strict)),
             "detach" => self.ask_harness(find(Reading::Usual)?, |harness, hub| {
                 Ok(json!({ "detached": harness.console.detach_all(hub), "name": harness.name() }))
             })?,
             "logs" => self.logs(asker, request, find(Reading::Loose)?)?,
             "capture" => match (find(Reading::Loose)?, request.after) {
-                (id, None) => self.ask_harness(id, |harness, _| Ok(harness.console.capture(request.ansi)))?,
-                (id, Some(after)) => return self.wait(asker, request, id, Until::Change { after, ansi: request.ansi }),
+                (id, None) => {
+                    self.ask_harness(id, |harness, _| Ok(harness.console.capture(request.ansi)))?
+                }
+                (id, Some(after)) => {
+                    return self.wait(
+                        asker,
+                        request,
+                        id,
+                        Until::Change { after, ansi: request.ansi },
+                    );
+                }
             },
             "wait" => {
                 let until = match (&request.pattern, request.idle_ms) {
@@ -91,8 +110,10 @@ impl Server {
             "daemon_stop" => self.daemon_stop(request.force)?,
             "daemon_upgrade" => return self.begin_upgrade(asker, request),
             other => {
-                let message = format!("harness {VERSION} has no operation '{}'", text::cut(other, 60));
-                return Err(Error::new(Code::UnknownOp, message).next("if the server is old, run `harness daemon upgrade`"));
+                let message =
+                    format!("harness {VERSION} has no operation '{}'", text::cut(other, 60));
+                return Err(Error::new(Code::UnknownOp, message)
+                    .next("if the server is old, run `harness daemon upgrade`"));
             }
         };
         self.hub.answer(asker, Ok(data));
@@ -100,7 +121,8 @@ impl Server {
     }
 
     fn list(&mut self, asker: &Asker) -> Result<()> {
-        let mut infos: Vec<_> = self.registered().map(|harness| harness.info(self.hub.now)).collect();
+        let mut infos: Vec<_> =
+            self.registered().map(|harness| harness.info(self.hub.now)).collect();
         let mut data = frame::to_json(&infos);
         if data.len() > FRAME_BYTES - 1024 {
             // Huge commands must not hide every harness. `describe` still has them whole.
@@ -135,7 +157,7 @@ impl Server {
             harness.on(event, hub);
             Ok(())
         })?;
-        self.durable.store.touch();
+        self.core.durable.store.touch();
         self.add_job(asker, vec![id], None)
     }
 
@@ -146,10 +168,15 @@ impl Server {
         })?;
         let name = self.ask_harness(id, |harness, hub| {
             if harness.provenance == Provenance::Config {
-                let message = format!("{} is defined in the global config file, and cannot be removed", harness.name());
-                return Err(Error::new(Code::NotRemovable, message).next("stop it, or take it out of that file and run `harness reload`"));
+                let message = format!(
+                    "{} is defined in the global config file, and cannot be removed",
+                    harness.name()
+                );
+                return Err(Error::new(Code::NotRemovable, message)
+                    .next("stop it, or take it out of that file and run `harness reload`"));
             }
-            let grace_ms = if request.force { 0 } else { request.timeout_ms.unwrap_or(harness.grace_ms()) };
+            let grace_ms =
+                if request.force { 0 } else { request.timeout_ms.unwrap_or(harness.grace_ms()) };
             harness.remove(grace_ms, hub);
             Ok(harness.name().to_owned())
         })?;
@@ -160,7 +187,9 @@ impl Server {
         let lines = match &request.lines {
             Value::Null => DEFAULT_LOG_LINES,
             lines if lines == "all" => usize::MAX,
-            lines => lines.as_u64().ok_or_else(|| Error::usage("bad value for lines").next("give a number, or \"all\""))? as usize,
+            lines => lines.as_u64().ok_or_else(|| {
+                Error::usage("bad value for lines").next("give a number, or \"all\"")
+            })? as usize,
         };
         self.ask_harness(id, |harness, hub| {
             if !request.stream && !request.follow {
@@ -187,19 +216,21 @@ impl Server {
             "version": VERSION,
             "proto_version": PROTO_VERSION,
             "socket": Bytes::of(&paths.socket),
-            "started_at": text::timestamp(self.started_at),
+            "started_at": text::timestamp(self.core.started_at),
             "harnesses": self.registered().count(),
             "config": paths.config.as_ref().map(Bytes::of),
-            "state": self.durable.store.owned_path().map(Bytes::of),
+            "state": self.core.durable.store.owned_path().map(Bytes::of),
             "log": Bytes::of(paths.of_server("log")),
         })
     }
 
     fn daemon_stop(&mut self, force: bool) -> Result<Value> {
-        let running = self.registered().filter(|harness| harness.is_scratch() && harness.is_running());
+        let running =
+            self.registered().filter(|harness| harness.is_scratch() && harness.is_running());
         let running: Vec<&str> = running.map(Harness::name).collect();
         if !running.is_empty() && !force {
-            let message = format!("scratchpads are running, and would be lost: {}", running.join(", "));
+            let message =
+                format!("scratchpads are running, and would be lost: {}", running.join(", "));
             return Err(Error::new(Code::BadRequest, message)
                 .next("end them with `harness daemon stop --force`, or keep them with `harness daemon upgrade`"));
         }

@@ -55,7 +55,8 @@ impl RotatingFile {
     pub fn read(&self) -> Vec<u8> {
         let mut bytes = Vec::new();
         for (path, is_older) in [(self.older(), true), (self.path.path().into(), false)] {
-            _ = File::open(path).and_then(|file| file.take(self.limit as u64).read_to_end(&mut bytes));
+            _ = File::open(path)
+                .and_then(|file| file.take(self.limit as u64).read_to_end(&mut bytes));
             if is_older {
                 bytes.drain(..bytes.iter().position(|&byte| byte == b'\n').map_or(0, |at| at + 1));
             }

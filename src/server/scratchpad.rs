@@ -15,29 +15,43 @@ use crate::supervisor::names;
 use crate::terminal::Terminal;
 
 impl Server {
-    pub(super) fn scratch_run(&mut self, asker: &Asker, request: &Request, frame: &Frame) -> Result<Value> {
-        let mut definition: Definition = frame.json().map_err(|error| Error { code: Code::InvalidProject, ..error })?;
+    pub(super) fn scratch_run(
+        &mut self,
+        asker: &Asker,
+        request: &Request,
+        frame: &Frame,
+    ) -> Result<Value> {
+        let mut definition: Definition =
+            frame.json().map_err(|error| Error { code: Code::InvalidProject, ..error })?;
         definition.check().map_err(|flaw| flaw.error)?;
         definition.restart = Some("no".into());
         definition.stop_signal.get_or_insert_with(|| "HUP".into());
         let label = definition.name.take().filter(|name| !name.is_empty());
-        let slug = label.as_deref().map_or_else(|| names::slug_of(&definition.argv()), names::clean);
+        let slug =
+            label.as_deref().map_or_else(|| names::slug_of(&definition.argv()), names::clean);
 
-        let is_wanted = |harness: &Harness| harness.is_scratch() && harness.is_running() && names::slug_in(harness.name()) == slug;
+        let is_wanted = |harness: &Harness| {
+            harness.is_scratch() && harness.is_running() && names::slug_in(harness.name()) == slug
+        };
         let reused = request.reuse.then(|| self.ids(is_wanted).pop()).flatten();
         let id = match reused {
             Some(id) => id,
             None => {
                 self.check_room(1)?;
                 let name = names::mint(&slug, super::random(), |name| self.named(name).is_some());
-                let umask = request.umask.unwrap_or(self.umask);
+                let umask = request.umask.unwrap_or(self.core.umask);
                 let inheritance = match &request.env {
                     Some(variables) => Inheritance::of_caller(variables, umask),
                     None => Inheritance::of_server(umask),
                 };
-                let scrollback = request.scrollback.unwrap_or(self.durable.scrollback);
-                let terminal = Terminal::new(request.cols.unwrap_or(80), request.rows.unwrap_or(24), scrollback);
-                let harness = self.add(name, Provenance::Scratch, (definition, inheritance), terminal, None);
+                let scrollback = request.scrollback.unwrap_or(self.core.durable.scrollback);
+                let terminal = Terminal::new(
+                    request.cols.unwrap_or(80),
+                    request.rows.unwrap_or(24),
+                    scrollback,
+                );
+                let harness =
+                    self.add(name, Provenance::Scratch, (definition, inheritance), terminal, None);
                 harness.label = label.map(|label| crate::text::cut(&label, 256));
                 harness.console.id
             }

@@ -50,29 +50,58 @@ impl Store {
     /// Takes the lock and reads the state. A corrupt file is set aside, with a notice.
     pub fn open(&mut self, notices: &mut Vec<String>) -> std::result::Result<State, Refusal> {
         let only = "this server serves scratchpads only";
-        let refuse = |why: String, next: &str, is_homeless| {
-            Refusal { error: Error::new(Code::BadRequest, format!("{why}, so {only}")).next(next), is_homeless }
+        let refuse = |why: String, next: &str, is_homeless| Refusal {
+            error: Error::new(Code::BadRequest, format!("{why}, so {only}")).next(next),
+            is_homeless,
         };
-        let homeless = |why| refuse(why, "set XDG_STATE_HOME to a folder that you can write to, and restart the server", true);
+        let homeless = |why| {
+            refuse(
+                why,
+                "set XDG_STATE_HOME to a folder that you can write to, and restart the server",
+                true,
+            )
+        };
         let folder = paths::state_folder().ok_or_else(|| homeless("there is no HOME".into()))?;
         let path = folder.join(FILE_NAME);
         let shown = path.display();
         let locked = paths::make_folders(&folder)
             .and_then(|()| paths::open_private(&folder.join("state.lock")))
             .and_then(|lock| Ok(fd::try_lock(&lock)?.then_some(lock)));
-        let lock = locked.context(Code::BadRequest, || format!("cannot keep {shown}")).map_err(|error| homeless(error.message))?;
-        let lock = lock.ok_or_else(|| refuse(format!("another server owns {shown}"), "use that server's socket", false))?;
+        let lock = locked
+            .context(Code::BadRequest, || format!("cannot keep {shown}"))
+            .map_err(|error| homeless(error.message))?;
+        let lock = lock.ok_or_else(|| {
+            refuse(format!("another server owns {shown}"), "use that server's socket", false)
+        })?;
 
         let state = match State::read(&path) {
             Ok(state) => state,
             Err(Unusable::Newer(version)) => {
-                let why = format!("{shown} is from a newer harness (version {version}; this one reads {VERSION}) and is left untouched");
+                let why = format!(
+                    "{shown} is from a newer harness (version {version}; this one reads {VERSION}) and is left untouched"
+                );
                 return Err(refuse(why, "use the newer harness, or move that file away", false));
             }
-            Err(Unusable::Unreadable(why)) => return Err(refuse(format!("cannot read {shown}: {why}"), "correct its permissions", false)),
+            Err(Unusable::Unreadable(why)) => {
+                return Err(refuse(
+                    format!("cannot read {shown}: {why}"),
+                    "correct its permissions",
+                    false,
+                ));
+            }
             Err(Unusable::Corrupt(why)) => {
-                let aside = path.with_extension(format!("json.corrupt-{}-{:04x}", clock::unix_s(), super::random() as u16));
-                fs::rename(&path, &aside).map_err(|error| refuse(format!("{shown} is corrupt, and cannot be moved: {}", cause(&error)), "move it away", false))?;
+                let aside = path.with_extension(format!(
+                    "json.corrupt-{}-{:04x}",
+                    clock::unix_s(),
+                    super::random() as u16
+                ));
+                fs::rename(&path, &aside).map_err(|error| {
+                    refuse(
+                        format!("{shown} is corrupt, and cannot be moved: {}", cause(&error)),
+                        "move it away",
+                        false,
+                    )
+                })?;
                 notices.push(format!("{shown} was corrupt ({why}) and is set aside as {}; run `harness up` in each project", aside.display()));
                 State::default()
             }
@@ -111,11 +140,14 @@ impl Store {
             return self.problem = None;
         }
         self.last_write = hub.now;
-        let outcome: Result<()> = replace(&path, &bytes).context(Code::Internal, || format!("cannot save {}", path.display()));
+        let outcome: Result<()> = replace(&path, &bytes)
+            .context(Code::Internal, || format!("cannot save {}", path.display()));
         match outcome {
             Ok(()) => (self.written, self.problem) = (digest, None),
             Err(error) if self.problem.is_none() => {
-                hub.journal.write(self.problem.insert(format!("{error}; the earlier state is kept, and saving is tried again")));
+                hub.journal.write(self.problem.insert(format!(
+                    "{error}; the earlier state is kept, and saving is tried again"
+                )));
             }
             Err(_) => {}
         }
@@ -128,7 +160,8 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     paths::make_folders(folder)?;
     _ = fs::remove_file(&new);
     let mut file = paths::open_private(&new)?;
-    let written = file.write_all(bytes).and_then(|()| file.sync_all()).and_then(|()| fs::rename(&new, path));
+    let written =
+        file.write_all(bytes).and_then(|()| file.sync_all()).and_then(|()| fs::rename(&new, path));
     written.inspect_err(|_| _ = fs::remove_file(&new))?;
     File::open(folder)?.sync_all()
 }

@@ -5,9 +5,9 @@
 
 use serde_json::{Value, json};
 
+use super::Console;
 use super::keys::{Input, Situation};
 use super::viewer::{Ending, Scene, Viewer};
-use super::Console;
 use crate::config::bytes::Bytes;
 use crate::protocol::frame::{self, Kind};
 use crate::protocol::{Attach, Close, Reason};
@@ -119,14 +119,19 @@ impl Console {
                         self.take_inputs(connection, inputs, &[], hub);
                     }
                 }
-                _ => self.detach(connection, Close { reason: Reason::HungUp, ..Close::default() }, hub),
+                _ => self.detach(
+                    connection,
+                    Close { reason: Reason::HungUp, ..Close::default() },
+                    hub,
+                ),
             }
         }
     }
 
     fn situation(&self, at: usize, hub: &Hub) -> Situation {
         let viewer = &self.viewers[at];
-        let is_joining = !viewer.is_painted() && self.writer() == Some(at) && viewer.queries.late == 0;
+        let is_joining =
+            !viewer.is_painted() && self.writer() == Some(at) && viewer.queries.late == 0;
         Situation {
             now: hub.now,
             prefix: viewer.options.prefix,
@@ -158,7 +163,12 @@ impl Console {
                 }
                 Input::Command(key) => {
                     let reason = if key == 'd' { Reason::Detached } else { Reason::Key };
-                    let close = Close { reason, key: Some(key), typed: Bytes(unscanned.into()), ..Close::default() };
+                    let close = Close {
+                        reason,
+                        key: Some(key),
+                        typed: Bytes(unscanned.into()),
+                        ..Close::default()
+                    };
                     self.detach(connection, close, hub);
                 }
                 _ if viewer.options.read_only => {}
@@ -203,10 +213,13 @@ impl Console {
                     viewer.known_undo = None;
                 }
             }
-            if let Some(Ending { reason, code, deadline }) = viewer.ending {
+            if let Some(Ending { reason, code, gone, deadline }) = viewer.ending {
                 next = earliest(next, deadline);
                 if viewer.is_up_to_date(revision) || deadline.is_some_and(|at| hub.now >= at) {
-                    done.push((viewer.connection, Close { reason, code, ..Close::default() }));
+                    done.push((
+                        viewer.connection,
+                        Close { reason, code, gone, ..Close::default() },
+                    ));
                 }
             }
         }

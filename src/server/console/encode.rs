@@ -13,8 +13,12 @@ pub fn key(Key { base, modifiers }: Key, modes: InputModes) -> String {
     match base {
         Base::Character(c) => character(c, modifiers, modes),
         // In the kitty protocol, F3 gives way to the cursor report.
-        Base::Function('R') if modes.kitty_flags != 0 => key(Key { base: Base::Numbered(13), modifiers }, modes),
-        Base::Cursor(letter) | Base::Function(letter) if modifiers != 0 => format!("\x1b[1;{held}{letter}"),
+        Base::Function('R') if modes.kitty_flags != 0 => {
+            key(Key { base: Base::Numbered(13), modifiers }, modes)
+        }
+        Base::Cursor(letter) | Base::Function(letter) if modifiers != 0 => {
+            format!("\x1b[1;{held}{letter}")
+        }
         Base::Cursor(letter) if !modes.application_cursor => format!("\x1b[{letter}"),
         Base::Cursor(letter) | Base::Function(letter) => format!("\x1bO{letter}"),
         Base::Numbered(number) if modifiers != 0 => format!("\x1b[{number};{held}~"),

@@ -89,13 +89,16 @@ impl Console {
 
     pub fn send(&mut self, asker: &Asker, request: &Request, hub: &mut Hub) -> Result<()> {
         let keys = request.keys.iter().map(|name| Key::parse(name)).collect::<Result<Vec<_>>>()?;
-        if self.unread_input() > QUEUED_INPUT_BYTES || self.input.steps.len() > 16 * WAITING_REQUESTS {
+        if self.unread_input() > QUEUED_INPUT_BYTES
+            || self.input.steps.len() > 16 * WAITING_REQUESTS
+        {
             return Err(self.not_reading());
         }
         self.check_line_lengths(&request.text.0, !keys.is_empty())?;
         let modes = self.terminal.input_modes();
         let continued = self.input.open_paste.take_if(|(sender, _)| *sender == asker.connection);
-        let pastes = continued.is_some() || modes.bracketed_paste && !request.raw && !request.text.0.is_empty();
+        let pastes = continued.is_some()
+            || modes.bracketed_paste && !request.raw && !request.text.0.is_empty();
         if continued.is_none() {
             self.terminal.mark();
         }
@@ -144,8 +147,11 @@ impl Console {
     }
 
     fn not_reading(&self) -> Error {
-        Error::new(Code::Timeout, format!("{} is not reading its input, and no more can be queued", self.name))
-            .next("look at it with `harness capture`, or restart it")
+        Error::new(
+            Code::Timeout,
+            format!("{} is not reading its input, and no more can be queued", self.name),
+        )
+        .next("look at it with `harness capture`, or restart it")
     }
 
     /// Returns when to come back.
@@ -160,7 +166,8 @@ impl Console {
         let stalled_at = self.input.progress.1 + STALL_MS;
         self.input.full = queued >= QUEUED_INPUT_BYTES;
         let discarding = self.input.full && hub.now >= stalled_at;
-        self.revision += u64::from(std::mem::replace(&mut self.input.discarding, discarding) != discarding);
+        self.revision +=
+            u64::from(std::mem::replace(&mut self.input.discarding, discarding) != discarding);
         let is_awaited = self.input.steps.iter().any(|step| step.asker.is_some());
         if queued == 0 || !(is_awaited || self.input.is_full()) {
             return pause_ends;
@@ -172,7 +179,11 @@ impl Console {
         if !fits && hub.now < stalled_at + SEND_PATIENCE_MS {
             return Some(stalled_at + SEND_PATIENCE_MS);
         }
-        let outcome = if fits { Ok(json!({ "name": self.name, "queued": true })) } else { Err(self.not_reading()) };
+        let outcome = if fits {
+            Ok(json!({ "name": self.name, "queued": true }))
+        } else {
+            Err(self.not_reading())
+        };
         for asker in self.input.steps.iter_mut().filter_map(|step| step.asker.take()) {
             hub.answer(&asker, outcome.clone());
         }
@@ -190,7 +201,9 @@ impl Console {
             let step = self.input.steps.pop_front()?;
             (self.input.pause_ends, self.input.discarding, self.last_send) = (None, false, hub.now);
             self.write_input(&step.bytes.0, hub);
-            step.asker.inspect(|asker| hub.answer(asker, Ok(json!({ "name": self.name, "queued": false }))));
+            step.asker.inspect(|asker| {
+                hub.answer(asker, Ok(json!({ "name": self.name, "queued": false })))
+            });
         }
         None
     }
@@ -203,7 +216,10 @@ impl Console {
             let Some(asker) = step.asker else { continue };
             let message = format!("{} ended before it had taken all the input", self.name);
             let error = Error::new(Code::NotRunning, message).next("see `harness logs`");
-            hub.answer(&asker, if unsent { Err(error) } else { Ok(json!({ "name": self.name, "queued": false })) });
+            hub.answer(
+                &asker,
+                if unsent { Err(error) } else { Ok(json!({ "name": self.name, "queued": false })) },
+            );
         }
     }
 }

@@ -23,7 +23,10 @@ pub enum Input {
     /// Mouse, focus, a key's release, or the start of something that is not known yet.
     Report(Vec<u8>),
     /// `certain` is for the reply to a query that every terminal answers.
-    Reply { bytes: Vec<u8>, certain: bool },
+    Reply {
+        bytes: Vec<u8>,
+        certain: bool,
+    },
     Command(char),
 }
 
@@ -95,15 +98,18 @@ impl Key {
         let latin = u8::try_from(field(0, 2).filter(|_| code > 127).unwrap_or(code)).ok();
         let shifted = field(0, 1).and_then(|code| u8::try_from(code).ok());
         // Caps Lock and Num Lock are left out.
-        let meaning = latin.and_then(|key| match (field(1, 0).unwrap_or(1).saturating_sub(1) & 63, key) {
-            (0, _) => Some(key),
-            (1, b'/') => shifted.or(Some(b'?')),
-            (1, b'\'') => shifted.or(Some(b'"')),
-            (1, _) => shifted.or(Some(key.to_ascii_uppercase())),
-            (4, b' ' | b'@'..=b'z') => Some(key & 0x1f),
-            (5, _) => shifted.or(Some(key)).filter(|key| b"@^_".contains(key)).map(|key| key & 0x1f),
-            _ => None,
-        });
+        let meaning =
+            latin.and_then(|key| match (field(1, 0).unwrap_or(1).saturating_sub(1) & 63, key) {
+                (0, _) => Some(key),
+                (1, b'/') => shifted.or(Some(b'?')),
+                (1, b'\'') => shifted.or(Some(b'"')),
+                (1, _) => shifted.or(Some(key.to_ascii_uppercase())),
+                (4, b' ' | b'@'..=b'z') => Some(key & 0x1f),
+                (5, _) => {
+                    shifted.or(Some(key)).filter(|key| b"@^_".contains(key)).map(|key| key & 0x1f)
+                }
+                _ => None,
+            });
         Some(Self { code, meaning: meaning.map(char::from), is_release })
     }
 
@@ -135,7 +141,12 @@ fn push_typed(out: &mut Vec<Input>, bytes: &[u8]) {
 
 impl Scanner {
     /// Scans up to the first command. Returns the bytes after it.
-    pub fn scan<'a>(&mut self, mut bytes: &'a [u8], at: Situation, out: &mut Vec<Input>) -> &'a [u8] {
+    pub fn scan<'a>(
+        &mut self,
+        mut bytes: &'a [u8],
+        at: Situation,
+        out: &mut Vec<Input>,
+    ) -> &'a [u8] {
         let gap = match self.state {
             State::Paste(_) => PASTE_GAP_MS,
             State::String | State::StringEnd => REPLY_GAP_MS,
@@ -149,7 +160,9 @@ impl Scanner {
         (self.last_read, self.deadline) = (at.now, None);
         while let Some(&byte) = bytes.first() {
             let plain = match self.state {
-                State::Ground if self.armed.is_none() => bytes.iter().position(|&b| b == ESC || Some(b) == at.prefix),
+                State::Ground if self.armed.is_none() => {
+                    bytes.iter().position(|&b| b == ESC || Some(b) == at.prefix)
+                }
                 State::Paste(0) => bytes.iter().position(|&b| b == ESC),
                 _ => Some(0),
             };
@@ -211,8 +224,13 @@ impl Scanner {
         use State::*;
         let next = match (self.state, byte) {
             (Paste(seen), _) => {
-                let seen = if byte == PASTE_END[usize::from(seen)] { seen + 1 } else { u8::from(byte == ESC) };
-                self.state = if usize::from(seen) == PASTE_END.len() { Ground } else { Paste(seen) };
+                let seen = if byte == PASTE_END[usize::from(seen)] {
+                    seen + 1
+                } else {
+                    u8::from(byte == ESC)
+                };
+                self.state =
+                    if usize::from(seen) == PASTE_END.len() { Ground } else { Paste(seen) };
                 push_typed(out, &[byte]);
                 return true;
             }
@@ -225,7 +243,11 @@ impl Scanner {
             (StringStart, b'0'..=b'9' | b'>' | b'!' | b'G') | (String, 0x20..) => String,
             (String, ESC) => StringEnd,
             (Mouse(left @ 2..), _) => Mouse(left - 1),
-            (Ground | Mouse(_), _) | (Escape | Ss3, 0x20..) | (Csi, 0x40..0x7f) | (String, 0x07) | (StringEnd, b'\\') => {
+            (Ground | Mouse(_), _)
+            | (Escape | Ss3, 0x20..)
+            | (Csi, 0x40..0x7f)
+            | (String, 0x07)
+            | (StringEnd, b'\\') => {
                 self.sequence.push(byte);
                 self.finish(at, out);
                 return true;
@@ -249,15 +271,23 @@ impl Scanner {
 
     fn finish(&mut self, at: Situation, out: &mut Vec<Input>) {
         let (values, action) = match (self.state, self.sequence.as_slice()) {
-            (State::Ground, &[byte]) => return self.finish_key(Some(byte.into()), byte.into(), at, out),
+            (State::Ground, &[byte]) => {
+                return self.finish_key(Some(byte.into()), byte.into(), at, out);
+            }
             (State::Csi, [_, _, values @ .., action]) => (values, *action),
             (State::Mouse(_), _) => return out.push(Input::Report(self.take())),
-            (State::String | State::StringEnd, _) => return out.push(Input::Reply { bytes: self.take(), certain: false }),
+            (State::String | State::StringEnd, _) => {
+                return out.push(Input::Reply { bytes: self.take(), certain: false });
+            }
             _ => return self.finish_key(None, 0, at, out),
         };
         match (values, action) {
-            ([b'0'..=b'9', ..], b'R' | b'n') | ([b'?', ..], b'c') => out.push(Input::Reply { bytes: self.take(), certain: true }),
-            ([b'?' | b'>' | b'=', ..], _) | ([_, ..], b't' | b'y' | b'x') => out.push(Input::Reply { bytes: self.take(), certain: false }),
+            ([b'0'..=b'9', ..], b'R' | b'n') | ([b'?', ..], b'c') => {
+                out.push(Input::Reply { bytes: self.take(), certain: true })
+            }
+            ([b'?' | b'>' | b'=', ..], _) | ([_, ..], b't' | b'y' | b'x') => {
+                out.push(Input::Reply { bytes: self.take(), certain: false })
+            }
             ([], b'I' | b'O') | (_, b'M' | b'm') => out.push(Input::Report(self.take())),
             (b"200", b'~') => {
                 push_typed(out, &self.take());
@@ -268,14 +298,22 @@ impl Scanner {
                     self.swallowed.retain(|&code| code != key.code);
                     self.take();
                 }
-                Some(key) if key.is_release || key.is_modifier() => out.push(Input::Report(self.take())),
+                Some(key) if key.is_release || key.is_modifier() => {
+                    out.push(Input::Report(self.take()))
+                }
                 Some(key) => self.finish_key(key.meaning, key.code, at, out),
                 None => self.finish_key(None, 0, at, out),
             },
         }
     }
 
-    fn finish_key(&mut self, meaning: Option<char>, code: u32, at: Situation, out: &mut Vec<Input>) {
+    fn finish_key(
+        &mut self,
+        meaning: Option<char>,
+        code: u32,
+        at: Situation,
+        out: &mut Vec<Input>,
+    ) {
         let (whole, bytes) = (self.sequence.clone(), self.take());
         let is_prefix = meaning.is_some() && meaning == at.prefix.map(char::from);
         let letter = at.prefix.map(|prefix| char::from(prefix | 0x40).to_ascii_lowercase());
@@ -298,7 +336,14 @@ impl Scanner {
 mod tests {
     use super::*;
 
-    const LIVE: Situation = Situation { now: 0, prefix: Some(2), screen_keys: false, kitty: true, live: true, reply_due: false };
+    const LIVE: Situation = Situation {
+        now: 0,
+        prefix: Some(2),
+        screen_keys: false,
+        kitty: true,
+        live: true,
+        reply_due: false,
+    };
 
     /// What reaches the program, with commands in angle brackets and replies in braces.
     fn through(reads: &[&[u8]], at: Situation) -> String {
@@ -309,7 +354,9 @@ mod tests {
                 read = scanner.scan(read, at, &mut inputs);
                 text.extend(inputs.into_iter().map(|input| match input {
                     Input::Typed(bytes) | Input::Report(bytes) => String::from_utf8(bytes).unwrap(),
-                    Input::Reply { bytes, .. } => format!("{{{}}}", String::from_utf8(bytes).unwrap()),
+                    Input::Reply { bytes, .. } => {
+                        format!("{{{}}}", String::from_utf8(bytes).unwrap())
+                    }
                     Input::Command(key) => format!("<{key}>"),
                 }));
             }
@@ -327,7 +374,14 @@ mod tests {
 
     #[test]
     fn the_prefix_is_known_in_every_encoding_and_split() {
-        for prefix in ["\x02", "\x1b[98;5u", "\x1b[98;133u", "\x1b[98;5:1u\x1b[98;5:3u", "\x1b[27;5;98~", "\x1b[1080::98;5u"] {
+        for prefix in [
+            "\x02",
+            "\x1b[98;5u",
+            "\x1b[98;133u",
+            "\x1b[98;5:1u\x1b[98;5:3u",
+            "\x1b[27;5;98~",
+            "\x1b[1080::98;5u",
+        ] {
             for key in ["d", "\x04", "\x1b[100u", "\x1b[100;65u", "\x1b[100;5u"] {
                 assert_at_every_split(&format!("a{prefix}{key}z"), LIVE, "a<d>z");
             }
@@ -348,7 +402,11 @@ mod tests {
 
     #[test]
     fn other_keys_and_pastes_pass_unchanged() {
-        for sent in ["\x1b[13;2u\x1b[98;7u\x1bOA\x1b[1;5C\x1bb\x1b]x", "\x1b[200~\x02d\x1b\x1b[201~", "\x1b[M\x02d!"] {
+        for sent in [
+            "\x1b[13;2u\x1b[98;7u\x1bOA\x1b[1;5C\x1bb\x1b]x",
+            "\x1b[200~\x02d\x1b\x1b[201~",
+            "\x1b[M\x02d!",
+        ] {
             assert_at_every_split(sent, LIVE, sent);
         }
         assert_at_every_split("\x1b[200~x\x1b[201~\x02d", LIVE, "\x1b[200~x\x1b[201~<d>");
@@ -362,8 +420,19 @@ mod tests {
 
     #[test]
     fn replies_are_told_from_typing_in_a_painted_viewer() {
-        for reply in ["\x1b[12;1R", "\x1b[?62;22c", "\x1b[?1u", "\x1b[8;24;80t", "\x1b]11;rgb:0/0/0\x07", "\x1bP>|x\x1b\\"] {
-            assert_at_every_split(reply, Situation { live: false, ..LIVE }, &format!("{{{reply}}}"));
+        for reply in [
+            "\x1b[12;1R",
+            "\x1b[?62;22c",
+            "\x1b[?1u",
+            "\x1b[8;24;80t",
+            "\x1b]11;rgb:0/0/0\x07",
+            "\x1bP>|x\x1b\\",
+        ] {
+            assert_at_every_split(
+                reply,
+                Situation { live: false, ..LIVE },
+                &format!("{{{reply}}}"),
+            );
         }
     }
 }

@@ -27,9 +27,19 @@ impl Logs {
         // Holding a FIFO's other end too lets its reader come late, or go and come back.
         let is_fifo = path.metadata().is_ok_and(|found| found.file_type().is_fifo());
         let flags = nix::libc::O_NONBLOCK | nix::libc::O_NOCTTY;
-        let opened = OpenOptions::new().read(is_fifo).append(true).create(true).mode(0o600).custom_flags(flags).open(path);
+        let opened = OpenOptions::new()
+            .read(is_fifo)
+            .append(true)
+            .create(true)
+            .mode(0o600)
+            .custom_flags(flags)
+            .open(path);
         let failed = || format!("cannot open the log {}", path.display());
-        let file = opened.or_next(Code::SpawnFailed, failed, "give --log a file in a folder that you can write to")?;
+        let file = opened.or_next(
+            Code::SpawnFailed,
+            failed,
+            "give --log a file in a folder that you can write to",
+        )?;
         let mut channel = Channel::new(file.into(), token(harness, Slot::Log));
         // A regular file cannot be polled, and never needs to be.
         _ = channel.register(hub.registry());
@@ -58,7 +68,8 @@ impl Logs {
 
     fn report(&mut self, cause: &str, hub: &Hub) {
         if self.problem.is_none() {
-            hub.journal.write(self.problem.insert(format!("output is missing from a log: {cause}")));
+            hub.journal
+                .write(self.problem.insert(format!("output is missing from a log: {cause}")));
         }
     }
 }

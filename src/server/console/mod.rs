@@ -108,7 +108,9 @@ impl Console {
 
     /// Returns how much there was. EIO is not an exit: the program may open its terminal again.
     fn read_program(&mut self, hub: &mut Hub, buffer: &mut [u8]) -> usize {
-        let Some(Read::Bytes(count)) = self.pty.as_mut().map(|pty| pty.read(buffer)) else { return 0 };
+        let Some(Read::Bytes(count)) = self.pty.as_mut().map(|pty| pty.read(buffer)) else {
+            return 0;
+        };
         let bytes = &buffer[..count];
         self.show(bytes, hub);
         self.piped_to.inspect(|&connection| hub.send(connection, Kind::Output, bytes));
@@ -119,7 +121,10 @@ impl Console {
             match self.viewers.iter_mut().find(|viewer| viewer.is_live()) {
                 Some(viewer) => viewer.queries.ask(reply, hub.now),
                 // A program that asks and never reads gets no more than fits.
-                None if self.pty.as_ref().is_some_and(|pty| pty.queued() > QUEUED_INPUT_BYTES / 4) => {}
+                None if self
+                    .pty
+                    .as_ref()
+                    .is_some_and(|pty| pty.queued() > QUEUED_INPUT_BYTES / 4) => {}
                 None => self.write_input(reply.text.as_bytes(), hub),
             }
         }
@@ -161,7 +166,9 @@ impl Console {
 
     /// Fills history from a durable harness's log.
     pub fn refill(&mut self) {
-        for piece in self.logs.durable.as_ref().map(|log| log.read()).unwrap_or_default().chunks(4096) {
+        for piece in
+            self.logs.durable.as_ref().map(|log| log.read()).unwrap_or_default().chunks(4096)
+        {
             self.terminal.feed(piece);
             self.revision += 1;
             _ = (self.terminal.take_replies(), self.terminal.take_attention());
@@ -190,7 +197,12 @@ impl Console {
         self.terminal.shrink();
         self.end_waits(code);
         if let Some(connection) = self.piped_to.take() {
-            let close = Close { reason: crate::protocol::Reason::Exited, name: self.name.clone(), code, ..Close::default() };
+            let close = Close {
+                reason: crate::protocol::Reason::Exited,
+                name: self.name.clone(),
+                code,
+                ..Close::default()
+            };
             hub.send(connection, Kind::Close, &frame::to_json(&close));
         }
     }

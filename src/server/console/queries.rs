@@ -46,7 +46,8 @@ impl Queries {
     /// Returns whether the terminal's reply goes to the program.
     pub fn replied(&mut self, certain: bool, live: bool) -> bool {
         let first_certain = self.open.iter().position(|(reply, _)| reply.certain);
-        let wanted = live && (self.late == 0 || !self.open.is_empty() && (!certain || first_certain.is_some()));
+        let wanted = live
+            && (self.late == 0 || !self.open.is_empty() && (!certain || first_certain.is_some()));
         if !wanted {
             self.late = self.late.saturating_sub(certain.into());
             return false;

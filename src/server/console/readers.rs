@@ -25,7 +25,8 @@ pub struct Reader {
 pub fn fit_in_frame(text: &mut String) {
     let mut room = FRAME_BYTES - 64 * 1024;
     let fits = |line: &&str| {
-        let escapes: usize = line.bytes().map(|byte| usize::from(matches!(byte, ..0x20 | b'"' | b'\\'))).sum();
+        let escapes: usize =
+            line.bytes().map(|byte| usize::from(matches!(byte, ..0x20 | b'"' | b'\\'))).sum();
         room.checked_sub(line.len() + 5 * escapes).inspect(|&left| room = left).is_some()
     };
     let kept: usize = text.split_inclusive('\n').rev().take_while(fits).map(str::len).sum();
@@ -35,14 +36,25 @@ pub fn fit_in_frame(text: &mut String) {
 impl Console {
     pub fn logs(&self, lines: usize, ansi: bool) -> String {
         let mut bytes = Vec::new();
-        Transcript::new(&self.terminal, lines, ansi).read(&self.terminal, usize::MAX / 2, &mut bytes);
+        Transcript::new(&self.terminal, lines, ansi).read(
+            &self.terminal,
+            usize::MAX / 2,
+            &mut bytes,
+        );
         let mut text = String::from_utf8(bytes).unwrap_or_default();
         fit_in_frame(&mut text);
         text
     }
 
     /// A connection has one stream from a harness at a time.
-    pub fn stream_logs(&mut self, connection: Id, lines: usize, ansi: bool, follows: bool, hub: &mut Hub) {
+    pub fn stream_logs(
+        &mut self,
+        connection: Id,
+        lines: usize,
+        ansi: bool,
+        follows: bool,
+        hub: &mut Hub,
+    ) {
         let transcript = Transcript::new(&self.terminal, lines, ansi);
         self.readers.retain(|reader| reader.connection != connection);
         self.readers.push(Reader { connection, transcript, follows, code: None });
@@ -68,13 +80,16 @@ impl Console {
                 true => reader.transcript.follow(&self.terminal, PIECE_BYTES, &mut piece),
                 false => reader.transcript.read(&self.terminal, PIECE_BYTES, &mut piece),
             };
-            piece.chunks(FRAME_BYTES - 1).for_each(|part| hub.send(reader.connection, Kind::Output, part));
+            piece
+                .chunks(FRAME_BYTES - 1)
+                .for_each(|part| hub.send(reader.connection, Kind::Output, part));
             more |= !done;
             if !done || reader.follows {
                 return true;
             }
             let (name, line) = (self.name.clone(), reader.transcript.missed);
-            let close = Close { reason: Reason::Exited, name, line, code: reader.code, ..Close::default() };
+            let close =
+                Close { reason: Reason::Exited, name, line, code: reader.code, ..Close::default() };
             hub.send(reader.connection, Kind::Close, &frame::to_json(&close));
             hub.changed.push(self.id);
             false

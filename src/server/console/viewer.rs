@@ -28,7 +28,10 @@ const TO_LAST_ROW: &[u8] = b"\x1b[9999H\r\n";
 enum View {
     Live(Live),
     /// From `behind_at` on, a key skips to the last screen.
-    CatchingUp { replay: CatchUp, behind_at: u64 },
+    CatchingUp {
+        replay: CatchUp,
+        behind_at: u64,
+    },
     Painted(#[serde(skip)] Painted),
 }
 
@@ -63,6 +66,7 @@ pub struct Scene<'a> {
 pub struct Ending {
     pub reason: Reason,
     pub code: Option<i32>,
+    pub gone: bool,
     /// When the viewer is let go even if it has not seen the last output.
     pub deadline: Option<u64>,
 }
@@ -95,7 +99,14 @@ pub struct Viewer {
 
 impl Viewer {
     /// `first_line` is where its history starts.
-    pub fn new(connection: Id, options: Attach, tty: Channel, size: [u16; 4], first_line: u64, now: u64) -> Self {
+    pub fn new(
+        connection: Id,
+        options: Attach,
+        tty: Channel,
+        size: [u16; 4],
+        first_line: u64,
+        now: u64,
+    ) -> Self {
         let replay = CatchUp::new(first_line, size[0].into());
         let mut viewer = Self {
             connection,
@@ -265,7 +276,10 @@ impl Viewer {
             }
         }
         let view = match &self.view {
-            View::Live(live) => live.full_since.or(live.waiting_since.filter(|_| self.wants_skip)).map(|since| since + HOLD_MS),
+            View::Live(live) => live
+                .full_since
+                .or(live.waiting_since.filter(|_| self.wants_skip))
+                .map(|since| since + HOLD_MS),
             _ if self.tty.queued() > 0 || self.is_up_to_date(scene.revision) => None,
             View::CatchingUp { .. } => Some(now),
             View::Painted(painted) => Some(painted.next_frame),
@@ -326,7 +340,9 @@ impl Viewer {
             painted.mirror.update(scene.terminal, cols, self.size[1].into(), out);
             if let Some(notice) = scene.notice {
                 let notice = crate::text::cut(notice, cols);
-                out.extend_from_slice(format!("\x1b[9999H\x1b[2K\x1b[7m{notice}\x1b[0m").as_bytes());
+                out.extend_from_slice(
+                    format!("\x1b[9999H\x1b[2K\x1b[7m{notice}\x1b[0m").as_bytes(),
+                );
             }
             (painted.revision, painted.next_frame) = (Some(scene.revision), now + FRAME_MS);
         }

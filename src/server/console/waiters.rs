@@ -46,7 +46,11 @@ pub struct Waiter {
 
 impl Text {
     pub fn new(pattern: &str) -> Result<Self> {
-        Ok(Self { pattern: pattern.into(), regex: Some(compile_pattern(pattern)?), ..Self::default() })
+        Ok(Self {
+            pattern: pattern.into(),
+            regex: Some(compile_pattern(pattern)?),
+            ..Self::default()
+        })
     }
 
     /// A match counts if it takes in new text. `^` also fits where the new text starts, and `$`
@@ -58,9 +62,12 @@ impl Text {
         let regex = self.regex.as_ref();
         move |line, fresh| {
             let Some(regex) = regex else { return false };
-            let is_new = |found: regex_lite::Match| found.is_empty() || found.end() > fresh.start && found.start() < fresh.end;
+            let is_new = |found: regex_lite::Match| {
+                found.is_empty() || found.end() > fresh.start && found.start() < fresh.end
+            };
             let matches = |line: &str| {
-                let alone = line.get(fresh.start..fresh.end.min(line.len())).filter(|_| fresh.start > 0);
+                let alone =
+                    line.get(fresh.start..fresh.end.min(line.len())).filter(|_| fresh.start > 0);
                 regex.find_iter(line).any(is_new) || alone.is_some_and(|text| regex.is_match(text))
             };
             matches(line) || line.ends_with(' ') && matches(line.trim_end())
@@ -69,9 +76,16 @@ impl Text {
 }
 
 impl Console {
-    pub fn wait(&mut self, asker: &Asker, until: Until, timeout_ms: Option<u64>, hub: &mut Hub) -> Result<()> {
+    pub fn wait(
+        &mut self,
+        asker: &Asker,
+        until: Until,
+        timeout_ms: Option<u64>,
+        hub: &mut Hub,
+    ) -> Result<()> {
         if self.waiters.len() >= WAITING_REQUESTS {
-            let message = format!("{WAITING_REQUESTS} requests are waiting on {} already", self.name);
+            let message =
+                format!("{WAITING_REQUESTS} requests are waiting on {} already", self.name);
             return Err(Error::new(Code::BadRequest, message).next("let some of them end"));
         }
         let deadline = timeout_ms.map(|ms| hub.now.saturating_add(ms));
@@ -131,14 +145,23 @@ impl Console {
     }
 
     /// The answer, or else when to look again.
-    fn decide(&self, waiter: &mut Waiter, now: u64) -> std::result::Result<Result<Value>, Option<u64>> {
+    fn decide(
+        &self,
+        waiter: &mut Waiter,
+        now: u64,
+    ) -> std::result::Result<Result<Value>, Option<u64>> {
         let name = &self.name;
-        let logs = || format!("see what it wrote with `harness logs {}`", crate::text::shell_quote(name));
+        let logs =
+            || format!("see what it wrote with `harness logs {}`", crate::text::shell_quote(name));
         let gone = |what: String| Ok(Err(Error::new(Code::NotRunning, what).next(logs())));
         let (awaited, again) = match (&mut waiter.until, waiter.ended) {
-            (Until::Change { after, ansi }, _) if *after != self.revision => return Ok(Ok(self.capture(*ansi))),
+            (Until::Change { after, ansi }, _) if *after != self.revision => {
+                return Ok(Ok(self.capture(*ansi)));
+            }
             (Until::Change { .. }, _) => ("change".into(), None),
-            (Until::Exit, Some(Some(code))) => return Ok(Ok(json!({ "name": name, "code": code }))),
+            (Until::Exit, Some(Some(code))) => {
+                return Ok(Ok(json!({ "name": name, "code": code })));
+            }
             (Until::Exit, Some(None)) => return gone(format!("{name} has not run")),
             (Until::Exit, None) => ("exit".into(), None),
             (Until::Idle { ms }, ended) => {
@@ -151,7 +174,8 @@ impl Console {
             (Until::Text(text), ended) => {
                 if text.found.is_none() && text.searched != Some(self.revision) {
                     let mut next_line = text.next_line;
-                    let search = self.terminal.search(&mut next_line, SEARCH_BYTES, &text.matcher());
+                    let search =
+                        self.terminal.search(&mut next_line, SEARCH_BYTES, &text.matcher());
                     text.next_line = next_line;
                     match search {
                         Search::Found(line) => text.found = Some(line),
@@ -162,15 +186,24 @@ impl Console {
                 match (&text.found, ended) {
                     (Some(line), _) => return Ok(Ok(json!({ "name": name, "line": line }))),
                     (None, Some(code)) => {
-                        let how = code.map_or("is not running".into(), |code| format!("exited with status {code}"));
-                        return gone(format!("{name} {how}, and no line matched '{}'", text.pattern));
+                        let how = code.map_or("is not running".into(), |code| {
+                            format!("exited with status {code}")
+                        });
+                        return gone(format!(
+                            "{name} {how}, and no line matched '{}'",
+                            text.pattern
+                        ));
                     }
                     (None, None) => (format!("write a line that matches '{}'", text.pattern), None),
                 }
             }
         };
         if waiter.deadline.is_some_and(|deadline| now >= deadline) {
-            return Ok(Err(Error::new(Code::Timeout, format!("timed out: {name} did not {awaited}")).next(logs())));
+            return Ok(Err(Error::new(
+                Code::Timeout,
+                format!("timed out: {name} did not {awaited}"),
+            )
+            .next(logs())));
         }
         Err(again)
     }

@@ -121,7 +121,10 @@ impl Host {
 
 impl Drop for Host {
     fn drop(&mut self) {
+        self.stop_servers();
+        let logs = self.server_logs();
         _ = fs::remove_dir_all(&self.root);
+        assert!(std::thread::panicking() || !logs.contains("panic"), "a contained panic: {logs}");
     }
 }
 

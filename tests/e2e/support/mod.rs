@@ -4,10 +4,16 @@ mod host;
 #[allow(unsafe_code)]
 #[path = "../../../src/sys/pty.rs"]
 pub mod pty;
+mod servers;
+mod terminal;
+mod wire;
 
 use std::time::{Duration, Instant};
 
 pub use host::{Host, Outcome};
+pub use servers::{Background, is_alive, signal};
+pub use terminal::{Screen, Terminal};
+pub use wire::Wire;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_harness");
 
@@ -22,4 +28,11 @@ pub fn eventually(what: &str, mut condition: impl FnMut() -> bool) {
         assert!(began.elapsed() < DEADLINE, "timed out waiting for {what}");
         std::thread::park_timeout(Duration::from_millis(5));
     }
+}
+
+/// Sleeps until there is something to read, or the time is up.
+pub fn readable(fd: impl std::os::fd::AsFd, timeout: Duration) -> bool {
+    use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+    let mut polled = [PollFd::new(fd.as_fd(), PollFlags::POLLIN)];
+    poll(&mut polled, PollTimeout::try_from(timeout).unwrap()).is_ok_and(|ready| ready > 0)
 }

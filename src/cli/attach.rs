@@ -1,0 +1,179 @@
+//! `attach` and `detach`, and what happens between one attach and the next.
+
+use serde_json::json;
+use signal_hook::consts::{SIGCONT, SIGTSTP};
+
+use super::args::Args;
+use super::context::{Context, is_interactive};
+use super::output;
+use super::verb::{Flag, Takes, Verb};
+use crate::client::{Client, Departure, Terminal, Wants};
+use crate::config::bytes::Bytes;
+use crate::config::settings::{Prefix, Settings};
+use crate::error::{Code, Error, Result};
+use crate::protocol::{Attach, Reason};
+use crate::sys::account;
+use crate::text::shell_quote;
+
+pub const ATTACH: Verb = Verb::new("attach", "Return to a harness", attach)
+    .aliases(&["a"])
+    .operands("[NAME]", Takes::Between(0, 1))
+    .details("With no NAME: the only one that is running, or else the picker.")
+    .flags(&[
+        Flag::switch("ro", "Only watch"),
+        Flag::switch("detach-others", "Detach its other viewers"),
+        Flag::valued("lines", "N", "Replay at most N lines of history"),
+    ]);
+
+pub const DETACH: Verb = Verb::new("detach", "Detach a harness's viewers", detach)
+    .operands("[NAME]", Takes::Between(0, 1))
+    .details("Inside a harness, NAME is that one.");
+
+fn attach(args: &Args) -> Result<u8> {
+    let context = Context::new(args)?;
+    let settings = context.settings()?;
+    let lines = args.parsed("lines", "a number of lines, or all", super::inspect::parse_lines)?;
+    let (mut client, name) = match args.words().pop() {
+        Some(name) => (context.connect_for(&name)?, name),
+        None => only_running(&context)?,
+    };
+    if !is_interactive() {
+        client.call("describe", json!({ "name": name }))?;
+        return Err(Error::new(Code::BadRequest, "attaching needs a terminal on stdin and stdout")
+            .next("use `ssh -t`, or from a script `harness logs`, `capture` and `send`"));
+    }
+    let mut session = Session::new(args, context, &settings, client, name);
+    session.options.lines = lines;
+    (session.options.read_only, session.options.detach_others) =
+        (args.has("ro"), args.has("detach-others"));
+    session.run()
+}
+
+fn only_running(context: &Context) -> Result<(Client, String)> {
+    let none = || {
+        Error::new(Code::UnknownHarness, "no harness is running")
+            .next("start one with `harness run PROGRAM`")
+    };
+    let mut client = context.try_connect(Wants::Control)?.ok_or_else(none)?;
+    let mut names: Vec<String> =
+        client.list()?.into_iter().filter(|info| info.is_running()).map(|info| info.name).collect();
+    if names.len() > 1 {
+        let message = format!("several harnesses are running: {}", names.join(", "));
+        return Err(Error::new(Code::AmbiguousName, message).next("give one of those names"));
+    }
+    Ok((client, names.pop().ok_or_else(none)?))
+}
+
+fn detach(args: &Args) -> Result<u8> {
+    let inside = account::variable("HARNESS_NAME").map(|name| name.to_string_lossy().into_owned());
+    let name = args
+        .words()
+        .pop()
+        .or(inside)
+        .ok_or_else(|| args.misuse("`detach` needs a NAME outside a harness"))?;
+    let reply = Context::new(args)?.connect_for(&name)?.call("detach", json!({ "name": name }))?;
+    if args.json() {
+        output::json(&reply)?;
+    }
+    Ok(0)
+}
+
+/// A stay at the terminal, which may take several attaches.
+pub struct Session<'a> {
+    args: &'a Args,
+    client: Client,
+    pub options: Attach,
+}
+
+impl<'a> Session<'a> {
+    pub fn new(
+        args: &'a Args,
+        context: Context,
+        settings: &Settings,
+        client: Client,
+        name: String,
+    ) -> Self {
+        let same_server = account::variable("HARNESS_SOCKET")
+            .is_some_and(|socket| socket == context.paths.socket);
+        let inside = account::variable("HARNESS_NAME").filter(|_| same_server);
+        let options = Attach {
+            name,
+            prefix: settings.prefix.unwrap_or(Prefix::DEFAULT).0,
+            agent: account::variable("SSH_AUTH_SOCK").map(Bytes::of),
+            inside: inside.map(|name| name.to_string_lossy().into_owned()),
+            token: args.text("token"),
+            resume: args.has("resume"),
+            ..Attach::default()
+        };
+        Self { args, client, options }
+    }
+
+    /// Returns the exit code.
+    pub fn run(mut self) -> Result<u8> {
+        let mut terminal = Terminal::open()?;
+        let departure = loop {
+            let departure = terminal.lend(&mut self.client, &self.options)?;
+            let close = &departure.close;
+            self.options.name.clone_from(&close.name);
+            (self.options.from_line, self.options.typed) = (Some(close.line), close.typed.clone());
+            (self.options.in_place, self.options.detach_others) = (true, false);
+            self.options.resume = false;
+            match (close.reason, departure.signal) {
+                (Reason::Key, None) => {}
+                (Reason::Detached, Some(signal @ (SIGTSTP | SIGCONT))) => {
+                    terminal.write(&close.park.0);
+                    terminal.reopen(signal == SIGTSTP)?;
+                    self.options.in_place = false;
+                }
+                _ => break departure,
+            }
+        };
+        terminal.write(&departure.close.park.0);
+        let is_dead = terminal.is_dead;
+        drop(terminal);
+        let (message, code) = self.farewell(&departure);
+        if self.args.json() {
+            let close = &departure.close;
+            output::json(
+                &json!({ "name": close.name, "reason": close.reason, "code": close.code }),
+            )?;
+        } else if !is_dead {
+            output::note(&message);
+        }
+        Ok(code)
+    }
+
+    /// One line on what happened and how to return, and the exit code.
+    fn farewell(&self, Departure { close, signal }: &Departure) -> (String, u8) {
+        let name = &close.name;
+        let socket =
+            self.args.text("socket").map(|path| format!(" --socket {}", shell_quote(&path)));
+        let command = |verb: &str| {
+            format!("harness{} {verb} {}", socket.as_deref().unwrap_or_default(), shell_quote(name))
+        };
+        let back = format!("return with: {}", command("attach"));
+        let status = close.code.unwrap_or(1) as u8;
+        match (close.reason, signal) {
+            (Reason::Exited, _) if close.gone => {
+                (format!("{name} exited with status {status}"), status)
+            }
+            (Reason::Exited, _) => (
+                format!("{name} exited with status {status}; remove with: {}", command("rm")),
+                status,
+            ),
+            (Reason::Removed | Reason::Stopped, _) if close.gone => {
+                (format!("{name} was removed"), status)
+            }
+            (Reason::Removed | Reason::Stopped, _) => {
+                (format!("{name} is stopped; start with: {}", command("start")), status)
+            }
+            (Reason::Shutdown, _) => (format!("the server is stopping, and {name} with it"), 1),
+            (_, Some(signal)) => {
+                (format!("detached by signal {signal}; {back}"), 128 + *signal as u8)
+            }
+            (Reason::HungUp, _) => (format!("the terminal hung up; {back}"), 129),
+            (Reason::Displaced, _) => (format!("detached by another client; {back}"), 0),
+            (Reason::Detached | Reason::Key, _) => (format!("detached; {back}"), 0),
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! What the flags, variables and settings come to: which server, and how to reach it.
+
+use std::fs;
+use std::io::{IsTerminal, stdin, stdout};
+
+use super::args::Args;
+use super::output;
+use crate::client::{self, Client, Wants};
+use crate::config::file::Global;
+use crate::config::paths::{self, Paths};
+use crate::config::settings::{self, PREFIX_FORMS, Prefix, Settings};
+use crate::error::{Code, Error, Result};
+use crate::protocol::VERSION;
+
+pub struct Context {
+    pub paths: Paths,
+    /// From flags and variables; the file is read only by the verbs that need it.
+    chosen: Settings,
+    autostart: bool,
+}
+
+/// Whether there is a terminal to attach: keys come from one, and output goes to one.
+pub fn is_interactive() -> bool {
+    stdin().is_terminal() && stdout().is_terminal()
+}
+
+/// `500ms`, `30s`, `5m`, `2h` or seconds, as milliseconds.
+pub fn time_flag(args: &Args, flag: &str) -> Result<Option<u64>> {
+    args.parsed(flag, "a time such as 500ms, 30s, 5m or a number of seconds", |text| {
+        let units = [("ms", 1.0), ("s", 1e3), ("m", 6e4), ("h", 3.6e6), ("", 1e3)];
+        let (number, unit) =
+            units.iter().find_map(|(suffix, unit)| Some((text.strip_suffix(suffix)?, unit)))?;
+        let ms = number.parse::<f64>().ok()? * unit;
+        (0.0..1e15).contains(&ms).then_some(ms.ceil() as u64)
+    })
+}
+
+impl Context {
+    pub fn new(args: &Args) -> Result<Self> {
+        let flags = Settings {
+            prefix: args.parsed("prefix", PREFIX_FORMS, Prefix::parse)?,
+            scrollback: None,
+        };
+        Ok(Self {
+            chosen: flags.or(Settings::from_variables()?),
+            autostart: !args.has("no-autostart") && settings::autostart_variable()?,
+            paths: Paths::new(args.value("socket"), args.value("config"))?,
+        })
+    }
+
+    pub fn settings(&self) -> Result<Settings> {
+        let file = Global::read(&self.paths)
+            .settings
+            .map_err(|error| Error { code: Code::BadRequest, ..error }.exit(2))?;
+        Ok(self.chosen.or(file))
+    }
+
+    /// `None` if no server is running.
+    pub fn try_connect(&self, wants: Wants) -> Result<Option<Client>> {
+        Ok(Client::connect(&self.paths, wants)?.inspect(|client| self.mention_upgrade(client)))
+    }
+
+    pub fn connect(&self, wants: Wants) -> Result<Client> {
+        self.try_connect(wants)?.ok_or_else(|| client::not_running(&self.paths))
+    }
+
+    /// For a verb that needs a harness: with no server, there is none.
+    pub fn connect_for(&self, name: &str) -> Result<Client> {
+        self.try_connect(Wants::Control)?.ok_or_else(|| {
+            Error::new(
+                Code::UnknownHarness,
+                format!("no harness is named '{name}': no server is running"),
+            )
+            .next("start one with `harness run PROGRAM` or `harness up`")
+        })
+    }
+
+    pub fn connect_or_start(&self, wants: Wants) -> Result<Client> {
+        if !self.autostart {
+            return self.connect(wants);
+        }
+        let client = Client::connect_or_start(&self.paths, wants)?;
+        if client.started_server {
+            client.hello.notices.iter().for_each(|notice| output::note(notice));
+        }
+        self.mention_upgrade(&client);
+        Ok(client)
+    }
+
+    /// Once for each pair of versions, which a file in ROOT remembers.
+    fn mention_upgrade(&self, client: &Client) {
+        let numbers = |version: &str| {
+            version.split(['.', '-']).map_while(|part| part.parse().ok()).collect::<Vec<u64>>()
+        };
+        let theirs = &client.hello.daemon_version;
+        if numbers(theirs) >= numbers(VERSION) {
+            return;
+        }
+        let (record, pair) = (self.paths.of_server("told"), format!("{theirs} {VERSION}"));
+        if fs::read(&record).is_ok_and(|told| told == pair.as_bytes()) {
+            return;
+        }
+        output::note(&format!(
+            "the server is version {theirs}; `harness daemon upgrade` moves it to {VERSION} and ends no program"
+        ));
+        if self.paths.make_root().is_ok() {
+            _ = fs::remove_file(&record);
+            _ = paths::open_private(&record)
+                .and_then(|mut file| std::io::Write::write_all(&mut file, pair.as_bytes()));
+        }
+    }
+}

@@ -1,0 +1,154 @@
+//! Lending the user's terminal to the server, and taking it back however that ends.
+//!
+//! The server reads and writes the tty itself, so the client sleeps until a signal or the end. Job
+//! control does not bind the server: the client leaves only once the server has closed the tty.
+
+use std::io::Write;
+use std::os::fd::{AsFd, BorrowedFd};
+use std::os::unix::net::UnixStream;
+
+use signal_hook::consts::{SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGSTOP, SIGTERM, SIGTSTP, SIGWINCH};
+use signal_hook::iterator::backend::SignalDelivery;
+use signal_hook::iterator::exfiltrator::SignalOnly;
+
+use super::{Client, refuse_errors, server_lost};
+use crate::error::{Code, Context, Result};
+use crate::protocol::frame::{self, Kind};
+use crate::protocol::{Attach, Close};
+use crate::sys::tty::RawTty;
+use crate::sys::{fd, socket, tty};
+
+/// How long a terminal may take nothing before its link counts as dead.
+const WRITE_PATIENCE_MS: u32 = 1500;
+/// How long a server that has been asked for the tty may take.
+const SERVER_PATIENCE_MS: u32 = 3000;
+
+const PUSH_TITLE: &[u8] = b"\x1b[22;0t";
+const POP_TITLE: &[u8] = b"\x1b[23;0t";
+
+/// The user's terminal, in raw mode until this is dropped.
+pub struct Terminal {
+    /// `None` only while the process is suspended.
+    raw: Option<RawTty>,
+    signals: SignalDelivery<UnixStream, SignalOnly>,
+    /// It has stopped taking output, and a message would block.
+    pub is_dead: bool,
+}
+
+/// How an attach ended. The terminal has its default modes back.
+pub struct Departure {
+    pub close: Close,
+    /// The signal that made the client ask to leave.
+    pub signal: Option<i32>,
+}
+
+fn open_raw() -> Result<RawTty> {
+    RawTty::open().or_next(
+        Code::BadRequest,
+        || "cannot use this terminal".into(),
+        "attach from another",
+    )
+}
+
+impl Terminal {
+    pub fn open() -> Result<Self> {
+        let watched = [SIGWINCH, SIGTERM, SIGHUP, SIGINT, SIGQUIT, SIGTSTP, SIGCONT];
+        let signals = UnixStream::pair()
+            .and_then(|(read, write)| SignalDelivery::with_pipe(read, write, SignalOnly, watched));
+        let mut signals = signals.context(Code::Internal, || "cannot watch signals".into())?;
+        let raw = Some(open_raw()?);
+        // A background job has just waited to be continued.
+        signals
+            .pending()
+            .filter(|&signal| signal != SIGCONT)
+            .for_each(|signal| _ = signal_hook::low_level::raise(signal));
+        Ok(Self { raw, signals, is_dead: false })
+    }
+
+    pub fn write(&mut self, bytes: &[u8]) {
+        if let Some(raw) = self.raw.as_ref().filter(|_| !self.is_dead) {
+            self.is_dead = raw.write_all(bytes, WRITE_PATIENCE_MS).is_err();
+        }
+    }
+
+    /// Can be read when a signal is pending.
+    pub fn signal_fd(&self) -> BorrowedFd<'_> {
+        self.signals.get_read().as_fd()
+    }
+
+    /// Puts the modes back, and takes raw mode anew. With `suspend`, the process stops in between.
+    pub fn reopen(&mut self, suspend: bool) -> Result<()> {
+        self.raw = None;
+        if suspend {
+            _ = signal_hook::low_level::raise(SIGSTOP);
+        }
+        *self = Self::open()?;
+        Ok(())
+    }
+
+    /// Attaches, and sleeps until that ends.
+    pub fn lend(&mut self, client: &mut Client, options: &Attach) -> Result<Departure> {
+        self.write(PUSH_TITLE);
+        let mut undo = Vec::new();
+        let outcome = self.pass_tty(client, options).and_then(|()| self.sleep(client, &mut undo));
+        match &outcome {
+            Ok(departure) => self.write(&departure.close.undo.0),
+            Err(_) if undo.is_empty() => {}
+            Err(_) => {
+                // What the server had sent may stop anywhere.
+                self.raw
+                    .as_ref()
+                    .filter(|raw| !fd::wait_writable(raw.fd.as_fd(), 0))
+                    .inspect(|raw| tty::discard_output(&raw.fd));
+                self.write(&[&undo[..], b"\r\n\x1b[J"].concat());
+            }
+        }
+        self.write(POP_TITLE);
+        outcome
+    }
+
+    fn pass_tty(&self, client: &mut Client, options: &Attach) -> Result<()> {
+        let raw = self.raw.as_ref().ok_or_else(server_lost)?;
+        let bytes = frame::encode(
+            Kind::Attach,
+            &frame::to_json(&Attach { shared: raw.shared, ..options.clone() }),
+        );
+        let sent = socket::send_with_fd(&client.stream, &bytes, &raw.fd);
+        sent.and_then(|sent| client.stream.write_all(&bytes[sent..])).map_err(|_| server_lost())
+    }
+
+    /// `undo` is kept as what the terminal needs if the server dies.
+    fn sleep(&mut self, client: &mut Client, undo: &mut Vec<u8>) -> Result<Departure> {
+        let mut leaving = None;
+        loop {
+            while let Some(frame) = client.try_receive()? {
+                match refuse_errors(frame)? {
+                    frame if frame.kind == Kind::Output => *undo = frame.payload,
+                    frame if frame.kind == Kind::Close => {
+                        return Ok(Departure { close: frame.json()?, signal: leaving });
+                    }
+                    _ => {}
+                }
+            }
+            let ready = fd::wait_readable(
+                &[client.as_fd(), self.signal_fd()],
+                leaving.map(|_| SERVER_PATIENCE_MS),
+            );
+            if !ready.contains(&true) {
+                return Err(crate::error::Error::new(
+                    Code::DaemonUnreachable,
+                    "the server does not answer",
+                )
+                .next("if `harness daemon` is suspended, resume it with `kill -CONT`"));
+            }
+            for signal in self.signals.pending() {
+                if signal == SIGWINCH {
+                    client.send_frame(Kind::Resize, b"{}")?;
+                } else if leaving.is_none_or(|earlier| earlier == SIGCONT || signal != SIGCONT) {
+                    leaving = Some(signal);
+                    client.send_frame(Kind::Close, b"{}")?;
+                }
+            }
+        }
+    }
+}
