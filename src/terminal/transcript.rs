@@ -31,8 +31,9 @@ fn write_row(row: &Row, ansi: bool, ends_line: bool, out: &mut Vec<u8>) {
 impl State {
     /// The rows after history: the primary screen's, then the alternate's, without blank ends.
     fn shown_rows(&self) -> impl Iterator<Item = &Row> {
-        let screens = [self.primary()].into_iter().chain(self.alternate.map(|_| &self.screen));
-        screens.flat_map(|screen| screen.rows.range(..screen.used_rows()))
+        let (primary, screen) = (self.primary(), &self.screen);
+        let alternate = screen.rows.range(..self.alternate.map_or(0, |_| screen.used_rows()));
+        primary.rows.range(..primary.used_rows()).chain(alternate.skip_while(|row| row.is_blank()))
     }
 }
 

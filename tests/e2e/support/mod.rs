@@ -11,7 +11,7 @@ mod wire;
 use std::time::{Duration, Instant};
 
 pub use host::{Host, Outcome};
-pub use servers::{Background, is_alive, signal};
+pub use servers::{Background, is_alive, recorder, signal};
 pub use terminal::{Screen, Terminal};
 pub use wire::Wire;
 

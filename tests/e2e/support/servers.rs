@@ -175,3 +175,41 @@ impl Drop for Background {
         _ = (self.child.kill(), self.child.wait());
     }
 }
+
+/// Shell lines for a program that writes `output`, and then keeps all its input in the file `input`.
+pub fn recorder(output: &str) -> String {
+    format!("stty raw -echo; printf '{output}'; printf 'READY\\r\\n'; exec cat > input")
+}
+
+impl Host {
+    /// Starts a recorder as `pad`, and waits until it is listening.
+    #[track_caller]
+    pub fn recording_pad(&self, output: &str) {
+        self.pad(&recorder(output));
+        self.wait_for_text("pad", "READY");
+    }
+
+    /// Waits for a file under the home to hold exactly this.
+    #[track_caller]
+    pub fn wait_for_file(&self, name: &str, contents: &str) {
+        let began = std::time::Instant::now();
+        eventually(name, || self.read(name) == contents || began.elapsed() > super::DEADLINE / 2);
+        assert_eq!(self.read(name), contents);
+    }
+
+    /// A FIFO under the home. A program waits at it with `read x < NAME`.
+    pub fn gate(&self, name: &str) {
+        nix::unistd::mkfifo(&self.home.join(name), nix::sys::stat::Mode::S_IRWXU).unwrap();
+    }
+
+    pub fn open_gate(&self, name: &str) {
+        fs::write(self.home.join(name), "\n").unwrap();
+    }
+
+    /// The server's highest use of memory so far, in KiB.
+    pub fn server_peak_kib(&self) -> usize {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.server_pid())).unwrap();
+        let line = status.lines().find(|line| line.starts_with("VmHWM")).unwrap();
+        line.split_whitespace().nth(1).unwrap().parse().unwrap()
+    }
+}
