@@ -103,6 +103,7 @@ impl<'a> Session<'a> {
             inside: inside.map(|name| name.to_string_lossy().into_owned()),
             token: args.text("token"),
             resume: args.has("resume"),
+            in_place: args.has("in-place"),
             ..Attach::default()
         };
         Self { args, client, options }

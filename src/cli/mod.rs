@@ -9,6 +9,7 @@ mod help;
 mod inspect;
 pub mod output;
 mod project;
+mod remote;
 mod result;
 mod run;
 mod script;
@@ -65,8 +66,12 @@ fn verbs() -> impl Iterator<Item = &'static Verb> {
 /// Runs a command line. Returns its exit code, and whether an error is wanted as JSON.
 pub fn run(mut words: Vec<OsString>) -> (Result<u8>, bool) {
     let words = words.split_off(words.len().min(1));
+    if let Some(outcome) = remote::serve(&words) {
+        return (outcome, false);
+    }
     let mut args = Args::default();
     match args.parse(words.clone()) {
+        Ok(()) if args.has("host") && !args.has("help") => (remote::run(&args, words), args.json()),
         Ok(()) => (dispatch(&args), args.json()),
         Err(error) => (Err(error), words.iter().any(|word| word == "--json")),
     }

@@ -5,6 +5,7 @@ use std::io::{self, ErrorKind, IsTerminal, Write};
 use serde::Serialize;
 use serde_json::json;
 
+use super::remote::point_at_host;
 use crate::error::{Code, Context, Error, Result, cause};
 use crate::text;
 
@@ -30,7 +31,7 @@ pub fn json(value: &impl Serialize) -> Result<()> {
 
 /// One line for a person, on stderr.
 pub fn note(message: &str) {
-    _ = writeln!(io::stderr(), "harness: {}", text::inert(message));
+    _ = writeln!(io::stderr(), "harness: {}", text::inert(&point_at_host(message)));
 }
 
 pub fn report(error: &Error, as_json: bool) {
@@ -39,12 +40,13 @@ pub fn report(error: &Error, as_json: bool) {
     }
     if as_json {
         let Error { code, message, next, .. } = error;
+        let next = next.as_deref().map(point_at_host);
         _ = json(&json!({ "error": { "code": code, "message": message, "next": next } }));
         return;
     }
     note(&error.message);
     if let Some(next) = &error.next {
-        _ = writeln!(io::stderr(), "  next: {}", text::inert(next));
+        _ = writeln!(io::stderr(), "  next: {}", text::inert(&point_at_host(next)));
     }
 }
 

@@ -7,7 +7,7 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::PathBuf;
 
 use nix::libc;
-use termios::{ICANON, TCOFLUSH, TCSANOW, Termios};
+use termios::{ICANON, TCIFLUSH, TCOFLUSH, TCSANOW, Termios};
 
 use super::fd::{self, Fd};
 
@@ -61,6 +61,31 @@ impl Drop for RawTty {
         _ = termios::tcsetattr(self.fd.as_raw_fd(), TCSANOW, &self.cooked);
         _ = fd::set_nonblocking(&self.fd, self.was_nonblocking);
     }
+}
+
+/// The modes of the terminal on stdin, which it gets back when this is dropped.
+pub struct SavedModes(Option<Termios>);
+
+impl SavedModes {
+    pub fn of_stdin() -> Self {
+        Self(Termios::from_fd(libc::STDIN_FILENO).ok())
+    }
+}
+
+impl Drop for SavedModes {
+    fn drop(&mut self) {
+        self.0.inspect(|modes| _ = termios::tcsetattr(libc::STDIN_FILENO, TCSANOW, modes));
+    }
+}
+
+/// Whether job control lets this process read the terminal and set its modes.
+pub fn is_foreground(tty: impl AsFd) -> bool {
+    nix::unistd::tcgetpgrp(tty) == Ok(nix::unistd::getpgrp())
+}
+
+/// Throws away what was typed at the terminal on stdin and has not been read yet.
+pub fn discard_input() {
+    _ = termios::tcflush(libc::STDIN_FILENO, TCIFLUSH);
 }
 
 pub fn name(tty: impl AsFd) -> Option<PathBuf> {

@@ -1,0 +1,84 @@
+//! What to tell the user about each way in which `ssh` can end.
+
+use std::io::{self, ErrorKind};
+
+use super::ssh::Ending;
+use crate::client::own_binary;
+use crate::error::{Code, Error, Result, cause};
+use crate::text::shell_quote;
+
+/// ssh's words for a login that would fail again, and might lock the account if it did.
+const REFUSALS: [&str; 4] = [
+    "Permission denied",
+    "Host key verification failed",
+    "authentication failures",
+    "Authentication failed",
+];
+
+pub fn is_refused_login(reason: &str) -> bool {
+    // The system's own "Permission denied" comes from a firewall, or a network that is not up yet.
+    !reason.contains("connect to host") && REFUSALS.iter().any(|words| reason.contains(words))
+}
+
+/// The line of ssh's stderr that best says why it ended.
+pub fn reason(said: &str) -> String {
+    let lines = || said.lines().rev().map(str::trim).filter(|line| !line.is_empty());
+    let line = lines().find(|line| is_refused_login(line)).or_else(|| lines().next());
+    line.unwrap_or("ssh ended").trim_start_matches("ssh: ").trim_end_matches('.').to_owned()
+}
+
+pub fn cannot_start(error: io::Error) -> Error {
+    let failure = Error::new(Code::SpawnFailed, format!("cannot run ssh: {}", cause(&error)));
+    match error.kind() {
+        ErrorKind::ArgumentListTooLong => {
+            failure.next("put long text in a file there, or on stdin with `send NAME -`")
+        }
+        ErrorKind::NotFound => {
+            failure.next("install an OpenSSH client, or add it to PATH").exit(127)
+        }
+        _ => failure.next("check the `ssh` on your PATH").exit(126),
+    }
+}
+
+/// The exit code or the error, for an ending after which nothing more is tried.
+pub fn outcome(host: &str, ending: Ending) -> Result<u8> {
+    let quoted = shell_quote(host);
+    let unreachable = |message| Error::new(Code::DaemonUnreachable, message);
+    Err(match ending {
+        Ending::Finished(code) => return Ok(code),
+        Ending::Signalled(signal) => return Ok(128 + signal as u8),
+        Ending::Unreached(reason) if is_refused_login(&reason) => {
+            unreachable(format!("cannot log in to {host}: {reason}"))
+                .next(format!("check your user name and keys with `ssh -v {quoted}`"))
+        }
+        Ending::Unreached(reason) => unreachable(format!("cannot reach {host}: {reason}"))
+            .next(format!("check the name, the port and that sshd runs, with `ssh {quoted}`")),
+        Ending::Dropped(_) => unreachable(format!("lost the connection to {host}"))
+            .next(format!("the command may have taken effect; see `harness --host {quoted} list`")),
+        Ending::Missing(machine) => {
+            Error::new(Code::SpawnFailed, format!("harness is not installed on {host}"))
+                .next(how_to_copy(&quoted, &machine))
+                .exit(127)
+        }
+        Ending::NotBegun(status) => Error::new(
+            Code::SpawnFailed,
+            format!("harness did not start on {host}: the login ended with status {status}"),
+        )
+        .next(format!("see what `ssh {quoted} harness --version` says; it needs a static build"))
+        .exit(126),
+    })
+}
+
+/// `machine` is what `uname -sm` says there.
+fn how_to_copy(host: &str, machine: &str) -> String {
+    let here = format!("{} {}", std::env::consts::OS, std::env::consts::ARCH);
+    let is_alike =
+        machine.to_ascii_lowercase().replace("darwin", "macos").replace("arm64", "aarch64") == here;
+    let (what, file) = match own_binary() {
+        Ok(path) if is_alike => ("it".into(), shell_quote(&path.to_string_lossy())),
+        _ => (format!("a build for {machine}"), "FILE".into()),
+    };
+    format!(
+        "copy {what} there: ssh {host} 'mkdir -p .local/bin && cat > .local/bin/harness && chmod +x .local/bin/harness' < {file}"
+    )
+}
