@@ -5,6 +5,7 @@ mod host;
 #[path = "../../../src/sys/pty.rs"]
 pub mod pty;
 mod servers;
+mod sshd;
 mod terminal;
 mod wire;
 
@@ -12,6 +13,7 @@ use std::time::{Duration, Instant};
 
 pub use host::{Host, Outcome};
 pub use servers::{Background, is_alive, recorder, signal};
+pub use sshd::Sshd;
 pub use terminal::{Screen, Terminal};
 pub use wire::Wire;
 
