@@ -13,6 +13,7 @@ use crate::sys::{fd, process, tree};
 use crate::text;
 
 const AGENTS: &str = "agent";
+const LINK_DEPTH: usize = 16;
 
 /// The folder for a name: by its digest, or if that is taken, by the next one.
 pub fn derive(paths: &Paths, name: &str, is_taken: impl Fn(&Path) -> bool) -> PathBuf {
@@ -109,12 +110,12 @@ pub fn agent_link(paths: &Paths, folder: &Path) -> PathBuf {
     paths.of_server(AGENTS).join(folder.file_name().unwrap_or_default())
 }
 
-/// Points a link at an agent's socket, in one step.
-pub fn link_agent(paths: &Paths, link: &Path, agent: &Path) {
-    // A viewer inside another harness has such a link itself, and links could form a loop.
-    let is_ours =
-        agent.parent().and_then(Path::extension).is_some_and(|extension| extension == AGENTS);
-    let Some(agent) = (if is_ours { fs::read_link(agent).ok() } else { Some(agent.into()) }) else {
+/// Points a link, in one step, at the first of these agents' sockets that is still there. One that
+/// has gone with its login never replaces one that works.
+pub fn link_agent(paths: &Paths, link: &Path, agents: &[&Path]) {
+    let offered = || agents.iter().map(|agent| past_our_links(agent));
+    let chosen = offered().flatten().find(|agent| agent.exists());
+    let Some(agent) = chosen.or_else(|| offered().next()?.filter(|_| !link.exists())) else {
         return;
     };
     if fs::read_link(link).is_ok_and(|current| current == agent)
@@ -125,6 +126,17 @@ pub fn link_agent(paths: &Paths, link: &Path, agent: &Path) {
     let new = link.with_extension("new");
     _ = fs::remove_file(&new);
     _ = std::os::unix::fs::symlink(agent, &new).and_then(|()| fs::rename(&new, link));
+}
+
+/// A viewer inside another harness has one of our links itself, or a link of the user's that leads
+/// to one, and links could form a loop. `None` if ours leads nowhere yet.
+fn past_our_links(agent: &Path) -> Option<PathBuf> {
+    let follow = |path: &PathBuf| Some(path.parent()?.join(fs::read_link(path).ok()?));
+    let is_ours = |path: &PathBuf| path.parent().and_then(Path::extension) == Some(AGENTS.as_ref());
+    match std::iter::successors(Some(agent.to_owned()), follow).take(LINK_DEPTH).find(is_ours) {
+        Some(ours) => follow(&ours),
+        None => Some(agent.into()),
+    }
 }
 
 pub fn unlink_agent(paths: &Paths, link: &Path) {

@@ -82,7 +82,7 @@ fn start(harness: &mut Harness, asker: &Asker, request: &Request, hub: &mut Hub)
         harness.console.logs.open_user_log(path.path(), harness.console.id, hub)?;
     }
     if let Some(agent) = harness.inheritance.get("SSH_AUTH_SOCK") {
-        folders::link_agent(&hub.paths, harness.console.agent_link.path(), agent.as_ref());
+        folders::link_agent(&hub.paths, harness.console.agent_link.path(), &[agent.as_ref()]);
     }
     harness.on(Event::Start, hub);
     harness.failure.take().map_or(Ok(()), Err)?;

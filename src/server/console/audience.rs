@@ -74,10 +74,10 @@ impl Console {
             viewer.demote(&self.terminal, hub.now);
         }
         self.set_size(self.viewers[lead].size);
-        let mut writers = self.viewers.iter().rev().filter(|viewer| !viewer.options.read_only);
-        if let Some(agent) = writers.find_map(|viewer| viewer.options.agent.as_ref()) {
-            folders::link_agent(&hub.paths, self.agent_link.path(), agent.path());
-        }
+        let writers = self.viewers.iter().rev().filter(|viewer| !viewer.options.read_only);
+        let agents: Vec<_> =
+            writers.filter_map(|viewer| Some(viewer.options.agent.as_ref()?.path())).collect();
+        folders::link_agent(&hub.paths, self.agent_link.path(), &agents);
     }
 
     fn set_size(&mut self, size: [u16; 4]) {
