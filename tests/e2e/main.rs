@@ -10,6 +10,8 @@ mod help;
 mod projects;
 mod protocol;
 mod real_programs;
+mod login;
+mod remote;
 mod results;
 mod running;
 mod scratch_folders;
