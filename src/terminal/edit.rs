@@ -20,6 +20,14 @@ impl State {
             return self.shift_rows(top + count..end, top, end - count..end);
         }
         let rows = &mut self.screen.rows;
+        // A line feed at the foot of the screen, which is nearly all scrolling.
+        if (top, end, count, self.alternate) == (0, self.rows, 1, None)
+            && let Some(mut row) = rows.pop_front()
+        {
+            self.history.push(&row);
+            row.clear(bg);
+            return rows.push_back(row);
+        }
         for row in rows.range_mut(top..top + count) {
             if top == 0 && self.alternate.is_none() {
                 self.history.push(row);

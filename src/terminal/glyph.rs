@@ -5,11 +5,7 @@ use unicode_width::UnicodeWidthChar;
 /// Columns taken by one code point, as Alacritty counts them; `None` for a control.
 #[inline(always)]
 pub fn width(c: char) -> Option<usize> {
-    match c {
-        // Ideographs and kana are most of what is wide, and need no table.
-        '\u{4e00}'..='\u{9fff}' | '\u{3041}'..='\u{3096}' => Some(2),
-        _ => c.width().map(|width| width.min(2)),
-    }
+    c.width().map(|width| width.min(2))
 }
 
 /// The first character and its length, if the bytes start with a whole and valid one.
@@ -59,14 +55,25 @@ pub fn spacing_run(bytes: &[u8], room: usize) -> (usize, usize) {
 }
 
 fn mixed_run(bytes: &[u8], ascii: usize, room: usize) -> (usize, usize) {
-    let (mut at, mut cols) = (ascii, ascii);
-    while let Some((c, length)) = decode(&bytes[at..]) {
+    let (mut rest, mut left) = (&bytes[ascii..], room - ascii);
+    loop {
+        // Ideographs and kana are most of what is wide, and are known without decoding them.
+        while let Some((&[a, b, c], after)) = rest.split_first_chunk() {
+            let key = u32::from_be_bytes([0, a, b, c]);
+            let is_ideograph = (0xe4_b880..=0xe9_bfbf).contains(&key);
+            let is_kana = (0xe3_8181..=0xe3_8296).contains(&key);
+            if !((is_ideograph | is_kana) & (key & 0xc0c0 == 0x8080) & (left >= 2)) {
+                break;
+            }
+            (rest, left) = (after, left - 2);
+        }
+        let Some((c, length)) = decode(rest) else { break };
         match width(c) {
-            Some(taken @ 1..) if cols + taken <= room => (at, cols) = (at + length, cols + taken),
+            Some(taken @ 1..) if taken <= left => (rest, left) = (&rest[length..], left - taken),
             _ => break,
         }
     }
-    (at, cols)
+    (bytes.len() - rest.len(), room - left)
 }
 
 /// The bytes and columns of the most whole cells of valid text that fit in `room`.

@@ -16,6 +16,9 @@ const CHUNK_SLACK: usize = 512;
 
 const WRAPPED: usize = 1;
 const HAS_EXTRAS: usize = 2;
+/// A run's mask has a bit for each of its three colours and its attributes, and two for its link.
+const HAS_FG: u8 = 1;
+const HAS_ATTRIBUTES: u8 = 1 << 3;
 const NEW_LINK: u8 = 1 << 4;
 const SAME_LINK: u8 = 1 << 5;
 
@@ -176,8 +179,22 @@ fn pack(row: &Row, out: &mut Vec<u8>) {
         if *end == row.text.len() && style.is_plain() {
             break;
         }
-        put(out, end - run_start);
-        run_start = *end;
+        let length = end - std::mem::replace(&mut run_start, *end);
+        let (fg, attributes) = (style.fg.0 as usize, style.attributes as usize);
+        let is_small = (length | attributes | fg >> 7) < 0x80;
+        // The usual run, with one colour, is written in one piece.
+        if is_small && style.bg.0 | style.underline.0 == 0 && style.link.is_none() {
+            let mask = HAS_FG | HAS_ATTRIBUTES;
+            out.extend_from_slice(&[
+                length as u8,
+                mask,
+                fg as u8 | 0x80,
+                (fg >> 7) as u8,
+                attributes as u8,
+            ]);
+            continue;
+        }
+        put(out, length);
         let fields = [style.fg.0, style.bg.0, style.underline.0, style.attributes];
         let mask_at = out.len();
         let mut mask = 0;

@@ -156,10 +156,14 @@ fn take_short_paths<'a>(state: &mut State, mut bytes: &'a [u8]) -> &'a [u8] {
     let mut csi = Csi::default();
     while let Some(&first) = bytes.first() {
         let taken = match first {
+            ESC if matches!(bytes, [_, b'[', b'0', b'm', ..]) => {
+                state.cursor.pen.reset();
+                4
+            }
             ESC => {
                 let Some(length) = csi.parse_simple(bytes) else { break };
                 match csi.action {
-                    b'm' => state.cursor.pen.apply(&csi),
+                    b'm' => state.cursor.pen.apply_simple(&csi),
                     _ => state.control_sequence(&csi),
                 }
                 length

@@ -20,27 +20,22 @@ impl Csi {
     /// anything else, which is left to vte.
     #[inline(always)]
     pub fn parse_simple(&mut self, bytes: &[u8]) -> Option<usize> {
-        if bytes.get(1) != Some(&b'[') {
-            return None;
-        }
-        let (mut at, mut count, mut value) = (2, 0, 0_u32);
-        loop {
-            let byte = *bytes.get(at)?;
-            at += 1;
-            if byte.is_ascii_digit() {
-                value = value * 10 + u32::from(byte - b'0');
-                if value > 0xffff || at > 128 {
-                    return None;
-                }
+        let [_, b'[', rest @ ..] = bytes else { return None };
+        let (mut count, mut value) = (0, 0_u32);
+        for (at, &byte) in rest.iter().enumerate() {
+            let digit = byte.wrapping_sub(b'0');
+            if digit < 10 {
+                value = (value * 10 + u32::from(digit)).min(0xffff);
                 continue;
             }
             *self.values.get_mut(count)? = value as u16;
             (count, value) = (count + 1, 0);
             if byte != b';' {
                 (self.action, self.count) = (byte, count);
-                return (0x40..=0x7e).contains(&byte).then_some(at);
+                return ((0x40..=0x7e).contains(&byte) && at < 256).then_some(at + 3);
             }
         }
+        None
     }
 
     pub fn from_vte(params: &vte::Params, marks: &[u8], action: char) -> Option<Self> {

@@ -120,6 +120,36 @@ impl Style {
     }
 
     #[inline(always)]
+    pub fn reset(&mut self) {
+        (self.fg, self.bg, self.underline, self.attributes) = Default::default();
+    }
+
+    /// The same as `apply` for a sequence with no colons, but quicker for the commonest codes.
+    #[inline(always)]
+    pub fn apply_simple(&mut self, sgr: &Csi) {
+        let mut values = sgr.values();
+        loop {
+            values = match *values {
+                [] => return,
+                [code @ 30..=37, ref rest @ ..] => {
+                    self.fg = Colour::named(code - 30);
+                    rest
+                }
+                [38, 5, index @ ..256, ref rest @ ..] => {
+                    self.fg = Colour(Colour::INDEXED | u32::from(index));
+                    rest
+                }
+                [1, ref rest @ ..] => {
+                    self.attributes |= 1;
+                    rest
+                }
+                // Doing those before again changes nothing.
+                _ => return self.apply(sgr),
+            };
+        }
+    }
+
+    #[inline(never)]
     pub fn apply(&mut self, sgr: &Csi) {
         let values = sgr.values();
         let mut at = 0;
@@ -128,9 +158,7 @@ impl Style {
             let subs = &values[at..at + sgr.subvalues_at(at)];
             at += subs.len();
             match code {
-                0 => {
-                    (self.fg, self.bg, self.underline, self.attributes) = Default::default();
-                }
+                0 => self.reset(),
                 1..=3 => self.attributes |= 1 << (code - 1),
                 4 => self
                     .set_shape(subs.first().map_or(1, |&shape| if shape > 5 { 1 } else { shape })),
