@@ -12,6 +12,7 @@ mod supervisor;
 mod sys;
 mod terminal;
 mod text;
+mod ui;
 mod workbench;
 
 use std::process::ExitCode;

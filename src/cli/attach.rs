@@ -1,13 +1,13 @@
-//! `attach` and `detach`, and what happens between one attach and the next.
+//! `attach` and `detach`, and how a stay at the terminal begins and ends.
 
 use serde_json::json;
-use signal_hook::consts::{SIGCONT, SIGTSTP};
 
 use super::args::Args;
 use super::context::{Context, is_interactive};
+use super::hopping::Tour;
 use super::output;
 use super::verb::{Flag, Takes, Verb};
-use crate::client::{Client, Departure, Terminal, Wants};
+use crate::client::{Client, Departure, Wants};
 use crate::config::bytes::Bytes;
 use crate::config::settings::{Prefix, Settings};
 use crate::error::{Code, Error, Result};
@@ -34,34 +34,45 @@ fn attach(args: &Args) -> Result<u8> {
     let settings = context.settings()?;
     let lines = args.parsed("lines", "a number of lines, or all", super::inspect::parse_lines)?;
     let (mut client, name) = match args.words().pop() {
-        Some(name) => (context.connect_for(&name)?, name),
-        None => only_running(&context)?,
+        Some(name) => (Some(context.connect_for(&name)?), Some(name)),
+        None => {
+            let mut client = context.try_connect(Wants::Control)?;
+            let name = only_running(client.as_mut());
+            (client, if is_interactive() { name.ok() } else { Some(name?) })
+        }
     };
-    if !is_interactive() {
+    if let Some(client) = client.as_mut().filter(|_| !is_interactive()) {
         client.call("describe", json!({ "name": name }))?;
         return Err(Error::new(Code::BadRequest, "attaching needs a terminal on stdin and stdout")
             .next("use `ssh -t`, or from a script `harness logs`, `capture` and `send`"));
     }
-    let mut session = Session::new(args, context, &settings, client, name);
+    let mut session = Session::begin(args, context, &settings, client, name);
     session.options.lines = lines;
     (session.options.read_only, session.options.detach_others) =
         (args.has("ro"), args.has("detach-others"));
     session.run()
 }
 
-fn only_running(context: &Context) -> Result<(Client, String)> {
+/// Bare `harness`, at a terminal.
+pub fn pick(args: &Args) -> Result<u8> {
+    let context = Context::new(args)?;
+    let (settings, client) = (context.settings()?, context.try_connect(Wants::Control)?);
+    Session::begin(args, context, &settings, client, None).run()
+}
+
+fn only_running(client: Option<&mut Client>) -> Result<String> {
     let none = || {
         Error::new(Code::UnknownHarness, "no harness is running")
             .next("start one with `harness run PROGRAM`")
     };
-    let mut client = context.try_connect(Wants::Control)?.ok_or_else(none)?;
+    let client = client.ok_or_else(none)?;
     let mut names: Vec<String> =
         client.list()?.into_iter().filter(|info| info.is_running()).map(|info| info.name).collect();
     if names.len() > 1 {
         let message = format!("several harnesses are running: {}", names.join(", "));
         return Err(Error::new(Code::AmbiguousName, message).next("give one of those names"));
     }
-    Ok((client, names.pop().ok_or_else(none)?))
+    names.pop().ok_or_else(none)
 }
 
 fn detach(args: &Args) -> Result<u8> {
@@ -81,7 +92,10 @@ fn detach(args: &Args) -> Result<u8> {
 /// A stay at the terminal, which may take several attaches.
 pub struct Session<'a> {
     args: &'a Args,
-    client: Client,
+    context: Context,
+    settings: Settings,
+    client: Option<Client>,
+    starts_in_picker: bool,
     pub options: Attach,
 }
 
@@ -93,11 +107,23 @@ impl<'a> Session<'a> {
         client: Client,
         name: String,
     ) -> Self {
+        Self::begin(args, context, settings, Some(client), Some(name))
+    }
+
+    /// With no name it starts in the picker, which needs no server.
+    fn begin(
+        args: &'a Args,
+        context: Context,
+        settings: &Settings,
+        client: Option<Client>,
+        name: Option<String>,
+    ) -> Self {
+        let starts_in_picker = name.is_none();
         let same_server = account::variable("HARNESS_SOCKET")
             .is_some_and(|socket| socket == context.paths.socket);
         let inside = account::variable("HARNESS_NAME").filter(|_| same_server);
         let options = Attach {
-            name,
+            name: name.unwrap_or_default(),
             prefix: settings.prefix.unwrap_or(Prefix::DEFAULT).0,
             agent: account::variable("SSH_AUTH_SOCK").map(Bytes::of),
             inside: inside.map(|name| name.to_string_lossy().into_owned()),
@@ -106,32 +132,21 @@ impl<'a> Session<'a> {
             in_place: args.has("in-place"),
             ..Attach::default()
         };
-        Self { args, client, options }
+        Self { args, context, settings: *settings, client, starts_in_picker, options }
     }
 
     /// Returns the exit code.
     pub fn run(mut self) -> Result<u8> {
-        let mut terminal = Terminal::open()?;
-        let departure = loop {
-            let departure = terminal.lend(&mut self.client, &self.options)?;
-            let close = &departure.close;
-            self.options.name.clone_from(&close.name);
-            (self.options.from_line, self.options.typed) = (Some(close.line), close.typed.clone());
-            (self.options.in_place, self.options.detach_others) = (true, false);
-            self.options.resume = false;
-            match (close.reason, departure.signal) {
-                (Reason::Key, None) => {}
-                (Reason::Detached, Some(signal @ (SIGTSTP | SIGCONT))) => {
-                    terminal.write(&close.park.0);
-                    terminal.reopen(signal == SIGTSTP)?;
-                    self.options.in_place = false;
-                }
-                _ => break departure,
-            }
+        let mut tour =
+            Tour::new(&self.context, &self.settings, self.client.take(), self.options.clone())?;
+        let outcome = tour.run(self.starts_in_picker);
+        let (departure, is_dead) = tour.end();
+        let departure = match (outcome, departure) {
+            (Err(error), _) if is_dead => return Ok(error.exit),
+            (Err(error), _) => return Err(error),
+            (Ok(()), None) => return Ok(0),
+            (Ok(()), Some(departure)) => departure,
         };
-        terminal.write(&departure.close.park.0);
-        let is_dead = terminal.is_dead;
-        drop(terminal);
         let (message, code) = self.farewell(&departure);
         if self.args.json() {
             let close = &departure.close;

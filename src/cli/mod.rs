@@ -6,6 +6,7 @@ mod context;
 mod control;
 mod daemon;
 mod help;
+mod hopping;
 mod inspect;
 pub mod output;
 mod project;
@@ -81,6 +82,9 @@ fn dispatch(args: &Args) -> Result<u8> {
     match args.verb {
         _ if args.has("version") => help::version(args),
         Some(verb) if !args.has("help") => (verb.run)(args),
+        None if !args.has("help") && !args.json() && context::is_interactive() => {
+            attach::pick(args)
+        }
         verb => help::show(args, verb.as_slice()),
     }
 }

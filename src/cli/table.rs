@@ -34,7 +34,7 @@ pub fn command_line(info: &Info) -> String {
     info.command.iter().map(|word| text::shell_quote(&word.text())).collect::<Vec<_>>().join(" ")
 }
 
-fn colour(info: &Info) -> &'static str {
+pub fn colour(info: &Info) -> &'static str {
     match (info.state.as_str(), info.last_exit_code) {
         _ if info.attention => "1;33",
         ("running", _) if !info.flapping && !info.config_changed => "32",

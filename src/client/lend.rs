@@ -3,7 +3,7 @@
 //! The server reads and writes the tty itself, so the client sleeps until a signal or the end. Job
 //! control does not bind the server: the client leaves only once the server has closed the tty.
 
-use std::io::Write;
+use std::io::{ErrorKind, Write};
 use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::net::UnixStream;
 
@@ -16,7 +16,7 @@ use crate::error::{Code, Context, Result};
 use crate::protocol::frame::{self, Kind};
 use crate::protocol::{Attach, Close};
 use crate::sys::tty::RawTty;
-use crate::sys::{fd, socket, tty};
+use crate::sys::{fd, pty, socket, tty};
 
 /// How long a terminal may take nothing before its link counts as dead.
 const WRITE_PATIENCE_MS: u32 = 1500;
@@ -33,6 +33,10 @@ pub struct Terminal {
     signals: SignalDelivery<UnixStream, SignalOnly>,
     /// It has stopped taking output, and a message would block.
     pub is_dead: bool,
+    /// Keys that have been read from it, and that nothing has used yet.
+    pub unread: Vec<u8>,
+    /// Signals that came during a write.
+    caught: Vec<i32>,
 }
 
 /// How an attach ended. The terminal has its default modes back.
@@ -62,7 +66,7 @@ impl Terminal {
             .pending()
             .filter(|&signal| signal != SIGCONT)
             .for_each(|signal| _ = signal_hook::low_level::raise(signal));
-        Ok(Self { raw, signals, is_dead: false })
+        Ok(Self { raw, signals, is_dead: false, unread: Vec::new(), caught: Vec::new() })
     }
 
     pub fn write(&mut self, bytes: &[u8]) {
@@ -71,28 +75,80 @@ impl Terminal {
         }
     }
 
+    /// Waits out a stalled link, unless a signal asks for something more urgent than a redraw.
+    pub fn write_patiently(&mut self, mut bytes: &[u8]) {
+        while let Some(raw) = self.raw.as_ref().filter(|_| !self.is_dead && !bytes.is_empty()) {
+            match raw.fd.write(bytes) {
+                Ok(count) => bytes = &bytes[count..],
+                Err(error) if error.kind() != ErrorKind::WouldBlock => self.is_dead = true,
+                Err(_) if self.caught.iter().any(|&signal| signal != SIGWINCH) => {
+                    return self.write(bytes);
+                }
+                Err(_) => {
+                    fd::wait_writable(raw.fd.as_fd(), WRITE_PATIENCE_MS);
+                    self.caught.extend(self.signals.pending());
+                }
+            }
+        }
+    }
+
+    /// Columns and rows.
+    pub fn size(&self) -> (usize, usize) {
+        match self.raw.as_ref().and_then(|raw| pty::size(&raw.fd).ok()) {
+            Some([cols, rows, ..]) if cols > 0 && rows > 0 => (cols.into(), rows.into()),
+            _ => (80, 24),
+        }
+    }
+
+    /// Sleeps until there are keys, which go to `unread`, or a signal, or one of `others` can be
+    /// read, or the time is up. Returns the signals; a terminal that has gone counts as SIGHUP.
+    pub fn wait(&mut self, others: &[BorrowedFd], timeout_ms: Option<u32>) -> Vec<i32> {
+        let Some(raw) = self.raw.as_ref().filter(|_| !self.is_dead) else { return vec![SIGHUP] };
+        let watched = [&[raw.fd.as_fd(), self.signal_fd()], others].concat();
+        if self.caught.is_empty() && fd::wait_readable(&watched, timeout_ms)[0] {
+            let mut buffer = [0; 4096];
+            match raw.fd.read(&mut buffer) {
+                Ok(count @ 1..) => self.unread.extend_from_slice(&buffer[..count]),
+                Err(error) if error.kind() == ErrorKind::WouldBlock => {}
+                _ => self.caught.push(SIGHUP),
+            }
+        }
+        self.take_signals()
+    }
+
+    fn take_signals(&mut self) -> Vec<i32> {
+        self.caught.extend(self.signals.pending());
+        std::mem::take(&mut self.caught)
+    }
+
     /// Can be read when a signal is pending.
-    pub fn signal_fd(&self) -> BorrowedFd<'_> {
+    fn signal_fd(&self) -> BorrowedFd<'_> {
         self.signals.get_read().as_fd()
     }
 
     /// Puts the modes back, and takes raw mode anew. With `suspend`, the process stops in between.
     pub fn reopen(&mut self, suspend: bool) -> Result<()> {
-        self.raw = None;
-        if suspend {
-            _ = signal_hook::low_level::raise(SIGSTOP);
-        }
-        *self = Self::open()?;
-        Ok(())
+        self.while_cooked(&|| _ = suspend.then(|| signal_hook::low_level::raise(SIGSTOP)))
     }
 
-    /// Attaches, and sleeps until that ends.
+    /// Does something with the terminal's own modes back, such as printing.
+    pub fn while_cooked<T>(&mut self, work: &dyn Fn() -> T) -> Result<T> {
+        self.raw = None;
+        let outcome = work();
+        *self = Self { unread: std::mem::take(&mut self.unread), ..Self::open()? };
+        Ok(outcome)
+    }
+
+    /// Attaches, and sleeps until that ends. Unread keys go to the program, unless it is refused.
     pub fn lend(&mut self, client: &mut Client, options: &Attach) -> Result<Departure> {
         self.write(PUSH_TITLE);
         let mut undo = Vec::new();
         let outcome = self.pass_tty(client, options).and_then(|()| self.sleep(client, &mut undo));
         match &outcome {
-            Ok(departure) => self.write(&departure.close.undo.0),
+            Ok(departure) => {
+                self.unread.clone_from(&departure.close.typed.0);
+                self.write(&departure.close.undo.0);
+            }
             Err(_) if undo.is_empty() => {}
             Err(_) => {
                 // What the server had sent may stop anywhere.
@@ -109,10 +165,9 @@ impl Terminal {
 
     fn pass_tty(&self, client: &mut Client, options: &Attach) -> Result<()> {
         let raw = self.raw.as_ref().ok_or_else(server_lost)?;
-        let bytes = frame::encode(
-            Kind::Attach,
-            &frame::to_json(&Attach { shared: raw.shared, ..options.clone() }),
-        );
+        let mut options = Attach { shared: raw.shared, ..options.clone() };
+        options.typed.0.extend_from_slice(&self.unread);
+        let bytes = frame::encode(Kind::Attach, &frame::to_json(&options));
         let sent = socket::send_with_fd(&client.stream, &bytes, &raw.fd);
         sent.and_then(|sent| client.stream.write_all(&bytes[sent..])).map_err(|_| server_lost())
     }
@@ -130,18 +185,16 @@ impl Terminal {
                     _ => {}
                 }
             }
-            let ready = fd::wait_readable(
-                &[client.as_fd(), self.signal_fd()],
-                leaving.map(|_| SERVER_PATIENCE_MS),
-            );
-            if !ready.contains(&true) {
+            let (watched, patience) =
+                ([client.as_fd(), self.signal_fd()], leaving.map(|_| SERVER_PATIENCE_MS));
+            if self.caught.is_empty() && !fd::wait_readable(&watched, patience).contains(&true) {
                 return Err(crate::error::Error::new(
                     Code::DaemonUnreachable,
                     "the server does not answer",
                 )
                 .next("if `harness daemon` is suspended, resume it with `kill -CONT`"));
             }
-            for signal in self.signals.pending() {
+            for signal in self.take_signals() {
                 if signal == SIGWINCH {
                     client.send_frame(Kind::Resize, b"{}")?;
                 } else if leaving.is_none_or(|earlier| earlier == SIGCONT || signal != SIGCONT) {

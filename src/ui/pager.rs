@@ -1,0 +1,340 @@
+//! The history pager: less's keys over a copy of a harness's history and screen.
+
+use std::ops::Range;
+use std::os::fd::AsFd;
+
+use serde_json::json;
+
+use super::Setting;
+use super::dialog;
+use super::document::{Document, Highlight};
+use super::keys::{self, ENTER, ESC, Key};
+use super::screen::{self, Screen};
+use super::search::Search;
+use crate::client::Client;
+use crate::error::{Code, Result};
+use crate::limits::QUEUED_INPUT_BYTES;
+use crate::text;
+
+const SELECTED: &str = "\x1b[7m";
+const MATCHED: &str = "\x1b[0;30;43m";
+const KEYS: &str = "\
+History
+
+  j k, arrows   a line down, up       Space b   a page down, up
+  d u           half a page           g G       the start, the end
+  Left Right    along the line        0 $       its start, its end
+  / ?           search down, up       n N       the next match, the one before
+  v V           select text, lines    y, Enter  copy the selection and leave
+  Y             copy this line        R         load newer output
+  q, Esc        leave
+
+A number before a key repeats it; before g or % it says where to go.";
+
+#[derive(Default)]
+struct Pager {
+    document: Document,
+    rows: Vec<Range<usize>>,
+    cols: usize,
+    height: usize,
+    /// The row at the top of the screen.
+    top: usize,
+    /// An offset in the text, and the column that it keeps to from row to row.
+    cursor: usize,
+    column: usize,
+    /// Where the selection began, and whether it is of whole lines.
+    anchor: Option<(usize, bool)>,
+    search: Option<Search>,
+    /// A search that is being typed, after its `/` or `?`.
+    typing: Option<(char, String)>,
+    count: Option<usize>,
+    message: Option<String>,
+}
+
+enum Action {
+    Copy(Range<usize>),
+    Reload,
+    Help,
+    Quit,
+}
+
+/// Returns why the history cannot be shown, if it cannot.
+pub fn page(screen: &mut Screen, setting: &Setting, name: &str) -> Result<Option<String>> {
+    let mut client = setting.client()?;
+    let mut pager = match Pager::load(&mut client, name) {
+        Err(error) if error.code != Code::DaemonUnreachable => return Ok(Some(error.message)),
+        loaded => loaded?,
+    };
+    loop {
+        pager.lay_out(screen);
+        let Some(key) = screen.key() else {
+            pager.draw(screen, name);
+            screen.wait(&[client.as_fd()], None)?;
+            client.try_receive()?;
+            continue;
+        };
+        match pager.take(key) {
+            Some(Action::Copy(range)) if range.len() > QUEUED_INPUT_BYTES => {
+                pager.message =
+                    Some("too much to copy; `harness logs` can write it to a file".into());
+            }
+            Some(Action::Copy(range)) => {
+                let copied = &pager.document.text[range];
+                screen.write(&format!("\x1b]52;c;{}\x07", base64(copied.as_bytes())));
+                if !setting.read_only {
+                    // A terminal pastes the end of a line as Enter.
+                    client.call("copy", json!({ "text": copied.replace('\n', "\r") }))?;
+                }
+                return Ok(None);
+            }
+            Some(Action::Reload) => match Pager::load(&mut client, name) {
+                Ok(newer) => pager = Pager { search: pager.search, ..newer },
+                Err(error) => pager.message = Some(error.message),
+            },
+            Some(Action::Help) => dialog::read(screen, setting, KEYS, false)?,
+            Some(Action::Quit) => return Ok(None),
+            None if key == Key::Char('\x0c') => screen.forget(),
+            None => {}
+        }
+    }
+}
+
+impl Pager {
+    fn load(client: &mut Client, name: &str) -> Result<Self> {
+        client
+            .call("logs", json!({ "name": name, "lines": "all", "stream": true, "ansi": true }))?;
+        let mut bytes = Vec::new();
+        client.read_stream(&mut |piece| {
+            bytes.extend_from_slice(piece);
+            Ok(())
+        })?;
+        let document = Document::parse(&String::from_utf8_lossy(&bytes));
+        let cursor = document.line_at(document.text.len()).start;
+        Ok(Self { document, cursor, ..Self::default() })
+    }
+
+    /// Keeps the same text in view when the size changes.
+    fn lay_out(&mut self, screen: &Screen) {
+        let height = (screen.rows - 1).max(1);
+        if (self.cols, self.height) == (screen.cols, height) {
+            return;
+        }
+        let first = self.rows.get(self.top).map_or(self.document.text.len(), |row| row.start);
+        (self.cols, self.height) = (screen.cols, height);
+        self.rows = self.document.rows(self.cols, true);
+        self.top = self.row_of(first);
+        self.reveal();
+    }
+
+    fn row_of(&self, offset: usize) -> usize {
+        self.rows.partition_point(|row| row.start <= offset) - 1
+    }
+
+    fn cursor_column(&self) -> usize {
+        text::width(&self.document.text[self.rows[self.row_of(self.cursor)].start..self.cursor])
+    }
+
+    /// Scrolls as little as will show the cursor.
+    fn reveal(&mut self) {
+        let row = self.row_of(self.cursor);
+        self.top = self.top.clamp((row + 1).saturating_sub(self.height), row);
+        self.top = self.top.min(self.rows.len().saturating_sub(self.height));
+    }
+
+    fn go_to(&mut self, offset: usize) {
+        self.cursor = offset;
+        self.column = self.cursor_column();
+        self.reveal();
+    }
+
+    /// Moves the cursor by rows, and with `scrolls` the text too.
+    fn step(&mut self, rows: isize, scrolls: bool) {
+        let at = self.row_of(self.cursor).saturating_add_signed(rows).min(self.rows.len() - 1);
+        let row = &self.rows[at];
+        let last = self.before(row.end).max(row.start);
+        self.cursor = self.document.advance(row.start, self.column).min(last);
+        self.top = self.top.saturating_add_signed(if scrolls { rows } else { 0 });
+        self.reveal();
+    }
+
+    /// The start of the character before an offset. Marks belong to their character.
+    fn before(&self, offset: usize) -> usize {
+        self.document.text[..offset].rfind(starts_cell).unwrap_or(0)
+    }
+
+    fn after(&self, offset: usize) -> usize {
+        let mut later = self.document.text[offset..].char_indices().skip(1);
+        later.find(|(_, c)| starts_cell(*c)).map_or(self.document.text.len(), |(at, _)| offset + at)
+    }
+
+    fn selection(&self) -> Option<Range<usize>> {
+        let (anchor, whole_lines) = self.anchor?;
+        let (first, last) = (anchor.min(self.cursor), anchor.max(self.cursor));
+        let line_end = self.document.line_at(last).end;
+        Some(match whole_lines {
+            true => self.document.line_at(first).start..line_end,
+            false => first..self.after(last).min(line_end),
+        })
+    }
+
+    fn take(&mut self, key: Key) -> Option<Action> {
+        use Key::*;
+        self.message = None;
+        if let Some((sign, pattern)) = self.typing.take() {
+            self.type_search(sign, pattern, key);
+            return None;
+        }
+        let count = self.count.take();
+        let (times, page) = (count.unwrap_or(1) as isize, self.height as isize);
+        let (line, selecting) = (self.document.line_at(self.cursor), self.anchor.is_some());
+        let last = self.before(line.end).max(line.start);
+        match key {
+            Char('0') if count.is_none() => self.go_to(line.start),
+            Char(digit @ '0'..='9') => {
+                let count = count.unwrap_or(0) * 10 + (digit as usize - '0' as usize);
+                self.count = Some(count.min(10 * crate::limits::HISTORY_LINES));
+            }
+            Char('y' | ENTER | '\n') if selecting => return self.selection().map(Action::Copy),
+            Char('Y') => return Some(Action::Copy(line)),
+            Char(ESC) if selecting => self.anchor = None,
+            Char('q' | 'Q' | ESC | '\x03') => return Some(Action::Quit),
+            Char('r' | 'R' | 'F') => return Some(Action::Reload),
+            Char('h' | 'H') if !selecting => return Some(Action::Help),
+            Down | Char('j' | 'e' | ENTER | '\n' | '\x0e' | '\x05') => self.step(times, !selecting),
+            Up | Char('k' | 'y' | '\x10' | '\x19' | '\x0b') => self.step(-times, !selecting),
+            PageDown | Char(' ' | 'f' | 'z' | '\x06' | '\x16') => {
+                self.step(times.saturating_mul(page), true)
+            }
+            PageUp | Char('b' | 'w' | '\x02') => self.step(times.saturating_mul(-page), true),
+            Char('d' | '\x04') => self.step(times.saturating_mul((page + 1) / 2), true),
+            Char('u' | '\x15') => self.step(times.saturating_mul(-(page + 1) / 2), true),
+            End | Char('G' | '>') if count.is_none() => self.step(isize::MAX, true),
+            Home | Char('g' | '<' | 'G' | '>') => {
+                let lines = self.document.text.split_inclusive('\n');
+                self.show_at_top(lines.take(count.unwrap_or(1).max(1) - 1).map(str::len).sum());
+            }
+            Char('%' | 'p') => {
+                let row = (self.rows.len() - 1) * count.unwrap_or(0).min(100) / 100;
+                self.show_at_top(self.rows[row].start);
+            }
+            Left | Char('h') => {
+                let moves = 0..(times as usize).min(line.len());
+                self.go_to(moves.fold(self.cursor, |at, _| self.before(at)).max(line.start));
+            }
+            Right | Char('l') => {
+                let moves = 0..(times as usize).min(line.len());
+                self.go_to(moves.fold(self.cursor, |at, _| self.after(at)).min(last));
+            }
+            Char('^') => self.go_to(line.start),
+            Char('$') => self.go_to(last),
+            Char(sign @ ('/' | '?')) => self.typing = Some((sign, String::new())),
+            Char(key @ ('n' | 'N')) => self.find(key == 'N', times),
+            Char(key @ ('v' | 'V')) => {
+                self.anchor = match self.anchor {
+                    Some((_, whole_lines)) if whole_lines == (key == 'V') => None,
+                    anchor => Some((anchor.map_or(self.cursor, |(at, _)| at), key == 'V')),
+                }
+            }
+            _ => {}
+        }
+        None
+    }
+
+    fn show_at_top(&mut self, offset: usize) {
+        self.top = self.row_of(offset);
+        self.go_to(self.rows[self.top].start);
+    }
+
+    fn type_search(&mut self, sign: char, mut pattern: String, key: Key) {
+        match key {
+            Key::Char(ESC | '\x03' | '\x07') => {}
+            Key::Char('\x7f' | '\x08') if pattern.is_empty() => {}
+            Key::Char(ENTER | '\n') if pattern.is_empty() => {
+                self.search.iter_mut().for_each(|search| search.backward = sign == '?');
+                self.find(false, 1);
+            }
+            Key::Char(ENTER | '\n') => match Search::new(&pattern, sign == '?') {
+                Ok(search) => {
+                    self.search = Some(search);
+                    self.find(false, 1);
+                }
+                Err(error) => self.message = Some(error.message),
+            },
+            _ => {
+                keys::edit(&mut pattern, key);
+                self.typing = Some((sign, pattern));
+            }
+        }
+    }
+
+    fn find(&mut self, reversed: bool, times: isize) {
+        let Some(search) = &self.search else {
+            self.message = Some("no search yet; / starts one".into());
+            return;
+        };
+        let (backward, mut at) = (search.backward != reversed, self.cursor);
+        for _ in 0..times {
+            let Some(found) = search.next(&self.document, at, backward) else {
+                self.message = Some("not found".into());
+                return;
+            };
+            let went_round = if backward { found >= at } else { found <= at };
+            at = found;
+            if went_round {
+                let end = if backward { "end" } else { "start" };
+                self.message = Some(format!("the search went on from the {end}"));
+                break;
+            }
+        }
+        let row = self.row_of(at);
+        if !(self.top..self.top + self.height).contains(&row) {
+            self.top = row.saturating_sub(self.height / 2);
+        }
+        self.go_to(at);
+    }
+
+    fn draw(&self, screen: &mut Screen, name: &str) {
+        let shown = &self.rows[self.top..self.rows.len().min(self.top + self.height)];
+        let span = shown[0].start..shown[shown.len() - 1].end;
+        let matches = self.search.as_ref().map(|it| it.matches(&self.document, span));
+        let mut highlights: Vec<Highlight> = Vec::new();
+        highlights.extend(self.selection().map(|range| (range, SELECTED)));
+        highlights.extend(matches.into_iter().flatten().map(|range| (range, MATCHED)));
+        let render = |row: &Range<usize>| {
+            let touches = |(range, _): &&Highlight| range.start < row.end && range.end > row.start;
+            self.document
+                .render(row, &highlights.iter().filter(touches).cloned().collect::<Vec<_>>())
+        };
+        let rows = shown.iter().map(render).collect();
+        if let Some((sign, pattern)) = &self.typing {
+            let (footer, col) = screen::prompt(*sign, pattern, self.cols);
+            return screen.draw(rows, footer, Some((screen.rows - 1, col)));
+        }
+        let row = self.row_of(self.cursor);
+        let hint = self.message.as_deref().unwrap_or(match self.anchor {
+            Some(_) => "move to select  y copy  Esc cancel",
+            None => "q quit  / search  v select  h help",
+        });
+        let name = text::cut(name, self.cols / 3);
+        let status = format!(" {name}  {}/{}  {hint}", row + 1, self.rows.len());
+        let cursor = (row - self.top, self.cursor_column());
+        screen.draw(rows, screen::bar(&status, self.cols), Some(cursor));
+    }
+}
+
+fn starts_cell(c: char) -> bool {
+    c == '\n' || text::char_width(c) > 0
+}
+
+fn base64(bytes: &[u8]) -> String {
+    const DIGITS: &[u8] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    let mut encoded = String::new();
+    for group in bytes.chunks(3) {
+        let bits = (0..3).fold(0, |bits, at| bits << 8 | usize::from(*group.get(at).unwrap_or(&0)));
+        for at in 0..4 {
+            let digit = if at <= group.len() { DIGITS[bits >> (18 - 6 * at) & 63] } else { b'=' };
+            encoded.push(digit.into());
+        }
+    }
+    encoded
+}
