@@ -12,7 +12,7 @@ use signal_hook::iterator::backend::SignalDelivery;
 use signal_hook::iterator::exfiltrator::SignalOnly;
 
 use super::{Client, refuse_errors, server_lost};
-use crate::error::{Code, Context, Result};
+use crate::error::{Code, Context, Error, Result};
 use crate::protocol::frame::{self, Kind};
 use crate::protocol::{Attach, Close};
 use crate::sys::tty::RawTty;
@@ -35,7 +35,7 @@ pub struct Terminal {
     pub is_dead: bool,
     /// Keys that have been read from it, and that nothing has used yet.
     pub unread: Vec<u8>,
-    /// Signals that came during a write.
+    /// Signals that have come, and have not been acted on yet.
     caught: Vec<i32>,
 }
 
@@ -52,6 +52,17 @@ fn open_raw() -> Result<RawTty> {
         || "cannot use this terminal".into(),
         "attach from another",
     )
+}
+
+/// The error for a signal that ends the client while it is not attached.
+pub fn ended_by(signal: i32) -> Error {
+    let message = match signal {
+        SIGHUP => "the terminal hung up".into(),
+        _ => format!("ended by signal {signal}"),
+    };
+    Error::new(Code::Internal, message)
+        .next("the programs run on; return with `harness attach`")
+        .exit(128 + signal as u8)
 }
 
 impl Terminal {
@@ -135,7 +146,13 @@ impl Terminal {
     pub fn while_cooked<T>(&mut self, work: &dyn Fn() -> T) -> Result<T> {
         self.raw = None;
         let outcome = work();
-        *self = Self { unread: std::mem::take(&mut self.unread), ..Self::open()? };
+        // `kill %1` continues a job in the background, where raw mode would stop it again.
+        let ends = |signal: &i32| ![SIGWINCH, SIGTSTP, SIGCONT].contains(signal);
+        if let Some(signal) = self.take_signals().into_iter().find(ends) {
+            return Err(ended_by(signal));
+        }
+        (self.raw, self.is_dead) = (Some(open_raw()?), false);
+        self.caught.extend(self.signals.pending().filter(|&signal| signal != SIGCONT));
         Ok(outcome)
     }
 
@@ -188,11 +205,8 @@ impl Terminal {
             let (watched, patience) =
                 ([client.as_fd(), self.signal_fd()], leaving.map(|_| SERVER_PATIENCE_MS));
             if self.caught.is_empty() && !fd::wait_readable(&watched, patience).contains(&true) {
-                return Err(crate::error::Error::new(
-                    Code::DaemonUnreachable,
-                    "the server does not answer",
-                )
-                .next("if `harness daemon` is suspended, resume it with `kill -CONT`"));
+                return Err(Error::new(Code::DaemonUnreachable, "the server does not answer")
+                    .next("if `harness daemon` is suspended, resume it with `kill -CONT`"));
             }
             for signal in self.take_signals() {
                 if signal == SIGWINCH {

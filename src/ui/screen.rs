@@ -3,11 +3,11 @@
 use std::fmt::Write;
 use std::os::fd::BorrowedFd;
 
-use signal_hook::consts::{SIGCONT, SIGHUP, SIGTSTP, SIGWINCH};
+use signal_hook::consts::{SIGCONT, SIGTSTP, SIGWINCH};
 
 use super::keys::{Decoder, ESC, Key};
-use crate::client::Terminal;
-use crate::error::{Code, Error, Result};
+use crate::client::{Terminal, ended_by};
+use crate::error::Result;
 use crate::sys::clock;
 use crate::text;
 
@@ -135,15 +135,7 @@ impl<'a> Screen<'a> {
                     self.terminal.reopen(signal == SIGTSTP)?;
                     self.terminal.write(ENTER);
                 }
-                _ => {
-                    let message = match signal {
-                        SIGHUP => "the terminal hung up".into(),
-                        _ => format!("ended by signal {signal}"),
-                    };
-                    return Err(Error::new(Code::Internal, message)
-                        .next("the programs run on; return with `harness attach`")
-                        .exit(128 + signal as u8));
-                }
+                _ => return Err(ended_by(signal)),
             }
             (self.cols, self.rows) = self.terminal.size();
             self.forget();

@@ -179,6 +179,24 @@ fn it_fits_any_size_and_keeps_up_with_a_flood() {
 }
 
 #[test]
+fn a_signal_sent_while_it_is_suspended_is_not_lost() {
+    let host = Host::new();
+    let name = echoer(&host, "one");
+    for mut terminal in [open(&host), host.attach(&name)] {
+        terminal.wait_for_line("I am one");
+        signal(terminal.pid(), Signal::SIGTSTP);
+        terminal.wait_until("its own modes", |it| !it.is_raw());
+        signal(terminal.pid(), Signal::SIGTERM);
+        terminal.wait_until("the end", |it| {
+            signal(it.pid(), Signal::SIGCONT);
+            it.screen().contains("signal 15")
+        });
+        assert_eq!(terminal.exit_code(), 143);
+        terminal.assert_restored();
+    }
+}
+
+#[test]
 fn a_signal_or_the_servers_death_leaves_the_terminal_restored() {
     for (keys, sign) in [("", "x remove"), ("[", "/ search"), ("?", "any key")] {
         let host = Host::new();
