@@ -55,6 +55,7 @@ impl Server {
                 name: harness.name(),
                 is_scratch: harness.is_scratch(),
                 label: harness.label.as_deref(),
+                pid: harness.pid,
                 running: harness.is_running(),
             })
             .collect();

@@ -43,6 +43,7 @@ pub struct Candidate<'a> {
     pub name: &'a str,
     pub is_scratch: bool,
     pub label: Option<&'a str>,
+    pub pid: Option<i32>,
     pub running: bool,
 }
 
@@ -60,9 +61,16 @@ pub enum Reading {
 pub fn resolve(name: &str, reading: Reading, all: &[Candidate]) -> Result<usize> {
     let by_slug =
         |c: &Candidate| c.is_scratch && (slug_in(c.name) == name || c.label == Some(name));
+    // As screen's `-ls` shows it: `PID.NAME`.
+    let by_pid = |c: &Candidate| {
+        name.split_once('.').is_some_and(|(pid, rest)| {
+            c.pid.is_some_and(|own| pid.parse() == Ok(own)) && rest == c.label.unwrap_or(c.name)
+        })
+    };
     let by_prefix =
         |c: &Candidate| reading == Reading::Loose && !name.is_empty() && c.name.starts_with(name);
-    let rules: [&dyn Fn(&Candidate) -> bool; 3] = [&|c| c.name == name, &by_slug, &by_prefix];
+    let rules: [&dyn Fn(&Candidate) -> bool; 4] =
+        [&|c| c.name == name, &by_slug, &by_pid, &by_prefix];
     for (index, rule) in rules.into_iter().enumerate() {
         let found: Vec<&Candidate> = all.iter().filter(|candidate| rule(candidate)).collect();
         let running: Vec<&Candidate> =
