@@ -13,6 +13,7 @@ mod project;
 mod remote;
 mod result;
 mod run;
+mod screen;
 mod script;
 mod skills;
 mod suite;
@@ -57,7 +58,7 @@ const SECTIONS: &[(&str, &[Verb])] = &[
         ],
     ),
     ("The server", &[daemon::RUN, daemon::STATUS, daemon::STOP, daemon::UPGRADE]),
-    ("Help", &[help::HELP]),
+    ("Help", &[help::HELP, screen::SCREEN]),
 ];
 
 fn verbs() -> impl Iterator<Item = &'static Verb> {
@@ -65,11 +66,11 @@ fn verbs() -> impl Iterator<Item = &'static Verb> {
 }
 
 /// Runs a command line. Returns its exit code, and whether an error is wanted as JSON.
-pub fn run(mut words: Vec<OsString>) -> (Result<u8>, bool) {
-    let words = words.split_off(words.len().min(1));
-    if let Some(outcome) = remote::serve(&words) {
+pub fn run(words: Vec<OsString>) -> (Result<u8>, bool) {
+    if let Some(outcome) = remote::serve(words.get(1..).unwrap_or_default()) {
         return (outcome, false);
     }
+    let words = screen::rewrite(words);
     let mut args = Args::default();
     match args.parse(words.clone()) {
         Ok(()) if args.has("host") && !args.has("help") => (remote::run(&args, words), args.json()),

@@ -21,6 +21,7 @@ mod scratch_folders;
 mod scratchpads;
 mod scripts;
 mod seeing;
+mod screen;
 mod skills;
 mod state;
 mod support;

@@ -1,0 +1,191 @@
+//! GNU screen's command lines, for the habits and scripts that rely on them.
+//!
+//! Such a line is rewritten as the verb `screen`, so the global flags work as for any verb.
+//! `man/harness-screen.7` lists what is offered, and where we differ on purpose.
+
+mod commands;
+mod escapes;
+mod flags;
+mod sessions;
+mod start;
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use serde_json::json;
+
+use self::flags::{Flags, Resume};
+use self::sessions::Sessions;
+use super::args::Args;
+use super::attach::Session;
+use super::context::{Context, is_interactive};
+use super::help;
+use super::verb::{Flag, GLOBAL_FLAGS, Takes, Verb};
+use crate::client::Client;
+use crate::config::settings::{Prefix, Settings};
+use crate::error::{Code, Error, Result};
+use crate::protocol::Info;
+
+pub const SCREEN: Verb = Verb::new("screen", "Take GNU screen's flags: -dmS, -r, -ls, -X", run)
+    .operands("[ARG...]", Takes::CommandAfter(0))
+    .details(
+        "A link to harness that is named screen does the same. The prefix is Ctrl-a.\n\
+         `harness -r` and the like work too, with the usual prefix.\n\n  \
+         -S NAME [CMD...]     start and attach; -dmS detached; -DmS and wait for its end\n  \
+         -ls [NAME]           list\n  \
+         -r, -x, -dr [NAME]   attach, share, take over; -R starts one if there is none\n  \
+         -d [NAME]            detach\n  \
+         -L [-Logfile FILE]   log the output\n  \
+         -S NAME -X COMMAND   quit, stuff TEXT, hardcopy [-h] FILE, detach, eval\n  \
+         -S NAME -Q select .  exit 0 if it is running\n\n\
+         `man harness-screen` has the rest.",
+    )
+    .flags(&[Flag::switch("usual-keys", "Keep harness's own prefix and keys")]);
+
+const CTRL_A: Prefix = Prefix(Some(0x01));
+
+/// The words after the program's name, with a line of screen's put behind `screen --`.
+pub fn rewrite(mut words: Vec<OsString>) -> Vec<OsString> {
+    let program = if words.is_empty() { OsString::new() } else { words.remove(0) };
+    // A login shell's name starts with a dash.
+    let is_screen =
+        Path::new(&program).file_name().is_some_and(|name| name == "screen" || name == "-screen");
+    let at = after_our_flags(&words, 0);
+    let (at, inserted): (usize, &[&str]) = match words.get(at).map(|word| word.as_encoded_bytes()) {
+        Some(b"daemon") => return words,
+        _ if is_screen => (at, &["screen", "--"]),
+        Some(b"screen") => {
+            let at = after_our_flags(&words, at + 1);
+            match words.get(at).map(|word| word.as_encoded_bytes()) {
+                Some([b'-', b'-', ..]) | None => return words,
+                Some(b"-h") if words.len() == at + 1 => return words,
+                _ => (at, &["--"]),
+            }
+        }
+        Some([b'-', letter, ..]) if !b"-hV".contains(letter) => {
+            (at, &["screen", "--usual-keys", "--"])
+        }
+        _ => return words,
+    };
+    for word in inserted.iter().rev() {
+        words.insert(at, word.into());
+    }
+    words
+}
+
+/// The place of the first word from `at` on that is not a long flag of ours, or its value.
+fn after_our_flags(words: &[OsString], mut at: usize) -> usize {
+    while let Some(word) = words.get(at).map(|word| word.to_string_lossy()) {
+        let name = word.strip_prefix("--").and_then(|long| long.split('=').next());
+        let mut ours = GLOBAL_FLAGS.iter().chain(SCREEN.flags);
+        let Some(flag) = ours.find(|flag| Some(flag.long) == name) else { break };
+        at += 1 + usize::from(flag.value.is_some() && !word.contains('='));
+    }
+    at.min(words.len())
+}
+
+/// One command line, with all that carrying it out needs.
+struct Call<'a> {
+    args: &'a Args,
+    context: Context,
+    flags: Flags,
+}
+
+fn run(args: &Args) -> Result<u8> {
+    // screen has no exit code of its own for usage.
+    let flags = Flags::parse(&args.operands)
+        .map_err(|error| if args.has("usual-keys") { error } else { error.exit(1) })?;
+    if flags.version {
+        return help::version(args);
+    }
+    let call = Call { args, context: Context::new(args)?, flags };
+    match &call.flags {
+        Flags { list: true, .. } => Sessions::find(&call)?.print(&call),
+        Flags { command: true, .. } => commands::run(&call),
+        Flags { detach: true, fresh: true, resume: Resume::No, share: false, .. } => {
+            start::detached(&call)
+        }
+        Flags { resume: Resume::No, share: false, detach: true, .. } => detach(&call),
+        Flags { resume: Resume::No, share: false, .. } => start::attached(call),
+        _ => resume(call),
+    }
+}
+
+fn detach(call: &Call) -> Result<u8> {
+    let mut sessions = Sessions::find(call)?;
+    sessions.prefer_enclosing(call);
+    sessions.keep(&|info| info.viewers > 0, "it is detached already");
+    let (mut client, info) = sessions.only(call)?;
+    client.call("detach", json!({ "name": info.name })).map(|_| 0)
+}
+
+fn resume(call: Call) -> Result<u8> {
+    let flags = &call.flags;
+    let mut sessions = Sessions::find(&call)?;
+    if !flags.share && !flags.detach {
+        let why = "it is attached elsewhere; take it over with -d -r, or share it with -x";
+        sessions.keep(&|info| info.viewers == 0, why);
+    }
+    if flags.resume == Resume::NewestOrStart {
+        sessions.found.truncate(1);
+    }
+    match sessions.found.len() {
+        0 if flags.resume >= Resume::OrStart => return start::attached(call),
+        count @ (0 | 2..) if flags.quiet => return Ok(sessions::quiet_code(count)),
+        _ => {}
+    }
+    let (client, info) = sessions.only(&call)?;
+    call.check_window(&info)?;
+    need_terminal()?;
+    let settings = call.settings()?;
+    call.attach(&settings, client, info.name)
+}
+
+impl Call<'_> {
+    fn settings(&self) -> Result<Settings> {
+        let own = Settings { prefix: self.flags.prefix, scrollback: self.flags.scrollback };
+        let prefix = (!self.args.has("usual-keys")).then_some(CTRL_A);
+        Ok(own.or(self.context.settings()?).or(Settings { prefix, scrollback: None }))
+    }
+
+    fn attach(self, settings: &Settings, client: Client, name: String) -> Result<u8> {
+        let mut session = Session::new(self.args, self.context, settings, client, name);
+        session.options.screen_keys = !self.args.has("usual-keys");
+        session.options.detach_others = self.flags.detach;
+        // screen does not pass the program's status on.
+        session.run().map(|_| 0)
+    }
+
+    fn check_window(&self, info: &Info) -> Result<()> {
+        match &self.flags.window {
+            Some(window) if !is_only_window(window, info) => {
+                Err(one_window(&format!("-p {window}")))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// What `-t` gave, or else the program's name.
+fn window_title(info: &Info) -> String {
+    let program = info.command.first().and_then(|program| program.path().file_name());
+    info.description.clone().unwrap_or_else(|| program.unwrap_or_default().to_string_lossy().into())
+}
+
+fn is_only_window(window: &str, info: &Info) -> bool {
+    window == "0" || window == "." || window == window_title(info)
+}
+
+fn need_terminal() -> Result<()> {
+    let error = Error::new(Code::BadRequest, "attaching needs a terminal on stdin and stdout")
+        .next("use `ssh -t`, or from a script -dmS to start and -X to control");
+    if is_interactive() { Ok(()) } else { Err(error) }
+}
+
+fn not_offered(what: &str, instead: &str) -> Error {
+    Error::new(Code::BadRequest, format!("screen's `{what}` is not offered")).next(instead)
+}
+
+fn one_window(what: &str) -> Error {
+    not_offered(what, "a session has one window and no splits; start another with -dmS NAME")
+}

@@ -1,0 +1,126 @@
+//! Running scratchpads seen as screen's sessions, `PID.NAME`: finding them, and `-ls`.
+
+use std::fmt::Write;
+
+use super::Call;
+use crate::cli::output;
+use crate::client::{Client, Wants};
+use crate::error::{Code, Error, Result};
+use crate::protocol::Info;
+use crate::sys::{account, clock};
+use crate::text;
+
+pub struct Sessions {
+    client: Option<Client>,
+    /// Those that the command line can mean, newest first.
+    pub found: Vec<Info>,
+    /// Why the last of them was ruled out.
+    ruled_out: Option<String>,
+}
+
+fn short_name(info: &Info) -> &str {
+    info.label.as_deref().unwrap_or(&info.name)
+}
+
+fn full_name(info: &Info) -> String {
+    format!("{}.{}", info.pid.unwrap_or(0), short_name(info))
+}
+
+pub fn is_named(info: &Info, name: &str) -> bool {
+    let is_pid = info.pid.is_some_and(|pid| pid.to_string() == name);
+    is_pid || [short_name(info), &info.name, &full_name(info)].contains(&name)
+}
+
+fn starts_with(info: &Info, start: &str) -> bool {
+    short_name(info).starts_with(start) || start.contains('.') && full_name(info).starts_with(start)
+}
+
+/// The harness that this command runs in, if it is one of this server's.
+pub fn enclosing(call: &Call) -> Option<String> {
+    account::variable("HARNESS_SOCKET").filter(|socket| *socket == call.context.paths.socket)?;
+    Some(account::variable("HARNESS_NAME")?.to_string_lossy().into_owned())
+}
+
+/// How `-q` tells the number of sessions that could be attached.
+pub fn quiet_code(count: usize) -> u8 {
+    (10 + count).min(255) as u8
+}
+
+impl Sessions {
+    /// A whole name beats the start of one, except in a listing. A project's harness is no
+    /// session, so that a bare `-R` or `-X quit` never takes it, but its name reaches it.
+    pub fn find(call: &Call) -> Result<Self> {
+        let mut client = call.context.try_connect(Wants::Control)?;
+        let mut found = client.as_mut().map_or(Ok(Vec::new()), Client::list)?;
+        found.retain(Info::is_running);
+        found.reverse();
+        let name = call.flags.name.as_deref().unwrap_or_default();
+        let is_whole = !call.flags.list && found.iter().any(|info| is_named(info, name));
+        found.retain(|info| {
+            is_named(info, name)
+                || !is_whole && info.provenance == "scratch" && starts_with(info, name)
+        });
+        Ok(Self { client, found, ruled_out: None })
+    }
+
+    /// With no name, a command inside a session means that one, and never another.
+    pub fn prefer_enclosing(&mut self, call: &Call) {
+        if let Some(name) = enclosing(call).filter(|_| call.flags.name.is_none()) {
+            self.found.retain(|info| info.name == name);
+        }
+    }
+
+    pub fn keep(&mut self, wanted: &dyn Fn(&Info) -> bool, otherwise: &str) {
+        if let Some(first) = self.found.first() {
+            self.ruled_out = Some(format!("{} is running, but {otherwise}", full_name(first)));
+        }
+        self.found.retain(wanted);
+    }
+
+    pub fn only(mut self, call: &Call) -> Result<(Client, Info)> {
+        if self.found.len() > 1 {
+            let names: Vec<String> = self.found.iter().map(full_name).collect();
+            let message = format!("several sessions fit: {}", names.join(", "));
+            return Err(
+                Error::new(Code::AmbiguousName, message).next("give one of those after -r or -S")
+            );
+        }
+        self.client.zip(self.found.pop()).ok_or_else(|| {
+            let matching = call.flags.name.as_ref().map(|name| format!(" matching '{name}'"));
+            let message = format!("no screen session found{}", matching.unwrap_or_default());
+            let next = "-ls lists the sessions, and -S NAME starts one";
+            Error::new(Code::UnknownHarness, message).next(self.ruled_out.unwrap_or(next.into()))
+        })
+    }
+
+    /// Scripts search this text, so it has screen's words.
+    pub fn print(&self, call: &Call) -> Result<u8> {
+        let count = self.found.len();
+        if call.flags.quiet {
+            let detached = self.found.iter().filter(|info| info.viewers == 0).count();
+            return Ok(if count == 0 { 9 } else { quiet_code(detached) });
+        }
+        if call.args.json() {
+            return output::json(&self.found).map(|()| u8::from(count == 0));
+        }
+        let place = text::inert(&call.context.paths.socket.to_string_lossy());
+        let mut rows = String::new();
+        for info in &self.found {
+            let started = clock::unix_s().saturating_sub(info.age_s.unwrap_or(0));
+            let [year, month, day, hour, minute, second] = text::civil(started);
+            _ = writeln!(
+                rows,
+                "\t{}\t({month:02}/{day:02}/{:02} {hour:02}:{minute:02}:{second:02})\t({})",
+                text::inert(&full_name(info)),
+                year % 100,
+                if info.viewers == 0 { "Detached" } else { "Attached" },
+            );
+        }
+        output::print(match count {
+            0 => format!("No Sockets found in {place}.\n\n"),
+            1 => format!("There is a screen on:\n{rows}1 Socket in {place}.\n"),
+            _ => format!("There are screens on:\n{rows}{count} Sockets in {place}.\n"),
+        })?;
+        Ok(u8::from(count == 0))
+    }
+}
