@@ -2,9 +2,11 @@
 
 mod args;
 mod attach;
+mod completions;
 mod context;
 mod control;
 mod daemon;
+mod doctor;
 mod help;
 mod hopping;
 mod inspect;
@@ -58,7 +60,7 @@ const SECTIONS: &[(&str, &[Verb])] = &[
         ],
     ),
     ("The server", &[daemon::RUN, daemon::STATUS, daemon::STOP, daemon::UPGRADE]),
-    ("Help", &[help::HELP, screen::SCREEN]),
+    ("Help", &[help::HELP, doctor::DOCTOR, completions::COMPLETIONS, screen::SCREEN]),
 ];
 
 fn verbs() -> impl Iterator<Item = &'static Verb> {

@@ -8,6 +8,7 @@ pub mod paths;
 pub mod settings;
 pub mod socket;
 pub mod state;
+pub mod terminfo;
 
 use std::fs::OpenOptions;
 use std::io::{self, Read};

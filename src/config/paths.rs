@@ -149,7 +149,8 @@ pub fn make_private(folder: &Path) -> Result<()> {
     check_private(folder)
 }
 
-fn check_private(folder: &Path) -> Result<()> {
+/// Refuses a folder that is not ours alone. One that is missing passes.
+pub fn check_private(folder: &Path) -> Result<()> {
     let (shown, next) = (folder.display(), "set HARNESS_TMPDIR to a folder of your own");
     let refuse = |message| Error::new(Code::DaemonUnreachable, message);
     let found = match folder.symlink_metadata() {

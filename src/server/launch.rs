@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::{self, ErrorKind};
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
 use serde::{Deserialize, Serialize};
@@ -15,16 +15,13 @@ use super::harness::Harness;
 use super::hub::Hub;
 use crate::config::bytes::Bytes;
 use crate::config::socket::CLAIM_VARIABLE;
-use crate::config::{env_file, read_text};
+use crate::config::{env_file, read_text, terminfo};
 use crate::error::{Code, Context, Error, Result, cause};
 use crate::sys::{account, process, pty, tty};
 
 /// They speak of a terminal or a server that the program is not in.
 const DROPPED: [&str; 6] =
     ["TMUX", "TMUX_PANE", "STY", "WINDOW", CLAIM_VARIABLE, super::handover::VARIABLE];
-const TERMS: [&str; 6] = ["xterm-256color", "screen-256color", "xterm", "screen", "linux", "vt100"];
-const TERMINFO: &str =
-    "/etc/terminfo:/lib/terminfo:/usr/share/terminfo:/usr/lib/terminfo:/usr/local/share/terminfo";
 const DEFAULT_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
 const UTF8_LOCALE: &str = if cfg!(target_os = "macos") { "en_US.UTF-8" } else { "C.UTF-8" };
 
@@ -85,18 +82,7 @@ impl Inheritance {
 
     /// The best terminal type that this host can describe to the program.
     fn term(&self) -> &'static str {
-        let own = self.get("HOME").map(|home| Path::new(home).join(".terminfo"));
-        let lists = [self.get("TERMINFO"), self.get("TERMINFO_DIRS"), Some(TERMINFO.as_ref())];
-        let folders: Vec<PathBuf> =
-            lists.into_iter().flatten().flat_map(std::env::split_paths).chain(own).collect();
-        let is_described = |term: &&str| {
-            // macOS names the folder by the first letter's code.
-            let initials = [term[..1].to_owned(), format!("{:x}", term.as_bytes()[0])];
-            initials.iter().any(|initial| {
-                folders.iter().any(|folder| folder.join(initial).join(term).exists())
-            })
-        };
-        TERMS.into_iter().find(is_described).unwrap_or(TERMS[0])
+        terminfo::best(&|name| self.get(name).map(OsString::from)).unwrap_or(terminfo::TERMS[0])
     }
 }
 

@@ -6,6 +6,8 @@ mod attaching;
 mod config_files;
 mod control;
 mod faults;
+mod completions;
+mod doctor;
 mod help;
 mod projects;
 mod protocol;
