@@ -44,15 +44,21 @@ fn general_failure() -> u8 {
 }
 
 impl Error {
+    #[cold]
+    #[inline(never)]
     pub fn new(code: Code, message: impl Into<String>) -> Self {
         let exit = if code == Code::Timeout { 124 } else { general_failure() };
         Self { code, message: message.into(), next: None, exit }
     }
 
+    #[cold]
+    #[inline(never)]
     pub fn usage(message: impl Into<String>) -> Self {
         Self::new(Code::BadRequest, message).exit(2)
     }
 
+    #[cold]
+    #[inline(never)]
     pub fn next(self, step: impl Into<String>) -> Self {
         Self { next: Some(step.into()), ..self }
     }
@@ -89,6 +95,12 @@ pub trait Context<T> {
 
 impl<T, E: Display> Context<T> for std::result::Result<T, E> {
     fn context(self, code: Code, doing: impl FnOnce() -> String) -> Result<T> {
-        self.map_err(|error| Error::new(code, format!("{}: {}", doing(), cause(&error))))
+        self.map_err(|error| failure(code, doing(), &error))
     }
+}
+
+#[cold]
+#[inline(never)]
+fn failure(code: Code, doing: String, error: &dyn Display) -> Error {
+    Error::new(code, format!("{doing}: {}", cause(error)))
 }

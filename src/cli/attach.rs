@@ -1,7 +1,5 @@
 //! `attach` and `detach`, and how a stay at the terminal begins and ends.
 
-use serde_json::json;
-
 use super::args::Args;
 use super::context::{Context, is_interactive};
 use super::hopping::Tour;
@@ -11,6 +9,7 @@ use crate::client::{Client, Departure, Wants};
 use crate::config::bytes::Bytes;
 use crate::config::settings::{Prefix, Settings};
 use crate::error::{Code, Error, Result};
+use crate::json::object;
 use crate::protocol::{Attach, Reason};
 use crate::sys::account;
 use crate::text::shell_quote;
@@ -42,7 +41,7 @@ fn attach(args: &Args) -> Result<u8> {
         }
     };
     if let Some(client) = client.as_mut().filter(|_| !is_interactive()) {
-        client.call("describe", json!({ "name": name }))?;
+        client.call("describe", object! { "name": name })?;
         return Err(Error::new(Code::BadRequest, "attaching needs a terminal on stdin and stdout")
             .next("use `ssh -t`, or from a script `harness logs`, `capture` and `send`"));
     }
@@ -82,7 +81,7 @@ fn detach(args: &Args) -> Result<u8> {
         .pop()
         .or(inside)
         .ok_or_else(|| args.misuse("`detach` needs a NAME outside a harness"))?;
-    let reply = Context::new(args)?.connect_for(&name)?.call("detach", json!({ "name": name }))?;
+    let reply = Context::new(args)?.connect_for(&name)?.call("detach", object! { "name": name })?;
     if args.json() {
         output::json(&reply)?;
     }
@@ -151,7 +150,7 @@ impl<'a> Session<'a> {
         if self.args.json() {
             let close = &departure.close;
             output::json(
-                &json!({ "name": close.name, "reason": close.reason, "code": close.code }),
+                &object! { "name": close.name, "reason": close.reason, "code": close.code },
             )?;
         } else if !is_dead {
             output::note(&message);

@@ -4,8 +4,6 @@
 use std::ffi::OsString;
 use std::fmt::Write;
 
-use serde_json::json;
-
 use super::args::{self, Args};
 use super::context::Context;
 use super::verb::{Flag, GLOBAL_FLAGS, MANY, Takes, Verb};
@@ -14,6 +12,7 @@ use crate::client::Wants;
 use crate::config::definition::KINDS;
 use crate::config::paths;
 use crate::error::{Error, Result};
+use crate::json::object;
 use crate::protocol::Info;
 use crate::text;
 
@@ -95,7 +94,7 @@ fn completions(args: &Args) -> Result<u8> {
         return Err(Error::usage(message).next("give bash, zsh or fish"));
     };
     match args.json() {
-        true => output::json(&json!({ "shell": shell, "script": script }))?,
+        true => output::json(&object! { "shell": shell, "script": script })?,
         false => output::print(script)?,
     }
     Ok(0)

@@ -1,6 +1,6 @@
 //! `start`, `stop`, `restart` and `rm`. Each takes many names, and returns when its work is done.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::args::Args;
 use super::context::{Context, time_flag};
@@ -8,6 +8,7 @@ use super::output;
 use super::verb::{Flag, MANY, Takes, Verb};
 use crate::client::Wants;
 use crate::error::{Code, Error, Result};
+use crate::json::object;
 use crate::protocol::Info;
 use crate::text;
 
@@ -67,7 +68,7 @@ fn control(args: &Args, op: &str) -> Result<u8> {
                 .collect();
         }
         let request =
-            |name| json!({ "name": name, "timeout_ms": timeout_ms, "force": args.has("force") });
+            |name| object! { "name": name, "timeout_ms": timeout_ms, "force": args.has("force") };
         for outcome in client.call_all(op, names.iter().map(request).collect())? {
             match outcome {
                 Ok(answer) => answers.push(answer),

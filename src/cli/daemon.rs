@@ -1,6 +1,6 @@
 //! The server's own verbs. This is the one place where the command line calls the server.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::args::Args;
 use super::context::Context;
@@ -9,6 +9,7 @@ use super::verb::{Flag, Verb};
 use crate::client::{self, Client, Wants};
 use crate::config::bytes::Bytes;
 use crate::error::Result;
+use crate::json::object;
 use crate::server;
 
 pub const RUN: Verb =
@@ -28,7 +29,7 @@ fn run(args: &Args) -> Result<u8> {
 }
 
 fn status(args: &Args) -> Result<u8> {
-    show(args, &Context::new(args)?.connect(Wants::Control)?.call("daemon_info", json!({}))?)
+    show(args, &Context::new(args)?.connect(Wants::Control)?.call("daemon_info", object! {})?)
 }
 
 fn show(args: &Args, info: &Value) -> Result<u8> {
@@ -50,11 +51,11 @@ fn stop(args: &Args) -> Result<u8> {
     let client = Context::new(args)?.try_connect(Wants::Control)?;
     let was_running = client.is_some();
     if let Some(mut client) = client {
-        client.call("daemon_stop", json!({ "force": args.has("force") }))?;
+        client.call("daemon_stop", object! { "force": args.has("force") })?;
         client.wait_until_closed();
     }
     if args.json() {
-        output::json(&json!({ "stopped": was_running }))?;
+        output::json(&object! { "stopped": was_running })?;
     } else if !was_running {
         output::note("no server is running");
     }
@@ -67,6 +68,6 @@ fn upgrade(args: &Args) -> Result<u8> {
         Client::connect(&paths, Wants::Control)?.ok_or_else(|| client::not_running(&paths))?;
     show(
         args,
-        &client.call("daemon_upgrade", json!({ "binary": Bytes::of(client::own_binary()?) }))?,
+        &client.call("daemon_upgrade", object! { "binary": Bytes::of(client::own_binary()?) })?,
     )
 }

@@ -6,7 +6,7 @@ use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 
 use nix::unistd::{AccessFlags, access};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::args::Args;
 use super::context::Context;
@@ -18,6 +18,7 @@ use crate::config::paths::{self, Paths};
 use crate::config::state::{self, State, Unusable};
 use crate::config::terminfo;
 use crate::error::{Code, Context as _, Error, Result, cause};
+use crate::json::object;
 use crate::protocol::VERSION;
 use crate::sys::{account, process, pty};
 use crate::text;
@@ -78,10 +79,10 @@ fn doctor(args: &Args) -> Result<u8> {
     for (check, Finding { status, message, next }) in &findings {
         _ = writeln!(page, "{status:6}{check:10}{}", text::inert(message));
         next.iter().for_each(|next| _ = writeln!(page, "{:16}next: {}", "", text::inert(next)));
-        checks.push(json!({ "check": check, "status": status, "message": message, "next": next }));
+        checks.push(object! { "check": check, "status": status, "message": message, "next": next });
     }
     match args.json() {
-        true => output::json(&json!({ "ok": works, "checks": checks }))?,
+        true => output::json(&object! { "ok": works, "checks": checks })?,
         false => output::print(page)?,
     }
     Ok(u8::from(!works))
@@ -116,7 +117,7 @@ fn server(paths: &Paths, notices: &mut Vec<String>) -> Result<Finding> {
         return Ok(ok("none is running; `harness run` starts one"));
     };
     notices.append(&mut client.hello.notices);
-    let info = client.call("daemon_info", json!({}))?;
+    let info = client.call("daemon_info", object! {})?;
     let field = |name| info[name].as_str().unwrap_or_default();
     let (version, pid) = (field("version"), &info["pid"]);
     if version != VERSION {

@@ -2,12 +2,11 @@
 
 use std::fmt::Write;
 
-use serde_json::json;
-
 use super::args::{self, Args};
 use super::verb::{Flag, GLOBAL_FLAGS, Takes, Verb};
 use super::{SECTIONS, output, verbs};
 use crate::error::Result;
+use crate::json::object;
 
 pub const HELP: Verb = Verb::new("help", "Show the verbs, or one verb's flags", help)
     .operands("[VERB]", Takes::Between(0, 2));
@@ -28,7 +27,7 @@ pub fn show(args: &Args, chosen: &[&Verb]) -> Result<u8> {
         let all: Vec<&Verb> = verbs().collect();
         let listed = if chosen.is_empty() { &all } else { chosen };
         let listed: Vec<_> = listed.iter().map(|verb| verb_json(verb)).collect();
-        output::json(&json!({ "verbs": listed, "flags": flags_json(GLOBAL_FLAGS) }))?;
+        output::json(&object! { "verbs": listed, "flags": flags_json(GLOBAL_FLAGS) })?;
         return Ok(0);
     }
     let mut page = if chosen.is_empty() { overview() } else { String::new() };
@@ -43,7 +42,7 @@ pub fn show(args: &Args, chosen: &[&Verb]) -> Result<u8> {
 pub fn version(args: &Args) -> Result<u8> {
     let version = env!("CARGO_PKG_VERSION");
     match args.json() {
-        true => output::json(&json!({ "version": version }))?,
+        true => output::json(&object! { "version": version })?,
         false => output::print(format!("harness {version}\n"))?,
     }
     Ok(0)
@@ -90,16 +89,16 @@ fn flag_lines(flags: &[Flag]) -> String {
 }
 
 fn verb_json(verb: &Verb) -> serde_json::Value {
-    json!({
+    object! {
         "name": verb.name,
         "aliases": verb.aliases,
         "operands": verb.operands,
         "summary": verb.summary,
         "flags": flags_json(verb.flags),
-    })
+    }
 }
 
 fn flags_json(flags: &[Flag]) -> serde_json::Value {
-    let one = |flag: &Flag| json!({ "name": flag.long, "value": flag.value, "help": flag.help });
+    let one = |flag: &Flag| object! { "name": flag.long, "value": flag.value, "help": flag.help };
     flags.iter().map(one).collect()
 }

@@ -2,7 +2,6 @@
 
 use std::os::fd::AsFd;
 
-use serde_json::json;
 use signal_hook::consts::{SIGCONT, SIGTSTP};
 
 use super::context::Context;
@@ -12,6 +11,7 @@ use crate::config::bytes::Bytes;
 use crate::config::definition::GENERIC;
 use crate::config::settings::{Prefix, Settings};
 use crate::error::{Code, Error, Result};
+use crate::json::{ToJson, object};
 use crate::protocol::{Attach, Info, Reason};
 use crate::sys::{account, fd};
 use crate::ui::{self, Choice, Screen, Setting};
@@ -285,7 +285,7 @@ impl<'a> Tour<'a> {
         let (infos, current) = (self.client()?.list()?, self.current());
         if let Some(info) = infos.iter().find(|it| it.name == current && it.workdir.path().is_dir())
         {
-            request["workdir"] = json!(info.workdir);
+            request["workdir"] = info.workdir.to_json();
         }
         match self.client()?.call("scratch_run", request) {
             Ok(reply) => {
@@ -309,10 +309,10 @@ impl<'a> Tour<'a> {
         }
         // On a connection of its own, so that a late answer is never taken for another's.
         let mut aside = self.connect()?;
-        aside.request("remove", json!({ "name": name }))?;
+        aside.request("remove", object! { "name": name })?;
         fd::wait_readable(&[aside.as_fd()], Some(REMOVAL_PATIENCE_MS));
         // A refusal comes at once, and so before the answer to this.
-        match aside.call("daemon_info", json!({})) {
+        match aside.call("daemon_info", object! {}) {
             Ok(_) => Ok(self.move_on(&infos)),
             Err(error) => unless_lost(error),
         }

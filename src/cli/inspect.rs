@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::args::Args;
 use super::context::Context;
@@ -13,7 +13,9 @@ use crate::config::bytes::Bytes;
 use crate::config::paths;
 use crate::config::state::{self, State};
 use crate::error::Result;
+use crate::json::object;
 use crate::protocol::Info;
+use crate::protocol::frame;
 use crate::text;
 
 pub const LIST: Verb = Verb::new("list", "Show every harness", list).aliases(&["ls"]);
@@ -69,11 +71,12 @@ fn no_server_hint() -> String {
 
 fn describe(args: &Args) -> Result<u8> {
     let name = &args.words()[0];
-    let reply = Context::new(args)?.connect_for(name)?.call("describe", json!({ "name": name }))?;
+    let reply =
+        Context::new(args)?.connect_for(name)?.call("describe", object! { "name": name })?;
     if args.json() {
         return output::json(&reply).map(|()| 0);
     }
-    let info: Info = client::typed(&reply)?;
+    let info: Info = frame::read(&reply)?;
     let started = info
         .started_at
         .as_ref()
@@ -129,7 +132,7 @@ fn logs(args: &Args) -> Result<u8> {
     let (follow, ansi) = (args.has("follow"), args.has("ansi"));
     client.call(
         "logs",
-        json!({ "name": name, "lines": lines, "stream": true, "follow": follow, "ansi": ansi }),
+        object! { "name": name, "lines": lines, "stream": true, "follow": follow, "ansi": ansi },
     )?;
     let mut text = Vec::new();
     let close = client.read_stream(&mut |piece| match args.json() {
@@ -140,7 +143,7 @@ fn logs(args: &Args) -> Result<u8> {
         false => output::print(piece),
     })?;
     if args.json() {
-        output::json(&json!({ "name": close.name, "text": Bytes(text) }))?;
+        output::json(&object! { "name": close.name, "text": Bytes(text) })?;
     }
     if close.line > 0 {
         output::note(&format!(

@@ -3,10 +3,10 @@
 use std::io::{self, ErrorKind, IsTerminal, Write};
 
 use serde::Serialize;
-use serde_json::json;
 
 use super::remote::point_at_host;
 use crate::error::{Code, Context, Error, Result, cause};
+use crate::json::object;
 use crate::text;
 
 pub fn print(bytes: impl AsRef<[u8]>) -> Result<()> {
@@ -41,7 +41,7 @@ pub fn report(error: &Error, as_json: bool) {
     if as_json {
         let Error { code, message, next, .. } = error;
         let next = next.as_deref().map(point_at_host);
-        _ = json(&json!({ "error": { "code": code, "message": message, "next": next } }));
+        _ = json(&object! { "error": object! { "code": code, "message": message, "next": next } });
         return;
     }
     note(&error.message);

@@ -2,18 +2,20 @@
 
 use std::path::PathBuf;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::args::Args;
 use super::context::Context;
 use super::verb::{Takes, Verb};
 use super::{inspect, output, table};
-use crate::client::{self, Wants};
+use crate::client::Wants;
 use crate::config::bytes::Bytes;
 use crate::config::file::Project;
 use crate::config::paths;
 use crate::error::{Code, Error, Result};
+use crate::json::object;
 use crate::protocol::Info;
+use crate::protocol::frame;
 use crate::sys::account;
 use crate::text;
 
@@ -46,18 +48,18 @@ fn up(args: &Args) -> Result<u8> {
     if harnesses.is_empty() {
         output::note(&format!("{name} has no [harness.NAME] table; see `man harness.toml`"));
     }
-    let request = json!({ "name": name, "harnesses": harnesses, "root": Bytes::of(root), "path": own_path() });
+    let request = object! { "name": name, "harnesses": harnesses, "root": Bytes::of(root), "path": own_path() };
     report(args, &context.connect_or_start(Wants::Control)?.call("project_up", request)?)
 }
 
 fn down(args: &Args) -> Result<u8> {
     let context = Context::new(args)?;
     let request = match args.words().pop() {
-        Some(name) => json!({ "name": name }),
+        Some(name) => object! { "name": name },
         // The folder is enough, so a broken file does not keep a project up.
         None => {
             let file = find_file(&context)?;
-            json!({ "name": Project::read(&file).ok().map(|project| project.name), "root": file.parent().map(Bytes::of) })
+            object! { "name": Project::read(&file).ok().map(|project| project.name), "root": file.parent().map(Bytes::of) }
         }
     };
     let mut client = context.try_connect(Wants::Control)?.ok_or_else(|| {
@@ -89,7 +91,7 @@ fn reload(args: &Args) -> Result<u8> {
         args,
         &context
             .connect(Wants::Control)?
-            .call("reload", json!({ "config": config, "path": own_path() }))?,
+            .call("reload", object! { "config": config, "path": own_path() })?,
     )
 }
 
@@ -102,7 +104,7 @@ fn report(args: &Args, answer: &Value) -> Result<u8> {
             .filter_map(Value::as_str)
             .map(|name| format!("{}: removed\n", text::inert(name)));
         output::print(removed.collect::<String>())?;
-        let infos: Vec<Info> = client::typed(&answer["harnesses"])?;
+        let infos: Vec<Info> = frame::read(&answer["harnesses"])?;
         if !infos.is_empty() {
             table::print(&infos)?;
         }
@@ -118,7 +120,7 @@ fn report(args: &Args, answer: &Value) -> Result<u8> {
         }
     }
     let failure = |item: &Value| {
-        let error: Error = client::typed(&item["error"]).ok()?;
+        let error: Error = frame::read(&item["error"]).ok()?;
         Some(Error { message: format!("{}: {error}", item["name"].as_str()?), exit: 1, ..error })
     };
     output::first_error(items("failures").filter_map(failure).collect())?;

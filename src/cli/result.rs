@@ -3,12 +3,13 @@
 use std::fmt::Write;
 use std::io::{self, IsTerminal, Read};
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::args::Args;
 use super::output;
 use super::verb::{Flag, MANY, Takes, Verb};
 use crate::error::{Code, Context, Error, Result};
+use crate::json::object;
 use crate::limits::RESULT_BYTES;
 use crate::sys::clock;
 use crate::text;
@@ -104,7 +105,7 @@ fn write_prompt(args: &Args) -> Result<u8> {
     let page = prompt::write(task, &named, &earlier);
     let earlier: Vec<String> =
         earlier.iter().map(|saved| untrusted::filtered(&saved.key)).collect();
-    answer(args, &json!({ "prompt": page, "keys": keys, "earlier_keys": earlier }), &page)
+    answer(args, &object! { "prompt": page, "keys": keys, "earlier_keys": earlier }, &page)
 }
 
 fn check(args: &Args) -> Result<u8> {
@@ -124,7 +125,7 @@ fn check(args: &Args) -> Result<u8> {
         numbers::check(&String::from_utf8_lossy(&text), &results);
     let page: String = ungrounded.iter().map(|number| format!("{number}\n")).collect();
     let ok = ungrounded.is_empty();
-    let record = json!({ "ok": ok, "checked": checked, "ungrounded": ungrounded });
+    let record = object! { "ok": ok, "checked": checked, "ungrounded": ungrounded };
     let printed = answer(args, &record, &page);
     if !args.json() {
         output::note(&match ok {
@@ -160,7 +161,7 @@ fn list(args: &Args) -> Result<u8> {
 fn remove(args: &Args) -> Result<u8> {
     let keys = args.words();
     results::remove(&Root::find()?, &keys)?;
-    answer(args, &json!({ "removed": keys }), "")
+    answer(args, &object! { "removed": keys }, "")
 }
 
 fn answer(args: &Args, record: &Value, page: &str) -> Result<u8> {

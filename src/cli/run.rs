@@ -3,7 +3,7 @@
 use std::io::{Write, stderr, stdin, stdout};
 use std::path::PathBuf;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::args::Args;
 use super::attach::Session;
@@ -16,6 +16,7 @@ use crate::config::definition::{GENERIC, KINDS, kind_named};
 use crate::config::paths;
 use crate::config::settings::Settings;
 use crate::error::{Code, Context as _, Result};
+use crate::json::{ToJson, object};
 use crate::sys::{account, process, pty};
 
 pub const RUN: Verb = Verb::new("run", "Start a program as a scratchpad, and attach", run)
@@ -66,7 +67,7 @@ pub fn scratch_request(kind: &str, words: Vec<Bytes>, settings: &Settings) -> Va
     };
     let sizes = [pty::size(stdout()), pty::size(stdin()), pty::size(stderr())];
     let size = sizes.into_iter().flatten().find(|size| size[0] > 0 && size[1] > 0);
-    json!({
+    object! {
         "harness": kind,
         "args": words,
         "workdir": std::env::current_dir().ok().map(Bytes::of),
@@ -75,7 +76,7 @@ pub fn scratch_request(kind: &str, words: Vec<Bytes>, settings: &Settings) -> Va
         "cols": size.map(|size| size[0]),
         "rows": size.map(|size| size[1]),
         "scrollback": settings.scrollback,
-    })
+    }
 }
 
 fn request(args: &Args, attaches: bool, settings: &Settings) -> Result<Value> {
@@ -106,7 +107,7 @@ fn request(args: &Args, attaches: bool, settings: &Settings) -> Result<Value> {
         (Some(_), true) => return Err(args.misuse("--workdir and --scratch cannot both be given")),
         (Some(folder), false) => {
             let folder = given_path(folder)?;
-            request["workdir"] = json!(Bytes::of(folder.canonicalize().unwrap_or(folder)));
+            request["workdir"] = Bytes::of(folder.canonicalize().unwrap_or(folder)).to_json();
         }
         (None, true) => request["in_scratch"] = true.into(),
         (None, false) => {
@@ -118,9 +119,9 @@ fn request(args: &Args, attaches: bool, settings: &Settings) -> Result<Value> {
             )?;
         }
     }
-    request["log"] = json!(args.value("log").map(given_path).transpose()?.map(Bytes::of));
-    request["token"] = json!(args.text("token"));
-    request["name"] = json!(args.text("name"));
+    request["log"] = args.value("log").map(given_path).transpose()?.map(Bytes::of).to_json();
+    request["token"] = args.text("token").to_json();
+    request["name"] = args.text("name").to_json();
     (request["rm"], request["reuse"]) = (args.has("rm").into(), args.has("reuse").into());
     Ok(request)
 }
@@ -135,7 +136,7 @@ fn follow(args: &Args, client: &mut Client, mut reply: Value) -> Result<u8> {
     let close =
         client.read_stream(&mut |bytes| if args.json() { Ok(()) } else { output::print(bytes) })?;
     if args.json() {
-        reply["code"] = json!(close.code);
+        reply["code"] = close.code.to_json();
         output::json(&reply)?;
     }
     Ok(close.code.unwrap_or(1) as u8)

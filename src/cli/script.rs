@@ -2,7 +2,7 @@
 
 use std::io::{Read, stdin};
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::args::Args;
 use super::context::{Context, time_flag};
@@ -11,12 +11,13 @@ use super::verb::{Flag, Takes, Verb};
 use crate::client::{self, Wants};
 use crate::config::bytes::Bytes;
 use crate::error::{Code, Context as _, Result};
+use crate::json::object;
 use crate::protocol::compile_pattern;
 use crate::protocol::frame::Kind;
 use crate::protocol::key::Key;
 
 /// Long text goes in pieces, each when the program has taken the last.
-const PIECE_BYTES: u64 = 1024 * 1024;
+const PIECE_BYTES: u64 = 256 * 1024;
 
 pub const SEND: Verb = Verb::new("send", "Type text and keys into a harness", send)
     .operands("NAME [TEXT|-]", Takes::Between(1, 2))
@@ -66,7 +67,7 @@ fn send(args: &Args) -> Result<u8> {
                 as u64
                 == PIECE_BYTES;
         let keys = if more { &[][..] } else { &keys };
-        let request = json!({ "name": name, "text": Bytes(text), "keys": keys, "raw": args.has("raw"), "more": more });
+        let request = object! { "name": name, "text": Bytes(text), "keys": keys, "raw": args.has("raw"), "more": more };
         let answer = client.call("send", request)?;
         if !more {
             break answer;
@@ -84,7 +85,7 @@ fn capture(args: &Args) -> Result<u8> {
     let name = &args.words()[0];
     let answer = Context::new(args)?
         .connect_for(name)?
-        .call("capture", json!({ "name": name, "ansi": args.has("ansi") }))?;
+        .call("capture", object! { "name": name, "ansi": args.has("ansi") })?;
     if args.json() {
         output::json(&answer)?
     } else {
@@ -100,7 +101,7 @@ fn wait(args: &Args) -> Result<u8> {
         return Err(args.misuse("--for and --idle cannot both be given"));
     }
     let request =
-        json!({ "name": name, "pattern": pattern, "idle_ms": idle_ms, "timeout_ms": timeout_ms });
+        object! { "name": name, "pattern": pattern, "idle_ms": idle_ms, "timeout_ms": timeout_ms };
     let answer = Context::new(args)?.connect_for(name)?.call("wait", request)?;
     match &answer["line"] {
         _ if args.json() => output::json(&answer)?,

@@ -1,11 +1,12 @@
 //! `skills install`.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::args::Args;
 use super::output;
 use super::verb::{Flag, Verb};
 use crate::error::{Code, Error, Result};
+use crate::json::object;
 use crate::sys::account;
 use crate::text;
 use crate::workbench::root::Root;
@@ -31,7 +32,7 @@ fn install(args: &Args) -> Result<u8> {
     }
     let record = |file: &SkillFile| {
         let (path, status) = (file.path.to_string_lossy(), file.outcome.word());
-        json!({ "skill": file.skill, "path": path, "status": status })
+        object! { "skill": file.skill, "path": path, "status": status }
     };
     let line = |file: &SkillFile| {
         format!("{:9}  {}\n", file.outcome.word(), text::inert(&file.path.to_string_lossy()))

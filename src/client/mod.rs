@@ -8,14 +8,13 @@ use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::net::UnixStream;
 
 pub use lend::{Departure, Terminal, ended_by};
-use serde::Deserialize;
-use serde::de::DeserializeOwned;
-use serde_json::{Value, json};
+use serde_json::Value;
 pub use start::own_binary;
 
 use crate::config::paths::Paths;
 use crate::config::socket;
-use crate::error::{Code, Context, Error, Result};
+use crate::error::{Code, Error, Result};
+use crate::json::object;
 use crate::limits::FRAME_BYTES;
 use crate::protocol::frame::{self, Decoder, Frame, Kind};
 use crate::protocol::{Close, Hello, Info, PROTO_VERSION, VERSION, same_major};
@@ -30,11 +29,6 @@ pub struct Client {
     pub hello: Hello,
     /// This client started the server.
     pub started_server: bool,
-}
-
-#[derive(Deserialize)]
-struct Response<T> {
-    data: T,
 }
 
 /// What a connection is for besides requests.
@@ -57,11 +51,6 @@ pub fn server_lost() -> Error {
         .next("the next `harness run` or `harness up` starts a new one")
 }
 
-/// Reads part of an answer as its type.
-pub fn typed<T: DeserializeOwned>(value: &Value) -> Result<T> {
-    serde_json::from_slice(&frame::to_json(value)).context(Code::Internal, || "bad answer".into())
-}
-
 impl Client {
     /// `None` if no server is running.
     pub fn connect(paths: &Paths, wants: Wants) -> Result<Option<Self>> {
@@ -82,7 +71,7 @@ impl Client {
         let wants: &[&str] =
             if wants == Wants::Events { &["control", "events"] } else { &["control"] };
         let hello =
-            json!({ "proto_version": PROTO_VERSION, "client_version": VERSION, "wants": wants });
+            object! { "proto_version": PROTO_VERSION, "client_version": VERSION, "wants": wants };
         // A server that turns us away may have said why, and closed, before this is sent.
         _ = client.send_frame(Kind::Hello, &frame::to_json(&hello));
         if !fd::wait_readable(&[client.as_fd()], Some(HELLO_PATIENCE_MS))[0] {
@@ -148,11 +137,11 @@ impl Client {
     }
 
     /// The data of the next answer. Events before it are passed over.
-    fn answer<T: DeserializeOwned>(&mut self) -> Result<T> {
+    fn answer(&mut self) -> Result<Value> {
         loop {
             let frame = refuse_errors(self.receive()?)?;
             if frame.kind == Kind::Response {
-                return Ok(frame.json::<Response<T>>()?.data);
+                return Ok(frame.value()?.get_mut("data").map(Value::take).unwrap_or_default());
             }
         }
     }
@@ -164,8 +153,7 @@ impl Client {
     }
 
     pub fn list(&mut self) -> Result<Vec<Info>> {
-        self.request("list", json!({}))?;
-        self.answer()
+        frame::read(&self.call("list", object! {})?)
     }
 
     /// Makes many requests at once, so that their waits overlap. The outcomes are in their order.
@@ -184,7 +172,7 @@ impl Client {
         }
         let mut outcomes = vec![Err(server_lost()); count];
         for frame in frames {
-            let mut message: Value = frame.json()?;
+            let mut message = frame.value()?;
             let place = message["id"]
                 .as_u64()
                 .and_then(|id| outcomes.get_mut(id.checked_sub(first)? as usize));

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::bytes::Bytes;
 use super::definition::{self, Definition};
 use crate::error::cause;
+use crate::json;
 
 pub const FILE_NAME: &str = "state.json";
 pub const VERSION: u64 = 1;
@@ -58,14 +59,13 @@ impl State {
         };
         let corrupt = |error: serde_json::Error| Unusable::Corrupt(error.to_string());
         // A newer version may have any shape, so its number is read first.
-        match serde_json::from_slice::<serde_json::Value>(&bytes).map_err(corrupt)?["version"]
-            .as_u64()
-        {
+        let stored = json::parse(&bytes).map_err(corrupt)?;
+        match stored["version"].as_u64() {
             Some(VERSION) => {}
             Some(newer @ 2..) => return Err(Unusable::Newer(newer)),
             _ => return Err(Unusable::Corrupt("it has no version".into())),
         }
-        let state: Self = serde_json::from_slice(&bytes).map_err(corrupt)?;
+        let state: Self = json::read(&stored).map_err(corrupt)?;
         for project in &state.projects {
             definition::check_project(&project.name, &state.definitions(&project.name))
                 .map_err(|error| Unusable::Corrupt(error.message))?;

@@ -1,9 +1,12 @@
 //! A frame is a big-endian u32 length, a type byte and a payload. The length counts the type byte.
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-use crate::error::{Code, Context, Error, Result};
-use crate::limits::{FRAME_BYTES, JSON_DEPTH};
+use crate::error::{Code, Error, Result};
+use crate::json;
+use crate::limits::{FRAME_BYTES, JSON_DEPTH, JSON_VALUES};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
@@ -32,15 +35,23 @@ pub struct Frame {
 }
 
 impl Frame {
-    pub fn json<'a, T: Deserialize<'a>>(&'a self) -> Result<T> {
-        check_depth(&self.payload)?;
-        let next = "see `man harness-protocol`";
-        serde_json::from_slice(&self.payload).or_next(
-            Code::BadRequest,
-            || "bad message".into(),
-            next,
-        )
+    pub fn value(&self) -> Result<Value> {
+        check_size(&self.payload)?;
+        json::parse(&self.payload).map_err(bad_json)
     }
+
+    pub fn json<T: DeserializeOwned>(&self) -> Result<T> {
+        read(&self.value()?)
+    }
+}
+
+/// Reads a message, or a part of one, as its type.
+pub fn read<T: DeserializeOwned>(message: &Value) -> Result<T> {
+    json::read(message).map_err(bad_json)
+}
+
+fn bad_json(error: serde_json::Error) -> Error {
+    bad(format!("bad message: {error}"))
 }
 
 pub fn encode(kind: Kind, payload: &[u8]) -> Vec<u8> {
@@ -94,20 +105,23 @@ fn bad(message: String) -> Error {
     Error::new(Code::BadRequest, message).next("see `man harness-protocol`")
 }
 
-/// serde_json sets no limit on the fields that it skips.
-fn check_depth(json: &[u8]) -> Result<()> {
-    let (mut depth, mut in_string, mut escaped) = (0_usize, false, false);
+/// A parsed value takes many times the room of its text, and an object many times more.
+fn check_size(json: &[u8]) -> Result<()> {
+    let (mut depth, mut values, mut in_string, mut escaped) = (0_usize, 0, false, false);
     for &byte in json {
         match byte {
             _ if escaped => escaped = false,
             b'\\' => escaped = true,
             b'"' => in_string = !in_string,
-            b'[' | b'{' if !in_string => depth += 1,
+            b',' if !in_string => values += 1,
+            b'[' | b'{' if !in_string => (depth, values) = (depth + 1, values + 16),
             b']' | b'}' if !in_string => depth = depth.saturating_sub(1),
             _ => continue,
         }
-        if depth > JSON_DEPTH {
-            return Err(bad(format!("JSON nested deeper than {JSON_DEPTH}")));
+        if depth > JSON_DEPTH || values > JSON_VALUES {
+            return Err(bad(format!(
+                "JSON deeper than {JSON_DEPTH}, or of more than {JSON_VALUES} values"
+            )));
         }
     }
     Ok(())

@@ -30,7 +30,6 @@ pub struct Hello {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Request {
-    pub id: Value,
     pub op: String,
     pub name: Option<String>,
     pub timeout_ms: Option<u64>,

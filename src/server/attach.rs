@@ -3,13 +3,12 @@
 use std::io::IsTerminal;
 use std::os::fd::AsFd;
 
-use serde_json::json;
-
 use super::Server;
 use super::channel::{Channel, Slot, token};
 use super::hub::Asker;
 use super::table::Id;
 use crate::error::{Code, Context, Error, Result};
+use crate::json::object;
 use crate::protocol::Attach;
 use crate::supervisor::names::Reading;
 use crate::sys::{fd, process, tty};
@@ -55,7 +54,7 @@ impl Server {
         )?;
         self.ask_harness(id, |harness, hub| {
             hub.link(connection, id);
-            hub.answer(asker, Ok(json!({ "name": harness.name() })));
+            hub.answer(asker, Ok(object! { "name": harness.name() }));
             harness.console.attach(connection, options, tty, hub);
             harness.release_if_at_rest(hub.now);
             Ok(())

@@ -1,12 +1,13 @@
 //! One client's connection: its frames, its hello, and its end.
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::channel::{Channel, Read, Slot, token};
 use super::table::Id;
 use super::{Server, listener};
 use crate::error::{Code, Error, Result};
+use crate::json::object;
 use crate::limits::{CONNECTIONS, UNFINISHED_FRAME_BYTES};
 use crate::protocol::frame::{self, Decoder, Frame, Kind};
 use crate::protocol::{Hello, PROTO_VERSION, VERSION, same_major};
@@ -161,12 +162,12 @@ impl Server {
             connection.greeted = true;
             connection.subscribed = hello.wants.iter().any(|want| want == "events");
         }
-        let answer: Value = json!({
+        let answer: Value = object! {
             "proto_version": PROTO_VERSION,
             "daemon_version": VERSION,
             "capabilities": CAPABILITIES,
             "notices": self.core.notices,
-        });
+        };
         self.hub.send(id, Kind::Hello, &frame::to_json(&answer));
         Ok(())
     }

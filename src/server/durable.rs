@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::harness::{Harness, Provenance, Standing};
 use super::hub::{Asker, Hub};
@@ -19,8 +19,9 @@ use crate::config::paths::{self, Paths};
 use crate::config::settings::{DEFAULT_SCROLLBACK, Settings};
 use crate::config::state::{self, Project, Record, State};
 use crate::error::{Code, Error, Result};
+use crate::json::{ToJson, object};
 use crate::limits::OUTPUT_LOG_BYTES;
-use crate::protocol::frame::Frame;
+use crate::protocol::frame;
 use crate::protocol::{Definitions, Request};
 use crate::supervisor::lifecycle::{Event, Phase};
 use crate::sys::account;
@@ -294,7 +295,7 @@ impl Server {
             harness.console.refill();
         });
         self.with_harness(id, |harness, hub| {
-            hub.emit("harness_added", harness.name(), json!({}));
+            hub.emit("harness_added", harness.name(), object! {});
             if harness.definition.is_enabled() && !harness.stopped_by_user {
                 harness.on(Event::Start, hub);
             }
@@ -306,12 +307,12 @@ impl Server {
             harness.provenance == *owner && harness.standing == Standing::Registered
         });
         let kept: Vec<&Harness> = kept.collect();
-        let mut answer = json!(changes);
+        let mut answer = changes.to_json();
         answer["harnesses"] =
-            kept.iter().map(|harness| json!(harness.info(self.hub.now))).collect();
+            kept.iter().map(|harness| harness.info(self.hub.now).to_json()).collect();
         let failure = |harness: &&Harness| {
             Some(
-                json!({ "name": harness.name(), "error": harness.failure.as_ref().filter(|_| harness.life.phase == Phase::Failed)? }),
+                object! { "name": harness.name(), "error": harness.failure.as_ref().filter(|_| harness.life.phase == Phase::Failed)? },
             )
         };
         answer["failures"] = kept.iter().filter_map(failure).collect();
@@ -358,10 +359,10 @@ impl Server {
         &mut self,
         asker: &Asker,
         request: &Request,
-        frame: &Frame,
+        message: &Value,
     ) -> Result<()> {
         let Definitions { harnesses } =
-            frame.json().map_err(|error| Error { code: Code::InvalidProject, ..error })?;
+            frame::read(message).map_err(|error| Error { code: Code::InvalidProject, ..error })?;
         let name = request.name.clone().unwrap_or_default();
         definition::check_project(&name, &harnesses)?;
         let owner = Provenance::Project(name.clone());
@@ -441,7 +442,7 @@ fn update(
             harness.outdated.take().or(Some(old)).filter(|running| *running != harness.definition);
     }
     if changed {
-        hub.emit("harness_changed", harness.name(), json!({}));
+        hub.emit("harness_changed", harness.name(), object! {});
     }
     let could_not_start = harness.life.phase == Phase::Failed && harness.failure.is_some();
     match (was_enabled, harness.definition.is_enabled()) {

@@ -24,6 +24,7 @@ use super::{Core, Server};
 use crate::config::bytes::Bytes;
 use crate::config::paths::Paths;
 use crate::error::{Code, Context, Error, Result};
+use crate::json;
 use crate::protocol::{Request, VERSION};
 use crate::sys::fd::{self, Fd};
 use crate::sys::{account, process};
@@ -280,10 +281,9 @@ fn load(file: &mut dyn BufRead) -> Result<Loaded> {
                 "it is '{heading}', and harness {VERSION} reads version {FORMAT}"
             )));
         }
-        let mut loaded =
-            std::mem::ManuallyDrop::new(serde_json::from_slice::<Loaded>(&line(file)?)?);
+        let mut loaded = std::mem::ManuallyDrop::new(json::from_text::<Loaded>(&line(file)?)?);
         for harness in loaded.core.harnesses.iter_mut() {
-            let (saved, length): (Saved, usize) = serde_json::from_slice(&line(file)?)?;
+            let (saved, length): (Saved, usize) = json::from_text(&line(file)?)?;
             let mut bytes = vec![0; length];
             file.read_exact(&mut bytes)?;
             harness.console.terminal =

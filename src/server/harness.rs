@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use nix::sys::signal::Signal;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
 use super::console::{Console, Ending};
 use super::hub::{Hub, earliest};
@@ -12,6 +11,7 @@ use super::launch::{Inheritance, launch};
 use crate::config::bytes::Bytes;
 use crate::config::definition::Definition;
 use crate::error::Error;
+use crate::json::object;
 use crate::protocol::{Info, Reason};
 use crate::supervisor::lifecycle::{Effect, Event, Lifecycle, Phase, Policy};
 use crate::sys::{account, clock, process};
@@ -136,7 +136,7 @@ impl Harness {
     pub fn pump(&mut self, hub: &mut Hub, buffer: &mut [u8]) {
         if let Some(code) = self.reaped.take_if(|_| self.console.held_for.is_none()) {
             self.console.drain(hub, buffer);
-            hub.emit("harness_exited", self.name(), json!({ "code": code }));
+            hub.emit("harness_exited", self.name(), object! { "code": code });
             self.on(Event::Reaped(code), hub);
         }
         if self.life.deadline().is_some_and(|deadline| hub.now >= deadline) {
@@ -187,7 +187,7 @@ impl Harness {
             hub.emit(
                 "harness_state_changed",
                 self.name(),
-                json!({ "from": from, "to": self.life.state() }),
+                object! { "from": from, "to": self.life.state() },
             );
         }
         self.release_if_at_rest(hub.now);

@@ -2,13 +2,14 @@
 
 use mio::{Poll, Registry};
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::connection::Connection;
 use super::journal::Journal;
 use super::table::{Id, Table};
 use crate::config::paths::Paths;
 use crate::error::{Error, Result};
+use crate::json::ToJson;
 use crate::limits::UNREAD_EVENT_BYTES;
 use crate::protocol::frame::{self, Kind};
 use crate::sys::clock;
@@ -115,12 +116,12 @@ impl Hub {
 
     /// Answers with data that is JSON already.
     pub fn answer_with(&mut self, asker: &Asker, data: &[u8]) {
-        let head = format!(r#"{{"id":{},"op":{},"data":"#, asker.id, json!(asker.op));
+        let head = format!(r#"{{"id":{},"op":{},"data":"#, asker.id, asker.op.to_json());
         self.send(asker.connection, Kind::Response, &[head.as_bytes(), data, b"}"].concat());
     }
 
     pub fn refuse(&mut self, connection: Id, id: &Value, error: &Error) {
-        let mut message = json!(error);
+        let mut message = error.to_json();
         message["id"] = id.clone();
         self.send(connection, Kind::Error, &frame::to_json(&message));
     }

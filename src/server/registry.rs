@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::console::Console;
 use super::harness::{Harness, Provenance, Standing};
@@ -14,6 +14,7 @@ use super::{Server, folders, guard};
 use crate::config::bytes::Bytes;
 use crate::config::definition::Definition;
 use crate::error::{Code, Error, Result};
+use crate::json::{ToJson, object};
 use crate::limits::HARNESSES;
 use crate::supervisor::lifecycle::Phase;
 use crate::supervisor::names::{self, Candidate, Reading};
@@ -186,7 +187,7 @@ impl Server {
             self.hub.wake(id);
             // One that never started was never announced.
             if harness.session != 0 || !harness.is_scratch() {
-                self.hub.emit("harness_removed", harness.name(), json!({}));
+                self.hub.emit("harness_removed", harness.name(), object! {});
             }
             self.core.durable.store.touch();
         }
@@ -244,7 +245,7 @@ impl Server {
                 {
                     Err(error.clone())
                 }
-                (None, Some(harness)) => Ok(json!(harness.info(self.hub.now))),
+                (None, Some(harness)) => Ok(harness.info(self.hub.now).to_json()),
                 (None, None) => {
                     Err(Error::new(Code::UnknownHarness, "it has been removed meanwhile")
                         .next("see `harness list`"))

@@ -1,6 +1,6 @@
 //! The operations. Each answers at once, or leaves a job or a waiter that will.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::console::{Text, Until};
 use super::harness::{Harness, Provenance, Standing};
@@ -9,6 +9,7 @@ use super::table::Id;
 use super::{Server, guard};
 use crate::config::bytes::Bytes;
 use crate::error::{Code, Error, Result};
+use crate::json::{ToJson, object};
 use crate::limits::{FRAME_BYTES, QUEUED_INPUT_BYTES};
 use crate::protocol::frame::{self, Frame, Kind};
 use crate::protocol::{Close, PROTO_VERSION, Request, VERSION};
@@ -23,14 +24,14 @@ impl Server {
         let mut asker = Asker { connection, id: Value::Null, op: "attach".into() };
         let outcome = guard::contain(|| match frame.kind {
             Kind::Request => {
-                let request = frame.json::<Request>().inspect_err(|_| asker.id = id_in(frame))?;
-                asker.id = if request.id.is_array() || request.id.is_object() {
-                    Value::Null
-                } else {
-                    request.id.clone()
-                };
+                let message = frame.value()?;
+                asker.id = Some(&message["id"])
+                    .filter(|id| id.is_number() || id.is_string())
+                    .cloned()
+                    .unwrap_or_default();
+                let request: Request = frame::read(&message)?;
                 asker.op.clone_from(&request.op);
-                self.operate(&asker, &request, frame)
+                self.operate(&asker, &request, &message)
             }
             Kind::Attach => self.attach(&asker, frame.json()?),
             kind => {
@@ -53,13 +54,13 @@ impl Server {
         }
     }
 
-    fn operate(&mut self, asker: &Asker, request: &Request, frame: &Frame) -> Result<()> {
+    fn operate(&mut self, asker: &Asker, request: &Request, message: &Value) -> Result<()> {
         let find = |reading| self.resolve(request.name.as_deref(), reading);
         let data = match request.op.as_str() {
-            "scratch_run" => self.scratch_run(asker, request, frame)?,
+            "scratch_run" => self.scratch_run(asker, request, message)?,
             "list" => return self.list(asker),
             "describe" => self.ask_harness(find(Reading::Loose)?, |harness, hub| {
-                let mut info = json!(harness.info(hub.now));
+                let mut info = harness.info(hub.now).to_json();
                 info["attached"] = harness.console.describe_viewers(hub);
                 Ok(info)
             })?,
@@ -68,7 +69,7 @@ impl Server {
             }
             "remove" => return self.remove(asker, request, find(Reading::Strict)),
             "detach" => self.ask_harness(find(Reading::Usual)?, |harness, hub| {
-                Ok(json!({ "detached": harness.console.detach_all(hub), "name": harness.name() }))
+                Ok(object! { "detached": harness.console.detach_all(hub), "name": harness.name() })
             })?,
             "logs" => self.logs(asker, request, find(Reading::Loose)?)?,
             "capture" => match (find(Reading::Loose)?, request.after) {
@@ -101,9 +102,9 @@ impl Server {
             }
             "copy" => {
                 self.hub.copied = request.text.0.iter().copied().take(QUEUED_INPUT_BYTES).collect();
-                json!({ "bytes": self.hub.copied.len() })
+                object! { "bytes": self.hub.copied.len() }
             }
-            "project_up" => return self.project_up(asker, request, frame),
+            "project_up" => return self.project_up(asker, request, message),
             "project_down" => return self.project_down(asker, request),
             "reload" => return self.reload(asker, request),
             "daemon_info" => self.daemon_info(),
@@ -180,7 +181,7 @@ impl Server {
             harness.remove(grace_ms, hub);
             Ok(harness.name().to_owned())
         })?;
-        self.add_job(asker, vec![id], Some(json!({ "name": name })))
+        self.add_job(asker, vec![id], Some(object! { "name": name }))
     }
 
     fn logs(&mut self, asker: &Asker, request: &Request, id: Id) -> Result<Value> {
@@ -193,11 +194,11 @@ impl Server {
         };
         self.ask_harness(id, |harness, hub| {
             if !request.stream && !request.follow {
-                return Ok(json!({ "name": harness.name(), "text": harness.console.logs(lines, request.ansi) }));
+                return Ok(object! { "name": harness.name(), "text": harness.console.logs(lines, request.ansi) });
             }
             harness.console.stream_logs(asker.connection, lines, request.ansi, request.follow, hub);
             harness.release_if_at_rest(hub.now);
-            Ok(json!({ "name": harness.name() }))
+            Ok(object! { "name": harness.name() })
         })
     }
 
@@ -211,7 +212,7 @@ impl Server {
 
     pub(super) fn daemon_info(&self) -> Value {
         let paths = &self.hub.paths;
-        json!({
+        object! {
             "pid": std::process::id(),
             "version": VERSION,
             "proto_version": PROTO_VERSION,
@@ -221,7 +222,7 @@ impl Server {
             "config": paths.config.as_ref().map(Bytes::of),
             "state": self.core.durable.store.owned_path().map(Bytes::of),
             "log": Bytes::of(paths.of_server("log")),
-        })
+        }
     }
 
     fn daemon_stop(&mut self, force: bool) -> Result<Value> {
@@ -237,12 +238,6 @@ impl Server {
         self.begin_stopping();
         Ok(self.daemon_info())
     }
-}
-
-/// The id of a request that is otherwise unreadable.
-fn id_in(frame: &Frame) -> Value {
-    let request = (frame.payload.len() < 64 * 1024).then(|| frame.json::<Value>().ok()).flatten();
-    request.and_then(|request| request.get("id").cloned()).unwrap_or_default()
 }
 
 fn not_running(harness: &Harness) -> Error {

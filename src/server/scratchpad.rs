@@ -1,6 +1,6 @@
 //! `scratch_run`: a harness with a minted name, which nothing on disk ever mentions.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::harness::{Harness, Provenance, Standing};
 use super::hub::{Asker, Hub};
@@ -8,8 +8,9 @@ use super::launch::Inheritance;
 use super::{Server, folders};
 use crate::config::definition::Definition;
 use crate::error::{Code, Error, Result};
+use crate::json::object;
 use crate::protocol::Request;
-use crate::protocol::frame::Frame;
+use crate::protocol::frame;
 use crate::supervisor::lifecycle::Event;
 use crate::supervisor::names;
 use crate::terminal::Terminal;
@@ -19,10 +20,10 @@ impl Server {
         &mut self,
         asker: &Asker,
         request: &Request,
-        frame: &Frame,
+        message: &Value,
     ) -> Result<Value> {
         let mut definition: Definition =
-            frame.json().map_err(|error| Error { code: Code::InvalidProject, ..error })?;
+            frame::read(message).map_err(|error| Error { code: Code::InvalidProject, ..error })?;
         definition.check().map_err(|flaw| flaw.error)?;
         definition.restart = Some("no".into());
         definition.stop_signal.get_or_insert_with(|| "HUP".into());
@@ -69,7 +70,7 @@ impl Server {
             }
             request.token.clone().into_iter().for_each(|token| harness.console.remember_token(token, None));
             hub.link(asker.connection, id);
-            Ok(json!({ "name": harness.name(), "harness_info": harness.info(hub.now), "reused": reused.is_some() }))
+            Ok(object! { "name": harness.name(), "harness_info": harness.info(hub.now), "reused": reused.is_some() })
         })
     }
 }

@@ -8,3 +8,8 @@ pub mod pty;
 pub mod socket;
 pub mod tree;
 pub mod tty;
+
+// The unwinder is linked in, so that no start pays for loading libgcc_s.
+#[cfg(all(target_os = "linux", target_env = "gnu", not(target_feature = "crt-static")))]
+#[link(name = "gcc_eh", kind = "static", modifiers = "-bundle")]
+unsafe extern "C" {}

@@ -3,8 +3,6 @@
 use std::ops::Range;
 use std::os::fd::AsFd;
 
-use serde_json::json;
-
 use super::Setting;
 use super::dialog;
 use super::document::{Document, Highlight};
@@ -13,6 +11,7 @@ use super::screen::{self, Screen};
 use super::search::Search;
 use crate::client::Client;
 use crate::error::{Code, Result};
+use crate::json::object;
 use crate::limits::QUEUED_INPUT_BYTES;
 use crate::text;
 
@@ -83,7 +82,7 @@ pub fn page(screen: &mut Screen, setting: &Setting, name: &str) -> Result<Option
                 screen.write(&format!("\x1b]52;c;{}\x07", base64(copied.as_bytes())));
                 if !setting.read_only {
                     // A terminal pastes the end of a line as Enter.
-                    client.call("copy", json!({ "text": copied.replace('\n', "\r") }))?;
+                    client.call("copy", object! { "text": copied.replace('\n', "\r") })?;
                 }
                 return Ok(None);
             }
@@ -102,7 +101,7 @@ pub fn page(screen: &mut Screen, setting: &Setting, name: &str) -> Result<Option
 impl Pager {
     fn load(client: &mut Client, name: &str) -> Result<Self> {
         client
-            .call("logs", json!({ "name": name, "lines": "all", "stream": true, "ansi": true }))?;
+            .call("logs", object! { "name": name, "lines": "all", "stream": true, "ansi": true })?;
         let mut bytes = Vec::new();
         client.read_stream(&mut |piece| {
             bytes.extend_from_slice(piece);

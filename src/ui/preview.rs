@@ -1,11 +1,12 @@
 //! A harness's screen, kept current by requests that the server answers when it changes.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::Setting;
 use super::document::Document;
 use crate::client::Client;
 use crate::error::Result;
+use crate::json::object;
 use crate::protocol::frame::Kind;
 
 /// The least time between two captures, so that a flood costs little.
@@ -43,7 +44,7 @@ impl Preview {
             }
         }
         if self.due.take_if(|due| now >= *due).is_some() {
-            let fields = json!({ "name": self.name, "ansi": true, "after": self.revision });
+            let fields = object! { "name": self.name, "ansi": true, "after": self.revision };
             self.client.request("capture", fields)?;
         }
         Ok(())

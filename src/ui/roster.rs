@@ -1,11 +1,13 @@
 //! The list of harnesses, kept current by events, and requests that nobody waits for.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::Setting;
 use crate::client::{self, Client, Wants};
 use crate::error::Result;
+use crate::json::object;
 use crate::protocol::Info;
+use crate::protocol::frame;
 use crate::protocol::frame::Kind;
 
 /// The least time between two lists, however many events there are.
@@ -66,7 +68,7 @@ impl Roster {
                 Kind::Error => self.refusal = message["message"].as_str().map(String::from),
                 Kind::Response if is_list => {
                     let infos = message["data"].as_array().into_iter().flatten();
-                    self.infos = infos.filter_map(|info| client::typed(info).ok()).collect();
+                    self.infos = infos.filter_map(|info| frame::read(info).ok()).collect();
                 }
                 _ => self.due = self.due.min(self.asked_at + PAUSE_MS),
             }
@@ -76,7 +78,7 @@ impl Roster {
             let tick = if self.infos.iter().any(is_young) { SECOND_MS } else { SLOW_TICK_MS };
             // A harness that an event has just told of may be young too.
             let tick = if now < self.asked_at + SECOND_MS { SECOND_MS } else { tick };
-            self.awaited = Some(client.request("list", json!({}))?);
+            self.awaited = Some(client.request("list", object! {})?);
             (self.asked_at, self.due) = (now, now + tick);
         }
         Ok(())
@@ -85,6 +87,6 @@ impl Roster {
     /// The outcome shows in the list, or as a refusal.
     pub fn request(&mut self, op: &str, name: &str) -> Result<()> {
         let client = self.client.as_mut().ok_or_else(client::server_lost)?;
-        client.request(op, json!({ "name": name })).map(drop)
+        client.request(op, object! { "name": name }).map(drop)
     }
 }

@@ -58,7 +58,7 @@ pub fn read_record(path: &Path, known: u64) -> Result<Option<Value>> {
     let Some(bytes) = read(path).map_err(|error| damaged(path, &cause(&error)))? else {
         return Ok(None);
     };
-    let record: Value = serde_json::from_slice(&bytes).map_err(|_| damaged(path, "not JSON"))?;
+    let record: Value = crate::json::parse(&bytes).map_err(|_| damaged(path, "not JSON"))?;
     match record["version"].as_u64() {
         Some(version) if version == known => Ok(Some(record)),
         Some(version) if version > known => Err(too_new(path, version, known)),

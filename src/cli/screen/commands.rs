@@ -1,13 +1,12 @@
 //! `-X` and `-Q`: the commands of screen's that make sense with one window.
 
-use serde_json::json;
-
 use super::sessions::{self, Sessions};
 use super::{Call, escapes, is_only_window, not_offered, one_window, window_title};
 use crate::cli::output;
 use crate::client::Client;
 use crate::config::bytes::Bytes;
 use crate::error::{Code, Context, Error, Result};
+use crate::json::{ToJson, object};
 use crate::protocol::Info;
 use crate::text;
 
@@ -92,13 +91,13 @@ fn parse(words: &[Vec<u8>]) -> Result<Command> {
 }
 
 fn carry_out(command: &Command, client: &mut Client, info: &Info) -> Result<()> {
-    let mut request = json!({ "name": info.name });
+    let mut request = object! { "name": info.name };
     let op = match command {
         Command::Quit if info.provenance == "scratch" => "remove",
         Command::Quit => "stop",
         Command::Detach => "detach",
         Command::Stuff(text) => {
-            (request["text"], request["raw"]) = (json!(text), true.into());
+            (request["text"], request["raw"]) = (text.to_json(), true.into());
             "send"
         }
         Command::Hardcopy { history, file } => return hardcopy(client, info, *history, file),
@@ -112,11 +111,11 @@ fn carry_out(command: &Command, client: &mut Client, info: &Info) -> Result<()> 
 
 /// As in screen, blank rows are written too, and the path counts from where the session started.
 fn hardcopy(client: &mut Client, info: &Info, history: bool, file: &Bytes) -> Result<()> {
-    let capture = client.call("capture", json!({ "name": info.name }))?;
+    let capture = client.call("capture", object! { "name": info.name })?;
     let screen = capture["text"].as_str().unwrap_or_default();
     let mut copy = Vec::new();
     if history {
-        client.call("logs", json!({ "name": info.name, "lines": "all", "stream": true }))?;
+        client.call("logs", object! { "name": info.name, "lines": "all", "stream": true })?;
         client.read_stream(&mut |piece| {
             copy.extend_from_slice(piece);
             Ok(())

@@ -12,8 +12,6 @@ mod start;
 use std::ffi::OsString;
 use std::path::Path;
 
-use serde_json::json;
-
 use self::flags::{Flags, Resume};
 use self::sessions::Sessions;
 use super::args::Args;
@@ -24,6 +22,7 @@ use super::verb::{Flag, GLOBAL_FLAGS, Takes, Verb};
 use crate::client::Client;
 use crate::config::settings::{Prefix, Settings};
 use crate::error::{Code, Error, Result};
+use crate::json::object;
 use crate::protocol::Info;
 
 pub const SCREEN: Verb = Verb::new("screen", "Take GNU screen's flags: -dmS, -r, -ls, -X", run)
@@ -116,7 +115,7 @@ fn detach(call: &Call) -> Result<u8> {
     sessions.prefer_enclosing(call);
     sessions.keep(&|info| info.viewers > 0, "it is detached already");
     let (mut client, info) = sessions.only(call)?;
-    client.call("detach", json!({ "name": info.name })).map(|_| 0)
+    client.call("detach", object! { "name": info.name }).map(|_| 0)
 }
 
 fn resume(call: Call) -> Result<u8> {

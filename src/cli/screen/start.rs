@@ -3,7 +3,6 @@
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
 
-use serde_json::json;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::backend::SignalDelivery;
 use signal_hook::iterator::exfiltrator::SignalOnly;
@@ -17,6 +16,7 @@ use crate::config::definition::GENERIC;
 use crate::config::paths;
 use crate::config::settings::Settings;
 use crate::error::{Code, Context, Error, Result};
+use crate::json::{ToJson, object};
 use crate::sys::{account, fd, process};
 
 pub fn attached(call: Call) -> Result<u8> {
@@ -39,7 +39,7 @@ pub fn detached(call: &Call) -> Result<u8> {
     }
     let (_, name) = start(call, &call.settings()?, false)?;
     if call.args.json() {
-        output::json(&json!({ "name": name }))?;
+        output::json(&object! { "name": name })?;
     }
     Ok(0)
 }
@@ -51,13 +51,13 @@ fn stay(call: &Call) -> Result<u8> {
         .and_then(|(read, write)| SignalDelivery::with_pipe(read, write, SignalOnly, watched))
         .context(Code::Internal, || "cannot watch signals".into())?;
     let (mut client, name) = start(call, &call.settings()?, false)?;
-    client.request("wait", json!({ "name": name }))?;
+    client.request("wait", object! { "name": name })?;
     loop {
         if fd::wait_readable(&[client.as_fd(), signals.get_read().as_fd()], None)[1] {
             // On a connection of its own, so that the answer to `wait` is not taken for this one.
             // It fails only if the program or the server has gone already.
             if let Ok(Some(mut other)) = call.context.try_connect(Wants::Control) {
-                _ = other.call("remove", json!({ "name": name }));
+                _ = other.call("remove", object! { "name": name });
             }
             return Ok(1);
         }
@@ -88,12 +88,12 @@ fn start(call: &Call, settings: &Settings, attaches: bool) -> Result<(Client, St
     let (failed, next) = (|| "cannot use the current folder".into(), "change to one that exists");
     std::env::current_dir().or_next(Code::SpawnFailed, failed, next)?;
     let mut request = scratch_request(GENERIC, words, settings);
-    (request["name"], request["description"]) = (json!(flags.name), json!(flags.title));
+    (request["name"], request["description"]) = (flags.name.to_json(), flags.title.to_json());
     (request["rm"], request["attach"]) = (true.into(), attaches.into());
     if flags.log {
         let file = flags.log_file.clone().unwrap_or_else(|| "screenlog.%n".into());
         let file = file.to_str().map_or(file.clone(), |file| file.replace("%n", "0").into());
-        request["log"] = json!(Bytes::of(paths::absolute(file.as_ref())?));
+        request["log"] = Bytes::of(paths::absolute(file.as_ref())?).to_json();
     }
     let mut client = call.context.connect_or_start(Wants::Control)?;
     let reply = client.call("scratch_run", request)?;

@@ -3,12 +3,13 @@
 //! Viewers are kept in the order in which they last attached, resized or typed. The last that may
 //! write sets the size and is the only one that can be live, so a dead link never pins either.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::Console;
 use super::keys::{Input, Situation};
 use super::viewer::{Ending, Scene, Viewer};
 use crate::config::bytes::Bytes;
+use crate::json::object;
 use crate::protocol::frame::{self, Kind};
 use crate::protocol::{Attach, Close, Reason};
 use crate::server::channel::{Channel, Read};
@@ -46,7 +47,7 @@ impl Console {
         self.viewers.push(Viewer::new(connection, options, tty, size, first, hub.now));
         self.follow_lead(hub);
         (self.attention, self.held_for) = (false, self.held_for.filter(|&held| held != connection));
-        hub.emit("viewer_attached", &self.name, json!({ "viewers": self.viewers.len() }));
+        hub.emit("viewer_attached", &self.name, object! { "viewers": self.viewers.len() });
         // It must be live before the program's first query is read.
         self.advance_viewers(hub);
         self.take_keys(connection, &typed.0, hub);
@@ -244,7 +245,7 @@ impl Console {
         drop(viewer);
         let close = Close { name: self.name.clone(), line, undo, park, ..why };
         hub.send(connection, Kind::Close, &frame::to_json(&close));
-        hub.emit("viewer_detached", &self.name, json!({ "viewers": self.viewers.len() }));
+        hub.emit("viewer_detached", &self.name, object! { "viewers": self.viewers.len() });
         self.follow_lead(hub);
         hub.wake(self.id);
         hub.changed.push(self.id);
@@ -276,7 +277,7 @@ impl Console {
 
     pub fn describe_viewers(&self, hub: &Hub) -> Value {
         let describe = |viewer: &Viewer| {
-            json!({
+            object! {
                 "tty": tty::name(&viewer.tty.fd).map(Bytes::of),
                 "pid": hub.connections.get(viewer.connection).map(|connection| connection.pid),
                 "cols": viewer.size[0],
@@ -284,7 +285,7 @@ impl Console {
                 "read_only": viewer.options.read_only,
                 "live": viewer.is_live(),
                 "attached_at": text::timestamp(viewer.attached_at),
-            })
+            }
         };
         self.viewers.iter().map(describe).collect()
     }

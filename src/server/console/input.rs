@@ -3,12 +3,12 @@
 use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
 use super::Console;
 use super::encode::{self, PASTE_END, PASTE_START};
 use crate::config::bytes::Bytes;
 use crate::error::{Code, Error, Result};
+use crate::json::object;
 use crate::limits::{QUEUED_INPUT_BYTES, WAITING_REQUESTS};
 use crate::protocol::Request;
 use crate::protocol::key::Key;
@@ -180,7 +180,7 @@ impl Console {
             return Some(stalled_at + SEND_PATIENCE_MS);
         }
         let outcome = if fits {
-            Ok(json!({ "name": self.name, "queued": true }))
+            Ok(object! { "name": self.name, "queued": true })
         } else {
             Err(self.not_reading())
         };
@@ -202,7 +202,7 @@ impl Console {
             (self.input.pause_ends, self.input.discarding, self.last_send) = (None, false, hub.now);
             self.write_input(&step.bytes.0, hub);
             step.asker.inspect(|asker| {
-                hub.answer(asker, Ok(json!({ "name": self.name, "queued": false })))
+                hub.answer(asker, Ok(object! { "name": self.name, "queued": false }))
             });
         }
         None
@@ -218,7 +218,11 @@ impl Console {
             let error = Error::new(Code::NotRunning, message).next("see `harness logs`");
             hub.answer(
                 &asker,
-                if unsent { Err(error) } else { Ok(json!({ "name": self.name, "queued": false })) },
+                if unsent {
+                    Err(error)
+                } else {
+                    Ok(object! { "name": self.name, "queued": false })
+                },
             );
         }
     }

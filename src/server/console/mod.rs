@@ -11,7 +11,6 @@ mod viewer;
 mod waiters;
 
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 pub use viewer::Ending;
 pub use waiters::{Text, Until};
 
@@ -19,6 +18,7 @@ use super::channel::{Channel, Read, Slot};
 use super::hub::{Hub, earliest};
 use super::table::Id;
 use crate::config::bytes::Bytes;
+use crate::json::object;
 use crate::limits::{QUEUED_INPUT_BYTES, VIEWER_QUEUE_BYTES};
 use crate::protocol::Close;
 use crate::protocol::frame::{self, Kind};
@@ -134,7 +134,7 @@ impl Console {
         if self.terminal.title() != self.announced_title.as_deref() {
             self.announced_title = self.terminal.title().map(String::from);
             if hub.has_subscribers() {
-                hub.emit("title_changed", &self.name, json!({ "title": self.announced_title }));
+                hub.emit("title_changed", &self.name, object! { "title": self.announced_title });
             }
         }
         count
@@ -149,7 +149,7 @@ impl Console {
 
     fn set_attention(&mut self, attention: bool, hub: &mut Hub) {
         if std::mem::replace(&mut self.attention, attention) != attention {
-            hub.emit("attention_changed", &self.name, json!({ "attention": attention }));
+            hub.emit("attention_changed", &self.name, object! { "attention": attention });
         }
     }
 

@@ -4,10 +4,11 @@ use std::ops::Range;
 
 use regex_lite::Regex;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::Console;
 use crate::error::{Code, Error, Result};
+use crate::json::object;
 use crate::limits::WAITING_REQUESTS;
 use crate::protocol::compile_pattern;
 use crate::server::hub::{Asker, Hub, earliest};
@@ -160,14 +161,14 @@ impl Console {
             }
             (Until::Change { .. }, _) => ("change".into(), None),
             (Until::Exit, Some(Some(code))) => {
-                return Ok(Ok(json!({ "name": name, "code": code })));
+                return Ok(Ok(object! { "name": name, "code": code }));
             }
             (Until::Exit, Some(None)) => return gone(format!("{name} has not run")),
             (Until::Exit, None) => ("exit".into(), None),
             (Until::Idle { ms }, ended) => {
                 let quiet_since = self.last_output.max(self.last_send);
                 if ended.is_some() || now - quiet_since >= *ms {
-                    return Ok(Ok(json!({ "name": name, "idle_ms": now - quiet_since })));
+                    return Ok(Ok(object! { "name": name, "idle_ms": now - quiet_since }));
                 }
                 ("fall quiet".into(), Some(quiet_since.saturating_add(*ms)))
             }
@@ -184,7 +185,7 @@ impl Console {
                     }
                 }
                 match (&text.found, ended) {
-                    (Some(line), _) => return Ok(Ok(json!({ "name": name, "line": line }))),
+                    (Some(line), _) => return Ok(Ok(object! { "name": name, "line": line })),
                     (None, Some(code)) => {
                         let how = code.map_or("is not running".into(), |code| {
                             format!("exited with status {code}")
@@ -212,15 +213,15 @@ impl Console {
         let ((cols, rows), (row, col, visible)) = (self.terminal.size(), self.terminal.cursor());
         let mut text = self.terminal.capture(ansi);
         super::readers::fit_in_frame(&mut text);
-        json!({
+        object! {
             "name": self.name,
             "text": text,
             "cols": cols,
             "rows": rows,
-            "cursor": { "row": row, "col": col, "visible": visible },
+            "cursor": object! { "row": row, "col": col, "visible": visible },
             "title": self.terminal.title(),
             "alternate_screen": self.terminal.is_on_alternate(),
             "revision": self.revision,
-        })
+        }
     }
 }

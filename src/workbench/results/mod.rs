@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 pub use topic::recent;
 
@@ -21,6 +21,7 @@ use super::child::{self, Streams};
 use super::files;
 use super::root::Root;
 use crate::error::{Code, Context, Error, Result};
+use crate::json::object;
 use crate::limits::{RESULT_BYTES, RESULT_KEY_BYTES};
 use crate::text;
 
@@ -56,7 +57,7 @@ impl Saved {
     }
 
     pub fn to_json(&self) -> Value {
-        json!({
+        object! {
             "version": VERSION,
             "key": self.key,
             "value": self.value,
@@ -65,7 +66,7 @@ impl Saved {
             "returncode": self.run.as_ref().map(|run| run.status),
             "saved_at": text::timestamp(self.unix_s()),
             "unix_us": self.unix_us,
-        })
+        }
     }
 
     fn from_json(record: &Value) -> Option<Self> {

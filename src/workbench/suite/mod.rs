@@ -7,7 +7,7 @@ mod summary;
 
 use std::process::Command;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 pub use archive::last_report;
 pub use runner::{Request, Runner};
@@ -17,6 +17,7 @@ use super::child::{self, Streams};
 use super::escapes::Stripper;
 use super::root::Root;
 use crate::error::{Error, Result};
+use crate::json::object;
 use crate::sys::clock;
 use crate::text;
 use archive::Archive;
@@ -52,7 +53,7 @@ pub fn run(
 
     let totals = summary.totals.as_ref();
     let words: Vec<String> = plan.argv.iter().map(|word| word.display().to_string()).collect();
-    let mut report = json!({
+    let mut report = object! {
         "runner": plan.runner,
         "command": words,
         "workdir": plan.folder.to_string_lossy(),
@@ -65,7 +66,7 @@ pub fn run(
         "duration_s": totals.map_or(elapsed_ms, |totals| totals.duration_ms) as f64 / 1000.0,
         "elapsed_s": elapsed_ms as f64 / 1000.0,
         "started_at": text::timestamp(started_at),
-    });
+    };
     for (kind, name) in COUNT_NAMES.into_iter().enumerate() {
         report[name] = totals.map(|totals| totals.counts[kind]).into();
     }
