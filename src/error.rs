@@ -28,8 +28,12 @@ pub enum Code {
     Internal,
 }
 
+/// Boxed, so that a `Result` is small and passing one on takes little code.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Error {
+pub struct Error(Box<Fault>);
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Fault {
     pub code: Code,
     pub message: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -48,7 +52,7 @@ impl Error {
     #[inline(never)]
     pub fn new(code: Code, message: impl Into<String>) -> Self {
         let exit = if code == Code::Timeout { 124 } else { general_failure() };
-        Self { code, message: message.into(), next: None, exit }
+        Self(Box::new(Fault { code, message: message.into(), next: None, exit }))
     }
 
     #[cold]
@@ -59,12 +63,33 @@ impl Error {
 
     #[cold]
     #[inline(never)]
-    pub fn next(self, step: impl Into<String>) -> Self {
-        Self { next: Some(step.into()), ..self }
+    pub fn next(mut self, step: impl Into<String>) -> Self {
+        self.0.next = Some(step.into());
+        self
     }
 
-    pub fn exit(self, exit: u8) -> Self {
-        Self { exit, ..self }
+    pub fn exit(mut self, exit: u8) -> Self {
+        self.0.exit = exit;
+        self
+    }
+
+    pub fn code(mut self, code: Code) -> Self {
+        self.0.code = code;
+        self
+    }
+
+    /// Puts the place of the fault in front of the message.
+    pub fn at(mut self, place: &str) -> Self {
+        self.0.message = format!("{place}: {self}");
+        self
+    }
+}
+
+impl std::ops::Deref for Error {
+    type Target = Fault;
+
+    fn deref(&self) -> &Fault {
+        &self.0
     }
 }
 

@@ -51,7 +51,7 @@ impl Context {
     pub fn settings(&self) -> Result<Settings> {
         let file = Global::read(&self.paths)
             .settings
-            .map_err(|error| Error { code: Code::BadRequest, ..error }.exit(2))?;
+            .map_err(|error| error.code(Code::BadRequest).exit(2))?;
         Ok(self.chosen.or(file))
     }
 

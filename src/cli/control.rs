@@ -7,7 +7,7 @@ use super::context::{Context, time_flag};
 use super::output;
 use super::verb::{Flag, MANY, Takes, Verb};
 use crate::client::Wants;
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Result};
 use crate::json::object;
 use crate::protocol::Info;
 use crate::text;
@@ -52,7 +52,7 @@ fn control(args: &Args, op: &str) -> Result<u8> {
         (_, None) => context.try_connect(Wants::Control)?,
         (_, Some(name)) => {
             Some(context.connect_for(name).map_err(|error| match (op, error.code) {
-                ("remove", Code::UnknownHarness) => Error { code: Code::NotRemovable, ..error },
+                ("remove", Code::UnknownHarness) => error.code(Code::NotRemovable),
                 _ => error,
             })?)
         }

@@ -45,7 +45,7 @@ fn warn(message: impl Into<String>, next: impl Into<String>) -> Finding {
 }
 
 fn fail(error: Error) -> Finding {
-    Finding { status: "fail", message: error.message, next: error.next }
+    Finding { status: "fail", message: error.to_string(), next: error.next.clone() }
 }
 
 fn doctor(args: &Args) -> Result<u8> {

@@ -151,10 +151,10 @@ impl<'a> Tour<'a> {
         }
         match (refusal, &self.last) {
             (None, _) => Ok(Step::Leave),
-            (Some(error), None) if has_picker => Ok(Step::Pick(Some(error.message))),
+            (Some(error), None) if has_picker => Ok(Step::Pick(Some(error.to_string()))),
             (Some(_), Some(last)) if last.close.gone => Ok(Step::Leave),
             (Some(error), Some(last)) if last.close.name != self.options.name => {
-                notice(error.message)
+                notice(error.to_string())
             }
             (Some(error), _) => Err(error),
         }
@@ -276,7 +276,7 @@ impl<'a> Tour<'a> {
         if self.client.is_none() {
             match self.terminal.while_cooked(&|| self.context.connect_or_start(Wants::Control))? {
                 Ok(client) => self.client = Some(client),
-                Err(error) => return notice(error.message),
+                Err(error) => return notice(error.to_string()),
             }
         }
         let words = vec![Bytes::of(account::shell())];
@@ -321,5 +321,5 @@ impl<'a> Tour<'a> {
 
 /// A refusal is told, and the stay goes on.
 fn unless_lost(error: Error) -> Result<Step> {
-    if error.code == Code::DaemonUnreachable { Err(error) } else { notice(error.message) }
+    if error.code == Code::DaemonUnreachable { Err(error) } else { notice(error.to_string()) }
 }

@@ -39,7 +39,7 @@ pub fn report(error: &Error, as_json: bool) {
         return;
     }
     if as_json {
-        let Error { code, message, next, .. } = error;
+        let (code, message, next) = (error.code, &error.message, &error.next);
         let next = next.as_deref().map(point_at_host);
         _ = json(&object! { "error": object! { "code": code, "message": message, "next": next } });
         return;

@@ -121,7 +121,7 @@ fn report(args: &Args, answer: &Value) -> Result<u8> {
     }
     let failure = |item: &Value| {
         let error: Error = frame::read(&item["error"]).ok()?;
-        Some(Error { message: format!("{}: {error}", item["name"].as_str()?), exit: 1, ..error })
+        Some(error.at(item["name"].as_str()?).exit(1))
     };
     output::first_error(items("failures").filter_map(failure).collect())?;
     if args.json() {

@@ -167,8 +167,7 @@ pub fn check_project(name: &str, harnesses: &[Definition]) -> Result<()> {
         if harnesses[..index].iter().any(|earlier| earlier.name == definition.name) {
             return Err(invalid(format!("two harnesses are named '{name}'"), "rename one"));
         }
-        let named = |flaw: Flaw| Error { message: format!("{name}: {}", flaw.error), ..flaw.error };
-        definition.check().map_err(named)?;
+        definition.check().map_err(|flaw| flaw.error.at(name))?;
     }
     Ok(())
 }

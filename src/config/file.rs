@@ -123,8 +123,7 @@ impl<'a> Source<'a> {
 
     fn locate(&self, at: usize, error: Error) -> Error {
         let line = 1 + self.text.bytes().take(at).filter(|&byte| byte == b'\n').count();
-        let message = format!("{}:{line}: {error}", self.path.display());
-        Error { code: self.code, message, ..error }
+        error.code(self.code).at(&format!("{}:{line}", self.path.display()))
     }
 
     fn mistake(&self, at: usize, message: &str, next: &str) -> Error {

@@ -68,7 +68,7 @@ impl State {
         let state: Self = json::read(&stored).map_err(corrupt)?;
         for project in &state.projects {
             definition::check_project(&project.name, &state.definitions(&project.name))
-                .map_err(|error| Unusable::Corrupt(error.message))?;
+                .map_err(|error| Unusable::Corrupt(error.to_string()))?;
         }
         Ok(state)
     }

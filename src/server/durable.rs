@@ -69,7 +69,7 @@ impl Server {
         if let Err(refusal) = self.own_state()
             && (has_harnesses || !refusal.is_homeless)
         {
-            self.core.notices.push(refusal.error.message);
+            self.core.notices.push(refusal.error.to_string());
         }
         match global.harnesses {
             Ok(definitions) if self.core.durable.store.owned.is_some() => {
@@ -217,7 +217,7 @@ impl Server {
         definitions: &[Definition],
         code: Code,
     ) -> Result<()> {
-        self.own_state().map_err(|refusal| Error { code, ..refusal.error })?;
+        self.own_state().map_err(|refusal| refusal.error.code(code))?;
         let mut new = 0;
         for name in definitions.iter().map(|definition| Self::full_name(owner, definition)) {
             match self.named(&name) {
@@ -362,7 +362,7 @@ impl Server {
         message: &Value,
     ) -> Result<()> {
         let Definitions { harnesses } =
-            frame::read(message).map_err(|error| Error { code: Code::InvalidProject, ..error })?;
+            frame::read(message).map_err(|error| error.code(Code::InvalidProject))?;
         let name = request.name.clone().unwrap_or_default();
         definition::check_project(&name, &harnesses)?;
         let owner = Provenance::Project(name.clone());

@@ -8,7 +8,7 @@ use std::fs::{self, File};
 use std::path::{Component, Path, PathBuf};
 
 use crate::config::paths::{self, Paths};
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Result};
 use crate::sys::{fd, process, tree};
 use crate::text;
 
@@ -47,7 +47,7 @@ pub fn make(paths: &Paths, folder: &Path) -> Result<()> {
     levels
         .into_iter()
         .try_for_each(paths::make_private)
-        .map_err(|error| Error { code: Code::SpawnFailed, ..error })
+        .map_err(|error| error.code(Code::SpawnFailed))
 }
 
 /// Whether the way to it is through real folders of our own.

@@ -164,7 +164,7 @@ impl Server {
 
     fn remove(&mut self, asker: &Asker, request: &Request, found: Result<Id>) -> Result<()> {
         let id = found.map_err(|error| match error.code {
-            Code::UnknownHarness => Error { code: Code::NotRemovable, ..error },
+            Code::UnknownHarness => error.code(Code::NotRemovable),
             _ => error,
         })?;
         let name = self.ask_harness(id, |harness, hub| {

@@ -23,7 +23,7 @@ impl Server {
         message: &Value,
     ) -> Result<Value> {
         let mut definition: Definition =
-            frame::read(message).map_err(|error| Error { code: Code::InvalidProject, ..error })?;
+            frame::read(message).map_err(|error| error.code(Code::InvalidProject))?;
         definition.check().map_err(|flaw| flaw.error)?;
         definition.restart = Some("no".into());
         definition.stop_signal.get_or_insert_with(|| "HUP".into());

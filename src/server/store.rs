@@ -69,7 +69,7 @@ impl Store {
             .and_then(|lock| Ok(fd::try_lock(&lock)?.then_some(lock)));
         let lock = locked
             .context(Code::BadRequest, || format!("cannot keep {shown}"))
-            .map_err(|error| homeless(error.message))?;
+            .map_err(|error| homeless(error.to_string()))?;
         let lock = lock.ok_or_else(|| {
             refuse(format!("another server owns {shown}"), "use that server's socket", false)
         })?;

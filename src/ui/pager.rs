@@ -61,7 +61,7 @@ enum Action {
 pub fn page(screen: &mut Screen, setting: &Setting, name: &str) -> Result<Option<String>> {
     let mut client = setting.client()?;
     let mut pager = match Pager::load(&mut client, name) {
-        Err(error) if error.code != Code::DaemonUnreachable => return Ok(Some(error.message)),
+        Err(error) if error.code != Code::DaemonUnreachable => return Ok(Some(error.to_string())),
         loaded => loaded?,
     };
     loop {
@@ -88,7 +88,7 @@ pub fn page(screen: &mut Screen, setting: &Setting, name: &str) -> Result<Option
             }
             Some(Action::Reload) => match Pager::load(&mut client, name) {
                 Ok(newer) => pager = Pager { search: pager.search, ..newer },
-                Err(error) => pager.message = Some(error.message),
+                Err(error) => pager.message = Some(error.to_string()),
             },
             Some(Action::Help) => dialog::read(screen, setting, KEYS, false)?,
             Some(Action::Quit) => return Ok(None),
@@ -257,7 +257,7 @@ impl Pager {
                     self.search = Some(search);
                     self.find(false, 1);
                 }
-                Err(error) => self.message = Some(error.message),
+                Err(error) => self.message = Some(error.to_string()),
             },
             _ => {
                 keys::edit(&mut pattern, key);

@@ -14,3 +14,48 @@ fn an_unknown_verb_is_a_usage_error_with_a_next_step() {
     host.run(&["htop"]).assert_failed(2, "harness run htop");
     assert_eq!(host.error_code(&["htop"]), "bad_request");
 }
+
+fn manual(page: &str) -> String {
+    std::fs::read_to_string(format!("{}/man/{page}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+}
+
+#[test]
+fn every_verb_has_help_and_an_entry_in_the_manual_with_each_flag() {
+    let (host, page) = (Host::new(), manual("harness.1"));
+    let table = host.json(&["help"]);
+    let flags = |owner: &serde_json::Value| -> Vec<String> {
+        owner["flags"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|flag| flag["name"].as_str().unwrap().into())
+            .collect()
+    };
+    let has_flag =
+        |text: &str, flag: &str| text.split_whitespace().any(|word| word == format!("-{flag}"));
+    flags(&table).iter().for_each(|flag| assert!(has_flag(&page, flag), "--{flag}"));
+    for verb in table["verbs"].as_array().unwrap() {
+        let name = verb["name"].as_str().unwrap();
+        let is_its = |entry: &&str| {
+            entry.strip_prefix(name).is_some_and(|rest| rest.starts_with([' ', '\n']))
+        };
+        let entry =
+            page.split("\n.It Cm ").find(is_its).unwrap_or_else(|| panic!("no entry for {name}"));
+        let help = host.ok(&[&["help"], &name.split(' ').collect::<Vec<_>>()[..]].concat());
+        for flag in flags(verb) {
+            assert!(
+                has_flag(entry, &flag) && help.contains(&format!("--{flag}")),
+                "{name} --{flag}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_mistyped_verb_or_flag_gets_the_nearest() {
+    let host = Host::new();
+    host.run(&["atach"]).assert_failed(2, "try `harness attach`");
+    host.run(&["run", "--detatch", "cat"]).assert_failed(2, "try --detach");
+    host.run(&["daemon", "explode"]).assert_failed(2, "daemon explode");
+    host.run(&["logs"]).assert_failed(2, "needs NAME");
+}

@@ -10,6 +10,7 @@ mod doctor;
 mod faults;
 mod help;
 mod hopping;
+mod layout;
 mod login;
 mod pager;
 mod picker;
