@@ -118,7 +118,8 @@ pub fn link_agent(paths: &Paths, link: &Path, agents: &[&Path]) {
     let Some(agent) = chosen.or_else(|| offered().next()?.filter(|_| !link.exists())) else {
         return;
     };
-    if fs::read_link(link).is_ok_and(|current| current == agent)
+    if !is_inside_root(paths, link)
+        || fs::read_link(link).is_ok_and(|current| current == agent)
         || make(paths, &paths.of_server(AGENTS)).is_err()
     {
         return;

@@ -38,10 +38,10 @@ use crate::error::{Code, Context, Result};
 use crate::protocol::{Close, Reason};
 use crate::supervisor::lifecycle::Event;
 use crate::sys::fd::Fd;
-use crate::sys::{clock, process, tty};
+use crate::sys::{clock, memory, process, tty};
 
 /// One buffer serves every read.
-const BUFFER_BYTES: usize = 64 * 1024;
+const BUFFER_BYTES: usize = 16 * 1024;
 /// A server that was started for a client gives up if that client never comes.
 const FIRST_CLIENT_MS: u64 = 30_000;
 /// Among the server's own descriptors, signals have the slot that a harness's log has.
@@ -83,6 +83,7 @@ pub fn run(paths: Paths) -> Result<()> {
         Some(handover::Role::Successor(state)) => Server::take_over(state)?,
         None => Server::start(paths)?,
     };
+    memory::release_start_up_code();
     server.serve_all()
 }
 
@@ -238,7 +239,7 @@ impl Server {
             earliest(self.core.durable.store.due(), earliest(first_client, upgrade)),
         );
         if self.hub.ready.is_empty() && std::mem::take(&mut self.has_garbage) {
-            process::release_memory();
+            memory::release_freed();
         }
     }
 

@@ -181,7 +181,8 @@ impl Server {
             let (paths, console) = (&self.hub.paths, &mut harness.console);
             harness.standing = Standing::Gone;
             harness.cleaner = folders::remove(paths, vec![harness.scratch_dir.path().into()]);
-            folders::unlink_agent(paths, console.agent_link.path());
+            // Taken, so that a viewer that is still leaving cannot make it again.
+            folders::unlink_agent(paths, std::mem::take(&mut console.agent_link).path());
             console.logs.durable.take().into_iter().for_each(|log| log.delete());
             console.abandon_captures();
             self.hub.wake(id);

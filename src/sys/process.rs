@@ -165,15 +165,6 @@ fn all_pids() -> Vec<i32> {
     pids
 }
 
-/// Gives memory that has been freed back to the system.
-pub fn release_memory() {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    // SAFETY: the call takes no pointer, and touches only free memory.
-    unsafe {
-        libc::malloc_trim(0);
-    }
-}
-
 /// Whether this process was told to ignore a signal, as `nohup` does.
 pub fn ignores(signal: i32) -> bool {
     // SAFETY: zeroes are a valid `sigaction`, and with no new action the call only fills it in.

@@ -54,7 +54,10 @@ fn the_link_follows_the_latest_viewer_that_has_an_agent() {
 
     newer.detach();
     assert_eq!(target(), third);
+
+    let mut leaving = [&first, &second].map(|agent| log_in(&host, Some(agent), &[]));
     host.ok(&["rm", "pad"]);
+    leaving.iter_mut().for_each(|terminal| _ = terminal.exit_code());
     assert!(link.symlink_metadata().is_err());
 }
 
