@@ -17,13 +17,18 @@ impl Journal {
     }
 
     pub fn write(&self, message: &str) {
-        let message = text::inert(&text::cut(message, 900));
+        let message = text::cut(message, 900);
         if self.0.make_root().is_ok() {
-            let line = format!("{} {message}\n", text::timestamp(clock::unix_s()));
+            let line = format!("{} {}\n", text::timestamp(clock::unix_s()), text::inert(&message));
             _ = RotatingFile::new(self.0.of_server("log"), SERVER_LOG_BYTES)
                 .append(line.as_bytes());
         }
-        // In the foreground someone may be reading, but no one is waited for.
+        Self::tell(&message);
+    }
+
+    /// In the foreground someone may be reading, but no one is waited for.
+    pub fn tell(message: &str) {
+        let message = text::inert(message);
         if fd::wait_writable(std::io::stderr().as_fd(), 0) {
             _ = std::io::stderr().write_all(format!("harness: {message}\n").as_bytes());
         }

@@ -1,5 +1,6 @@
 //! The server: one thread and one loop, which sleeps until a descriptor or a deadline wakes it.
 
+mod apply;
 mod attach;
 mod channel;
 mod connection;
@@ -25,6 +26,7 @@ use std::time::Duration;
 use channel::Slot;
 use harness::Harness;
 use hub::{Hub, SERVER, earliest};
+use journal::Journal;
 use listener::Listener;
 use mio::{Events, Interest, Poll};
 use rand::TryRng;
@@ -130,6 +132,9 @@ impl Server {
             stopping: false,
         };
         let mut server = Self::assemble(core, Hub::new(new_poll()?, paths, open_files))?;
+        if leaves_at.is_none() {
+            Journal::tell(&format!("serving on {}", server.hub.paths.socket.display()));
+        }
         server.restore();
         server.core.notices.iter().for_each(|notice| server.hub.journal.write(notice));
         Ok(server)

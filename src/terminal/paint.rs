@@ -80,7 +80,7 @@ impl CatchUp {
         let remembers =
             hidden.saved != Cursor::default() || hidden.keyboard != KeyboardFlags::default();
         if state.alternate.is_none() && remembers {
-            out.extend_from_slice(b"\x1b[?1049h");
+            out.extend_from_slice(b"\x1b[?1049h\x1b[<99u");
             paint_memory(hidden, None, out);
             out.extend_from_slice(b"\x1b[?1049l");
         }

@@ -37,7 +37,7 @@ fn every_verb_has_help_and_an_entry_in_the_manual_with_each_flag() {
     for verb in table["verbs"].as_array().unwrap() {
         let name = verb["name"].as_str().unwrap();
         let is_its = |entry: &&str| {
-            entry.strip_prefix(name).is_some_and(|rest| rest.starts_with([' ', '\n']))
+            entry.strip_prefix(name).is_some_and(|rest| !rest.starts_with(char::is_alphabetic))
         };
         let entry =
             page.split("\n.It Cm ").find(is_its).unwrap_or_else(|| panic!("no entry for {name}"));

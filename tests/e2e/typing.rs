@@ -81,3 +81,17 @@ fn a_program_that_never_reads_can_still_be_left_and_removed() {
     terminal.detach();
     host.ok(&["rm", "pad"]);
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn many_paste_keys_at_once_queue_a_bounded_amount() {
+    let host = Host::new();
+    host.pad("stty raw -echo; echo READY; exec sleep 999");
+    host.wait_for_text("pad", "READY");
+    let copy = serde_json::json!({ "op": "copy", "text": "x".repeat(1 << 20) });
+    crate::support::Wire::greeted(&host, &[]).call(copy);
+    let mut terminal = host.attach("pad");
+    terminal.send("\x02]".repeat(100));
+    terminal.detach();
+    assert!(host.server_peak_kib() < 40_000, "{}", host.server_peak_kib());
+}

@@ -72,6 +72,8 @@ impl Console {
         if let Some(pty) = &mut self.pty
             && !bytes.is_empty()
             && !self.input.discarding
+            // Viewers are not read at the limit, but one read can hold many paste keys.
+            && pty.queued() < 2 * QUEUED_INPUT_BYTES
         {
             if pty.queued() == 0 {
                 self.input.progress.1 = hub.now;

@@ -261,7 +261,9 @@ impl Viewer {
         match self.view {
             View::Live(_) if entitled => self.watch_queue(terminal, now),
             View::Live(_) => self.demote(terminal, now),
-            View::Painted(_) if can_join => self.repaint(terminal, now + REPLAY_GRACE_MS),
+            View::Painted(_) if can_join && self.tty.queued() == 0 => {
+                self.repaint(terminal, now + REPLAY_GRACE_MS)
+            }
             _ => {}
         }
         if !self.is_live() && std::mem::take(&mut self.wants_skip) {
