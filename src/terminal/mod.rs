@@ -1,6 +1,8 @@
 //! The emulator: bytes in, screen and history kept, bytes out. It does no I/O.
 
 mod charset;
+#[cfg(any(test, fuzzing))]
+pub mod compare;
 mod control;
 mod cursor;
 mod edit;

@@ -1,7 +1,7 @@
 //! Single behaviours, each with the value that xterm gives.
 
+use super::super::compare::painted;
 use super::super::{Search, Terminal, Transcript};
-use super::properties::painted;
 use crate::limits::{CLUSTER_BYTES, HISTORY_BYTES, LINK_BYTES, MAX_COLS, MAX_ROWS};
 
 fn after(cols: usize, rows: usize, output: &str) -> Terminal {

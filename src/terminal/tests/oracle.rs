@@ -7,8 +7,9 @@ use alacritty_terminal::term::{Config, Term};
 use alacritty_terminal::vte::ansi::Processor;
 
 use super::super::Terminal;
+use super::super::compare::painted;
 use super::output::{EDITS, MODES, MOVES, STYLES, TEXT, WIDE};
-use super::properties::{painted, seeds};
+use super::properties::seeds;
 
 /// What Alacritty shows, with what cannot be seen left out.
 fn seen(cols: usize, rows: usize, bytes: &[u8]) -> Vec<String> {

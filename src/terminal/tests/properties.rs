@@ -1,8 +1,7 @@
 //! What holds for any output. `HARNESS_TEST_SEEDS` asks for more seeds than the usual few.
 
-use super::super::row::Row;
-use super::super::style::Style;
-use super::super::{CatchUp, INTERRUPT, Mirror, Terminal, glyph};
+use super::super::compare::{assert_same, assert_short_paths_equal_vte, like, painted};
+use super::super::{INTERRUPT, Mirror, Terminal};
 use super::output::{self, Dice};
 
 pub fn seeds(usual: u64) -> impl Iterator<Item = Dice> {
@@ -12,73 +11,6 @@ pub fn seeds(usual: u64) -> impl Iterator<Item = Dice> {
 
 fn blank(dice: &mut Dice) -> Terminal {
     Terminal::new(3 + dice.below(20), 1 + dice.below(8), 100_000)
-}
-
-fn like(terminal: &Terminal) -> Terminal {
-    Terminal::new(terminal.size().0, terminal.size().1, 100_000)
-}
-
-/// A row's cells, whether they are text or fill, after checking its invariants.
-fn cells(row: &Row, cols: usize) -> String {
-    assert_eq!(glyph::fit(&row.text, usize::MAX), (row.text.len(), row.cols), "{row:?}");
-    assert!(
-        row.cols <= cols && row.runs.last().map_or(0, |run| run.end) == row.text.len(),
-        "{row:?}"
-    );
-    assert!(row.runs.windows(2).all(|two| two[0].end < two[1].end && two[0].style != two[1].style));
-    let mut row = row.clone();
-    row.pad_to(cols);
-    let (mut pen, mut out) = (Style::PLAIN, Vec::new());
-    for (text, style) in row.pieces() {
-        pen.change_to(style, &mut out);
-        out.extend_from_slice(text);
-    }
-    format!("{:?} {}\n", String::from_utf8(out).unwrap(), row.wrapped)
-}
-
-/// Everything but history that can be seen now or can change what later output does.
-fn describe(terminal: &Terminal) -> String {
-    let s = &terminal.state;
-    let mut text = String::new();
-    for screen in [&s.screen, &s.hidden_screen] {
-        text.extend(screen.rows.iter().map(|row| cells(row, s.cols)));
-        text += &format!("{:?}\n{:?}\n", screen.saved, screen.keyboard);
-    }
-    let tabs: Vec<usize> = (0..s.cols).filter(|&col| s.is_tab_stop(col)).collect();
-    let switches =
-        [s.autowrap, s.insert_mode, s.newline_mode, s.side_margins, s.application_keypad];
-    text += &format!("{:?}\n{:?}\n", s.cursor, (&s.region_rows, &s.region_cols, tabs, switches));
-    text += &format!("{:?}\n", (s.alternate, s.modify_other_keys, s.cursor_shape, &s.modes));
-    text += &format!("{:?}\n{:?}\n", (&s.title, &s.titles, &s.settings), terminal.unfinished());
-    // Each terminal counts its own links.
-    regex_lite::Regex::new("total: .*? }+").unwrap().replace_all(&text, "").into_owned()
-}
-
-fn history(terminal: &Terminal) -> String {
-    let (mut row, mut text) = (Row::default(), Vec::new());
-    for record in terminal.state.history.from(0) {
-        record.unpack(&mut row);
-        text.extend(row.text.iter().filter(|&&byte| byte != b' '));
-    }
-    String::from_utf8(text).unwrap()
-}
-
-pub fn painted(terminal: &Terminal) -> Vec<u8> {
-    let (mut out, mut catch_up) =
-        (Vec::new(), CatchUp::new(terminal.first_line(), terminal.size().0));
-    while !catch_up.history(terminal, 50, &mut out) {}
-    catch_up.screen(terminal, &mut out);
-    out.extend_from_slice(terminal.unfinished().unwrap());
-    out
-}
-
-#[track_caller]
-fn assert_same(left: &Terminal, right: &Terminal, bytes: &[u8]) {
-    let (size, bytes) = (left.size(), bytes.escape_ascii());
-    for (left, right) in describe(left).lines().zip(describe(right).lines()) {
-        assert_eq!(left, right, "at {size:?} after {bytes}");
-    }
-    assert_eq!(history(left), history(right), "at {size:?} after {bytes}");
 }
 
 #[test]
@@ -114,14 +46,7 @@ fn splitting_the_input_anywhere_changes_nothing() {
 #[test]
 fn the_short_paths_equal_vte_alone() {
     for mut dice in seeds(1000) {
-        let (mut quick, mut bytes) = (blank(&mut dice), output::any(&mut dice, 60));
-        // An OSC has no short path, and does not go through vte: make each an ignored string.
-        (1..bytes.len()).for_each(|at| bytes[at] += u8::from(bytes[at - 1..=at] == *b"\x1b]"));
-        bytes.push(0x18);
-        let mut plain = like(&quick);
-        quick.feed(&bytes);
-        vte::Parser::new().advance(&mut plain.state, &bytes);
-        assert_same(&quick, &plain, &bytes);
+        assert_short_paths_equal_vte(blank(&mut dice), output::any(&mut dice, 60));
     }
 }
 
