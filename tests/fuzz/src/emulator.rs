@@ -1,0 +1,84 @@
+//! The emulator and its painter. An input is a property, a size, a number and then output.
+
+use crate::terminal::compare::{assert_same, assert_short_paths_equal_vte, like, painted};
+use crate::terminal::{Mirror, Terminal, Transcript};
+
+/// Never part of UTF-8. The two bytes after it are a new size.
+const RESIZE: u8 = 0xff;
+
+pub fn check(input: &[u8]) {
+    let &[property, cols, rows, number, ref bytes @ ..] = input else { return };
+    let (cols, rows) = size(cols, rows);
+    let (terminal, number) = (Terminal::new(cols, rows, 100_000), usize::from(number));
+    match property % 5 {
+        0 => survives(Terminal::new(cols, rows, number), bytes),
+        1 => splits(terminal, bytes, 1 + number % 16),
+        2 => assert_short_paths_equal_vte(terminal, bytes.to_vec()),
+        3 => paints(terminal, bytes, bytes.len().saturating_sub(number)),
+        _ => loads(terminal, bytes),
+    }
+}
+
+fn size(cols: u8, rows: u8) -> (usize, usize) {
+    (usize::from(cols % 24), usize::from(rows % 9))
+}
+
+fn feed_and_resize(terminal: &mut Terminal, bytes: &[u8]) {
+    let mut pieces = bytes.split(|&byte| byte == RESIZE);
+    terminal.feed(pieces.next().unwrap_or_default());
+    for piece in pieces {
+        if let &[cols, rows, ref output @ ..] = piece {
+            let (cols, rows) = size(cols, rows);
+            terminal.resize(cols, rows);
+            terminal.feed(output);
+        }
+    }
+}
+
+/// With little history, and with everything that reads a terminal.
+fn survives(mut terminal: Terminal, bytes: &[u8]) {
+    let ((cols, rows), mut out) = (terminal.size(), Vec::new());
+    feed_and_resize(&mut terminal, bytes);
+    let (row, col, _) = terminal.cursor();
+    assert!(col < terminal.size().0 && row < terminal.size().1);
+    Mirror::default().update(&terminal, cols, rows, &mut out);
+    terminal.undo().write(&mut out);
+    terminal.capture(true);
+    let mut transcript = Transcript::new(&terminal, 1000, true);
+    while !transcript.read(&terminal, 50, &mut out) {}
+    if terminal.unfinished().is_some() {
+        painted(&terminal);
+    }
+}
+
+fn splits(mut whole: Terminal, bytes: &[u8], length: usize) {
+    let mut split = like(&whole);
+    whole.feed(bytes);
+    bytes.chunks(length).for_each(|piece| split.feed(piece));
+    assert_same(&whole, &split, bytes);
+    assert_eq!(whole.take_replies(), split.take_replies());
+}
+
+fn paints(mut original: Terminal, bytes: &[u8], cut: usize) {
+    let (before, after) = bytes.split_at(cut);
+    original.feed(before);
+    if original.unfinished().is_none() {
+        return;
+    }
+    let mut copy = like(&original);
+    copy.feed(&painted(&original));
+    assert!(copy.take_replies().is_empty() && !copy.take_attention());
+    assert_same(&original, &copy, before);
+    original.feed(after);
+    copy.feed(after);
+    assert_same(&original, &copy, &[before, b" CUT ", after].concat());
+}
+
+fn loads(mut original: Terminal, bytes: &[u8]) {
+    feed_and_resize(&mut original, bytes);
+    let mut stored = Vec::new();
+    let saved = original.save(&mut stored);
+    let loaded = Terminal::load(&saved, &stored).unwrap();
+    assert_same(&original, &loaded, bytes);
+    assert_eq!(original.top_line(), loaded.top_line());
+}

@@ -1,0 +1,45 @@
+//! The key scanner. An input is a byte of settings and then reads.
+
+use crate::keys::{Input, Scanner, Situation};
+
+/// Ends a read. The byte after it says how long the pause is and what changes meanwhile.
+const PAUSE: u8 = 0xff;
+/// As JSON: a sequence and a prefix of the greatest length, and the small fields.
+const STATE_BYTES: usize = 800;
+
+pub fn check(input: &[u8]) {
+    let prefix =
+        input.first().and_then(|byte| [None, Some(1), None, Some(0x1c)][usize::from(byte >> 6)]);
+    let (mut scanner, mut at) = (Scanner::default(), Situation { prefix, ..Situation::default() });
+    let (mut sent, mut out) = (Vec::new(), Vec::new());
+    for read in input.split(|&byte| byte == PAUSE) {
+        let &[settings, ref bytes @ ..] = read else { continue };
+        at.now += [0, 60, 1100, 6000][usize::from(settings & 3)];
+        if scanner.deadline.is_some_and(|deadline| deadline <= at.now) {
+            scanner.release(at, &mut out);
+        }
+        [at.screen_keys, at.kitty, at.live, at.reply_due] =
+            [4, 8, 16, 32].map(|bit| settings & bit != 0);
+        sent.extend_from_slice(bytes);
+        let mut rest = bytes;
+        while !rest.is_empty() {
+            let (mut found, before) = (Vec::new(), rest.len());
+            rest = scanner.scan(rest, at, &mut found);
+            assert!(rest.len() < before || !found.is_empty(), "no progress");
+            out.append(&mut found);
+        }
+    }
+    let state = serde_json::to_string(&scanner).unwrap();
+    assert!(state.len() <= STATE_BYTES, "{state}");
+    if scanner.deadline.is_some() {
+        scanner.release(at, &mut out);
+    }
+    if prefix.is_none() {
+        let passed = out.iter().flat_map(|input| match input {
+            Input::Typed(bytes) | Input::Report(bytes) | Input::Reply { bytes, .. } => bytes,
+            Input::Command(command) => panic!("the command {command:?} with no prefix"),
+        });
+        let passed: Vec<u8> = passed.copied().collect();
+        assert!(passed == sent, "{} became {}", sent.escape_ascii(), passed.escape_ascii());
+    }
+}
