@@ -76,7 +76,8 @@ pub fn assert_same(left: &Terminal, right: &Terminal, bytes: &[u8]) {
 /// Feeds a new terminal by the usual paths, and another through vte alone.
 pub fn assert_short_paths_equal_vte(mut quick: Terminal, mut bytes: Vec<u8>) {
     // An OSC has no short path, and does not go through vte: make each an ignored string.
-    (1..bytes.len()).for_each(|at| bytes[at] += u8::from(bytes[at - 1..=at] == *b"\x1b]"));
+    // Bytes that are skipped may stand between ESC and the bracket, so every bracket goes.
+    bytes.iter_mut().filter(|byte| **byte == b']').for_each(|byte| *byte = b'^');
     bytes.push(0x18);
     let mut plain = like(&quick);
     quick.feed(&bytes);
