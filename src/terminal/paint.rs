@@ -143,18 +143,24 @@ fn paint_memory(screen: &Screen, then_enter: Option<u16>, out: &mut Vec<u8>) {
     let (saved, mut pen) = (&screen.saved, Style::PLAIN);
     saved.origin_mode.then(|| modes::write_switch(out, 6, true));
     if saved.pending_wrap {
-        let next = screen.rows.get(saved.row + 1).filter(|_| screen.rows[saved.row].wrapped);
         rewrite_cell(screen, (saved.row, saved.col), (0, 0), &mut pen, out);
         pen.change_to(&saved.pen, out);
         Charsets::default().change_to(saved.charsets, out);
         out.extend_from_slice(b"\x1b7");
         // Writing the last cell has made the terminal forget that the row was wrapped.
-        if let Some(next) = next {
+        if screen.rows[saved.row].wrapped {
             saved.charsets.change_to(Charsets::default(), out);
-            let mut first = next.clone();
-            first.pad_to(1);
-            pen.change_to(first.style_at(0), out);
-            out.extend_from_slice(&first.text[first.cell_at(0).1]);
+            for next in screen.rows.range(saved.row + 1..) {
+                let mut first = next.clone();
+                first.pad_to(1);
+                let cell = &first.text[first.cell_at(0).1];
+                pen.change_to(first.style_at(0), out);
+                out.extend_from_slice(cell);
+                // In two columns, a wide character is the last cell of its row too.
+                if !next.wrapped || glyph::fit(cell, usize::MAX).1 <= saved.col {
+                    break;
+                }
+            }
             go_to(out, saved.row, saved.col);
             pen.change_to(&saved.pen, out);
             Charsets::default().change_to(saved.charsets, out);

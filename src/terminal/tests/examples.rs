@@ -1,6 +1,6 @@
 //! Single behaviours, each with the value that xterm gives.
 
-use super::super::compare::painted;
+use super::super::compare::{assert_same, like, painted};
 use super::super::{Search, Terminal, Transcript};
 use crate::limits::{CLUSTER_BYTES, HISTORY_BYTES, LINK_BYTES, MAX_COLS, MAX_ROWS};
 
@@ -137,4 +137,16 @@ fn a_search_sees_only_what_was_written_after_the_mark() {
     assert_eq!(find(&terminal, "and wrapped"), Search::Found("$ new and wrapped".into()));
     assert_eq!(find(&terminal, "end"), Search::Found("end".into()));
     assert_eq!((find(&terminal, "old"), find(&terminal, "$")), (Search::NotYet, Search::NotYet));
+}
+
+#[track_caller]
+fn assert_paints(original: &Terminal) {
+    let (mut copy, bytes) = (like(original), painted(original));
+    copy.feed(&bytes);
+    assert_same(original, &copy, &bytes);
+}
+
+#[test]
+fn painting_a_saved_cursor_keeps_rows_of_one_wide_character_wrapped() {
+    assert_paints(&after(2, 5, "ab\x1b7日本語"));
 }
