@@ -78,6 +78,10 @@ pub fn assert_short_paths_equal_vte(mut quick: Terminal, mut bytes: Vec<u8>) {
     // An OSC has no short path, and does not go through vte: make each an ignored string.
     // Bytes that are skipped may stand between ESC and the bracket, so every bracket goes.
     bytes.iter_mut().filter(|byte| **byte == b']').for_each(|byte| *byte = b'^');
+    // vte ends a DCS at 0x9c, which in UTF-8 is part of a character.
+    if let Some(start) = bytes.iter().position(|&byte| byte == b'P') {
+        bytes[start..].iter_mut().filter(|byte| **byte == 0x9c).for_each(|byte| *byte = 0x9d);
+    }
     bytes.push(0x18);
     let mut plain = like(&quick);
     quick.feed(&bytes);
