@@ -6,6 +6,9 @@ use unicode_width::UnicodeWidthChar;
 
 /// Spells out whatever would make a terminal act, break the line or reorder it.
 pub fn inert(text: &str) -> String {
+    if text.bytes().all(|byte| (b' '..=b'~').contains(&byte)) {
+        return text.to_owned();
+    }
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {
         let reorders = matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
@@ -95,6 +98,9 @@ pub fn civil(unix_s: u64) -> [u64; 6] {
     let leap = |y: u64| y.is_multiple_of(4) && (!y.is_multiple_of(100) || y.is_multiple_of(400));
     let (mut days, time) = ((unix_s / 86_400).min(3_000_000), unix_s % 86_400);
     let (mut year, mut month) = (1970, 1);
+    while let Some(later) = days.checked_sub(365 + u64::from(leap(year))) {
+        (days, year) = (later, year + 1);
+    }
     loop {
         let length = match month {
             2 => 28 + u64::from(leap(year)),
@@ -105,7 +111,7 @@ pub fn civil(unix_s: u64) -> [u64; 6] {
             return [year, month, days + 1, time / 3600, time / 60 % 60, time % 60];
         }
         days -= length;
-        (year, month) = if month == 12 { (year + 1, 1) } else { (year, month + 1) };
+        month += 1;
     }
 }
 

@@ -8,7 +8,7 @@ use super::args::Args;
 use super::context::Context;
 use super::verb::{Flag, Takes, Verb};
 use super::{output, table};
-use crate::client::{self, Wants};
+use crate::client::{Client, Wants};
 use crate::config::bytes::Bytes;
 use crate::config::paths;
 use crate::config::state::{self, State};
@@ -42,7 +42,8 @@ fn list(args: &Args) -> Result<u8> {
 /// Prints some of the harnesses, or with none, a hint.
 pub fn show_list(args: &Args, wanted: &dyn Fn(&Info) -> bool, hint: &str) -> Result<u8> {
     let mut client = Context::new(args)?.try_connect(Wants::Control)?;
-    let mut infos = client.as_mut().map_or(Ok(Vec::new()), client::Client::list)?;
+    let list = if args.json() { Client::list } else { Client::list_briefly };
+    let mut infos = client.as_mut().map_or(Ok(Vec::new()), list)?;
     infos.retain(wanted);
     match (args.json(), infos.is_empty()) {
         (true, _) => output::json(&infos)?,

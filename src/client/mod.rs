@@ -136,8 +136,10 @@ impl Client {
         Ok(())
     }
 
-    /// The data of the next answer. Events before it are passed over.
-    fn answer(&mut self) -> Result<Value> {
+    /// Makes a request while no other is waiting, and returns the answer's data. Events before it
+    /// are passed over.
+    pub fn call(&mut self, op: &str, fields: Value) -> Result<Value> {
+        self.request(op, fields)?;
         loop {
             let frame = refuse_errors(self.receive()?)?;
             if frame.kind == Kind::Response {
@@ -146,14 +148,18 @@ impl Client {
         }
     }
 
-    /// Makes a request while no other is waiting, and returns the answer's data.
-    pub fn call(&mut self, op: &str, fields: Value) -> Result<Value> {
-        self.request(op, fields)?;
-        self.answer()
-    }
-
     pub fn list(&mut self) -> Result<Vec<Info>> {
         frame::read(&self.call("list", object! {})?)
+    }
+
+    /// Infos with only what a table shows, which is much less to write and to read.
+    pub fn list_briefly(&mut self) -> Result<Vec<Info>> {
+        let rows = self.call("list", object! { "brief": true })?;
+        let read = |row: &Value| match row.is_array() {
+            true => frame::read(row).map(Info::from_brief),
+            false => frame::read(row),
+        };
+        rows.as_array().into_iter().flatten().map(read).collect()
     }
 
     /// Makes many requests at once, so that their waits overlap. The outcomes are in their order.

@@ -52,6 +52,9 @@ pub struct Request {
     pub pipe: bool,
     pub token: Option<String>,
 
+    // list
+    pub brief: bool,
+
     // logs, capture
     /// A number, or "all".
     pub lines: Value,
@@ -134,7 +137,74 @@ pub struct Info {
     pub problem: Option<String>,
 }
 
+/// The part of an info that a table shows, in the order of `Info::brief`. It may grow at its end.
+#[derive(Serialize, Deserialize)]
+pub struct Brief(
+    String,
+    String,
+    Option<String>,
+    Vec<Bytes>,
+    Bytes,
+    Option<i32>,
+    usize,
+    Option<String>,
+    Option<u64>,
+    bool,
+    bool,
+    bool,
+);
+
 impl Info {
+    pub fn brief(self) -> Brief {
+        let Self { name, state, project, command, workdir, last_exit_code: code, title, .. } = self;
+        Brief(
+            name,
+            state,
+            project,
+            command,
+            workdir,
+            code,
+            self.viewers,
+            title,
+            self.age_s,
+            self.attention,
+            self.flapping,
+            self.config_changed,
+        )
+    }
+
+    pub fn from_brief(brief: Brief) -> Self {
+        let Brief(
+            name,
+            state,
+            project,
+            command,
+            workdir,
+            last_exit_code,
+            viewers,
+            title,
+            age_s,
+            attention,
+            flapping,
+            config_changed,
+        ) = brief;
+        Self {
+            name,
+            state,
+            project,
+            command,
+            workdir,
+            last_exit_code,
+            viewers,
+            title,
+            age_s,
+            attention,
+            flapping,
+            config_changed,
+            ..Self::default()
+        }
+    }
+
     pub fn is_running(&self) -> bool {
         self.state == "running"
     }

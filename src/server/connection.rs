@@ -169,6 +169,7 @@ impl Server {
             "notices": self.core.notices,
         };
         self.hub.send(id, Kind::Hello, &frame::to_json(&answer));
+        self.hub.stay_awake();
         Ok(())
     }
 

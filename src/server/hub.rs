@@ -1,5 +1,7 @@
 //! What every part of the server shares: the poller, the clock, the timers and the connections.
 
+use std::time::{Duration, Instant};
+
 use mio::{Poll, Registry};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -17,6 +19,9 @@ use crate::sys::clock;
 /// The server's own id, for its listeners, signals and timer.
 pub const SERVER: Id = 0;
 
+/// Waking from sleep takes longer than an echo does, and about this long on a virtual machine.
+const STAY_AWAKE: Duration = Duration::from_micros(250);
+
 pub struct Hub {
     pub poll: Poll,
     pub paths: Paths,
@@ -29,6 +34,8 @@ pub struct Hub {
     timers: Vec<(Id, u64)>,
     /// Harnesses that the server must look at when this turn ends.
     pub changed: Vec<Id>,
+    /// The loop does not sleep before this.
+    pub awake_until: Option<Instant>,
     /// What was last copied in the history pager.
     pub copied: Vec<u8>,
     /// The limit on open files that the server started with, and that programs get.
@@ -54,6 +61,7 @@ impl Hub {
             ready: Vec::new(),
             timers: Vec::new(),
             changed: Vec::new(),
+            awake_until: None,
             copied: Vec::new(),
             open_files,
         }
@@ -69,16 +77,32 @@ impl Hub {
         }
     }
 
+    /// An answer is about to come: a key's echo, or the request after a hello.
+    pub fn stay_awake(&mut self) {
+        self.awake_until = Some(Instant::now() + STAY_AWAKE);
+    }
+
+    /// How long the loop may sleep; `None` for as long as nothing happens.
+    pub fn may_sleep(&mut self) -> Option<Duration> {
+        self.awake_until.take_if(|until| Instant::now() >= *until);
+        if !self.ready.is_empty() {
+            return Some(Duration::ZERO);
+        }
+        if self.awake_until.is_some() {
+            // With one processor, the one who answers needs it.
+            std::thread::yield_now();
+            return Some(Duration::ZERO);
+        }
+        let next = self.timers.iter().map(|timer| timer.1).min()?;
+        Some(Duration::from_millis(next.saturating_sub(clock::monotonic_ms())))
+    }
+
     /// Each id has one timer, for the first of its deadlines.
     pub fn set_timer(&mut self, id: Id, at: Option<u64>) {
         self.timers.retain(|timer| timer.0 != id);
         if let Some(at) = at {
             self.timers.push((id, at));
         }
-    }
-
-    pub fn next_timer(&self) -> Option<u64> {
-        self.timers.iter().map(|timer| timer.1).min()
     }
 
     pub fn fire_timers(&mut self) {

@@ -131,10 +131,9 @@ fn command(harness: &Harness, workdir: &Path, hub: &Hub) -> Result<Command> {
     if ["LC_ALL", "LC_CTYPE", "LANG"].iter().all(|name| inherited.get(name).is_none()) {
         command.env("LANG", UTF8_LOCALE);
     }
-    if inherited
-        .get("PWD")
-        .is_some_and(|folder| Path::new(folder).canonicalize().ok() != workdir.canonicalize().ok())
-    {
+    if inherited.get("PWD").is_some_and(|folder| {
+        folder != workdir && Path::new(folder).canonicalize().ok() != workdir.canonicalize().ok()
+    }) {
         command.env("PWD", workdir);
     }
     command.env("TERM", inherited.term()).env("SSH_AUTH_SOCK", harness.console.agent_link.os());

@@ -21,8 +21,6 @@ mod scratchpad;
 mod store;
 mod table;
 
-use std::time::Duration;
-
 use channel::Slot;
 use harness::Harness;
 use hub::{Hub, SERVER, earliest};
@@ -173,11 +171,8 @@ impl Server {
         let mut turn = Vec::new();
         self.hub.wake(SERVER);
         while !self.is_done() {
-            let wait = match self.hub.ready.is_empty() {
-                true => self.hub.next_timer().map(|at| at.saturating_sub(clock::monotonic_ms())),
-                false => Some(0),
-            };
-            match self.hub.poll.poll(&mut events, wait.map(Duration::from_millis)) {
+            let wait = self.hub.may_sleep();
+            match self.hub.poll.poll(&mut events, wait) {
                 Err(error) if error.kind() == std::io::ErrorKind::Interrupted => continue,
                 polled => polled.context(Code::Internal, || "cannot wait for events".into())?,
             }

@@ -58,7 +58,7 @@ impl Server {
         let find = |reading| self.resolve(request.name.as_deref(), reading);
         let data = match request.op.as_str() {
             "scratch_run" => self.scratch_run(asker, request, message)?,
-            "list" => return self.list(asker),
+            "list" => return self.list(asker, request.brief),
             "describe" => self.ask_harness(find(Reading::Loose)?, |harness, hub| {
                 let mut info = harness.info(hub.now).to_json();
                 info["attached"] = harness.console.describe_viewers(hub);
@@ -121,19 +121,29 @@ impl Server {
         Ok(())
     }
 
-    fn list(&mut self, asker: &Asker) -> Result<()> {
-        let mut infos: Vec<_> =
-            self.registered().map(|harness| harness.info(self.hub.now)).collect();
-        let mut data = frame::to_json(&infos);
-        if data.len() > FRAME_BYTES - 1024 {
-            // Huge commands must not hide every harness. `describe` still has them whole.
-            for info in &mut infos {
-                info.command.truncate(8);
-                info.command.iter_mut().for_each(|word| word.0.truncate(40));
-                (info.description, info.title) = (None, None);
+    fn list(&mut self, asker: &Asker, brief: bool) -> Result<()> {
+        let write = |abridged: bool| {
+            let mut data = b"[".to_vec();
+            for (index, harness) in self.registered().enumerate() {
+                let mut info = harness.info(self.hub.now);
+                if abridged {
+                    info.command.truncate(8);
+                    info.command.iter_mut().for_each(|word| word.0.truncate(40));
+                    (info.description, info.title) = (None, None);
+                }
+                data.extend((index > 0).then_some(b','));
+                data.append(&mut if brief {
+                    frame::to_json(&info.brief())
+                } else {
+                    frame::to_json(&info)
+                });
             }
-            data = frame::to_json(&infos);
-        }
+            data.push(b']');
+            data
+        };
+        // Huge commands must not hide every harness. `describe` still has them whole.
+        let whole = Some(write(false)).filter(|data| data.len() < FRAME_BYTES - 1024);
+        let data = whole.unwrap_or_else(|| write(true));
         self.hub.answer_with(asker, &data);
         Ok(())
     }

@@ -82,12 +82,7 @@ pub fn start_daemon(mut command: Command, keep: &[&Fd]) -> io::Result<()> {
         _ = unistd::setsid();
         _ = (unistd::dup2_stdin(&null), unistd::dup2_stdout(&null), unistd::dup2_stderr(&null));
         keep.iter().for_each(|fd| fd.keep_across_exec(true));
-        // SAFETY: as in `fork`.
-        match unsafe { unistd::fork() } {
-            Ok(ForkResult::Child) => command.exec().raw_os_error().unwrap_or(1),
-            Ok(ForkResult::Parent { .. }) => 0,
-            Err(error) => error as i32,
-        }
+        command.spawn().err().map_or(0, |error| error.raw_os_error().unwrap_or(1))
     })?;
     match wait(child, 0) {
         Some((_, code @ 1..)) => Err(io::Error::from_raw_os_error(code)),

@@ -32,32 +32,29 @@ impl Colour {
     }
 
     /// `base` is 30 for the foreground, 40 for the background and 50 for the underline.
+    #[inline(always)]
     fn write(self, base: usize, out: &mut Vec<u8>) {
         let value = self.0 as usize;
         // Where underline colours are unknown, semicolons would be read as other attributes.
-        let separator = if base == 50 { b':' } else { b';' };
-        let mut values = |values: &[usize]| {
-            for &value in values {
-                number(out, value);
-                out.push(separator);
-            }
-            out.pop();
-            out.push(b';');
-        };
+        let (tens, separator) = (b'0' + (base / 10) as u8, if base == 50 { b':' } else { b';' });
         match self.0 {
-            0 => {}
-            1..=8 => values(&[base + value - 1]),
-            9..=16 => values(&[base + 60 + value - 9]),
-            17..Self::RGB => values(&[base + 8, 5, value & 255]),
+            0 => return,
+            1..=8 => out.extend_from_slice(&[tens, b'0' + value as u8 - 1]),
+            9..=16 => number(out, base + 60 + value - 9),
+            17..Self::RGB => {
+                out.extend_from_slice(&[tens, b'8', separator, b'5', separator]);
+                number(out, value & 255);
+            }
             _ => {
-                let [r, g, b] = [value >> 16 & 255, value >> 8 & 255, value & 255];
-                if base == 50 {
-                    values(&[58, 2, 0, r, g, b])
-                } else {
-                    values(&[base + 8, 2, r, g, b])
+                out.extend_from_slice(&[tens, b'8', separator, b'2']);
+                out.extend_from_slice(if base == 50 { b":" } else { b"" });
+                for shift in [16, 8, 0] {
+                    out.push(separator);
+                    number(out, value >> shift & 255);
                 }
             }
         }
+        out.push(b';');
     }
 }
 
@@ -108,10 +105,6 @@ impl Style {
     /// The style of an erased cell.
     pub const fn blank(bg: Colour) -> Self {
         Self { fg: Colour::DEFAULT, bg, underline: Colour::DEFAULT, attributes: 0, link: None }
-    }
-
-    fn colours_and_attributes(&self) -> [u32; 4] {
-        [self.fg.0, self.bg.0, self.underline.0, self.attributes]
     }
 
     #[inline(always)]
@@ -209,11 +202,14 @@ impl Style {
             out.extend_from_slice(next.link.as_ref().map_or(b";", |link| &link.text));
             out.extend_from_slice(b"\x1b\\");
         }
-        let before = self.colours_and_attributes();
-        if before != next.colours_and_attributes() {
+        let others = |style: &Self| (style.bg.0, style.underline.0, style.attributes);
+        if self.fg != next.fg || others(self) != others(next) {
+            out.extend_from_slice(b"\x1b[");
             // A colour that replaces the only thing set needs no reset.
-            let replaced = before[1..] == [0; 3] && (before[0] == 0 || next.fg != Colour::DEFAULT);
-            out.extend_from_slice(if replaced { b"\x1b[" } else { b"\x1b[0;" });
+            if others(self) != (0, 0, 0) || self.fg != Colour::DEFAULT && next.fg == Colour::DEFAULT
+            {
+                out.extend_from_slice(b"0;");
+            }
             next.write_codes(out);
             out.pop();
             out.push(b'm');
@@ -234,11 +230,9 @@ impl Style {
             1 => out.extend_from_slice(b"4;"),
             shape => out.extend_from_slice(&[b'4', b':', b'0' + shape as u8, b';']),
         }
-        for (colour, base) in [(self.fg, 30), (self.bg, 40), (self.underline, 50)] {
-            if colour != Colour::DEFAULT {
-                colour.write(base, out);
-            }
-        }
+        self.fg.write(30, out);
+        self.bg.write(40, out);
+        self.underline.write(50, out);
     }
 }
 
