@@ -82,7 +82,12 @@ impl Terminal {
 
     pub fn write(&mut self, bytes: &[u8]) {
         if let Some(raw) = self.raw.as_ref().filter(|_| !self.is_dead) {
-            self.is_dead = raw.write_all(bytes, WRITE_PATIENCE_MS).is_err();
+            // A stalled link may come back, and then these bytes matter more than those before.
+            let again = |_| {
+                tty::discard_output(&raw.fd);
+                raw.write_all(bytes, 0)
+            };
+            self.is_dead = raw.write_all(bytes, WRITE_PATIENCE_MS).or_else(again).is_err();
         }
     }
 
@@ -167,14 +172,7 @@ impl Terminal {
                 self.write(&departure.close.undo.0);
             }
             Err(_) if undo.is_empty() => {}
-            Err(_) => {
-                // What the server had sent may stop anywhere.
-                self.raw
-                    .as_ref()
-                    .filter(|raw| !fd::wait_writable(raw.fd.as_fd(), 0))
-                    .inspect(|raw| tty::discard_output(&raw.fd));
-                self.write(&[&undo[..], b"\r\n\x1b[J"].concat());
-            }
+            Err(_) => self.write(&[&undo[..], b"\r\n\x1b[J"].concat()),
         }
         self.write(POP_TITLE);
         outcome

@@ -184,7 +184,8 @@ impl Server {
             // Taken, so that a viewer that is still leaving cannot make it again.
             folders::unlink_agent(paths, std::mem::take(&mut console.agent_link).path());
             console.logs.durable.take().into_iter().for_each(|log| log.delete());
-            console.abandon_captures();
+            // Answers the captures that wait for a change.
+            console.revision += 1;
             self.hub.wake(id);
             // One that never started was never announced.
             if harness.session != 0 || !harness.is_scratch() {

@@ -2,10 +2,10 @@
 
 use std::hash::{DefaultHasher, Hasher};
 
+use super::Terminal;
 use super::modes::{self, CURSOR_VISIBLE};
 use super::paint::{csi, go_to, osc};
 use super::stream::Stream;
-use super::{Terminal, Undo};
 
 /// What the viewer's terminal has been sent. A new one assumes nothing.
 #[derive(Default)]
@@ -36,7 +36,7 @@ impl Mirror {
             csi(&mut piece, ">", &[state.screen.keyboard.current.into()], "u");
         }
         if self.setup.replace(hash(&piece)) != self.setup {
-            Undo { titles: 0, ..terminal.undo() }.write(out);
+            terminal.undo().without_titles().write(out);
             out.extend_from_slice(&piece);
             self.rows.clear();
         }

@@ -11,13 +11,17 @@ pub const INTERRUPT: &[u8] = b"\x18\x1b\\";
 /// All that the bytes of `undo` depend on, so that a change is cheap to notice.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Undo {
-    pub(super) touched: Touched,
-    pub(super) tab_cols: usize,
+    touched: Touched,
+    tab_cols: usize,
     /// How many titles the terminal has been made to push.
-    pub titles: usize,
+    titles: usize,
 }
 
 impl Undo {
+    pub fn without_titles(self) -> Self {
+        Self { titles: 0, ..self }
+    }
+
     /// Leaves the terminal on its primary screen, with the cursor where it was there.
     pub fn write(self, out: &mut Vec<u8>) {
         let touched = self.touched;

@@ -137,3 +137,17 @@ fn a_stalled_viewer_can_be_detached_and_its_harness_removed() {
     host.ok(&["rm", "pad"]);
     assert!(host.names().is_empty());
 }
+
+#[test]
+fn a_terminal_that_was_stalled_when_the_server_died_is_restored_once_it_reads() {
+    let host = Host::new();
+    host.pad(r"read x; printf '\033[?1003h'; seq 100000; cat");
+    let mut stalled = host.attach("pad");
+    stalled.type_line("");
+    stalled.wait_until("the mode", |terminal| terminal.count_raw("\x1b[?1003h") > 0);
+    host.wait_for_text("pad", "^100000$");
+    host.kill_server();
+    crate::support::eventually("the client to end", || !crate::support::is_alive(stalled.pid()));
+    assert_eq!(stalled.exit_code(), 1);
+    stalled.assert_restored();
+}

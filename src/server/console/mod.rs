@@ -231,9 +231,4 @@ impl Console {
         self.revision += 1;
         self.viewers.iter_mut().for_each(|viewer| viewer.repaint(&self.terminal, now));
     }
-
-    /// A harness that has gone can change no more.
-    pub fn abandon_captures(&mut self) {
-        self.revision += 1;
-    }
 }

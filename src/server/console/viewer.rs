@@ -92,8 +92,6 @@ pub struct Viewer {
     view: View,
     /// The number of the row at the top of its screen, when that was last known.
     top_line: u64,
-    /// Titles that it has been made to push.
-    titles: usize,
     wants_skip: bool,
 }
 
@@ -122,7 +120,6 @@ impl Viewer {
             known_undo: None,
             view: View::CatchingUp { replay, behind_at: now + REPLAY_GRACE_MS },
             top_line: first_line,
-            titles: 0,
             wants_skip: false,
         };
         // A dead link may have left the terminal in any mode.
@@ -200,11 +197,8 @@ impl Viewer {
 
     /// What would give its terminal the defaults back now.
     pub fn undo(&self, terminal: &Terminal) -> Undo {
-        let mut undo = terminal.undo();
-        if !self.is_live() {
-            undo.titles = self.titles;
-        }
-        undo
+        // Only a live viewer is made to push titles.
+        if self.is_live() { terminal.undo() } else { terminal.undo().without_titles() }
     }
 
     /// Stops being live, if it is. The emulator must have seen just what this viewer has.
@@ -221,7 +215,7 @@ impl Viewer {
         let out = self.tty.queue();
         out.extend_from_slice(INTERRUPT);
         undo.write(out);
-        (self.view, self.titles) = (view, 0);
+        self.view = view;
     }
 
     /// Starts to paint over its screen, from the row that was at the top.
