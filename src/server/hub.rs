@@ -34,8 +34,8 @@ pub struct Hub {
     timers: Vec<(Id, u64)>,
     /// Harnesses that the server must look at when this turn ends.
     pub changed: Vec<Id>,
-    /// The loop does not sleep before this.
-    pub awake_until: Option<Instant>,
+    /// Whose answer the loop is staying awake for, and until when.
+    awaited: Option<(Id, Instant)>,
     /// What was last copied in the history pager.
     pub copied: Vec<u8>,
     /// The limit on open files that the server started with, and that programs get.
@@ -61,7 +61,7 @@ impl Hub {
             ready: Vec::new(),
             timers: Vec::new(),
             changed: Vec::new(),
-            awake_until: None,
+            awaited: None,
             copied: Vec::new(),
             open_files,
         }
@@ -77,20 +77,33 @@ impl Hub {
         }
     }
 
-    /// An answer is about to come: a key's echo, or the request after a hello.
-    pub fn stay_awake(&mut self) {
-        self.awake_until = Some(Instant::now() + STAY_AWAKE);
+    /// An answer is about to come: a key's echo, or the request after a hello. A wait is never
+    /// made longer, so that others get their turn between one and the next.
+    pub fn expect(&mut self, id: Id) {
+        self.awaited.get_or_insert_with(|| (id, Instant::now() + STAY_AWAKE));
+    }
+
+    pub fn answered(&mut self, id: Id) {
+        self.awaited.take_if(|(awaited, _)| *awaited == id);
+    }
+
+    pub fn is_awaiting(&self) -> bool {
+        self.awaited.is_some()
+    }
+
+    /// Whether this one's turn should wait, so that an answer has the processors to itself.
+    pub fn awaits_other_than(&self, id: Id) -> bool {
+        self.awaited.is_some_and(|(awaited, _)| awaited != id)
     }
 
     /// How long the loop may sleep; `None` for as long as nothing happens.
     pub fn may_sleep(&mut self) -> Option<Duration> {
-        self.awake_until.take_if(|until| Instant::now() >= *until);
-        if !self.ready.is_empty() {
-            return Some(Duration::ZERO);
-        }
-        if self.awake_until.is_some() {
-            // With one processor, the one who answers needs it.
+        self.awaited.take_if(|(_, until)| Instant::now() >= *until);
+        if self.awaited.is_some_and(|(id, _)| !self.ready.contains(&id)) {
+            // The one who answers may need this processor.
             std::thread::yield_now();
+        }
+        if self.awaited.is_some() || !self.ready.is_empty() {
             return Some(Duration::ZERO);
         }
         let next = self.timers.iter().map(|timer| timer.1).min()?;

@@ -17,7 +17,7 @@ use crate::config::bytes::Bytes;
 use crate::config::socket::CLAIM_VARIABLE;
 use crate::config::{env_file, read_text, terminfo};
 use crate::error::{Code, Context, Error, Result, cause};
-use crate::sys::{account, process, pty, tty};
+use crate::sys::{account, pty, spawn, tty};
 
 /// They speak of a terminal or a server that the program is not in.
 const DROPPED: [&str; 6] =
@@ -102,20 +102,20 @@ pub fn launch(harness: &Harness, hub: &Hub) -> Result<Launched> {
 
     let mut command = command(harness, &workdir, hub)?;
     let (cols, rows) = harness.console.terminal.size();
-    let open = || -> io::Result<(Channel, File, File, File)> {
+    let open = || -> io::Result<(Channel, File)> {
         let (master, slave) = pty::open(cols as u16, rows as u16)?;
         let mut master = Channel::new(master.into(), token(harness.console.id, Slot::Main));
         master.register(hub.registry())?;
-        Ok((master, slave.try_clone()?, slave.try_clone()?, slave))
+        Ok((master, slave))
     };
-    let (pty, stdin, stdout, stderr) =
+    let (pty, slave) =
         open().or_next(Code::SpawnFailed, || "cannot open a terminal".into(), OUT_OF_ROOM)?;
-    let device = tty::device(&stdin);
-    command.stdin(stdin).stdout(stdout).stderr(stderr);
-    pty::start_session(&mut command);
-    process::start_clean(&mut command, harness.inheritance.umask, hub.open_files);
-    let child = command.spawn().map_err(|error| spawn_error(command.get_program(), &error))?;
-    Ok(Launched { pid: child.id() as i32, pty, device })
+    let device = tty::device(&slave);
+    let birthright =
+        spawn::Birthright { umask: harness.inheritance.umask, open_files: hub.open_files };
+    let pid = spawn::on_terminal(&mut command, slave, birthright)
+        .map_err(|error| spawn_error(command.get_program(), &error))?;
+    Ok(Launched { pid, pty, device })
 }
 
 const OUT_OF_ROOM: &str =

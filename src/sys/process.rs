@@ -3,34 +3,16 @@
 use std::fs::{self, File};
 use std::io;
 use std::os::fd::{AsRawFd, RawFd};
-use std::os::unix::process::CommandExt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process::Command;
 
 use nix::libc;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
-use nix::sys::signal::{SigSet, Signal};
+use nix::sys::signal::Signal;
 use nix::sys::stat::{Mode, umask};
 use nix::unistd::{self, ForkResult, Pid};
 
 use super::fd::{self, Fd};
-
-/// Gives a program the start that it would have had from a login shell, whatever the server's own
-/// signals, umask and limit are.
-pub fn start_clean(command: &mut Command, mask: u32, open_files: u64) {
-    let prepare = move || {
-        for signal in 1..64 {
-            // SAFETY: the default action needs no handler; a signal that has none is refused.
-            unsafe { libc::signal(signal, libc::SIG_DFL) };
-        }
-        SigSet::empty().thread_set_mask()?;
-        umask(Mode::from_bits_truncate(mask as _));
-        set_open_files(open_files);
-        Ok(())
-    };
-    // SAFETY: the closure makes only system calls, and allocates nothing.
-    unsafe { command.pre_exec(prepare) };
-}
 
 pub fn current_umask() -> u32 {
     let mask = umask(Mode::from_bits_truncate(0o077));

@@ -4,8 +4,6 @@ use std::fs::{File, OpenOptions};
 use std::io;
 use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::os::unix::fs::OpenOptionsExt;
-use std::os::unix::process::CommandExt;
-use std::process::Command;
 
 use nix::fcntl::{FcntlArg, OFlag, fcntl};
 use nix::libc;
@@ -39,15 +37,19 @@ fn slave_name(master: &PtyMaster) -> nix::Result<String> {
     unsafe { nix::pty::ptsname(master) }
 }
 
-/// Makes the command start a session, with its stdin as the controlling terminal.
-pub fn start_session(command: &mut Command) {
-    let take_terminal = || {
-        nix::unistd::setsid()?;
-        // SAFETY: this request takes an integer, not a pointer.
-        check(unsafe { libc::ioctl(0, libc::TIOCSCTTY as _, 0) })
-    };
-    // SAFETY: the closure makes two system calls and allocates nothing.
-    unsafe { command.pre_exec(take_terminal) };
+/// Starts a session, with stdin as its controlling terminal. It makes only system calls.
+pub fn take_terminal() -> io::Result<()> {
+    nix::unistd::setsid()?;
+    // SAFETY: this request takes an integer, not a pointer.
+    check(unsafe { libc::ioctl(0, libc::TIOCSCTTY as _, 0) })
+}
+
+/// Makes a command do that, which is how the tests stand in for a terminal.
+#[cfg(test)]
+#[allow(dead_code)]
+pub fn start_session(command: &mut std::process::Command) {
+    // SAFETY: `take_terminal` allocates nothing and takes no lock.
+    unsafe { std::os::unix::process::CommandExt::pre_exec(command, take_terminal) };
 }
 
 /// Sets columns, rows, and the width and height in pixels.

@@ -193,3 +193,12 @@ fn with_no_command_at_a_terminal_it_runs_the_shell() {
     terminal.type_line("exit 3");
     assert_eq!((terminal.exit_code(), &host.info("sh")["command"]), (3, &json!(["/bin/sh"])));
 }
+
+#[test]
+fn the_caller_s_path_finds_a_script_with_no_first_line_and_many_arguments() {
+    let host = Host::new();
+    host.start(&["cat"]);
+    let script = "mkdir bin; echo 'echo $#' > bin/count; chmod +x bin/count; \
+        PATH=$HOME/bin:$PATH harness run --wait count $(seq 20000)";
+    assert_eq!(host.shell(script).assert_ok(), "20000\r\n");
+}

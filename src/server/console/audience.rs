@@ -188,7 +188,7 @@ impl Console {
         self.viewers[at].typed(interrupts(keys), hub.now);
         self.make_latest(at, hub);
         self.write_input(keys, hub);
-        hub.stay_awake();
+        hub.expect(self.id);
         self.set_attention(false, hub);
     }
 

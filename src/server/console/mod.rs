@@ -115,7 +115,8 @@ impl Console {
         self.show(bytes, hub);
         self.piped_to.inspect(|&connection| hub.send(connection, Kind::Output, bytes));
         self.logs.write(bytes, hub);
-        (self.last_output, hub.awake_until) = (hub.now, None);
+        self.last_output = hub.now;
+        hub.answered(self.id);
 
         for reply in self.terminal.take_replies() {
             match self.viewers.iter_mut().find(|viewer| viewer.is_live()) {
