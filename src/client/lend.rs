@@ -83,11 +83,10 @@ impl Terminal {
     pub fn write(&mut self, bytes: &[u8]) {
         if let Some(raw) = self.raw.as_ref().filter(|_| !self.is_dead) {
             // A stalled link may come back, and then these bytes matter more than those before.
-            let again = |_| {
+            if !fd::wait_writable(raw.fd.as_fd(), WRITE_PATIENCE_MS) {
                 tty::discard_output(&raw.fd);
-                raw.write_all(bytes, 0)
-            };
-            self.is_dead = raw.write_all(bytes, WRITE_PATIENCE_MS).or_else(again).is_err();
+            }
+            self.is_dead = raw.write_all(bytes, WRITE_PATIENCE_MS).is_err();
         }
     }
 

@@ -98,29 +98,10 @@ fn bash_goes_on_editing_a_wrapped_line() {
 #[ignore = "needs tmux"]
 fn tmux_runs_inside() {
     let host = Host::new();
-    let mut terminal = host.terminal(
-        80,
-        24,
-        &[
-            "run",
-            "--name",
-            "pad",
-            "tmux",
-            "-S",
-            "tmux",
-            "-f",
-            "/dev/null",
-            "new",
-            "cat",
-            ";",
-            "set",
-            "status-right",
-            "",
-            ";",
-            "set",
-            "destroy-unattached",
-        ],
-    );
+    // By default tmux takes keys that come together for a paste.
+    host.write("tmux.conf", "set -g assume-paste-time 0\nset -g status-right ''\nset -g automatic-rename off\nset -s exit-unattached on\n");
+    let tmux = ["run", "--name", "pad", "tmux", "-S", "tmux", "-f", "tmux.conf", "new", "cat"];
+    let mut terminal = host.terminal(80, 24, &tmux);
     terminal.wait_for_text("[0]");
     terminal.send("\x02\x02%");
     terminal.wait_for_text("│");

@@ -18,6 +18,9 @@ mod error;
 #[allow(dead_code)]
 #[path = "../../../src/protocol/frame.rs"]
 mod frame;
+#[allow(dead_code, unused_imports, unused_macros)]
+#[path = "../../../src/json.rs"]
+mod json;
 #[path = "../../../src/server/console/keys.rs"]
 mod keys;
 #[allow(dead_code)]
