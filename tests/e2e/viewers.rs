@@ -151,3 +151,19 @@ fn a_terminal_that_was_stalled_when_the_server_died_is_restored_once_it_reads() 
     assert_eq!(stalled.exit_code(), 1);
     stalled.assert_restored();
 }
+
+#[test]
+fn output_that_follows_ctrl_c_at_once_is_skipped_too() {
+    let host = Host::new();
+    host.write("burst", "a line that was on its way\n".repeat(2000) + "PROMPT\n");
+    host.pad("stty -isig -icanon; echo READY; dd bs=1 count=1 2>/dev/null; exec cat burst -");
+    let mut terminal = host.attach("pad");
+    terminal.wait_for_line("READY");
+    terminal.send("\x03");
+    crate::support::eventually("the skip", || {
+        terminal.read(16);
+        terminal.count_raw("lines skipped") > 0
+    });
+    terminal.wait_for_line("PROMPT");
+    assert!(terminal.raw.len() < 40_000, "{}", terminal.raw.len());
+}

@@ -20,6 +20,10 @@ use crate::terminal::{self, CatchUp, ERASE_IN_PLACE, INTERRUPT, Mirror, Terminal
 const HOLD_MS: u64 = 50;
 /// For this long, keys typed ahead do not cut a replay short.
 const REPLAY_GRACE_MS: u64 = 1000;
+/// Output that was on its way at a Ctrl-C comes within this time, and may be skipped too.
+const HURRY_MS: u64 = 250;
+/// More than a prompt takes.
+const PROMPT_BYTES: usize = 2048;
 const FRAME_MS: u64 = 16;
 const PIECE_BYTES: usize = 16 * 1024;
 const TO_LAST_ROW: &[u8] = b"\x1b[9999H\r\n";
@@ -93,6 +97,8 @@ pub struct Viewer {
     /// The number of the row at the top of its screen, when that was last known.
     top_line: u64,
     wants_skip: bool,
+    #[serde(skip)]
+    hurries_until: u64,
 }
 
 impl Viewer {
@@ -121,6 +127,7 @@ impl Viewer {
             view: View::CatchingUp { replay, behind_at: now + REPLAY_GRACE_MS },
             top_line: first_line,
             wants_skip: false,
+            hurries_until: 0,
         };
         // A dead link may have left the terminal in any mode.
         let out = viewer.tty.queue();
@@ -176,6 +183,9 @@ impl Viewer {
 
     pub fn typed(&mut self, interrupt: bool, now: u64) {
         self.silent = false;
+        if interrupt {
+            self.hurries_until = now + HURRY_MS;
+        }
         self.wants_skip |= match &self.view {
             View::Live(live) => live.full_since.is_some() || interrupt && self.tty.queued() > 0,
             View::CatchingUp { behind_at, .. } => interrupt || now >= *behind_at,
@@ -296,6 +306,7 @@ impl Viewer {
         } else if queued <= live.allowance {
             live.full_since = None;
         }
+        self.wants_skip |= now < self.hurries_until && queued > live.allowance + PROMPT_BYTES;
         if self.wants_skip && now >= *live.waiting_since.get_or_insert(now) + HOLD_MS {
             self.wants_skip = false;
             return self.skip(terminal, now);
