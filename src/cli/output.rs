@@ -7,6 +7,7 @@ use serde::Serialize;
 use super::remote::point_at_host;
 use crate::error::{Code, Context, Error, Result, cause};
 use crate::json::object;
+use crate::sys::account::variable;
 use crate::text;
 
 pub fn print(bytes: impl AsRef<[u8]>) -> Result<()> {
@@ -51,8 +52,9 @@ pub fn report(error: &Error, as_json: bool) {
 }
 
 pub fn wants_colour() -> bool {
-    let set = |name| std::env::var_os(name).filter(|value| !value.is_empty());
-    io::stdout().is_terminal() && set("NO_COLOR").is_none() && set("TERM") != Some("dumb".into())
+    io::stdout().is_terminal()
+        && variable("NO_COLOR").is_none()
+        && variable("TERM") != Some("dumb".into())
 }
 
 /// Names and values in two columns. Those with no value are left out.

@@ -62,16 +62,13 @@ fn run(args: &Args) -> Result<u8> {
 
 /// A `scratch_run` of some words, as this process would have run them itself.
 pub fn scratch_request(kind: &str, words: Vec<Bytes>, settings: &Settings) -> Value {
-    let variable = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
-        Bytes([name.as_encoded_bytes(), b"=", value.as_encoded_bytes()].concat())
-    };
     let sizes = [pty::size(stdout()), pty::size(stdin()), pty::size(stderr())];
     let size = sizes.into_iter().flatten().find(|size| size[0] > 0 && size[1] > 0);
     object! {
         "harness": kind,
         "args": words,
         "workdir": std::env::current_dir().ok().map(Bytes::of),
-        "env": std::env::vars_os().map(variable).collect::<Vec<_>>(),
+        "env": std::env::vars_os().map(Bytes::assignment).collect::<Vec<_>>(),
         "umask": process::current_umask(),
         "cols": size.map(|size| size[0]),
         "rows": size.map(|size| size[1]),

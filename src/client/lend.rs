@@ -203,8 +203,7 @@ impl Terminal {
             let (watched, patience) =
                 ([client.as_fd(), self.signal_fd()], leaving.map(|_| SERVER_PATIENCE_MS));
             if self.caught.is_empty() && !fd::wait_readable(&watched, patience).contains(&true) {
-                return Err(Error::new(Code::DaemonUnreachable, "the server does not answer")
-                    .next("if `harness daemon` is suspended, resume it with `kill -CONT`"));
+                return Err(super::server_silent());
             }
             for signal in self.take_signals() {
                 if signal == SIGWINCH {

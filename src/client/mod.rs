@@ -46,6 +46,11 @@ pub fn not_running(paths: &Paths) -> Error {
     .next("start one with `harness run PROGRAM`, `harness up` or `harness daemon`")
 }
 
+fn server_silent() -> Error {
+    Error::new(Code::DaemonUnreachable, "the server does not answer")
+        .next("if `harness daemon` is suspended, resume it with `kill -CONT`")
+}
+
 pub fn server_lost() -> Error {
     Error::new(Code::DaemonUnreachable, "the server has gone, and its programs with it")
         .next("the next `harness run` or `harness up` starts a new one")
@@ -75,8 +80,7 @@ impl Client {
         // A server that turns us away may have said why, and closed, before this is sent.
         _ = client.send_frame(Kind::Hello, &frame::to_json(&hello));
         if !fd::wait_readable(&[client.as_fd()], Some(HELLO_PATIENCE_MS))[0] {
-            return Err(Error::new(Code::DaemonUnreachable, "the server does not answer")
-                .next("if `harness daemon` is suspended, resume it with `kill -CONT`"));
+            return Err(server_silent());
         }
         let Ok(answer) = client.receive() else { return Ok(None) };
         client.hello = refuse_errors(answer)?.json()?;

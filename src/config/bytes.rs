@@ -1,7 +1,7 @@
 //! Strings that need not be UTF-8: arguments, variables, paths, keys.
 
 use std::borrow::Cow;
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
@@ -15,6 +15,11 @@ pub struct Bytes(pub Vec<u8>);
 impl Bytes {
     pub fn of(text: impl AsRef<OsStr>) -> Self {
         Self(text.as_ref().as_bytes().to_vec())
+    }
+
+    /// `NAME=value`, as an environment holds it.
+    pub fn assignment((name, value): (OsString, OsString)) -> Self {
+        Self([name.as_bytes(), b"=", value.as_bytes()].concat())
     }
 
     pub fn os(&self) -> &OsStr {

@@ -152,11 +152,8 @@ impl Server {
         };
         let string = |bytes: &[u8]| CString::new(bytes).unwrap_or_default();
         let inherited = std::env::vars_os().filter(|(name, _)| name != VARIABLE);
-        let mut variables: Vec<CString> = inherited
-            .map(|(name, value)| {
-                string(&[name.as_encoded_bytes(), b"=", value.as_encoded_bytes()].concat())
-            })
-            .collect();
+        let mut variables: Vec<CString> =
+            inherited.map(|variable| string(&Bytes::assignment(variable).0)).collect();
         variables.push(string(format!("{VARIABLE}={}", state.as_raw_fd()).as_bytes()));
         state.keep_across_exec(true);
         self.keep_descriptors(true);

@@ -35,9 +35,7 @@ pub struct Inheritance {
 
 impl Inheritance {
     fn of(variables: impl Iterator<Item = (OsString, OsString)>, umask: u32) -> Self {
-        let variables: Vec<Bytes> = variables
-            .map(|(name, value)| Bytes([name.as_bytes(), b"=", value.as_bytes()].concat()))
-            .collect();
+        let variables: Vec<Bytes> = variables.map(Bytes::assignment).collect();
         Self::of_caller(&variables, umask)
     }
 
