@@ -6,6 +6,7 @@ mod config;
 mod error;
 mod json;
 mod limits;
+mod pattern;
 mod protocol;
 mod server;
 mod supervisor;

@@ -12,7 +12,7 @@ use crate::client::{self, Wants};
 use crate::config::bytes::Bytes;
 use crate::error::{Code, Context as _, Result};
 use crate::json::object;
-use crate::protocol::compile_pattern;
+use crate::pattern::Pattern;
 use crate::protocol::frame::Kind;
 use crate::protocol::key::Key;
 
@@ -97,7 +97,7 @@ fn capture(args: &Args) -> Result<u8> {
 fn wait(args: &Args) -> Result<u8> {
     let (name, pattern) = (&args.words()[0], args.text("for"));
     let (idle_ms, timeout_ms) = (time_flag(args, "idle")?, time_flag(args, "timeout")?);
-    if pattern.as_deref().map(compile_pattern).transpose()?.is_some() && idle_ms.is_some() {
+    if pattern.as_deref().map(Pattern::new).transpose()?.is_some() && idle_ms.is_some() {
         return Err(args.misuse("--for and --idle cannot both be given"));
     }
     let request =

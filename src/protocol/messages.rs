@@ -5,8 +5,6 @@ use serde_json::Value;
 
 use crate::config::bytes::Bytes;
 use crate::config::definition::Definition;
-use crate::error::{Error, Result};
-use crate::limits::{COMPILED_REGEX_BYTES, REGEX_BYTES};
 
 pub const PROTO_VERSION: &str = "1.0";
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -88,19 +86,6 @@ pub struct Request {
 pub struct Definitions {
     #[serde(default)]
     pub harnesses: Vec<Definition>,
-}
-
-/// Both sides compile it: the client, to call a bad one a usage error.
-pub fn compile_pattern(pattern: &str) -> Result<regex_lite::Regex> {
-    let bad = |why: String| {
-        Error::usage(format!("bad regex: {why}"))
-            .next("put a backslash before any of \\.+*?()|[]{}^$ that is text")
-    };
-    if pattern.len() > REGEX_BYTES {
-        return Err(bad(format!("it is longer than {REGEX_BYTES} bytes")).next("shorten it"));
-    }
-    let mut builder = regex_lite::RegexBuilder::new(pattern);
-    builder.size_limit(COMPILED_REGEX_BYTES).build().map_err(|error| bad(error.to_string()))
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -2,14 +2,12 @@
 
 use std::ops::Range;
 
-use regex_lite::Regex;
-
 use super::document::Document;
 use crate::error::Result;
-use crate::protocol::compile_pattern;
+use crate::pattern::{Pattern, escape};
 
 pub struct Search {
-    regex: Regex,
+    regex: Pattern,
     pub backward: bool,
 }
 
@@ -17,8 +15,8 @@ impl Search {
     /// Case counts only if the pattern has a capital. One that is no regex is taken as text.
     pub fn new(pattern: &str, backward: bool) -> Result<Self> {
         let flags = if pattern.chars().any(char::is_uppercase) { "" } else { "(?i)" };
-        let regex = compile_pattern(&format!("{flags}{pattern}"))
-            .or_else(|_| compile_pattern(&format!("{flags}{}", regex_lite::escape(pattern))))?;
+        let regex = Pattern::new(&format!("{flags}{pattern}"))
+            .or_else(|_| Pattern::new(&format!("{flags}{}", escape(pattern))))?;
         Ok(Self { regex, backward })
     }
 
@@ -28,7 +26,7 @@ impl Search {
         while start <= range.end {
             let line = document.line_at(start);
             for it in self.regex.find_iter(&document.text[line.clone()]) {
-                found.push(start + it.start()..start + it.end());
+                found.push(start + it.start..start + it.end);
             }
             start = line.end + 1;
         }

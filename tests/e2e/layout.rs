@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-const SHARED: [&str; 4] = ["error", "json", "limits", "text"];
+const SHARED: [&str; 5] = ["error", "json", "limits", "pattern", "text"];
 
 fn sources(folder: &Path) -> Vec<PathBuf> {
     let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());

@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use regex_lite::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -10,7 +9,7 @@ use super::Console;
 use crate::error::{Code, Error, Result};
 use crate::json::object;
 use crate::limits::WAITING_REQUESTS;
-use crate::protocol::compile_pattern;
+use crate::pattern::Pattern;
 use crate::server::hub::{Asker, Hub, earliest};
 use crate::terminal::Search;
 
@@ -29,7 +28,7 @@ pub enum Until {
 pub struct Text {
     pattern: String,
     #[serde(skip)]
-    regex: Option<Regex>,
+    regex: Option<Pattern>,
     next_line: u64,
     /// The revision that has been searched to its end.
     searched: Option<u64>,
@@ -47,24 +46,20 @@ pub struct Waiter {
 
 impl Text {
     pub fn new(pattern: &str) -> Result<Self> {
-        Ok(Self {
-            pattern: pattern.into(),
-            regex: Some(compile_pattern(pattern)?),
-            ..Self::default()
-        })
+        Ok(Self { pattern: pattern.into(), regex: Some(Pattern::new(pattern)?), ..Self::default() })
     }
 
     /// A match counts if it takes in new text. `^` also fits where the new text starts, and `$`
     /// before blanks that end the line.
     fn matcher(&mut self) -> impl Fn(&str, Range<usize>) -> bool + use<'_> {
-        if self.regex.is_none() {
-            self.regex = compile_pattern(&self.pattern).ok();
+        if self.regex.as_ref().map(Pattern::as_str) != Some(&self.pattern) {
+            self.regex = Pattern::new(&self.pattern).ok();
         }
         let regex = self.regex.as_ref();
         move |line, fresh| {
             let Some(regex) = regex else { return false };
-            let is_new = |found: regex_lite::Match| {
-                found.is_empty() || found.end() > fresh.start && found.start() < fresh.end
+            let is_new = |found: Range<usize>| {
+                found.is_empty() || found.end > fresh.start && found.start < fresh.end
             };
             let matches = |line: &str| {
                 let alone =
