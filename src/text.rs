@@ -1,7 +1,6 @@
 //! Pure helpers for text that people read.
 
-use std::fmt::Write;
-
+use time::UtcDateTime;
 use unicode_width::UnicodeWidthChar;
 
 /// Spells out whatever would make a terminal act, break the line or reorder it.
@@ -17,7 +16,7 @@ pub fn inert(text: &str) -> String {
             '\r' => shown.push_str("\\r"),
             '\t' => shown.push_str("\\t"),
             '\x1b' => shown.push_str("\\e"),
-            _ if c.is_control() || reorders => _ = write!(shown, "\\u{{{:x}}}", c as u32),
+            _ if c.is_control() || reorders => shown.extend(c.escape_unicode()),
             _ => shown.push(c),
         }
     }
@@ -45,7 +44,9 @@ pub fn cut(text: &str, cols: usize) -> String {
     kept.chain((cols > 0).then_some('…')).collect()
 }
 
-/// One word for a POSIX shell.
+/// One word for a POSIX shell, quoted only if it must be, since people read it.
+///
+/// The crates for this also quote `a=b`, and either quote `é` or leave `!` and `{a,b}` bare.
 pub fn shell_quote(word: &str) -> String {
     let plain = |c: char| c.is_alphanumeric() || "%+,-./:=@_".contains(c);
     if !word.is_empty() && word.chars().all(plain) {
@@ -56,21 +57,10 @@ pub fn shell_quote(word: &str) -> String {
 
 /// The choice that is the fewest edits away from a mistyped word, and that number of edits.
 pub fn nearest<'a>(word: &str, choices: &[&'a str]) -> Option<(&'a str, usize)> {
-    let word: Vec<char> = word.chars().take(64).map(|c| c.to_ascii_lowercase()).collect();
-    let edits = |choice: &str| {
-        let mut row: Vec<usize> = (0..=word.len()).collect();
-        for letter in choice.chars() {
-            let mut diagonal = row[0];
-            row[0] += 1;
-            for (at, &typed) in word.iter().enumerate() {
-                let replaced = diagonal + usize::from(typed != letter);
-                diagonal = row[at + 1];
-                row[at + 1] = replaced.min(row[at] + 1).min(diagonal + 1);
-            }
-        }
-        row[word.len()]
-    };
-    choices.iter().map(|&choice| (choice, edits(choice))).min_by_key(|&(_, edits)| edits)
+    // The cost grows with the length, and a word that long is near to nothing.
+    let word: String = word.chars().take(64).map(|c| c.to_ascii_lowercase()).collect();
+    let scored = choices.iter().map(|&choice| (choice, strsim::levenshtein(&word, choice)));
+    scored.min_by_key(|&(_, edits)| edits)
 }
 
 /// `digits` (at most 16) hex digits that depend on all the bytes. Stored paths hold these, so the
@@ -93,26 +83,13 @@ pub fn age(seconds: u64) -> String {
     }
 }
 
-/// Year, month, day, hour, minute and second, in UTC, of a Unix time.
+/// Year, month, day, hour, minute and second, in UTC, of a Unix time. It stops at the year 9999.
 pub fn civil(unix_s: u64) -> [u64; 6] {
-    let leap = |y: u64| y.is_multiple_of(4) && (!y.is_multiple_of(100) || y.is_multiple_of(400));
-    let (mut days, time) = ((unix_s / 86_400).min(3_000_000), unix_s % 86_400);
-    let (mut year, mut month) = (1970, 1);
-    while let Some(later) = days.checked_sub(365 + u64::from(leap(year))) {
-        (days, year) = (later, year + 1);
-    }
-    loop {
-        let length = match month {
-            2 => 28 + u64::from(leap(year)),
-            4 | 6 | 9 | 11 => 30,
-            _ => 31,
-        };
-        if days < length {
-            return [year, month, days + 1, time / 3600, time / 60 % 60, time % 60];
-        }
-        days -= length;
-        month += 1;
-    }
+    let seconds = i64::try_from(unix_s).unwrap_or(i64::MAX);
+    let time = UtcDateTime::from_unix_timestamp(seconds).unwrap_or(UtcDateTime::MAX);
+    let (year, month, day) = time.to_calendar_date();
+    let (hour, minute, second) = time.as_hms();
+    [year as u64, month as u64, day.into(), hour.into(), minute.into(), second.into()]
 }
 
 /// A Unix time as RFC 3339, in UTC.
@@ -142,8 +119,16 @@ mod tests {
     }
 
     #[test]
+    fn only_words_that_need_it_are_quoted() {
+        let quoted = ["a=b", "é", "it's", "", "{a,b}", "hi!"].map(shell_quote);
+        assert_eq!(quoted, ["a=b", "é", r"'it'\''s'", "''", "'{a,b}'", "'hi!'"]);
+    }
+
+    #[test]
     fn timestamps_know_leap_years() {
         assert_eq!(timestamp(0), "1970-01-01T00:00:00Z");
         assert_eq!(timestamp(1_709_210_096), "2024-02-29T12:34:56Z");
+        assert_eq!(timestamp(4_107_542_400), "2100-03-01T00:00:00Z");
+        assert_eq!(timestamp(u64::MAX), "9999-12-31T23:59:59Z");
     }
 }

@@ -3,6 +3,8 @@
 use std::ops::Range;
 use std::os::fd::AsFd;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
+
 use super::Setting;
 use super::dialog;
 use super::document::{Document, Highlight};
@@ -79,7 +81,7 @@ pub fn page(screen: &mut Screen, setting: &Setting, name: &str) -> Result<Option
             }
             Some(Action::Copy(range)) => {
                 let copied = &pager.document.text[range];
-                screen.write(&format!("\x1b]52;c;{}\x07", base64(copied.as_bytes())));
+                screen.write(&format!("\x1b]52;c;{}\x07", BASE64_STANDARD.encode(copied)));
                 if !setting.read_only {
                     // A terminal pastes the end of a line as Enter.
                     client.call("copy", object! { "text": copied.replace('\n', "\r") })?;
@@ -323,17 +325,4 @@ impl Pager {
 
 fn starts_cell(c: char) -> bool {
     c == '\n' || text::char_width(c) > 0
-}
-
-fn base64(bytes: &[u8]) -> String {
-    const DIGITS: &[u8] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    let mut encoded = String::new();
-    for group in bytes.chunks(3) {
-        let bits = (0..3).fold(0, |bits, at| bits << 8 | usize::from(*group.get(at).unwrap_or(&0)));
-        for at in 0..4 {
-            let digit = if at <= group.len() { DIGITS[bits >> (18 - 6 * at) & 63] } else { b'=' };
-            encoded.push(digit.into());
-        }
-    }
-    encoded
 }

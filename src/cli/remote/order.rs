@@ -7,12 +7,13 @@
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 
+use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
+
 use super::marks;
 
 /// The far end is called with this and the packed order.
 pub const FLAG: &str = "--relayed";
 
-const DIGITS: &[u8; 64] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
 /// The PATH of a command that ssh runs seldom has the user's own folders.
 const PLACES: &str =
     r#"harness "$HOME/.local/bin/harness" "$HOME/bin/harness" "$HOME/.cargo/bin/harness""#;
@@ -50,28 +51,11 @@ impl Order {
             bytes.extend_from_slice(word.as_bytes());
             bytes.push(0);
         }
-        let (mut packed, mut bits, mut count) = (String::new(), 0_usize, 0);
-        // The extra byte pushes the last bits out, and too little of it is written to be read back.
-        for (at, &byte) in bytes.iter().chain(&[0]).enumerate() {
-            (bits, count) = (bits << 8 | usize::from(byte), count + 8);
-            while count >= 6 && (at < bytes.len() || count > 8) {
-                count -= 6;
-                packed.push(DIGITS[bits >> count & 63].into());
-            }
-        }
-        packed
+        BASE64_URL_SAFE_NO_PAD.encode(bytes)
     }
 
     pub fn unpack(packed: &OsStr) -> Option<Self> {
-        let (mut bytes, mut bits, mut count) = (Vec::new(), 0_usize, 0);
-        for digit in packed.as_bytes() {
-            (bits, count) =
-                (bits << 6 | DIGITS.iter().position(|known| known == digit)?, count + 6);
-            if count >= 8 {
-                count -= 8;
-                bytes.push((bits >> count) as u8);
-            }
-        }
+        let bytes = BASE64_URL_SAFE_NO_PAD.decode(packed.as_bytes()).ok()?;
         let mut words = bytes.strip_suffix(&[0])?.split(|&byte| byte == 0);
         let token = str::from_utf8(words.next()?).ok()?.to_owned();
         let stage = match words.next()? {
@@ -91,6 +75,12 @@ impl Order {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_packed_form_is_url_safe_and_has_no_padding() {
+        let order = Order { token: "t".into(), stage: Stage::Resume, words: vec!["~~~???".into()] };
+        assert_eq!(order.pack(), "dAAxAH5-fj8_PwA");
+    }
 
     #[test]
     fn every_byte_and_length_comes_back() {
