@@ -34,7 +34,7 @@ impl State {
         match byte {
             b'\r' => self.carriage_return(),
             b'\n' | 0x0b | 0x0c => self.line_feed(),
-            0x07 => self.attention = true,
+            0x07 => self.events.bell = true,
             0x08 => self.backspace(),
             b'\t' => self.tab_forward(1),
             0x0e => self.cursor.charsets.active = 1,

@@ -6,6 +6,7 @@ pub mod compare;
 mod control;
 mod cursor;
 mod edit;
+mod event;
 mod glyph;
 mod history;
 mod mirror;
@@ -28,13 +29,13 @@ mod tests;
 mod transcript;
 mod undo;
 
+pub use event::{Event, Reply};
 use history::History;
 pub use mirror::Mirror;
 pub use paint::{CatchUp, ERASE_IN_PLACE};
 use parser::Parser;
-pub use saved::Saved;
+pub use saved::{Saved, SavedCatchUp, SavedTranscript};
 pub use search::Search;
-pub use state::Reply;
 use state::State;
 pub use transcript::Transcript;
 pub use undo::{INTERRUPT, Undo};
@@ -152,12 +153,8 @@ impl Terminal {
         self.parser.is_in_string()
     }
 
-    pub fn take_replies(&mut self) -> Vec<Reply> {
-        std::mem::take(&mut self.state.replies)
-    }
-
-    /// Whether there has been a bell or a notification since the last call.
-    pub fn take_attention(&mut self) -> bool {
-        std::mem::take(&mut self.state.attention)
+    /// What has happened since the last call: every reply in order, then each other kind once.
+    pub fn take_events(&mut self) -> Vec<Event> {
+        std::mem::take(&mut self.state.events).into_events()
     }
 }

@@ -14,7 +14,7 @@ impl State {
         let (code, rest) = body.split_once(';').unwrap_or((&body, ""));
         let Ok(code) = code.parse::<usize>() else { return };
         match code {
-            0 | 2 => self.title = Some(cut(rest, TITLE_BYTES).into()),
+            0 | 2 => self.set_title(Some(cut(rest, TITLE_BYTES).into())),
             // The icon's name, the folder and the mouse pointer's shape.
             1 | 7 | 22 if rest.len() <= URI_BYTES && !rest.starts_with(['?', '<', '>']) => {
                 self.keep_setting(code.to_string(), rest);
@@ -29,11 +29,12 @@ impl State {
             }
             8 => self.set_link(rest),
             // After 9, a number starts one of ConEmu's commands, such as a progress bar.
-            9 => self.attention |= !is_conemu_command(rest),
+            9 => self.events.notification |= !is_conemu_command(rest),
             99 => {
-                self.attention |= !rest.split(';').next().is_some_and(|keys| keys.contains("p=?"))
+                self.events.notification |=
+                    !rest.split(';').next().is_some_and(|keys| keys.contains("p=?"))
             }
-            777 => self.attention |= rest.starts_with("notify"),
+            777 => self.events.notification |= rest.starts_with("notify"),
             10..=19 => (code..).zip(rest.split(';')).for_each(|(code, colour)| {
                 if NAMED_COLOURS.contains(&code) {
                     self.keep_colour(code.to_string(), colour);
@@ -70,6 +71,11 @@ impl State {
             (fits && !uri.is_empty()).then(|| Link::new(text.as_bytes(), Some(&self.link_bytes)));
     }
 
+    fn set_title(&mut self, title: Option<String>) {
+        self.title = title;
+        self.events.title = true;
+    }
+
     pub fn push_title(&mut self) {
         if self.titles.len() == STACK_DEPTH {
             self.titles.remove(0);
@@ -79,7 +85,7 @@ impl State {
 
     pub fn pop_title(&mut self) {
         if let Some(title) = self.titles.pop() {
-            self.title = title;
+            self.set_title(title);
         }
     }
 }

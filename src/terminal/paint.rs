@@ -18,10 +18,11 @@ pub const ERASE_IN_PLACE: &[u8] = b"\x1b[2H\x1b[J\x1b[H\x1b[2K";
 
 /// A replay in progress. It is made in pieces, so that a slow viewer costs little memory.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(into = "super::SavedCatchUp", from = "super::SavedCatchUp")]
 pub struct CatchUp {
     /// The next row of history to write.
     pub line: u64,
-    stream: Stream,
+    pub(super) stream: Stream,
 }
 
 impl CatchUp {

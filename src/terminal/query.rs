@@ -2,12 +2,13 @@
 //!
 //! Questions about colours and pixels get none: a made-up answer is worse than silence.
 
+use super::event::Reply;
 use super::sequence::Csi;
-use super::state::{Reply, State};
+use super::state::State;
 
 impl State {
     fn reply(&mut self, text: String, certain: bool) {
-        self.replies.push(Reply { text, certain });
+        self.events.replies.push(Reply { text, certain });
     }
 
     pub fn identify(&mut self) {

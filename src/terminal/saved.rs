@@ -1,4 +1,6 @@
-//! A terminal written down, for another build to take up.
+//! A terminal and its readers written down, for another build to take up.
+//!
+//! The types here are the format, so a new field needs `#[serde(default)]`.
 //!
 //! History and screens travel as what the painter writes, which any build can read whatever its
 //! own packing is. Each row of history ends in LF, or in VT if it is wrapped, so numbers are kept.
@@ -10,13 +12,13 @@ use super::row::Row;
 use super::state::{State, Touched};
 use super::stream::Stream;
 use super::style::Colour;
-use super::{CatchUp, Terminal};
+use super::{CatchUp, Terminal, Transcript};
 use crate::limits::MAX_COLS;
 
 const WRAPPED: u8 = 0x0b;
 
 /// What the bytes do not say.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Saved {
     cols: usize,
     rows: usize,
@@ -26,8 +28,92 @@ pub struct Saved {
     marked_line: u64,
     /// For each row from `marked_line` on with old text: its number, and that text's extent.
     old_text: Vec<(u64, u32, u32)>,
-    touched: Touched,
+    touched: SavedTouched,
     oversized: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct SavedTouched {
+    modes: u32,
+    tabs: bool,
+    palette: bool,
+    cursor_shape: bool,
+    charsets: bool,
+    origin_mode: bool,
+    old_alternate: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SavedCatchUp {
+    line: u64,
+    stream: SavedStream,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct SavedStream {
+    width: usize,
+    col: usize,
+    tinted: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SavedTranscript {
+    line: u64,
+    end: u64,
+    ansi: bool,
+    begun: Vec<u8>,
+    missed: u64,
+}
+
+impl From<Touched> for SavedTouched {
+    fn from(touched: Touched) -> Self {
+        let Touched { modes, tabs, palette, cursor_shape, charsets, origin_mode, old_alternate } =
+            touched;
+        Self { modes, tabs, palette, cursor_shape, charsets, origin_mode, old_alternate }
+    }
+}
+
+impl From<SavedTouched> for Touched {
+    fn from(saved: SavedTouched) -> Self {
+        let SavedTouched {
+            modes,
+            tabs,
+            palette,
+            cursor_shape,
+            charsets,
+            origin_mode,
+            old_alternate,
+        } = saved;
+        Self { modes, tabs, palette, cursor_shape, charsets, origin_mode, old_alternate }
+    }
+}
+
+impl From<CatchUp> for SavedCatchUp {
+    fn from(catch_up: CatchUp) -> Self {
+        let Stream { width, col, tinted } = catch_up.stream;
+        Self { line: catch_up.line, stream: SavedStream { width, col, tinted } }
+    }
+}
+
+impl From<SavedCatchUp> for CatchUp {
+    fn from(saved: SavedCatchUp) -> Self {
+        let SavedStream { width, col, tinted } = saved.stream;
+        Self { line: saved.line, stream: Stream { width, col, tinted } }
+    }
+}
+
+impl From<Transcript> for SavedTranscript {
+    fn from(transcript: Transcript) -> Self {
+        let Transcript { line, end, ansi, begun, missed } = transcript;
+        Self { line, end, ansi, begun, missed }
+    }
+}
+
+impl From<SavedTranscript> for Transcript {
+    fn from(saved: SavedTranscript) -> Self {
+        let SavedTranscript { line, end, ansi, begun, missed } = saved;
+        Self { line, end, ansi, begun, missed }
+    }
 }
 
 impl Terminal {
@@ -61,7 +147,7 @@ impl Terminal {
             history_bytes,
             marked_line: state.marked_line,
             old_text,
-            touched: state.touched,
+            touched: state.touched.into(),
             oversized: self.parser.oversized,
         }
     }
@@ -91,9 +177,12 @@ impl Terminal {
         let mut terminal =
             Self { state: State::new(cols, rows, history), parser: Default::default() };
         terminal.feed(screen_bytes);
+        // Painting the title is no news.
+        terminal.take_events();
         terminal.parser.oversized = saved.oversized;
         let state = &mut terminal.state;
-        (state.marked_line, state.touched) = (saved.marked_line, saved.touched);
+        state.marked_line = saved.marked_line;
+        state.touched = saved.touched.clone().into();
         let on_screens = state.screen.rows.iter_mut().chain(&mut state.hidden_screen.rows);
         on_screens.zip(state.history.end()..).for_each(|(row, line)| restore(row, line));
         Some(terminal)

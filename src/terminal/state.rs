@@ -5,9 +5,8 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::rc::Rc;
 
-use serde::{Deserialize, Serialize};
-
 use super::charset::Charsets;
+use super::event::Pending;
 use super::history::History;
 use super::modes::Modes;
 use super::row::Row;
@@ -50,7 +49,7 @@ impl Screen {
 
 /// The uncommon things that the program has ever changed. Undoing them all is right at any time,
 /// even for a terminal that has missed some output.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Touched {
     pub modes: u32,
     pub tabs: bool,
@@ -60,14 +59,6 @@ pub struct Touched {
     pub origin_mode: bool,
     /// Modes 47 and 1047.
     pub old_alternate: bool,
-}
-
-/// What the terminal would answer to a query.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Reply {
-    pub text: String,
-    /// Every terminal answers this query, so silence means that the link is dead.
-    pub certain: bool,
 }
 
 #[derive(Default)]
@@ -106,8 +97,7 @@ pub struct State {
     pub link_bytes: Rc<Cell<usize>>,
     pub touched: Touched,
 
-    pub replies: Vec<Reply>,
-    pub attention: bool,
+    pub events: Pending,
 }
 
 impl State {
@@ -139,11 +129,11 @@ impl State {
     /// RIS. History goes too, as in xterm.
     pub fn reset(&mut self) {
         self.history.clear();
+        self.events.title = true;
         *self = Self {
             touched: self.touched,
             marked_line: self.marked_line,
-            replies: std::mem::take(&mut self.replies),
-            attention: self.attention,
+            events: std::mem::take(&mut self.events),
             ..Self::new(self.cols, self.rows, std::mem::take(&mut self.history))
         };
     }

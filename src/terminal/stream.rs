@@ -1,19 +1,17 @@
 //! Rows as a stream of text, which a terminal wraps and scrolls by itself.
 
-use serde::{Deserialize, Serialize};
-
 use super::glyph;
 use super::row::Row;
 use super::style::{Colour, Style, number};
 
 /// Where the receiving terminal's cursor is. Between rows its pen is plain.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Stream {
-    width: usize,
+    pub width: usize,
     /// Equal to `width` while a wrap is pending.
-    col: usize,
+    pub col: usize,
     /// The terminal may have scrolled with a coloured pen, which colours the new row.
-    tinted: bool,
+    pub tinted: bool,
 }
 
 impl Stream {

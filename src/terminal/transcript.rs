@@ -58,14 +58,15 @@ impl Terminal {
 }
 
 /// A reader's place in the text. Wrapped rows are joined.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(into = "super::SavedTranscript", from = "super::SavedTranscript")]
 pub struct Transcript {
-    line: u64,
+    pub(super) line: u64,
     /// A reader that does not follow stops here, however much the program adds meanwhile.
-    end: u64,
-    ansi: bool,
+    pub(super) end: u64,
+    pub(super) ansi: bool,
     /// What has been read of the cursor's row.
-    begun: Vec<u8>,
+    pub(super) begun: Vec<u8>,
     /// Rows that history dropped before they were read.
     pub missed: u64,
 }

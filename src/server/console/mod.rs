@@ -22,7 +22,7 @@ use crate::json::object;
 use crate::limits::{QUEUED_INPUT_BYTES, VIEWER_QUEUE_BYTES};
 use crate::protocol::Close;
 use crate::protocol::frame::{self, Kind};
-use crate::terminal::{INTERRUPT, Terminal};
+use crate::terminal::{Event, INTERRUPT, Reply, Terminal};
 
 /// More than a PTY holds. What is still coming after that is from a process left behind.
 const LAST_OUTPUT_BYTES: usize = 1024 * 1024;
@@ -118,19 +118,13 @@ impl Console {
         self.last_output = hub.now;
         hub.answered(self.id);
 
-        for reply in self.terminal.take_replies() {
-            match self.viewers.iter_mut().find(|viewer| viewer.is_live()) {
-                Some(viewer) => viewer.queries.ask(reply, hub.now),
-                // A program that asks and never reads gets no more than fits.
-                None if self
-                    .pty
-                    .as_ref()
-                    .is_some_and(|pty| pty.queued() > QUEUED_INPUT_BYTES / 4) => {}
-                None => self.write_input(reply.text.as_bytes(), hub),
+        for event in self.terminal.take_events() {
+            match event {
+                Event::Reply(reply) => self.answer_query(reply, hub),
+                Event::Bell | Event::Notification => self.set_attention(true, hub),
+                // Compared below, since a title also comes from a handover or a replayed log.
+                Event::Title => {}
             }
-        }
-        if self.terminal.take_attention() {
-            self.set_attention(true, hub);
         }
         if self.terminal.title() != self.announced_title.as_deref() {
             self.announced_title = self.terminal.title().map(String::from);
@@ -139,6 +133,15 @@ impl Console {
             }
         }
         count
+    }
+
+    fn answer_query(&mut self, reply: Reply, hub: &mut Hub) {
+        match self.viewers.iter_mut().find(|viewer| viewer.is_live()) {
+            Some(viewer) => viewer.queries.ask(reply, hub.now),
+            // A program that asks and never reads gets no more than fits.
+            None if self.pty.as_ref().is_some_and(|pty| pty.queued() > QUEUED_INPUT_BYTES / 4) => {}
+            None => self.write_input(reply.text.as_bytes(), hub),
+        }
     }
 
     /// The live viewer comes before the emulator, which is then off the path of an echo.
@@ -172,7 +175,7 @@ impl Console {
         {
             self.terminal.feed(piece);
             self.revision += 1;
-            _ = (self.terminal.take_replies(), self.terminal.take_attention());
+            self.terminal.take_events();
         }
     }
 

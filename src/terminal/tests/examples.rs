@@ -1,7 +1,7 @@
 //! Single behaviours, each with the value that xterm gives.
 
 use super::super::compare::{assert_same, like, painted};
-use super::super::{Search, Terminal, Transcript};
+use super::super::{CatchUp, Event, SavedCatchUp, SavedTranscript, Search, Terminal, Transcript};
 use crate::limits::{CLUSTER_BYTES, HISTORY_BYTES, LINK_BYTES, MAX_COLS, MAX_ROWS};
 
 fn after(cols: usize, rows: usize, output: &str) -> Terminal {
@@ -101,8 +101,41 @@ fn only_bells_and_notifications_call_for_attention() {
         ("\x1b]2;title\x07", false),
         ("\x1b]9;4;1;50\x07", false),
     ] {
-        assert_eq!(after(8, 2, output).take_attention(), calls, "{output:?}");
+        let events = after(8, 2, output).take_events();
+        let called = events.contains(&Event::Bell) || events.contains(&Event::Notification);
+        assert_eq!(called, calls, "{output:?}");
     }
+}
+
+#[test]
+fn a_flood_is_one_event_of_each_kind() {
+    let mut terminal = after(8, 2, &"\x07\x1b]2;a\x07\x1b]9;done\x07".repeat(1000));
+    assert_eq!(terminal.take_events(), [Event::Bell, Event::Notification, Event::Title]);
+    assert_eq!(terminal.take_events(), []);
+}
+
+#[test]
+fn a_pop_and_a_reset_report_the_title_and_a_load_does_not() {
+    let mut terminal = after(8, 2, "\x1b[22t\x1b]2;a\x07");
+    let mut bytes = Vec::new();
+    let saved = terminal.save(&mut bytes);
+    assert_eq!(Terminal::load(&saved, &bytes).unwrap().take_events(), []);
+    terminal.take_events();
+    for output in ["\x1b[23t", "\x1bc"] {
+        terminal.feed(output.as_bytes());
+        assert_eq!(terminal.take_events(), [Event::Title], "{output:?}");
+    }
+}
+
+#[test]
+fn saved_readers_keep_their_released_form() {
+    let json = r#"{"line":7,"stream":{"width":80,"col":3,"tinted":true}}"#;
+    let catch_up = CatchUp::from(serde_json::from_str::<SavedCatchUp>(json).unwrap());
+    assert_eq!(serde_json::to_string(&SavedCatchUp::from(catch_up)).unwrap(), json);
+
+    let json = r#"{"line":7,"end":9,"ansi":true,"begun":[97],"missed":2}"#;
+    let transcript = Transcript::from(serde_json::from_str::<SavedTranscript>(json).unwrap());
+    assert_eq!(serde_json::to_string(&SavedTranscript::from(transcript)).unwrap(), json);
 }
 
 #[test]

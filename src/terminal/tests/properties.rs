@@ -1,7 +1,7 @@
 //! What holds for any output. `HARNESS_TEST_SEEDS` asks for more seeds than the usual few.
 
 use super::super::compare::{assert_same, assert_short_paths_equal_vte, like, painted};
-use super::super::{INTERRUPT, Mirror, Terminal};
+use super::super::{Event, INTERRUPT, Mirror, Terminal};
 use super::output::{self, Dice};
 
 pub fn seeds(usual: u64) -> impl Iterator<Item = Dice> {
@@ -21,9 +21,8 @@ fn a_painted_terminal_equals_the_original_and_stays_equal() {
         original.feed(before);
         let mut copy = like(&original);
         copy.feed(&painted(&original));
-        assert!(
-            copy.take_replies().is_empty() && !copy.take_attention() && !copy.state.synchronized
-        );
+        assert!(copy.take_events().iter().all(|event| *event == Event::Title));
+        assert!(!copy.state.synchronized);
         assert_same(&original, &copy, before);
         original.feed(after);
         copy.feed(after);
@@ -39,7 +38,7 @@ fn splitting_the_input_anywhere_changes_nothing() {
         whole.feed(&bytes);
         bytes.chunks(1 + dice.below(7)).for_each(|piece| split.feed(piece));
         assert_same(&whole, &split, &bytes);
-        assert_eq!(whole.take_replies(), split.take_replies());
+        assert_eq!(whole.take_events(), split.take_events());
     }
 }
 

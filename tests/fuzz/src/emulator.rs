@@ -1,7 +1,7 @@
 //! The emulator and its painter. An input is a property, a size, a number and then output.
 
 use crate::terminal::compare::{assert_same, assert_short_paths_equal_vte, like, painted};
-use crate::terminal::{Mirror, Terminal, Transcript};
+use crate::terminal::{Event, Mirror, Terminal, Transcript};
 
 /// Never part of UTF-8. The two bytes after it are a new size.
 const RESIZE: u8 = 0xff;
@@ -56,7 +56,7 @@ fn splits(mut whole: Terminal, bytes: &[u8], length: usize) {
     whole.feed(bytes);
     bytes.chunks(length).for_each(|piece| split.feed(piece));
     assert_same(&whole, &split, bytes);
-    assert_eq!(whole.take_replies(), split.take_replies());
+    assert_eq!(whole.take_events(), split.take_events());
 }
 
 fn paints(mut original: Terminal, bytes: &[u8], cut: usize) {
@@ -67,7 +67,7 @@ fn paints(mut original: Terminal, bytes: &[u8], cut: usize) {
     }
     let mut copy = like(&original);
     copy.feed(&painted(&original));
-    assert!(copy.take_replies().is_empty() && !copy.take_attention());
+    assert!(copy.take_events().iter().all(|event| *event == Event::Title));
     assert_same(&original, &copy, before);
     original.feed(after);
     copy.feed(after);
