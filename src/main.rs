@@ -4,6 +4,7 @@ mod cli;
 mod client;
 mod config;
 mod error;
+mod escape;
 mod json;
 mod limits;
 mod pattern;

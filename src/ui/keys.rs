@@ -3,6 +3,9 @@
 //! The terminal has its default modes, but keys that were typed ahead may be in the encoding that
 //! the program had asked for, with replies and mouse reports among them.
 
+use crate::escape::input::{self, Position, Step};
+use crate::escape::key::{CTRL, KeyParameters, SHIFT};
+
 pub const ESC: char = '\x1b';
 pub const ENTER: char = '\r';
 
@@ -31,58 +34,61 @@ pub struct Decoder {
 impl Decoder {
     /// How many bytes the first thing takes, and the key if it is one. `None` if it is unfinished.
     pub fn decode(&mut self, bytes: &[u8]) -> Option<(usize, Option<Key>)> {
-        match bytes {
-            [] | [0x1b] | [0x1b, b'O'] | [0x1b, b'[', b'M'] => None,
-            [0x1b, b'[', b'M', ..] => (bytes.len() >= 6).then_some((6, None)),
-            [0x1b, b'[', rest @ ..] => {
-                let end = rest.iter().position(|byte| !(0x20..0x40).contains(byte))?;
-                let values = str::from_utf8(&rest[..end]).unwrap_or_default();
-                let key = self.sequence(values, rest[end]);
-                Some((end + 3, key.filter(|_| !self.in_paste)))
+        if *bytes.first()? != input::ESC {
+            return self.character(bytes);
+        }
+        let mut position = Position::Escape;
+        for (at, &byte) in bytes.iter().enumerate().skip(1) {
+            let mut step = position.step(byte, at);
+            if (position, step) == (Position::StringEnd, Step::Invalid) {
+                step = Position::String.step(byte, at);
             }
-            [0x1b, b'O', action, ..] if !self.in_paste => Some((3, Some(lettered(*action)))),
-            [0x1b, b']' | b'P' | b'_', b'0'..=b'9' | b'>' | b'!' | b'G', ..] if !self.in_paste => {
-                let end = (3..bytes.len())
-                    .find(|&at| bytes[at] == 0x07 || bytes[at - 1..=at] == *b"\x1b\\")?;
-                Some((end + 1, None))
-            }
-            _ => {
-                let start = &bytes[..bytes.len().min(4)];
-                match start.utf8_chunks().next()?.valid().chars().next() {
-                    Some(c) if self.in_paste => Some((c.len_utf8(), Some(Key::Pasted(c)))),
-                    Some(c) => Some((c.len_utf8(), Some(Key::Char(c)))),
-                    None => str::from_utf8(start).err()?.error_len().map(|length| (length, None)),
+            let key = match (position, step) {
+                // Pasted text has no strings and no keypad keys.
+                (Position::Ss3 | Position::StringStart, _) if self.in_paste => {
+                    return self.character(bytes);
                 }
-            }
+                (_, Step::Continue(next)) => {
+                    position = next;
+                    continue;
+                }
+                // A stray control does not end a reply, whose rest would then be taken for keys.
+                (Position::String | Position::StringEnd, Step::Invalid) => {
+                    position = Position::String;
+                    continue;
+                }
+                // Alt with a key is read as Esc and then that key.
+                (Position::Escape | Position::StringStart, _) => return self.character(bytes),
+                (Position::Ss3, _) => Some(lettered(byte)),
+                (Position::Csi, _) => self.sequence(&bytes[2..at], byte).filter(|_| !self.in_paste),
+                _ => None,
+            };
+            return Some((at + 1, key));
+        }
+        // With nothing after it, the start of a string is Alt with a key too.
+        if position == Position::StringStart { self.character(bytes) } else { None }
+    }
+
+    /// Like `decode`, for one UTF-8 character. Invalid bytes are no key.
+    fn character(&self, bytes: &[u8]) -> Option<(usize, Option<Key>)> {
+        let start = &bytes[..bytes.len().min(4)];
+        match start.utf8_chunks().next()?.valid().chars().next() {
+            Some(c) if self.in_paste => Some((c.len_utf8(), Some(Key::Pasted(c)))),
+            Some(c) => Some((c.len_utf8(), Some(Key::Char(c)))),
+            None => str::from_utf8(start).err()?.error_len().map(|length| (length, None)),
         }
     }
 
-    fn sequence(&mut self, values: &str, action: u8) -> Option<Key> {
-        let field = |index: usize, part: usize| -> Option<u32> {
-            values.split(';').nth(index)?.split(':').nth(part)?.parse().ok()
-        };
-        let character = |code: u32| {
-            let c = char::from_u32(code)?;
-            Some(match field(1, 0).unwrap_or(1).saturating_sub(1) & 63 {
-                // Shift and the like, pressed alone.
-                _ if (0xe000..0xf900).contains(&code) => return None,
-                0 => Key::Char(c),
-                1 => Key::Char(
-                    field(0, 1).and_then(char::from_u32).unwrap_or(c.to_ascii_uppercase()),
-                ),
-                4 if c.is_ascii() => Key::Char(char::from(c as u8 & 0x1f)),
-                _ => Key::Other,
-            })
-        };
-        let is_release = field(1, 1) == Some(3);
-        match (action, field(0, 0)) {
-            _ if is_release => None,
+    fn sequence(&mut self, values: &[u8], action: u8) -> Option<Key> {
+        let key = KeyParameters::parse(values, action).filter(|key| !key.is_release)?;
+        if let Some(code) = key.code {
+            return coded(code, &key);
+        }
+        match (action, key.number) {
             (b'~', Some(marker @ (200 | 201))) => {
                 self.in_paste = marker == 200;
                 None
             }
-            (b'~', Some(27)) => character(field(2, 0)?),
-            (b'u', code) => character(code?),
             (b'~', Some(1 | 7)) => Some(Key::Home),
             (b'~', Some(4 | 8)) => Some(Key::End),
             (b'~', Some(5)) => Some(Key::PageUp),
@@ -91,6 +97,21 @@ impl Decoder {
             _ => None,
         }
     }
+}
+
+/// A key in the kitty or the modifyOtherKeys encoding.
+fn coded(code: u32, key: &KeyParameters) -> Option<Key> {
+    // Kitty numbers Shift and other keys that have no character from the private use area.
+    if (0xe000..0xf900).contains(&code) {
+        return None;
+    }
+    let c = char::from_u32(code)?;
+    Some(match key.modifiers {
+        0 => Key::Char(c),
+        SHIFT => Key::Char(key.shifted.and_then(char::from_u32).unwrap_or(c.to_ascii_uppercase())),
+        CTRL if c.is_ascii() => Key::Char(char::from(c as u8 & 0x1f)),
+        _ => Key::Other,
+    })
 }
 
 fn lettered(action: u8) -> Key {
@@ -113,7 +134,9 @@ pub fn edit(line: &mut String, key: Key) -> bool {
         Key::Char('\x15') => line.clear(),
         Key::Char('\x17') => line.truncate(line.trim_end().rfind(' ').map_or(0, |at| at + 1)),
         Key::Char(c) | Key::Pasted(c) if !c.is_control() => {
-            line.extend((line.len() < crate::limits::REGEX_BYTES / 4).then_some(c));
+            if line.len() < crate::limits::REGEX_BYTES / 4 {
+                line.push(c);
+            }
         }
         _ => return false,
     }

@@ -6,8 +6,9 @@
 
 use serde::{Deserialize, Serialize};
 
-const ESC: u8 = 0x1b;
-const PASTE_END: &[u8] = b"\x1b[201~";
+use crate::escape::input::{ESC, Position, Step};
+use crate::escape::key::{CTRL, KeyParameters, SHIFT};
+
 const LONGEST_KEY: usize = 64;
 
 /// How long bytes that may be the prefix are held back.
@@ -43,26 +44,9 @@ pub struct Situation {
     pub reply_due: bool,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-enum State {
-    #[default]
-    Ground,
-    Escape,
-    Csi,
-    Ss3,
-    /// After `ESC ]`, `ESC P` or `ESC _`, which are also Alt with a key.
-    StringStart,
-    String,
-    StringEnd,
-    /// The bytes left of an old-style mouse report.
-    Mouse(u8),
-    /// How much of the end marker has been seen.
-    Paste(u8),
-}
-
 #[derive(Default, Serialize, Deserialize)]
 pub struct Scanner {
-    state: State,
+    state: Position,
     sequence: Vec<u8>,
     /// How much of the sequence has been let out already.
     released: usize,
@@ -74,49 +58,31 @@ pub struct Scanner {
     pub deadline: Option<u64>,
 }
 
-/// A key in the kitty or the modifyOtherKeys encoding.
-struct Key {
-    code: u32,
-    /// The character or control character that it stands for.
-    meaning: Option<char>,
-    is_release: bool,
+/// The character or control character that a kitty or modifyOtherKeys key stands for.
+fn meaning(key: &KeyParameters) -> Option<char> {
+    const CTRL_SHIFT: u32 = CTRL | SHIFT;
+    let code = key.code?;
+    // In a layout that is not Latin, the key is known by its place.
+    let latin = u8::try_from(key.base_layout.filter(|_| code > 127).unwrap_or(code)).ok()?;
+    let shifted = key.shifted.and_then(|code| u8::try_from(code).ok());
+    let byte = match (key.modifiers, latin) {
+        (0, _) => latin,
+        (SHIFT, b'/') => shifted.unwrap_or(b'?'),
+        (SHIFT, b'\'') => shifted.unwrap_or(b'"'),
+        (SHIFT, _) => shifted.unwrap_or(latin.to_ascii_uppercase()),
+        (CTRL, b' ' | b'@'..=b'z') => latin & 0x1f,
+        (CTRL_SHIFT, _) => match shifted.unwrap_or(latin) {
+            symbol @ (b'@' | b'^' | b'_') => symbol & 0x1f,
+            _ => return None,
+        },
+        _ => return None,
+    };
+    Some(byte.into())
 }
 
-impl Key {
-    fn parse(values: &[u8], action: u8) -> Option<Self> {
-        let field = |index: usize, part: usize| -> Option<u32> {
-            let text = values.split(|&b| b == b';').nth(index)?.split(|&b| b == b':').nth(part)?;
-            str::from_utf8(text).ok()?.parse().ok()
-        };
-        let is_release = field(1, 1) == Some(3);
-        let code = match action {
-            b'u' => field(0, 0)?,
-            b'~' if field(0, 0) == Some(27) => field(2, 0)?,
-            _ => return is_release.then_some(Self { code: 0, meaning: None, is_release }),
-        };
-        // In a layout that is not Latin, the key is known by its place.
-        let latin = u8::try_from(field(0, 2).filter(|_| code > 127).unwrap_or(code)).ok();
-        let shifted = field(0, 1).and_then(|code| u8::try_from(code).ok());
-        // Caps Lock and Num Lock are left out.
-        let meaning =
-            latin.and_then(|key| match (field(1, 0).unwrap_or(1).saturating_sub(1) & 63, key) {
-                (0, _) => Some(key),
-                (1, b'/') => shifted.or(Some(b'?')),
-                (1, b'\'') => shifted.or(Some(b'"')),
-                (1, _) => shifted.or(Some(key.to_ascii_uppercase())),
-                (4, b' ' | b'@'..=b'z') => Some(key & 0x1f),
-                (5, _) => {
-                    shifted.or(Some(key)).filter(|key| b"@^_".contains(key)).map(|key| key & 0x1f)
-                }
-                _ => None,
-            });
-        Some(Self { code, meaning: meaning.map(char::from), is_release })
-    }
-
-    /// Shift, Ctrl and the like, or a lock, pressed alone.
-    fn is_modifier(&self) -> bool {
-        matches!(self.code, 57358..=57360 | 57441..=57454)
-    }
+/// Whether a kitty key code is Shift, Ctrl or the like, or a lock.
+fn is_modifier(code: u32) -> bool {
+    matches!(code, 57358..=57360 | 57441..=57454)
 }
 
 /// The command that a key after the prefix stands for.
@@ -148,8 +114,8 @@ impl Scanner {
         out: &mut Vec<Input>,
     ) -> &'a [u8] {
         let gap = match self.state {
-            State::Paste(_) => PASTE_GAP_MS,
-            State::String | State::StringEnd => REPLY_GAP_MS,
+            Position::Paste(_) => PASTE_GAP_MS,
+            Position::String | Position::StringEnd => REPLY_GAP_MS,
             _ if at.reply_due || !at.live => REPLY_GAP_MS,
             _ => HOLD_MS,
         };
@@ -157,13 +123,14 @@ impl Scanner {
         if at.now.saturating_sub(self.last_read) > gap && !is_holding {
             self.take();
         }
-        (self.last_read, self.deadline) = (at.now, None);
+        self.last_read = at.now;
+        self.deadline = None;
         while let Some(&byte) = bytes.first() {
             let plain = match self.state {
-                State::Ground if self.armed.is_none() => {
+                Position::Ground if self.armed.is_none() => {
                     bytes.iter().position(|&b| b == ESC || Some(b) == at.prefix)
                 }
-                State::Paste(0) => bytes.iter().position(|&b| b == ESC),
+                Position::Paste(0) => bytes.iter().position(|&b| b == ESC),
                 _ => Some(0),
             };
             match plain.unwrap_or(bytes.len()) {
@@ -187,11 +154,11 @@ impl Scanner {
         }
         let may_be_key = || self.sequence[2..].iter().all(|byte| (b'0'..=b';').contains(byte));
         let hold = match self.state {
-            State::String | State::StringEnd => None,
-            State::Escape if !at.live && !at.reply_due => Some(HOLD_MS),
+            Position::String | Position::StringEnd => None,
+            Position::Escape if !at.live && !at.reply_due => Some(HOLD_MS),
             _ if !at.live => Some(REPLY_GAP_MS),
-            State::Escape => at.kitty.then_some(HOLD_MS),
-            State::Csi if at.prefix.is_some() && may_be_key() => Some(HOLD_MS),
+            Position::Escape => at.kitty.then_some(HOLD_MS),
+            Position::Csi if at.prefix.is_some() && may_be_key() => Some(HOLD_MS),
             _ => (at.reply_due || self.armed.is_some()).then_some(HOLD_MS),
         };
         self.deadline = hold.map(|ms| at.now + ms);
@@ -203,80 +170,61 @@ impl Scanner {
     /// Lets out what is held. If the rest follows in time, the whole is still known for what it is.
     pub fn release(&mut self, at: Situation, out: &mut Vec<Input>) {
         self.deadline = None;
-        if self.armed.is_some() && !matches!(self.state, State::String | State::StringEnd) {
-            let meaning = (self.state == State::Escape).then_some('\x1b');
+        if self.armed.is_some() && !self.state.is_in_string() {
+            let meaning = (self.state == Position::Escape).then_some('\x1b');
             return self.finish_key(meaning, 0, at, out);
         }
         let held = self.sequence[self.released..].to_vec();
         self.released = self.sequence.len();
         match self.state {
-            State::String | State::StringEnd => {
-                (self.sequence, self.released) = Default::default();
+            Position::String | Position::StringEnd => {
+                self.sequence = Vec::new();
+                self.released = 0;
                 out.push(Input::Reply { bytes: held, certain: false });
             }
-            State::Escape | State::StringStart | State::Ss3 => push_typed(out, &held),
+            Position::Escape | Position::StringStart | Position::Ss3 => push_typed(out, &held),
             _ => out.push(Input::Report(held)),
         }
     }
 
     /// Returns whether the byte was taken; if not, it starts something else.
     fn step(&mut self, byte: u8, at: Situation, out: &mut Vec<Input>) -> bool {
-        use State::*;
-        let next = match (self.state, byte) {
-            (Paste(seen), _) => {
-                let seen = if byte == PASTE_END[usize::from(seen)] {
-                    seen + 1
-                } else {
-                    u8::from(byte == ESC)
-                };
-                self.state =
-                    if usize::from(seen) == PASTE_END.len() { Ground } else { Paste(seen) };
-                push_typed(out, &[byte]);
-                return true;
-            }
-            (Ground, ESC) => Escape,
-            (Escape, b'[') => Csi,
-            (Escape, b'O') => Ss3,
-            (Escape, b']' | b'P' | b'_') => StringStart,
-            (Csi, b'M') if self.sequence.len() == 2 => Mouse(3),
-            (Csi, 0x20..0x40) if self.sequence.len() < LONGEST_KEY => Csi,
-            (StringStart, b'0'..=b'9' | b'>' | b'!' | b'G') | (String, 0x20..) => String,
-            (String, ESC) => StringEnd,
-            (Mouse(left @ 2..), _) => Mouse(left - 1),
-            (Ground | Mouse(_), _)
-            | (Escape | Ss3, 0x20..)
-            | (Csi, 0x40..0x7f)
-            | (String, 0x07)
-            | (StringEnd, b'\\') => {
-                self.sequence.push(byte);
-                self.finish(at, out);
-                return true;
-            }
-            _ => {
+        let step = match self.state.step(byte, self.sequence.len()) {
+            Step::Continue(Position::Csi) if self.sequence.len() >= LONGEST_KEY => Step::Invalid,
+            step => step,
+        };
+        let in_paste = matches!(self.state, Position::Paste(_));
+        match step {
+            Step::Invalid => {
                 self.release(at, out);
                 self.take();
                 return false;
             }
-        };
-        self.sequence.push(byte);
-        self.state = next;
+            _ if in_paste => push_typed(out, &[byte]),
+            _ => self.sequence.push(byte),
+        }
+        match step {
+            Step::Continue(next) => self.state = next,
+            _ if in_paste => self.state = Position::Ground,
+            _ => self.finish(at, out),
+        }
         true
     }
 
     /// Ends the sequence. Returns the part of it that has not been let out.
     fn take(&mut self) -> Vec<u8> {
-        self.state = State::Ground;
+        self.state = Position::Ground;
         std::mem::take(&mut self.sequence).split_off(std::mem::take(&mut self.released))
     }
 
     fn finish(&mut self, at: Situation, out: &mut Vec<Input>) {
         let (values, action) = match (self.state, self.sequence.as_slice()) {
-            (State::Ground, &[byte]) => {
+            (Position::Ground, &[byte]) => {
                 return self.finish_key(Some(byte.into()), byte.into(), at, out);
             }
-            (State::Csi, [_, _, values @ .., action]) => (values, *action),
-            (State::Mouse(_), _) => return out.push(Input::Report(self.take())),
-            (State::String | State::StringEnd, _) => {
+            (Position::Csi, [_, _, values @ .., action]) => (values, *action),
+            (Position::Mouse(_), _) => return out.push(Input::Report(self.take())),
+            (Position::String | Position::StringEnd, _) => {
                 return out.push(Input::Reply { bytes: self.take(), certain: false });
             }
             _ => return self.finish_key(None, 0, at, out),
@@ -291,19 +239,21 @@ impl Scanner {
             ([], b'I' | b'O') | (_, b'M' | b'm') => out.push(Input::Report(self.take())),
             (b"200", b'~') => {
                 push_typed(out, &self.take());
-                (self.state, self.armed) = (State::Paste(0), None);
+                self.state = Position::Paste(0);
+                self.armed = None;
             }
-            _ => match Key::parse(values, action) {
-                Some(key) if key.is_release && self.swallowed.contains(&key.code) => {
-                    self.swallowed.retain(|&code| code != key.code);
+            _ => {
+                let key = KeyParameters::parse(values, action).unwrap_or_default();
+                let code = key.code.unwrap_or(0);
+                if key.is_release && self.swallowed.contains(&code) {
+                    self.swallowed.retain(|&other| other != code);
                     self.take();
+                } else if key.is_release || is_modifier(code) {
+                    out.push(Input::Report(self.take()));
+                } else {
+                    self.finish_key(meaning(&key), code, at, out);
                 }
-                Some(key) if key.is_release || key.is_modifier() => {
-                    out.push(Input::Report(self.take()))
-                }
-                Some(key) => self.finish_key(key.meaning, key.code, at, out),
-                None => self.finish_key(None, 0, at, out),
-            },
+            }
         }
     }
 
@@ -314,7 +264,8 @@ impl Scanner {
         at: Situation,
         out: &mut Vec<Input>,
     ) {
-        let (whole, bytes) = (self.sequence.clone(), self.take());
+        let whole = self.sequence.clone();
+        let bytes = self.take();
         let is_prefix = meaning.is_some() && meaning == at.prefix.map(char::from);
         let letter = at.prefix.map(|prefix| char::from(prefix | 0x40).to_ascii_lowercase());
         self.swallowed.retain(|&other| other != code);

@@ -16,6 +16,9 @@ mod env_file;
 #[path = "../../../src/error.rs"]
 mod error;
 #[allow(dead_code)]
+#[path = "../../../src/escape/mod.rs"]
+mod escape;
+#[allow(dead_code)]
 #[path = "../../../src/protocol/frame.rs"]
 mod frame;
 #[allow(dead_code, unused_imports, unused_macros)]

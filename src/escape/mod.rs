@@ -1,0 +1,4 @@
+//! The grammar of escape sequences, for every reader of them. It does no I/O and keeps no bytes.
+
+pub mod input;
+pub mod key;
