@@ -17,6 +17,8 @@ pub const UNREAD_EVENT_BYTES: usize = MIB;
 pub const HARNESSES: usize = 4096;
 /// Requests on one harness that are waiting for their answer.
 pub const WAITING_REQUESTS: usize = 256;
+/// The harnesses that a terminal remembers having been in.
+pub const VISITS: usize = 1024;
 
 /// A wide character needs two columns.
 pub const MIN_COLS: usize = 2;

@@ -10,6 +10,7 @@ mod limits;
 mod pattern;
 mod protocol;
 mod server;
+mod session;
 mod supervisor;
 #[allow(unsafe_code)]
 mod sys;

@@ -90,7 +90,8 @@ fn control(args: &Args, op: &str) -> Result<u8> {
 fn is_selected(info: &Info, op: &str) -> bool {
     match op {
         "remove" => {
-            info.provenance == "scratch" && matches!(info.state.as_str(), "exited" | "failed")
+            info.provenance.to_string() == "scratch"
+                && matches!(info.state.to_string().as_str(), "exited" | "failed")
         }
         "stop" => true,
         // One that is disabled starts only by name.

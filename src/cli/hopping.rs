@@ -56,7 +56,7 @@ fn notice(message: impl Into<String>) -> Result<Step> {
 
 /// Whether it can be hopped to. One that is on its way out would end the client.
 fn is_open(info: &Info) -> bool {
-    info.is_running() || info.state == "restarting"
+    info.is_running() || info.state.to_string() == "restarting"
 }
 
 impl<'a> Tour<'a> {

@@ -42,8 +42,7 @@ fn list(args: &Args) -> Result<u8> {
 /// Prints some of the harnesses, or with none, a hint.
 pub fn show_list(args: &Args, wanted: &dyn Fn(&Info) -> bool, hint: &str) -> Result<u8> {
     let mut client = Context::new(args)?.try_connect(Wants::Control)?;
-    let list = if args.json() { Client::list } else { Client::list_briefly };
-    let mut infos = client.as_mut().map_or(Ok(Vec::new()), list)?;
+    let mut infos = client.as_mut().map_or(Ok(Vec::new()), Client::list)?;
     infos.retain(wanted);
     match (args.json(), infos.is_empty()) {
         (true, _) => output::json(&infos)?,
@@ -88,7 +87,7 @@ fn describe(args: &Args) -> Result<u8> {
         ("state", Some(table::state(&info))),
         ("problem", info.problem.clone()),
         ("description", info.description.clone()),
-        ("provenance", Some(info.provenance.clone())),
+        ("provenance", Some(info.provenance.to_string())),
         ("project", info.project.clone()),
         ("kind", Some(info.kind.clone())),
         ("command", Some(table::command_line(&info))),

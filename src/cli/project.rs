@@ -114,7 +114,7 @@ fn report(args: &Args, answer: &Value) -> Result<u8> {
                 output::note(&format!(
                     "{name} runs as it was defined before; `harness restart {quoted}` applies the change"
                 ));
-            } else if info.state == "stopped" && info.enabled {
+            } else if info.state.to_string() == "stopped" && info.enabled {
                 output::note(&format!("{name} stays stopped until `harness start {quoted}`"));
             }
         }

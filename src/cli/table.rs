@@ -15,19 +15,7 @@ const LEAST_LAST_COLUMN: usize = 16;
 
 /// The state with what a glance should catch: `exited 7`, `running (attention)`.
 pub fn state(info: &Info) -> String {
-    let mut state = info.state.clone();
-    if let (Some(code), "exited" | "failed" | "restarting") =
-        (info.last_exit_code, info.state.as_str())
-    {
-        state += &format!(" {code}");
-    }
-    let marks = [
-        (info.attention, "attention"),
-        (info.flapping, "flapping"),
-        (info.config_changed, "config changed"),
-    ];
-    let marks: Vec<&str> = marks.into_iter().filter(|(on, _)| *on).map(|(_, mark)| mark).collect();
-    if marks.is_empty() { state } else { format!("{state} ({})", marks.join(", ")) }
+    info.status().to_string()
 }
 
 pub fn command_line(info: &Info) -> String {
@@ -35,7 +23,7 @@ pub fn command_line(info: &Info) -> String {
 }
 
 pub fn colour(info: &Info) -> &'static str {
-    match (info.state.as_str(), info.last_exit_code) {
+    match (info.state.to_string().as_str(), info.last_exit_code) {
         _ if info.attention => "1;33",
         ("running", _) if !info.flapping && !info.config_changed => "32",
         ("stopped", _) | ("exited", Some(0)) => "2",

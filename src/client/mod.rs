@@ -17,7 +17,7 @@ use crate::error::{Code, Error, Result};
 use crate::json::object;
 use crate::limits::FRAME_BYTES;
 use crate::protocol::frame::{self, Decoder, Frame, Kind};
-use crate::protocol::{Close, Hello, Info, PROTO_VERSION, VERSION, same_major};
+use crate::protocol::{Close, Info, PROTO_VERSION, ServerHello, VERSION, same_major};
 use crate::sys::fd;
 
 const HELLO_PATIENCE_MS: u32 = 15_000;
@@ -26,7 +26,7 @@ pub struct Client {
     stream: UnixStream,
     decoder: Decoder,
     last_id: u64,
-    pub hello: Hello,
+    pub hello: ServerHello,
     /// This client started the server.
     pub started_server: bool,
 }
@@ -154,16 +154,6 @@ impl Client {
 
     pub fn list(&mut self) -> Result<Vec<Info>> {
         frame::read(&self.call("list", object! {})?)
-    }
-
-    /// Infos with only what a table shows, which is much less to write and to read.
-    pub fn list_briefly(&mut self) -> Result<Vec<Info>> {
-        let rows = self.call("list", object! { "brief": true })?;
-        let read = |row: &Value| match row.is_array() {
-            true => frame::read(row).map(Info::from_brief),
-            false => frame::read(row),
-        };
-        rows.as_array().into_iter().flatten().map(read).collect()
     }
 
     /// Makes many requests at once, so that their waits overlap. The outcomes are in their order.

@@ -1,7 +1,19 @@
 //! Frames and messages, as `man/harness-protocol.7` describes them. No I/O.
+//!
+//! Fields are only ever added, and unknown ones are ignored.
 
+mod attach;
+mod event;
 pub mod frame;
+mod hello;
+mod info;
 pub mod key;
-mod messages;
+pub mod reply;
+pub mod request;
 
-pub use messages::*;
+pub use attach::{Attach, Close, Commands, Reason, Trail, Visit};
+pub use event::{Change, Event};
+pub use hello::{ClientHello, PROTO_VERSION, ServerHello, VERSION, same_major};
+pub use info::{Info, Provenance, RunState, Status};
+pub use reply::Reply;
+pub use request::{Operation, Request};

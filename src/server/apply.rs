@@ -4,6 +4,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::Server;
+use super::fields::{Definitions, Request};
 use super::harness::{Harness, Provenance, Standing};
 use super::hub::{Asker, Hub};
 use super::launch::Inheritance;
@@ -16,7 +17,6 @@ use crate::config::state::Project;
 use crate::error::{Code, Error, Result};
 use crate::json::{ToJson, object};
 use crate::protocol::frame;
-use crate::protocol::{Definitions, Request};
 use crate::supervisor::lifecycle::{Event, Phase};
 use crate::sys::account;
 use crate::terminal::Terminal;

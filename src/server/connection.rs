@@ -10,7 +10,7 @@ use crate::error::{Code, Error, Result};
 use crate::json::object;
 use crate::limits::{CONNECTIONS, UNFINISHED_FRAME_BYTES};
 use crate::protocol::frame::{self, Decoder, Frame, Kind};
-use crate::protocol::{Hello, PROTO_VERSION, VERSION, same_major};
+use crate::protocol::{ClientHello, PROTO_VERSION, VERSION, same_major};
 use crate::sys::fd::Fd;
 use crate::sys::socket;
 
@@ -150,7 +150,7 @@ impl Server {
         Ok(())
     }
 
-    fn greet(&mut self, id: Id, hello: &Hello) -> Result<()> {
+    fn greet(&mut self, id: Id, hello: &ClientHello) -> Result<()> {
         if !same_major(&hello.proto_version) {
             let theirs = crate::text::cut(&hello.proto_version, 20);
             let message =

@@ -18,6 +18,7 @@ use serde::{Deserialize, Serialize};
 
 use super::channel::{Channel, Slot};
 use super::connection::Connection;
+use super::fields::Request;
 use super::hub::{Asker, Hub};
 use super::table::Table;
 use super::{Core, Server};
@@ -25,7 +26,7 @@ use crate::config::bytes::Bytes;
 use crate::config::paths::Paths;
 use crate::error::{Code, Context, Error, Result};
 use crate::json;
-use crate::protocol::{Request, VERSION};
+use crate::protocol::VERSION;
 use crate::sys::fd::{self, Fd};
 use crate::sys::{account, process};
 use crate::terminal::{Saved, Terminal};

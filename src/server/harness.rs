@@ -12,7 +12,7 @@ use crate::config::bytes::Bytes;
 use crate::config::definition::Definition;
 use crate::error::Error;
 use crate::json::object;
-use crate::protocol::{Info, Reason};
+use crate::protocol::{self, Info, Reason};
 use crate::supervisor::lifecycle::{Effect, Event, Lifecycle, Phase, Policy};
 use crate::sys::{account, clock, process};
 use crate::text;
@@ -267,14 +267,14 @@ impl Harness {
         let (console, definition) = (&self.console, self.running_definition());
         let (cols, rows) = console.terminal.size();
         let provenance = match self.provenance {
-            Provenance::Scratch => "scratch",
-            Provenance::Config => "config",
-            Provenance::Project(_) => "project",
+            Provenance::Scratch => protocol::Provenance::Scratch,
+            Provenance::Config => protocol::Provenance::Config,
+            Provenance::Project(_) => protocol::Provenance::Project,
         };
         Info {
             name: self.name().into(),
-            state: self.life.state().into(),
-            provenance: provenance.into(),
+            state: self.life.state(),
+            provenance: provenance,
             project: self.project().map(String::from),
             kind: definition.kind().into(),
             command: definition.argv(),

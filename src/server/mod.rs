@@ -6,6 +6,7 @@ mod channel;
 mod connection;
 mod console;
 mod durable;
+mod fields;
 mod folders;
 mod guard;
 mod handover;

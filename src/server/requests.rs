@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::console::{Text, Until};
+use super::fields::Request;
 use super::harness::{Harness, Provenance, Standing};
 use super::hub::Asker;
 use super::table::Id;
@@ -12,7 +13,7 @@ use crate::error::{Code, Error, Result};
 use crate::json::{ToJson, object};
 use crate::limits::{FRAME_BYTES, QUEUED_INPUT_BYTES};
 use crate::protocol::frame::{self, Frame, Kind};
-use crate::protocol::{Close, PROTO_VERSION, Request, VERSION};
+use crate::protocol::{Close, PROTO_VERSION, VERSION};
 use crate::supervisor::lifecycle::Event;
 use crate::supervisor::names::Reading;
 use crate::text;
@@ -133,7 +134,7 @@ impl Server {
                 }
                 data.extend((index > 0).then_some(b','));
                 data.append(&mut if brief {
-                    frame::to_json(&info.brief())
+                    frame::to_json(&info.as_row())
                 } else {
                     frame::to_json(&info)
                 });

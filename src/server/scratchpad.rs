@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::fields::Request;
 use super::harness::{Harness, Provenance, Standing};
 use super::hub::{Asker, Hub};
 use super::launch::Inheritance;
@@ -9,7 +10,6 @@ use super::{Server, folders};
 use crate::config::definition::Definition;
 use crate::error::{Code, Error, Result};
 use crate::json::object;
-use crate::protocol::Request;
 use crate::protocol::frame;
 use crate::supervisor::lifecycle::Event;
 use crate::supervisor::names;

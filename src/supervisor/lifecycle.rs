@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::config::definition::Restart;
+use crate::protocol::RunState;
 
 /// This many exits within the window make a harness flapping.
 const FLAP_EXITS: usize = 3;
@@ -80,14 +81,14 @@ pub struct Lifecycle {
 }
 
 impl Lifecycle {
-    pub fn state(&self) -> &'static str {
+    pub fn state(&self) -> RunState {
         match self.phase {
-            Phase::Stopped => "stopped",
-            Phase::Running => "running",
-            Phase::Stopping { .. } => "stopping",
-            Phase::Exited => "exited",
-            Phase::Restarting { .. } => "restarting",
-            Phase::Failed => "failed",
+            Phase::Stopped => RunState::Stopped,
+            Phase::Running => RunState::Running,
+            Phase::Stopping { .. } => RunState::Stopping,
+            Phase::Exited => RunState::Exited,
+            Phase::Restarting { .. } => RunState::Restarting,
+            Phase::Failed => RunState::Failed,
         }
     }
 
@@ -257,10 +258,10 @@ mod tests {
     #[test]
     fn the_policy_decides_what_follows_an_exit() {
         for (restart, code, state) in [
-            (Restart::No, 1, "exited"),
-            (Restart::OnFailure, 0, "exited"),
-            (Restart::OnFailure, 137, "restarting"),
-            (Restart::Always, 0, "restarting"),
+            (Restart::No, 1, RunState::Exited),
+            (Restart::OnFailure, 0, RunState::Exited),
+            (Restart::OnFailure, 137, RunState::Restarting),
+            (Restart::Always, 0, RunState::Restarting),
         ] {
             let mut it = Clocked::running(restart);
             it.on(Event::Reaped(code));
@@ -275,7 +276,7 @@ mod tests {
         assert_eq!(waits, [100, 100, 1000, 2000, 4000, 8000, 16_000]);
         assert_eq!(
             (it.life.state(), it.life.restart_count, it.life.is_flapping(it.now)),
-            ("failed", 7, true)
+            (RunState::Failed, 7, true)
         );
         assert_eq!(it.on(Event::Start), Some(Effect::Spawn));
         assert_eq!((it.life.is_flapping(it.now), it.crash()), (false, Some(100)));
@@ -307,7 +308,7 @@ mod tests {
             assert_eq!(it.on(Event::Stop { grace_ms: 10 }), Some(Effect::Terminate));
             assert_eq!(it.on(Event::Reaped(143)), Some(Effect::Sweep));
             assert_eq!(it.on(Event::SessionEmpty), None);
-            assert_eq!((it.life.state(), it.life.deadline()), ("stopped", None));
+            assert_eq!((it.life.state(), it.life.deadline()), (RunState::Stopped, None));
         }
     }
 
@@ -319,6 +320,6 @@ mod tests {
         it.now = 500;
         assert_eq!(it.on(Event::Timer), Some(Effect::Kill));
         it.now += KILL_PATIENCE_MS;
-        assert_eq!((it.on(Event::Timer), it.life.state()), (None, "stopped"));
+        assert_eq!((it.on(Event::Timer), it.life.state()), (None, RunState::Stopped));
     }
 }

@@ -185,7 +185,7 @@ impl Picker<'_> {
 
     fn act_on_selected(&mut self, key: char, screen: &mut Screen) -> Result<Option<Choice>> {
         let Some(info) = self.info() else { return Ok(None) };
-        let at_rest = matches!(info.state.as_str(), "exited" | "stopped" | "failed");
+        let at_rest = matches!(info.state.to_string().as_str(), "exited" | "stopped" | "failed");
         let name = info.name.clone();
         match key {
             ENTER | '\n' if !at_rest => return Ok(Some(Choice::Attach(name))),

@@ -93,7 +93,7 @@ fn parse(words: &[Vec<u8>]) -> Result<Command> {
 fn carry_out(command: &Command, client: &mut Client, info: &Info) -> Result<()> {
     let mut request = object! { "name": info.name };
     let op = match command {
-        Command::Quit if info.provenance == "scratch" => "remove",
+        Command::Quit if info.provenance.to_string() == "scratch" => "remove",
         Command::Quit => "stop",
         Command::Detach => "detach",
         Command::Stuff(text) => {

@@ -58,7 +58,7 @@ impl Sessions {
         let is_whole = !call.flags.list && found.iter().any(|info| is_named(info, name));
         found.retain(|info| {
             is_named(info, name)
-                || !is_whole && info.provenance == "scratch" && starts_with(info, name)
+                || !is_whole && info.provenance.to_string() == "scratch" && starts_with(info, name)
         });
         Ok(Self { client, found, ruled_out: None })
     }

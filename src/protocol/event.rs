@@ -1,0 +1,26 @@
+//! What subscribers are told.
+
+use serde::Serialize;
+
+use super::info::RunState;
+
+#[derive(Serialize)]
+pub struct Event<'a> {
+    pub name: &'a str,
+    #[serde(flatten)]
+    pub change: Change<'a>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Change<'a> {
+    HarnessAdded,
+    HarnessChanged,
+    HarnessRemoved,
+    HarnessStateChanged { from: RunState, to: RunState },
+    HarnessExited { code: i32 },
+    ViewerAttached { viewers: usize },
+    ViewerDetached { viewers: usize },
+    AttentionChanged { attention: bool },
+    TitleChanged { title: Option<&'a str> },
+}

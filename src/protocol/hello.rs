@@ -1,0 +1,58 @@
+//! The first message from each side.
+
+use serde::{Deserialize, Serialize};
+
+pub const PROTO_VERSION: &str = "1.0";
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+pub fn same_major(version: &str) -> bool {
+    version.split('.').next() == PROTO_VERSION.split('.').next()
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ClientHello {
+    pub proto_version: String,
+    /// Only for whoever watches the wire; the server does not read it.
+    #[serde(skip_deserializing)]
+    pub client_version: String,
+    pub wants: Vec<String>,
+}
+
+impl ClientHello {
+    pub fn new(wants_events: bool) -> Self {
+        let wants: &[&str] = if wants_events { &["control", "events"] } else { &["control"] };
+        Self {
+            proto_version: PROTO_VERSION.into(),
+            client_version: VERSION.into(),
+            wants: wants.iter().map(|&want| want.into()).collect(),
+        }
+    }
+
+    pub fn wants_events(&self) -> bool {
+        self.wants.iter().any(|want| want == "events")
+    }
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ServerHello {
+    pub capabilities: Vec<String>,
+    pub daemon_version: String,
+    /// What the server has to tell the client that started it.
+    pub notices: Vec<String>,
+    pub proto_version: String,
+}
+
+impl ServerHello {
+    pub fn new(notices: Vec<String>) -> Self {
+        let capabilities =
+            ["control", "events", "attach", "scratch", "projects", "scripts", "upgrade"];
+        Self {
+            capabilities: capabilities.map(String::from).into(),
+            daemon_version: VERSION.into(),
+            notices,
+            proto_version: PROTO_VERSION.into(),
+        }
+    }
+}

@@ -1,0 +1,164 @@
+//! What a client can know about a harness.
+
+use std::fmt::{self, Display};
+
+use serde::{Deserialize, Serialize};
+
+use crate::config::bytes::Bytes;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RunState {
+    #[default]
+    Stopped,
+    Running,
+    Stopping,
+    Exited,
+    Restarting,
+    Failed,
+    /// From a later server.
+    #[serde(untagged)]
+    Other(String),
+}
+
+impl RunState {
+    /// Nothing runs, and nothing will until someone asks.
+    pub fn is_at_rest(&self) -> bool {
+        matches!(self, Self::Stopped | Self::Exited | Self::Failed)
+    }
+}
+
+impl Display for RunState {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Provenance {
+    #[default]
+    Scratch,
+    Config,
+    Project,
+    /// From a later server.
+    #[serde(untagged)]
+    Other(String),
+}
+
+impl Display for Provenance {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Info {
+    pub name: String,
+    pub state: RunState,
+    pub provenance: Provenance,
+    pub project: Option<String>,
+    pub kind: String,
+    pub command: Vec<Bytes>,
+    pub workdir: Bytes,
+    pub pid: Option<i32>,
+    pub last_exit_code: Option<i32>,
+    pub restart: String,
+    pub restart_count: u64,
+    pub enabled: bool,
+    pub flapping: bool,
+    pub config_changed: bool,
+    pub cols: usize,
+    pub rows: usize,
+    pub viewers: usize,
+    pub title: Option<String>,
+    pub attention: bool,
+    pub idle_s: u64,
+    pub started_at: Option<String>,
+    pub scratch_dir: Bytes,
+    /// Seconds since `started_at`.
+    pub age_s: Option<u64>,
+    pub description: Option<String>,
+    /// A scratchpad's `--name` as it was typed, by which it can be addressed too.
+    pub label: Option<String>,
+    /// Why the last start failed, or why the `--log` is incomplete.
+    pub problem: Option<String>,
+}
+
+impl Info {
+    pub fn is_running(&self) -> bool {
+        self.state == RunState::Running
+    }
+
+    pub fn status(&self) -> Status {
+        Status {
+            state: self.state.clone(),
+            last_exit_code: self.last_exit_code,
+            attention: self.attention,
+            flapping: self.flapping,
+            config_changed: self.config_changed,
+        }
+    }
+
+    /// Its row in a `list` with `brief`. Scripts read it by position.
+    pub fn as_row(&self) -> impl Serialize {
+        (
+            &self.name,
+            &self.state,
+            &self.project,
+            &self.command,
+            &self.workdir,
+            self.last_exit_code,
+            self.viewers,
+            &self.title,
+            self.age_s,
+            self.attention,
+            self.flapping,
+            self.config_changed,
+        )
+    }
+}
+
+/// The state with what a glance should catch. It shows as `exited 7` or `running (attention)`.
+#[derive(Clone, Debug, Default)]
+pub struct Status {
+    pub state: RunState,
+    pub last_exit_code: Option<i32>,
+    pub attention: bool,
+    pub flapping: bool,
+    pub config_changed: bool,
+}
+
+impl Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}", self.state)?;
+        if let Some(code) = self.last_exit_code
+            && matches!(self.state, RunState::Exited | RunState::Failed | RunState::Restarting)
+        {
+            write!(f, " {code}")?;
+        }
+        let marks = [
+            (self.attention, "attention"),
+            (self.flapping, "flapping"),
+            (self.config_changed, "config changed"),
+        ];
+        let marks: Vec<&str> = marks.iter().filter(|(on, _)| *on).map(|(_, mark)| *mark).collect();
+        if marks.is_empty() { Ok(()) } else { write!(f, " ({})", marks.join(", ")) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_state_from_a_later_server_is_kept_as_it_came() {
+        let info: Info =
+            crate::json::read(&json!({ "state": "paused", "flapping": true })).unwrap();
+        assert_eq!(info.status().to_string(), "paused (flapping)");
+        assert_eq!(json!(info)["state"], "paused");
+    }
+}

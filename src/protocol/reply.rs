@@ -1,0 +1,191 @@
+//! What each operation answers.
+
+use serde::{Deserialize, Serialize};
+
+use super::info::Info;
+use crate::config::bytes::Bytes;
+use crate::error::Error;
+
+/// The `data` of a response. A client knows from its request which of these to expect.
+#[derive(Clone, Serialize)]
+#[serde(untagged)]
+pub enum Reply {
+    Started(Started),
+    Listed(Listed),
+    Described(Described),
+    Settled(Settled),
+    Removed(Removed),
+    Detached(Detached),
+    Logged(Logged),
+    Captured(Captured),
+    Sent(Sent),
+    Waited(Waited),
+    Copied(Copied),
+    Applied(Applied),
+    Daemon(Daemon),
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Started {
+    pub name: String,
+    pub harness_info: Info,
+    pub reused: bool,
+}
+
+#[derive(Clone)]
+pub struct Listed {
+    pub infos: Vec<Info>,
+    /// Each info is written as a short array.
+    pub brief: bool,
+}
+
+impl Serialize for Listed {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if self.brief {
+            serializer.collect_seq(self.infos.iter().map(Info::as_row))
+        } else {
+            self.infos.serialize(serializer)
+        }
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Described {
+    #[serde(flatten)]
+    pub info: Info,
+    #[serde(default)]
+    pub attached: Vec<Viewer>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Viewer {
+    pub tty: Option<Bytes>,
+    /// Its client's.
+    pub pid: Option<i32>,
+    pub cols: u16,
+    pub rows: u16,
+    pub read_only: bool,
+    pub live: bool,
+    pub attached_at: String,
+}
+
+/// A harness after a start, a stop or a restart.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Settled {
+    #[serde(flatten)]
+    pub info: Info,
+    /// Why the change is not stored yet.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub warning: Option<String>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Removed {
+    pub name: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub warning: Option<String>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Detached {
+    pub name: String,
+    /// How many viewers there were.
+    pub detached: usize,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Logged {
+    pub name: String,
+    /// Absent when the text follows as a stream.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Captured {
+    pub name: String,
+    pub text: String,
+    pub cols: usize,
+    pub rows: usize,
+    pub cursor: Cursor,
+    pub title: Option<String>,
+    pub alternate_screen: bool,
+    pub revision: u64,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Cursor {
+    pub row: usize,
+    pub col: usize,
+    pub visible: bool,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Sent {
+    pub name: String,
+    /// The program is not reading, and will get the input when it does.
+    pub queued: bool,
+}
+
+/// Has the one field that the wait was for.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Waited {
+    pub name: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub code: Option<i32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub idle_ms: Option<u64>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Copied {
+    pub bytes: usize,
+}
+
+/// What applying a file has done.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Applied {
+    /// The project's; `None` for the global file.
+    pub name: Option<String>,
+    pub added: Vec<String>,
+    pub removed: Vec<String>,
+    pub changed: Vec<String>,
+    pub harnesses: Vec<Info>,
+    pub failures: Vec<Failure>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub warning: Option<String>,
+}
+
+/// A harness that could not start.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Failure {
+    pub name: String,
+    pub error: Error,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Daemon {
+    pub pid: u32,
+    pub version: String,
+    pub proto_version: String,
+    pub socket: Bytes,
+    pub started_at: String,
+    pub harnesses: usize,
+    pub config: Option<Bytes>,
+    pub state: Option<Bytes>,
+    pub log: Bytes,
+}

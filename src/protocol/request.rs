@@ -1,0 +1,334 @@
+//! The operations: a struct for each, with its name on the wire and the type of its reply.
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::hello::VERSION;
+use super::info::Info;
+use super::{frame, reply};
+use crate::config::bytes::Bytes;
+use crate::config::definition::Definition;
+use crate::error::{Code, Error, Result};
+use crate::text;
+
+pub trait Operation: Serialize {
+    const OP: &str;
+    type Reply: DeserializeOwned;
+}
+
+macro_rules! operations {
+    ($($op:literal: $name:ident -> $reply:ty,)*) => {
+        pub enum Request {
+            $($name(Box<$name>),)*
+        }
+
+        $(impl Operation for $name {
+            const OP: &str = $op;
+            type Reply = $reply;
+        })*
+
+        /// `None` if there is no such operation.
+        fn read_fields(op: &str, message: &Value) -> Option<Result<Request>> {
+            match op {
+                $($op => Some(frame::read(message).map(Request::$name)),)*
+                _ => None,
+            }
+        }
+    };
+}
+
+operations! {
+    "scratch_run": ScratchRun -> reply::Started,
+    "list": List -> Vec<Info>,
+    "describe": Describe -> reply::Described,
+    "start": Start -> reply::Settled,
+    "stop": Stop -> reply::Settled,
+    "restart": Restart -> reply::Settled,
+    "remove": Remove -> reply::Removed,
+    "detach": Detach -> reply::Detached,
+    "logs": Logs -> reply::Logged,
+    "capture": Capture -> reply::Captured,
+    "send": SendInput -> reply::Sent,
+    "wait": Wait -> reply::Waited,
+    "copy": CopyText -> reply::Copied,
+    "project_up": ProjectUp -> reply::Applied,
+    "project_down": ProjectDown -> reply::Applied,
+    "reload": Reload -> reply::Applied,
+    "daemon_info": DaemonInfo -> reply::Daemon,
+    "daemon_stop": DaemonStop -> reply::Daemon,
+    "daemon_upgrade": DaemonUpgrade -> reply::Daemon,
+}
+
+/// What every request has besides its operation's fields, and an id of any shape.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Heading {
+    pub op: String,
+}
+
+impl Heading {
+    /// The id that goes back with the answer. It can be had even from a request that is wrong.
+    pub fn id_in(message: &Value) -> Value {
+        message.get("id").filter(|id| id.is_number() || id.is_string()).cloned().unwrap_or_default()
+    }
+}
+
+impl Request {
+    pub fn read(op: &str, message: &Value) -> Result<Self> {
+        let Some(request) = read_fields(op, message) else {
+            let message = format!("harness {VERSION} has no operation '{}'", text::cut(op, 60));
+            return Err(Error::new(Code::UnknownOp, message)
+                .next("if the server is old, run `harness daemon upgrade`"));
+        };
+        request.map_err(|error| known_mistake(op, message).unwrap_or(error))
+    }
+}
+
+/// The mistakes that have a code or a message of their own.
+fn known_mistake(op: &str, message: &Value) -> Option<Error> {
+    #[derive(Deserialize)]
+    struct Definitions {
+        #[serde(default, rename = "harnesses")]
+        _harnesses: Vec<Definition>,
+    }
+    let name = &message["name"];
+    let invalid = |error: Error| error.code(Code::InvalidProject);
+    match op {
+        _ if !name.is_string() && !name.is_null() => frame::read::<Describe>(message).err(),
+        ScratchRun::OP => frame::read::<Definition>(message).err().map(invalid),
+        ProjectUp::OP => frame::read::<Definitions>(message).err().map(invalid),
+        Logs::OP if name.is_string() => Option::<Lines>::deserialize(&message["lines"])
+            .is_err()
+            .then(|| Error::usage("bad value for lines").next("give a number, or \"all\"")),
+        Describe::OP
+        | Start::OP
+        | Stop::OP
+        | Restart::OP
+        | Remove::OP
+        | Detach::OP
+        | Logs::OP
+        | Capture::OP
+        | SendInput::OP
+        | Wait::OP => name
+            .is_null()
+            .then(|| Error::usage("the request has no name").next("see `man harness-protocol`")),
+        _ => None,
+    }
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ScratchRun {
+    /// Its `name` is the slug.
+    #[serde(flatten)]
+    pub definition: Definition,
+    /// Each is `NAME=value`. With none, the program gets the server's.
+    pub env: Option<Vec<Bytes>>,
+    pub umask: Option<u32>,
+    pub cols: Option<usize>,
+    pub rows: Option<usize>,
+    pub scrollback: Option<usize>,
+    pub rm: bool,
+    pub reuse: bool,
+    pub in_scratch: bool,
+    pub log: Option<Bytes>,
+    /// An attach follows on this connection, so the program's first output waits for it.
+    pub attach: bool,
+    /// The program's raw output and then its end come on this connection.
+    pub pipe: bool,
+    /// An attach that resumes with this token comes to this harness.
+    pub token: Option<String>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct List {
+    /// For scripts: each info comes as a short array, which `List::Reply` cannot hold.
+    pub brief: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Describe {
+    pub name: String,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Start {
+    pub name: String,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Stop {
+    pub name: String,
+    pub timeout_ms: Option<u64>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Restart {
+    pub name: String,
+    pub timeout_ms: Option<u64>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Remove {
+    pub name: String,
+    pub timeout_ms: Option<u64>,
+    #[serde(default)]
+    pub force: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Detach {
+    pub name: String,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Logs {
+    pub name: String,
+    pub lines: Option<Lines>,
+    #[serde(default)]
+    pub ansi: bool,
+    #[serde(default)]
+    pub stream: bool,
+    #[serde(default)]
+    pub follow: bool,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Lines {
+    All,
+    #[serde(untagged)]
+    Last(usize),
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Capture {
+    pub name: String,
+    #[serde(default)]
+    pub ansi: bool,
+    /// The answer waits until the screen's revision is another than this.
+    pub after: Option<u64>,
+    /// For that wait.
+    pub timeout_ms: Option<u64>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct SendInput {
+    pub name: String,
+    #[serde(default)]
+    pub text: Bytes,
+    #[serde(default)]
+    pub keys: Vec<String>,
+    /// Never as a paste.
+    #[serde(default)]
+    pub raw: bool,
+    /// The text goes on in the next request.
+    #[serde(default)]
+    pub more: bool,
+}
+
+/// With neither a pattern nor a time to be idle for, it waits for the exit.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Wait {
+    pub name: String,
+    pub pattern: Option<String>,
+    pub idle_ms: Option<u64>,
+    pub timeout_ms: Option<u64>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct CopyText {
+    pub text: Bytes,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ProjectUp {
+    pub name: String,
+    pub harnesses: Vec<Definition>,
+    /// The folder of its `harness.toml`.
+    pub root: Option<Bytes>,
+    /// The `PATH` of its programs.
+    pub path: Option<Bytes>,
+}
+
+/// The folder decides, if the project has one; or else the name.
+#[derive(Default, Serialize, Deserialize)]
+pub struct ProjectDown {
+    pub name: Option<String>,
+    pub root: Option<Bytes>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Reload {
+    /// The global file from now on.
+    pub config: Option<Bytes>,
+    /// The `PATH` of its programs.
+    pub path: Option<Bytes>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct DaemonInfo {}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct DaemonStop {
+    pub force: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct DaemonUpgrade {
+    pub binary: Option<Bytes>,
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn refusal(op: &str, message: Value) -> (Code, String) {
+        let error = Request::read(op, &message).err().unwrap();
+        (error.code, error.to_string())
+    }
+
+    #[test]
+    fn null_is_absent_and_unknown_fields_are_ignored() {
+        let message = json!({ "name": "a", "force": null, "timeout_ms": null, "later": [1] });
+        let Ok(Request::Remove(remove)) = Request::read("remove", &message) else { panic!() };
+        assert_eq!((remove.name.as_str(), remove.force, remove.timeout_ms), ("a", false, None));
+    }
+
+    #[test]
+    fn a_mistake_names_its_field_and_a_bad_definition_has_its_own_code() {
+        use Code::*;
+        for (op, message, code, words) in [
+            ("stop", json!({}), BadRequest, "the request has no name"),
+            ("stop", json!({ "name": 5 }), BadRequest, "bad message: name: expected a string"),
+            ("logs", json!({ "name": "a", "lines": -1 }), BadRequest, "bad value for lines"),
+            (
+                "scratch_run",
+                json!({ "args": ["a"], "cols": "wide" }),
+                BadRequest,
+                "bad message: cols: expected a whole number",
+            ),
+            (
+                "scratch_run",
+                json!({ "args": "a" }),
+                InvalidProject,
+                "bad message: args: expected an array",
+            ),
+            (
+                "project_up",
+                json!({ "harnesses": [7] }),
+                InvalidProject,
+                "bad message: harnesses: expected an object",
+            ),
+        ] {
+            assert_eq!(refusal(op, message), (code, words.into()));
+        }
+    }
+}
