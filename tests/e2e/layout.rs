@@ -1,35 +1,34 @@
-//! The source keeps the import rules of `src/README.md`.
+//! The source keeps the rules of `src/README.md`. `layout/table.rs` says how its table is read.
 
-use std::fs;
-use std::path::{Path, PathBuf};
+mod cycles;
+mod examples;
+mod imports;
+mod modules;
+mod table;
 
-const SHARED: [&str; 5] = ["error", "json", "limits", "pattern", "text"];
+use std::collections::BTreeMap;
+use std::path::Path;
 
-fn sources(folder: &Path) -> Vec<PathBuf> {
-    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    let found = paths.flat_map(|path| if path.is_dir() { sources(&path) } else { vec![path] });
-    found.filter(|path| path.extension().is_some_and(|extension| extension == "rs")).collect()
+use modules::{Module, Segments};
+use table::Table;
+
+fn read_source(file: &str) -> Option<String> {
+    std::fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("src").join(file)).ok()
+}
+
+/// Each way in which the modules depart from the table in this map.
+fn breaches(map: &str, modules: &BTreeMap<Segments, Module>) -> Vec<String> {
+    let table = Table::parse(map);
+    let mut problems = Vec::from_iter(table.mismatches(modules));
+    let mut forbidden = Vec::from_iter(imports::resolve(modules));
+    forbidden.retain(|import| !table.allows(import, modules));
+    forbidden.dedup_by_key(|import| (import.from.clone(), import.to.clone()));
+    problems.extend(forbidden.iter().map(ToString::to_string));
+    problems
 }
 
 #[test]
 fn each_folder_imports_only_what_the_map_allows() {
-    let src = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
-    let map = fs::read_to_string(src.join("README.md")).unwrap();
-    let import = regex_lite::Regex::new(r"crate::(\w+)").unwrap();
-    for path in sources(&src) {
-        let Some((folder, _)) = path.strip_prefix(&src).unwrap().to_str().unwrap().split_once('/')
-        else {
-            continue;
-        };
-        let row = map.lines().find(|line| line.starts_with(&format!("| `{folder}/` |"))).unwrap();
-        let allowed = row.split('|').nth(3).unwrap();
-        for found in import.captures_iter(&fs::read_to_string(&path).unwrap()) {
-            let name = &found[1];
-            let is_shared = SHARED.contains(&name) && !["terminal", "sys"].contains(&folder);
-            assert!(
-                name == folder || is_shared || allowed.contains(name),
-                "{path:?} imports {name}"
-            );
-        }
-    }
+    let problems = breaches(&read_source("README.md").unwrap(), &modules::load(&read_source));
+    assert!(problems.is_empty(), "src/README.md does not allow this:\n{}", problems.join("\n"));
 }
