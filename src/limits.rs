@@ -56,7 +56,12 @@ pub const HISTORY_BYTES: usize = 8 * MIB;
 pub const HISTORY_BYTES_PER_LINE: usize = 256;
 
 pub const REGEX_BYTES: usize = KIB;
-pub const COMPILED_REGEX_BYTES: usize = 64 * KIB;
+/// The characters and classes in a regex once its repeats are written out.
+pub const REGEX_STEPS: usize = 2048;
+/// The automaton for each direction of search. `.` takes about 1 KiB to spell out in UTF-8.
+pub const COMPILED_REGEX_BYTES: usize = 2 * MIB;
+/// The states that each direction of search remembers.
+pub const REGEX_CACHE_BYTES: usize = 256 * KIB;
 /// `wait --for` sees a longer line in pieces.
 pub const MATCHED_LINE_BYTES: usize = 16 * KIB;
 
