@@ -211,17 +211,7 @@ fn ini_options(contents: &str, section: &str) -> Option<Vec<OsString>> {
     Some(shell_words(&value))
 }
 
+/// Splits as pytest does. It refuses an unclosed quote itself, so that is not reported here.
 fn shell_words(line: &str) -> Vec<OsString> {
-    let (mut words, mut word, mut quote) = (Vec::new(), None::<String>, None);
-    for c in line.chars().chain([' ']) {
-        match quote {
-            None if c.is_whitespace() => words.extend(word.take().map(OsString::from)),
-            None if c == '"' || c == '\'' => {
-                (quote, word) = (Some(c), word.or(Some(String::new())))
-            }
-            Some(open) if c == open => quote = None,
-            _ => word.get_or_insert_default().push(c),
-        }
-    }
-    words
+    shlex::Shlex::new(line).map(OsString::from).collect()
 }
