@@ -5,8 +5,9 @@
 
 use serde::{Deserialize, Serialize};
 
-pub const ESC: u8 = 0x1b;
-const BEL: u8 = 0x07;
+use super::ascii::BEL;
+pub use super::ascii::ESC;
+
 const PASTE_END: &[u8] = b"\x1b[201~";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -1,4 +1,6 @@
 //! The grammar of escape sequences, for every reader of them. It does no I/O and keeps no bytes.
 
+pub mod ascii;
 pub mod input;
 pub mod key;
+pub mod output;

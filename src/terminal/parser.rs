@@ -7,22 +7,9 @@
 use super::glyph;
 use super::sequence::Csi;
 use super::state::State;
+use crate::escape::ascii::ESC;
+use crate::escape::output::{Position, Role};
 use crate::limits::SEQUENCE_BYTES;
-
-const ESC: u8 = 0x1b;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-enum Position {
-    #[default]
-    Between,
-    Character,
-    Escape,
-    Intermediate,
-    Csi,
-    Osc,
-    /// DCS, SOS, PM or APC, which BEL does not end.
-    String,
-}
 
 #[derive(Default)]
 pub struct Parser {
@@ -35,23 +22,23 @@ pub struct Parser {
 
 impl Parser {
     pub fn is_in_string(&self) -> bool {
-        matches!(self.position, Position::Osc | Position::String)
+        self.position.is_in_string()
     }
 
     pub fn feed(&mut self, state: &mut State, mut bytes: &[u8]) {
         let mut vte = None;
         while !bytes.is_empty() {
-            if self.position == Position::Between {
+            if self.unfinished.is_empty() {
                 bytes = take_short_paths(state, bytes);
                 let Some((&first, rest)) = bytes.split_first() else { break };
-                self.position = if first == ESC { Position::Escape } else { Position::Character };
+                self.position = self.position.step(first).0;
                 self.unfinished.push(first);
-                bytes = if first == ESC { rest } else { self.continue_character(state, rest) };
-            } else if self.position == Position::Character {
-                bytes = self.continue_character(state, bytes);
-            } else {
-                bytes = self.continue_sequence(state, &mut vte, bytes);
+                bytes = rest;
             }
+            bytes = match self.position {
+                Position::Ground => self.continue_character(state, bytes),
+                _ => self.continue_sequence(state, &mut vte, bytes),
+            };
         }
     }
 
@@ -60,10 +47,15 @@ impl Parser {
         let mut before = bytes;
         loop {
             match str::from_utf8(&self.unfinished).map_err(|error| error.error_len()) {
-                Ok(text) => text.chars().for_each(|c| state.print(c)),
+                Ok(text) => {
+                    for c in text.chars() {
+                        state.print(c);
+                    }
+                }
                 Err(Some(_)) => {
-                    // The byte that did not belong starts something else. A lone C1 is no text.
-                    bytes = if self.unfinished.len() > 1 { before } else { bytes };
+                    // The byte that did not belong starts something else.
+                    bytes = before;
+                    // A lone C1 control is not text.
                     if self.unfinished[0] >= 0xa0 {
                         state.print(char::REPLACEMENT_CHARACTER);
                     }
@@ -71,66 +63,64 @@ impl Parser {
                 Err(None) => {
                     let Some((&next, rest)) = bytes.split_first() else { return bytes };
                     self.unfinished.push(next);
-                    (before, bytes) = (bytes, rest);
+                    before = bytes;
+                    bytes = rest;
                     continue;
                 }
             }
-            self.finish();
+            self.clear();
             return bytes;
         }
     }
 
+    /// Takes bytes until no sequence is open.
     fn continue_sequence<'a>(
         &mut self,
         state: &mut State,
         vte: &mut Option<vte::Parser>,
         mut bytes: &'a [u8],
     ) -> &'a [u8] {
-        use Position::*;
-        while self.position != Between {
-            if self.is_in_string() {
-                let body = bytes.iter().position(|&byte| byte < 0x20).unwrap_or(bytes.len());
-                self.keep(&bytes[..body]);
-                bytes = &bytes[body..];
+        while self.position != Position::Ground {
+            if let length @ 1.. = self.position.string_run(bytes) {
+                self.keep(&bytes[..length]);
+                bytes = &bytes[length..];
             }
             let Some((&byte, rest)) = bytes.split_first() else { break };
             bytes = rest;
-            match (self.position, byte) {
-                (_, 0x18 | 0x1a) => self.finish(),
-                (_, ESC) | (Osc, 0x07) => {
-                    match self.unfinished.as_slice() {
-                        _ if self.oversized => {}
-                        [ESC, b']', body @ ..] => state.operating_system_command(body),
-                        [ESC, b'P', body @ ..] => state.device_control(body),
-                        _ => {}
-                    }
-                    self.finish();
-                    if byte == ESC {
-                        self.step(Escape, byte);
-                    }
+            let (next, role) = self.position.step(byte);
+            match role {
+                Role::Inside => self.keep(&[byte]),
+                Role::Start => {
+                    self.end_string(state);
+                    self.keep(&[byte]);
                 }
-                (Osc | String, _) | (_, 0x7f..) => {}
-                (_, ..0x20) => state.control(byte),
-                (Escape, b'[') | (Csi, ..0x40) => self.step(Csi, byte),
-                (Escape, b']') => self.step(Osc, byte),
-                (Escape, b'P' | b'X' | b'^' | b'_') => self.step(String, byte),
-                (Escape | Intermediate, ..0x30) => self.step(Intermediate, byte),
-                _ => {
+                Role::End if self.is_in_string() => self.end_string(state),
+                Role::End => {
                     self.keep(&[byte]);
                     if !self.oversized {
                         vte.get_or_insert_with(vte::Parser::default)
                             .advance(state, &self.unfinished);
                     }
-                    self.finish();
+                    self.clear();
                 }
+                Role::Control => state.control(byte),
+                Role::Cancel => self.clear(),
+                Role::Text | Role::Ignored => {}
             }
+            self.position = next;
         }
         bytes
     }
 
-    fn step(&mut self, position: Position, byte: u8) {
-        self.position = position;
-        self.keep(&[byte]);
+    /// Acts on what has been gathered if it is a string, and drops it either way.
+    fn end_string(&mut self, state: &mut State) {
+        match self.unfinished.as_slice() {
+            _ if self.oversized => {}
+            [ESC, b']', body @ ..] => state.operating_system_command(body),
+            [ESC, b'P', body @ ..] => state.device_control(body),
+            _ => {}
+        }
+        self.clear();
     }
 
     fn keep(&mut self, bytes: &[u8]) {
@@ -142,10 +132,10 @@ impl Parser {
         }
     }
 
-    fn finish(&mut self) {
+    fn clear(&mut self) {
         self.unfinished.clear();
         self.unfinished.shrink_to(256);
-        (self.position, self.oversized) = (Position::Between, false);
+        self.oversized = false;
     }
 }
 

@@ -4,6 +4,7 @@
 
 use std::ops::Range;
 
+use crate::escape::output::{Position, Role};
 use crate::text::char_width;
 
 #[derive(Default)]
@@ -21,27 +22,24 @@ pub type Highlight = (Range<usize>, &'static str);
 
 impl Document {
     /// Of escape sequences, only SGR is kept.
-    pub fn parse(mut source: &str) -> Self {
+    pub fn parse(source: &str) -> Self {
         let mut document = Self::default();
-        while let Some(at) = source.find(|c: char| c.is_control() && c != '\n') {
-            document.text += &source[..at];
-            let rest = &source[at..];
-            let length = match rest.as_bytes() {
-                [0x1b, b'[', tail @ ..] => {
-                    tail.iter().position(u8::is_ascii_alphabetic).map(|end| end + 3)
+        let (mut position, mut sequence_start) = (Position::Ground, 0);
+        for (at, c) in source.char_indices() {
+            // All the bytes of a character have the same role, so the first stands for them.
+            let (next, role) = position.step(source.as_bytes()[at]);
+            match role {
+                Role::Text if c == '\n' || !c.is_control() => document.text.push(c),
+                Role::Start => sequence_start = at,
+                Role::End if position == Position::Csi && c == 'm' => {
+                    let start = document.sequences.len();
+                    document.sequences += &source[sequence_start..=at];
+                    document.styles.push((document.text.len(), start..document.sequences.len()));
                 }
-                [0x1b, b']', ..] => rest.find("\x1b\\").map(|end| end + 2),
-                _ => rest.chars().next().map(char::len_utf8),
-            };
-            let sequence;
-            (sequence, source) = rest.split_at(length.unwrap_or(rest.len()));
-            if sequence.starts_with("\x1b[") && sequence.ends_with('m') {
-                let start = document.sequences.len();
-                document.sequences += sequence;
-                document.styles.push((document.text.len(), start..document.sequences.len()));
+                _ => {}
             }
+            position = next;
         }
-        document.text += source;
         document.text.truncate(document.text.trim_end_matches('\n').len());
         document
     }

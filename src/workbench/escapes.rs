@@ -2,16 +2,12 @@
 //!
 //! A newline ends any sequence, so a stray ESC costs one line at most.
 
-#[derive(Clone, Copy, Default, PartialEq)]
-pub enum Stripper {
-    #[default]
-    Text,
-    Escape,
-    /// As in `ESC ( B`, which terminfo puts in its reset of colours.
-    Intermediate,
-    Csi,
-    /// OSC, DCS, SOS, PM or APC.
-    String,
+use crate::escape::ascii::BEL;
+use crate::escape::output::{Position, Role};
+
+#[derive(Default)]
+pub struct Stripper {
+    position: Position,
 }
 
 impl Stripper {
@@ -20,18 +16,17 @@ impl Stripper {
     }
 
     fn keeps(&mut self, byte: u8) -> bool {
-        use Stripper::*;
-        let (next, kept) = match (*self, byte) {
-            (_, 0x1b) => (Escape, false),
-            (Text, _) | (_, b'\n') => (Text, true),
-            (Escape, b'[') | (Csi, 0x20..=0x3f) => (Csi, false),
-            (String, 0x07) => (Text, false),
-            (Escape, b']' | b'P' | b'X' | b'^' | b'_') | (String, _) => (String, false),
-            (Escape | Intermediate, 0x20..=0x2f) => (Intermediate, false),
-            (_, 0x30..=0x7e) => (Text, false),
-            _ => (Text, true),
+        let (next, role) = self.position.step(byte);
+        let in_string = self.position.is_in_string();
+        let (next, kept) = match role {
+            Role::Text => (next, true),
+            Role::Start | Role::Inside | Role::End => (next, false),
+            // Where a terminal would go on with a broken sequence, this ends it and loses no text.
+            _ if byte == b'\n' || !in_string => (Position::Ground, true),
+            _ if byte == BEL => (Position::Ground, false),
+            _ => (self.position, false),
         };
-        *self = next;
+        self.position = next;
         kept
     }
 }

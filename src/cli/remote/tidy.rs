@@ -3,6 +3,8 @@
 //! Most modes can be reset blindly. The output is watched only for those whose reset would
 //! overrule the user's own choice, or pop what the user's shell has pushed.
 
+use crate::escape::output::{Position, Role};
+
 /// Ends any unfinished sequence, and leaves the alternate screen with the keyboard flags of both
 /// screens popped. What could move the cursor is done between a save and a restore.
 const SCREENS: &str = "\x18\x1b\\\x1b[?2026l\x1b7\x1b[<99u\x1b[?47l\x1b[?1049l\x1b8\
@@ -37,8 +39,9 @@ pub struct Traces {
     pub has_sequences: bool,
     /// A viewer has begun, which it does by pushing the title.
     pub has_painted: bool,
-    /// What has followed the last ESC, while that may still matter.
-    sequence: Option<Vec<u8>>,
+    position: Position,
+    /// What has followed the last ESC, up to `LONGEST_SEQUENCE` bytes.
+    sequence: Vec<u8>,
     /// One bit for each of `WATCHED`.
     modes: u16,
     titles: usize,
@@ -49,28 +52,33 @@ pub struct Traces {
 impl Traces {
     pub fn follow(&mut self, bytes: &[u8]) {
         for &byte in bytes {
-            if byte == 0x1b {
-                (self.sequence, self.has_sequences) = (Some(Vec::new()), true);
-            } else if let Some(mut sequence) = self.sequence.take() {
-                sequence.push(byte);
-                match sequence[..] {
-                    [b'[', .., 0x40..=0x7e] => self.control(&String::from_utf8_lossy(&sequence)),
-                    [b']', b'4', b';'] | [b']', b'1', b'0'..=b'9', b';', b'#' | b'a'..=b'z'] => {
-                        self.palette = true;
-                    }
-                    [b'[' | b']', ..] if sequence.len() < LONGEST_SEQUENCE => {
-                        self.sequence = Some(sequence);
-                    }
-                    _ => {}
+            let (next, role) = self.position.step(byte);
+            match role {
+                Role::Start => {
+                    self.sequence.clear();
+                    self.has_sequences = true;
                 }
+                _ if self.sequence.len() == LONGEST_SEQUENCE => {}
+                Role::Inside => {
+                    self.sequence.push(byte);
+                    self.palette |= sets_colour(&self.sequence);
+                }
+                Role::End if self.position == Position::Csi => {
+                    let mut sequence = std::mem::take(&mut self.sequence);
+                    sequence.push(byte);
+                    self.control(&String::from_utf8_lossy(&sequence));
+                }
+                _ => {}
             }
+            self.position = next;
         }
     }
 
     fn control(&mut self, sequence: &str) {
         match sequence {
             "[22t" | "[22;0t" | "[22;2t" | "[22;0;0t" => {
-                (self.titles, self.has_painted) = (self.titles + 1, true);
+                self.titles += 1;
+                self.has_painted = true;
             }
             "[23t" | "[23;0t" | "[23;2t" | "[23;0;0t" => {
                 self.titles = self.titles.saturating_sub(1);
@@ -98,10 +106,18 @@ impl Traces {
             }
         }
         out += BASICS;
-        out += if self.cursor_shape { "\x1b[0 q" } else { "" };
+        if self.cursor_shape {
+            out += "\x1b[0 q";
+        }
         if self.palette {
             out += "\x1b]104\x07\x1b]110\x07\x1b]111\x07\x1b]112\x07\x1b]117\x07\x1b]119\x07";
         }
         out + &"\x1b[23;0t".repeat(self.titles.min(crate::limits::STACK_DEPTH + 1))
     }
+}
+
+/// Whether this much of an OSC shows that it is about the palette, or sets a colour such as the
+/// background.
+fn sets_colour(start: &[u8]) -> bool {
+    matches!(start, [b']', b'4', b';'] | [b']', b'1', b'0'..=b'9', b';', b'#' | b'a'..=b'z'])
 }
