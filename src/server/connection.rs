@@ -132,7 +132,6 @@ impl Server {
     /// An error here ends the connection.
     fn take_frame(&mut self, id: Id, frame: &Frame) -> Result<()> {
         let greeted = self.hub.connections.get(id).is_some_and(|connection| connection.greeted);
-        self.hub.answered(id);
         match frame.kind {
             Kind::Hello if !greeted => self.greet(id, &frame.json()?)?,
             Kind::Request | Kind::Attach | Kind::Resize | Kind::Close if greeted => {
@@ -170,7 +169,6 @@ impl Server {
             "notices": self.core.notices,
         };
         self.hub.send(id, Kind::Hello, &frame::to_json(&answer));
-        self.hub.expect(id);
         Ok(())
     }
 

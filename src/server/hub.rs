@@ -1,6 +1,6 @@
 //! What every part of the server shares: the poller, the clock, the timers and the connections.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use mio::{Poll, Registry};
 use serde::{Deserialize, Serialize};
@@ -19,9 +19,6 @@ use crate::sys::clock;
 /// The server's own id, for its listeners, signals and timer.
 pub const SERVER: Id = 0;
 
-/// Waking from sleep takes longer than an echo does, and about this long on a virtual machine.
-const STAY_AWAKE: Duration = Duration::from_micros(250);
-
 pub struct Hub {
     pub poll: Poll,
     pub paths: Paths,
@@ -34,8 +31,6 @@ pub struct Hub {
     timers: Vec<(Id, u64)>,
     /// Harnesses that the server must look at when this turn ends.
     pub changed: Vec<Id>,
-    /// Whose answer the loop is staying awake for, and until when.
-    awaited: Option<(Id, Instant)>,
     /// What was last copied in the history pager.
     pub copied: Vec<u8>,
     /// The limit on open files that the server started with, and that programs get.
@@ -61,7 +56,6 @@ impl Hub {
             ready: Vec::new(),
             timers: Vec::new(),
             changed: Vec::new(),
-            awaited: None,
             copied: Vec::new(),
             open_files,
         }
@@ -77,33 +71,9 @@ impl Hub {
         }
     }
 
-    /// An answer is about to come: a key's echo, or the request after a hello. A wait is never
-    /// made longer, so that others get their turn between one and the next.
-    pub fn expect(&mut self, id: Id) {
-        self.awaited.get_or_insert_with(|| (id, Instant::now() + STAY_AWAKE));
-    }
-
-    pub fn answered(&mut self, id: Id) {
-        self.awaited.take_if(|(awaited, _)| *awaited == id);
-    }
-
-    pub fn is_awaiting(&self) -> bool {
-        self.awaited.is_some()
-    }
-
-    /// Whether this one's turn should wait, so that an answer has the processors to itself.
-    pub fn awaits_other_than(&self, id: Id) -> bool {
-        self.awaited.is_some_and(|(awaited, _)| awaited != id)
-    }
-
     /// How long the loop may sleep; `None` for as long as nothing happens.
-    pub fn may_sleep(&mut self) -> Option<Duration> {
-        self.awaited.take_if(|(_, until)| Instant::now() >= *until);
-        if self.awaited.is_some_and(|(id, _)| !self.ready.contains(&id)) {
-            // The one who answers may need this processor.
-            std::thread::yield_now();
-        }
-        if self.awaited.is_some() || !self.ready.is_empty() {
+    pub fn may_sleep(&self) -> Option<Duration> {
+        if !self.ready.is_empty() {
             return Some(Duration::ZERO);
         }
         let next = self.timers.iter().map(|timer| timer.1).min()?;

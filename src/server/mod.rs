@@ -184,14 +184,8 @@ impl Server {
             turn.drain(..).for_each(|id| self.hub.wake(id));
             self.hub.fire_timers();
             std::mem::swap(&mut turn, &mut self.hub.ready);
-            // The turn in which a wait begins is whole, so a stream of keys starves no one.
-            let was_awaiting = self.hub.is_awaiting();
             for id in turn.drain(..) {
-                if was_awaiting && self.hub.awaits_other_than(id) {
-                    self.hub.wake(id);
-                } else {
-                    guard::contain(|| self.give_turn(id, &mut buffer));
-                }
+                guard::contain(|| self.give_turn(id, &mut buffer));
             }
             guard::contain(|| self.end_turn(&mut buffer));
         }

@@ -188,7 +188,6 @@ impl Console {
         self.viewers[at].typed(interrupts(keys), hub.now);
         self.make_latest(at, hub);
         self.write_input(keys, hub);
-        hub.expect(self.id);
         self.set_attention(false, hub);
     }
 

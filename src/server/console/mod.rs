@@ -116,7 +116,6 @@ impl Console {
         self.piped_to.inspect(|&connection| hub.send(connection, Kind::Output, bytes));
         self.logs.write(bytes, hub);
         self.last_output = hub.now;
-        hub.answered(self.id);
 
         for event in self.terminal.take_events() {
             match event {
