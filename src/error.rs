@@ -28,12 +28,8 @@ pub enum Code {
     Internal,
 }
 
-/// Boxed, so that a `Result` is small and passing one on takes little code.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Error(Box<Fault>);
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Fault {
+pub struct Error {
     pub code: Code,
     pub message: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -48,48 +44,34 @@ fn general_failure() -> u8 {
 }
 
 impl Error {
-    #[cold]
-    #[inline(never)]
     pub fn new(code: Code, message: impl Into<String>) -> Self {
         let exit = if code == Code::Timeout { 124 } else { general_failure() };
-        Self(Box::new(Fault { code, message: message.into(), next: None, exit }))
+        Self { code, message: message.into(), next: None, exit }
     }
 
-    #[cold]
-    #[inline(never)]
     pub fn usage(message: impl Into<String>) -> Self {
         Self::new(Code::BadRequest, message).exit(2)
     }
 
-    #[cold]
-    #[inline(never)]
     pub fn next(mut self, step: impl Into<String>) -> Self {
-        self.0.next = Some(step.into());
+        self.next = Some(step.into());
         self
     }
 
     pub fn exit(mut self, exit: u8) -> Self {
-        self.0.exit = exit;
+        self.exit = exit;
         self
     }
 
     pub fn code(mut self, code: Code) -> Self {
-        self.0.code = code;
+        self.code = code;
         self
     }
 
     /// Puts the place of the fault in front of the message.
     pub fn at(mut self, place: &str) -> Self {
-        self.0.message = format!("{place}: {self}");
+        self.message = format!("{place}: {self}");
         self
-    }
-}
-
-impl std::ops::Deref for Error {
-    type Target = Fault;
-
-    fn deref(&self) -> &Fault {
-        &self.0
     }
 }
 
@@ -120,12 +102,6 @@ pub trait Context<T> {
 
 impl<T, E: Display> Context<T> for std::result::Result<T, E> {
     fn context(self, code: Code, doing: impl FnOnce() -> String) -> Result<T> {
-        self.map_err(|error| failure(code, doing(), &error))
+        self.map_err(|error| Error::new(code, format!("{}: {}", doing(), cause(&error))))
     }
-}
-
-#[cold]
-#[inline(never)]
-fn failure(code: Code, doing: String, error: &dyn Display) -> Error {
-    Error::new(code, format!("{doing}: {}", cause(error)))
 }

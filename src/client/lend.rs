@@ -189,7 +189,6 @@ impl Terminal {
     /// `undo` is kept as what the terminal needs if the server dies.
     fn sleep(&mut self, client: &mut Client, undo: &mut Vec<u8>) -> Result<Departure> {
         let mut leaving = None;
-        crate::sys::memory::release_start_up_code();
         loop {
             while let Some(frame) = client.try_receive()? {
                 match refuse_errors(frame)? {

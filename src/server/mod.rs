@@ -84,7 +84,6 @@ pub fn run(paths: Paths) -> Result<()> {
         Some(handover::Role::Successor(state)) => Server::take_over(state)?,
         None => Server::start(paths)?,
     };
-    memory::release_start_up_code();
     server.serve_all()
 }
 

@@ -10,8 +10,3 @@ pub mod socket;
 pub mod spawn;
 pub mod tree;
 pub mod tty;
-
-// The unwinder is linked in, so that no start pays for loading libgcc_s.
-#[cfg(all(target_os = "linux", target_env = "gnu", not(target_feature = "crt-static")))]
-#[link(name = "gcc_eh", kind = "static", modifiers = "-bundle")]
-unsafe extern "C" {}
