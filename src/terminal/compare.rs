@@ -1,8 +1,10 @@
 //! Compares terminals, for the tests and the fuzzer.
 
+use super::emulator::Terminal;
+use super::glyph;
+use super::paint::CatchUp;
 use super::row::Row;
 use super::style::Style;
-use super::{CatchUp, Terminal, glyph};
 
 pub fn like(terminal: &Terminal) -> Terminal {
     Terminal::new(terminal.size().0, terminal.size().1, 100_000)

@@ -2,7 +2,7 @@
 
 use std::hash::{DefaultHasher, Hasher};
 
-use super::Terminal;
+use super::emulator::Terminal;
 use super::modes::{self, CURSOR_VISIBLE};
 use super::paint::{csi, go_to, osc};
 use super::stream::Stream;

@@ -6,6 +6,7 @@ pub mod compare;
 mod control;
 mod cursor;
 mod edit;
+mod emulator;
 mod event;
 mod glyph;
 mod history;
@@ -29,132 +30,11 @@ mod tests;
 mod transcript;
 mod undo;
 
+pub use emulator::{InputModes, Terminal, clamp_size};
 pub use event::{Event, Reply};
-use history::History;
 pub use mirror::Mirror;
 pub use paint::{CatchUp, ERASE_IN_PLACE};
-use parser::Parser;
 pub use saved::{Saved, SavedCatchUp, SavedTranscript};
 pub use search::Search;
-use state::State;
 pub use transcript::Transcript;
 pub use undo::{INTERRUPT, Undo};
-
-use crate::limits::{HISTORY_LINES, MAX_COLS, MAX_ROWS, MIN_COLS};
-
-pub struct Terminal {
-    state: State,
-    parser: Parser,
-}
-
-/// What decides how a key or a paste is encoded.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct InputModes {
-    pub application_cursor: bool,
-    pub bracketed_paste: bool,
-    pub modify_other_keys: u8,
-    pub kitty_flags: u8,
-}
-
-pub fn clamp_size(cols: usize, rows: usize) -> (usize, usize) {
-    (cols.clamp(MIN_COLS, MAX_COLS), rows.clamp(1, MAX_ROWS))
-}
-
-impl Default for Terminal {
-    fn default() -> Self {
-        Self::new(0, 0, 0)
-    }
-}
-
-impl Terminal {
-    pub fn new(cols: usize, rows: usize, scrollback: usize) -> Self {
-        let (cols, rows) = clamp_size(cols, rows);
-        let history = History::new(scrollback.min(HISTORY_LINES), 0);
-        Self { state: State::new(cols, rows, history), parser: Parser::default() }
-    }
-
-    /// An empty terminal in place of this one, whose rows go on with the same numbering.
-    pub fn replacement(&self) -> Self {
-        let history = History::new(self.state.history.max_lines(), self.top_line());
-        let mut state = State::new(self.state.cols, self.state.rows, history);
-        state.touched = self.state.touched;
-        Self { state, parser: Parser::default() }
-    }
-
-    pub fn feed(&mut self, bytes: &[u8]) {
-        self.parser.feed(&mut self.state, bytes);
-    }
-
-    pub fn resize(&mut self, cols: usize, rows: usize) {
-        let (cols, rows) = clamp_size(cols, rows);
-        self.state.resize(cols, rows);
-    }
-
-    pub fn set_scrollback(&mut self, lines: usize) {
-        self.state.history.set_max_lines(lines.min(HISTORY_LINES));
-    }
-
-    /// Gives back the room kept for more output.
-    pub fn shrink(&mut self) {
-        self.state.history.shrink();
-        for row in &mut self.state.screen.rows {
-            row.text.shrink_to_fit();
-            row.runs.shrink_to_fit();
-        }
-    }
-
-    /// Columns and rows.
-    pub fn size(&self) -> (usize, usize) {
-        (self.state.cols, self.state.rows)
-    }
-
-    /// Row and column from 0, and whether it shows.
-    pub fn cursor(&self) -> (usize, usize, bool) {
-        let state = &self.state;
-        (state.cursor.row, state.cursor.col, state.modes.is_on(modes::CURSOR_VISIBLE))
-    }
-
-    pub fn title(&self) -> Option<&str> {
-        self.state.title.as_deref()
-    }
-
-    pub fn is_on_alternate(&self) -> bool {
-        self.state.alternate.is_some()
-    }
-
-    /// The number of the oldest row of history.
-    pub fn first_line(&self) -> u64 {
-        self.state.history.first()
-    }
-
-    /// The number of the screen's first row.
-    pub fn top_line(&self) -> u64 {
-        self.state.history.end()
-    }
-
-    pub fn input_modes(&self) -> InputModes {
-        let state = &self.state;
-        InputModes {
-            application_cursor: state.modes.is_on(modes::CURSOR_KEYS),
-            bracketed_paste: state.modes.is_on(modes::BRACKETED_PASTE),
-            modify_other_keys: state.modify_other_keys,
-            kitty_flags: state.screen.keyboard.current,
-        }
-    }
-
-    /// The start of a sequence or character that has not ended; `None` if it was too long to keep.
-    /// A painted terminal that is sent this can follow the output from here on.
-    pub fn unfinished(&self) -> Option<&[u8]> {
-        (!self.parser.oversized).then_some(&self.parser.unfinished)
-    }
-
-    /// Whether output has stopped inside a string, such as an image.
-    pub fn is_in_string(&self) -> bool {
-        self.parser.is_in_string()
-    }
-
-    /// What has happened since the last call: every reply in order, then each other kind once.
-    pub fn take_events(&mut self) -> Vec<Event> {
-        std::mem::take(&mut self.state.events).into_events()
-    }
-}

@@ -7,11 +7,12 @@
 use serde::{Deserialize, Serialize};
 
 use super::charset::Charsets;
+use super::emulator::Terminal;
 use super::row::Row;
 use super::state::{Cursor, KeyboardFlags, Screen, State};
 use super::stream::Stream;
 use super::style::{Style, number};
-use super::{Terminal, glyph, modes};
+use super::{glyph, modes};
 
 /// Erases the screen. `CSI 2 J`, and in tmux `CSI J` at the top, would copy it into scrollback.
 pub const ERASE_IN_PLACE: &[u8] = b"\x1b[2H\x1b[J\x1b[H\x1b[2K";

@@ -7,12 +7,14 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::emulator::{Terminal, clamp_size};
 use super::history::History;
+use super::paint::CatchUp;
 use super::row::Row;
 use super::state::{State, Touched};
 use super::stream::Stream;
 use super::style::Colour;
-use super::{CatchUp, Terminal, Transcript};
+use super::transcript::Transcript;
 use crate::limits::MAX_COLS;
 
 const WRAPPED: u8 = 0x0b;
@@ -173,7 +175,7 @@ impl Terminal {
             scribe.state.carriage_return();
         }
 
-        let (cols, rows) = super::clamp_size(saved.cols, saved.rows);
+        let (cols, rows) = clamp_size(saved.cols, saved.rows);
         let mut terminal =
             Self { state: State::new(cols, rows, history), parser: Default::default() };
         terminal.feed(screen_bytes);

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::Terminal;
+use super::emulator::Terminal;
 use super::row::Row;
 use crate::limits::MATCHED_LINE_BYTES;
 

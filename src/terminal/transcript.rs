@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Terminal;
+use super::emulator::Terminal;
 use super::row::Row;
 use super::state::State;
 use super::style::Style;

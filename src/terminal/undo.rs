@@ -1,9 +1,10 @@
 //! Bytes that give a terminal its defaults back, whatever it has been sent.
 
+use super::emulator::Terminal;
+use super::modes;
 use super::osc::NAMED_COLOURS;
 use super::paint::{go_to, set_tabs};
 use super::state::Touched;
-use super::{Terminal, modes};
 
 /// Ends any sequence that a terminal is in the middle of: CAN, and ST for those that ignore it.
 pub const INTERRUPT: &[u8] = b"\x18\x1b\\";
