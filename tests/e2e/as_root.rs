@@ -68,13 +68,13 @@ fn a_server_takes_no_frame_and_so_no_tty_from_another_user() {
     let host = shared_host();
     let _server = crate::support::Background::start(as_user(&host, 1, "exec harness daemon"));
     let socket = host.root.join(format!("harness-{}/default.sock", stranger(1)));
-    let mut stream = None;
+    let mut wire = None;
     crate::support::eventually("the server", || {
-        stream = std::os::unix::net::UnixStream::connect(&socket).ok();
-        stream.is_some()
+        wire = crate::support::Wire::try_connect(socket.clone()).ok();
+        wire.is_some()
     });
     // Root passes every file mode, so only the server's check stands in its way.
-    let mut wire = crate::support::Wire::over(stream.unwrap());
+    let mut wire = wire.unwrap();
     _ = std::io::Write::write_all(&mut wire.0, b"\0\0\0\x18\x01{\"proto_version\":\"1.0\"}");
     assert_eq!(wire.receive(), None);
 }

@@ -162,7 +162,7 @@ mod as_root {
     use std::os::unix::process::CommandExt;
 
     use super::*;
-    use crate::support::BINARY;
+    use crate::support::{BINARY, bare_command};
 
     const UID: u32 = 61_234;
 
@@ -180,9 +180,9 @@ mod as_root {
         }
 
         fn command(&self, program: &Path, args: &[&str]) -> Command {
-            let mut command = Command::new(program);
+            let mut command = bare_command(program);
             command.args(args).uid(UID).gid(UID).current_dir(&self.0.root);
-            command.env_clear().env("HARNESS_TMPDIR", &self.0.root);
+            command.env("HARNESS_TMPDIR", &self.0.root);
             command
         }
 
@@ -193,7 +193,7 @@ mod as_root {
 
     impl Drop for Stranger {
         fn drop(&mut self) {
-            _ = self.harness(&["daemon", "stop", "--force"]).output();
+            Outcome::discard(&mut self.harness(&["daemon", "stop", "--force"]));
         }
     }
 

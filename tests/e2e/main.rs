@@ -19,6 +19,7 @@ mod protocol;
 mod real_programs;
 mod remote;
 mod results;
+mod rig;
 mod running;
 mod scratch_folders;
 mod scratchpads;

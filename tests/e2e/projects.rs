@@ -5,7 +5,7 @@ use std::io::{Read, Write};
 use nix::sys::signal::Signal;
 use serde_json::json;
 
-use crate::support::{Host, eventually, is_alive, signal};
+use crate::support::{DEADLINE, Host, connect_to_port, eventually, is_alive, signal};
 
 pub const GLOBAL: &str = ".config/harness/harness.toml";
 
@@ -210,10 +210,12 @@ fn a_web_server_serves_again_after_it_and_then_the_server_are_killed() {
         let line = host.wait_for_text("home/web", r"port \d+ ");
         let port: u16 =
             line.split("port ").nth(1).unwrap().split(' ').next().unwrap().parse().unwrap();
-        let (mut stream, mut page) =
-            (std::net::TcpStream::connect(("127.0.0.1", port)).unwrap(), String::new());
+        let mut stream = connect_to_port(port).unwrap();
+        stream.set_read_timeout(Some(DEADLINE)).unwrap();
+        stream.set_write_timeout(Some(DEADLINE)).unwrap();
         stream.write_all(b"GET / HTTP/1.0\r\n\r\n").unwrap();
-        stream.read_to_string(&mut page).unwrap();
+        let mut page = String::new();
+        stream.read_to_string(&mut page).expect("the web server should send its page");
         assert!(page.ends_with("the page"), "{page}");
     };
     host.ok(&["up"]);

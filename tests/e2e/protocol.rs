@@ -5,7 +5,7 @@ use std::os::unix::net::UnixListener;
 
 use serde_json::json;
 
-use crate::support::{Host, Wire};
+use crate::support::{Host, Task, Wire};
 
 #[test]
 fn a_hello_is_answered_for_the_same_major_version_only() {
@@ -97,7 +97,7 @@ fn a_client_that_asks_and_never_reads_is_no_longer_heard() {
 fn a_client_works_with_an_older_server_and_mentions_the_upgrade_once() {
     let host = Host::new();
     let listener = UnixListener::bind(host.home.join("old")).unwrap();
-    let old_server = std::thread::spawn(move || {
+    let old_server = Task::start(move || {
         for stream in listener.incoming().take(2) {
             let mut wire = Wire::over(stream.unwrap());
             wire.receive();
@@ -107,7 +107,7 @@ fn a_client_works_with_an_older_server_and_mentions_the_upgrade_once() {
         }
     });
     let outcomes = [(); 2].map(|()| host.run(&["--socket", "old", "list"]));
-    old_server.join().unwrap();
+    old_server.finish("two clients of the old server");
     assert!(outcomes.iter().all(|outcome| outcome.stdout.contains("old-1234")), "{outcomes:?}");
     assert_eq!(outcomes.map(|outcome| outcome.stderr.matches("daemon upgrade").count()), [1, 0]);
 }

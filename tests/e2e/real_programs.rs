@@ -6,7 +6,7 @@ use crate::support::{Host, Terminal};
 #[track_caller]
 fn leave_and_return(host: &Host, mut first: Terminal, name: &str) -> Terminal {
     host.ok(&["wait", "--idle", "300ms", name]);
-    while first.read(65536) > 0 {}
+    first.drain();
     let look = |terminal: &Terminal| {
         let cells = (0..24 * 80)
             .map(|at| terminal.cell(at / 80, at % 80))

@@ -108,7 +108,8 @@ impl Rig {
 impl Drop for Rig {
     fn drop(&mut self) {
         for socket in fs::read_dir(self.host.root.join("sockets")).into_iter().flatten().flatten() {
-            self.run(&format!("-S '{}' -X quit", socket.file_name().display()));
+            let line = format!("-S '{}' -X quit", socket.file_name().display());
+            Outcome::discard(&mut self.command(&line));
         }
     }
 }

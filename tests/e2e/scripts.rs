@@ -1,7 +1,5 @@
 //! `send`, `capture`, `wait`, `events`, `run --wait` and `logs --follow`.
 
-use std::io::Read;
-
 use serde_json::{Value, json};
 
 use crate::support::{Background, Host, Wire, eventually};
@@ -137,7 +135,7 @@ fn events_tell_of_each_change() {
     let mut events = Background::start(host.command(&["events"]));
     eventually("the subscription", || {
         host.ok(&["restart", "cat"]);
-        crate::support::readable(events.stdout.get_ref(), Default::default())
+        events.has_output()
     });
     let name = host.run(&["run", "--rm", "--wait", "sh", "-c", "exit 3"]).stderr.trim().to_owned();
     let all =
@@ -182,8 +180,7 @@ fn run_wait_loses_no_byte_to_a_slow_reader_and_holds_the_program_meanwhile() {
     assert_eq!(run.read_line(), "1");
     host.ok(&["wait", "--idle", "200ms", "pad"]);
     assert_eq!(host.info("pad")["state"], "running");
-    let mut rest = String::new();
-    run.stdout.read_to_string(&mut rest).unwrap();
+    let rest = run.read_rest();
     assert!(rest == (2..=500_000).map(|n| format!("{n}\r\n")).collect::<String>());
     assert_eq!(run.exit_code(), 9);
 }
@@ -216,8 +213,7 @@ fn logs_follow_the_program_to_its_end() {
     let mut follower = Background::start(host.command(&["logs", "--follow", "pad"]));
     assert_eq!(follower.read_line(), "one");
     host.ok(&["send", "--enter", "pad"]);
-    let mut rest = String::new();
-    follower.stdout.read_to_string(&mut rest).unwrap();
+    let rest = follower.read_rest();
     assert_eq!(
         rest,
         format!("two\n{}last\n", (3..=3000).map(|n| format!("{n}\n")).collect::<String>())

@@ -1,15 +1,14 @@
 //! `harness test` with any command: its output, files, signals and mistakes.
 
 use std::fs;
-use std::io::{BufRead, BufReader, Write};
 use std::os::unix::process::CommandExt;
-use std::process::{Child, Stdio};
+use std::process::Stdio;
 
 use nix::sys::signal::{Signal, kill, killpg};
 use nix::unistd::Pid;
 use serde_json::{Value, json};
 
-use crate::support::{Host, Outcome};
+use crate::support::{Background, Host, Outcome};
 
 const LATEST: &str = ".harness/test-results/latest.txt";
 
@@ -23,19 +22,12 @@ fn output_of(report: &Value) -> String {
     fs::read_to_string(report["output_path"].as_str().unwrap()).unwrap()
 }
 
-/// Starts a suite, and returns once its first line has been shown.
-fn begin(host: &Host, command: &str) -> Child {
+/// Starts a suite, and returns once its first line has been shown. Its stdin stays open.
+fn begin(host: &Host, command: &str) -> Background {
     let mut harness = host.command(&["test", "--json", "--command", command]);
-    harness.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
-    let mut child = harness.spawn().unwrap();
-    BufReader::new(child.stderr.as_mut().unwrap()).read_line(&mut String::new()).unwrap();
+    let mut child = Background::piped(harness.stdin(Stdio::piped()).process_group(0));
+    child.read_error_line();
     child
-}
-
-/// Waits for its end with stdin still open.
-fn finish(mut child: Child) -> Outcome {
-    let _stdin = child.stdin.take();
-    child.wait_with_output().unwrap().into()
 }
 
 #[test]
@@ -96,7 +88,7 @@ fn a_closed_pipe_costs_neither_the_output_nor_the_status() {
 #[test]
 fn a_background_process_that_holds_the_pipe_does_not_hold_the_report() {
     let host = project();
-    let outcome = finish(begin(&host, "exec 3<&0; cat <&3 & echo 1 passed in 1s"));
+    let outcome = begin(&host, "exec 3<&0; cat <&3 & echo 1 passed in 1s").finish();
     assert_eq!(outcome.json()["passed"], 1);
 }
 
@@ -105,9 +97,9 @@ fn a_signal_reaches_the_whole_suite_and_leaves_a_true_report() {
     for (to_group, signal) in [(false, Signal::SIGTERM), (true, Signal::SIGINT)] {
         let host = project();
         let child = begin(&host, "sh -c 'echo began; exec cat'; echo went on");
-        let pid = Pid::from_raw(child.id() as i32);
+        let pid = Pid::from_raw(child.pid());
         if to_group { killpg(pid, signal) } else { kill(pid, signal) }.unwrap();
-        let outcome = finish(child);
+        let outcome = child.finish();
         assert_eq!(outcome.code, 128 + signal as i32, "{outcome:?}");
         assert_eq!(outcome.json()["interrupted"], signal.as_str());
         assert!(host.read(LATEST).starts_with("began\n") && !host.read(LATEST).contains("went on"));
@@ -129,8 +121,8 @@ fn runs_at_once_keep_their_own_files_and_old_ones_are_pruned() {
     let reports: Vec<Value> =
         (0..24).map(|run| host.json(&["test", "--command", &format!("echo {run}")])).collect();
     (14..24).for_each(|run| assert_eq!(output_of(&reports[run]), format!("{run}\n")));
-    long.stdin.as_mut().unwrap().write_all(b"done\n").unwrap();
-    assert_eq!(output_of(&finish(long).json()), "long\ndone\n");
+    long.write(b"done\n");
+    assert_eq!(output_of(&long.finish().json()), "long\ndone\n");
     assert_eq!(host.read(LATEST), "long\ndone\n");
     // Twenty copies, the two latest files and the notes.
     assert_eq!(fs::read_dir(notes.parent().unwrap()).unwrap().count(), 23);

@@ -1,7 +1,5 @@
 //! `daemon upgrade`: the binary changes, and nothing else does.
 
-use std::io::Read;
-
 use serde_json::json;
 
 use crate::support::{BINARY, Background, Host, Outcome, Wire};
@@ -50,12 +48,13 @@ fn no_byte_is_lost_under_a_flood() {
         "n=0; until [ -e enough ]; do seq $((n + 1)) $((n + 20000)); n=$((n + 20000)); done";
     let mut run = Background::start(host.command(&["run", "--wait", "sh", "-c", script]));
     assert_eq!(run.read_line(), "1");
-    let mut output = String::new();
-    std::thread::scope(|scope| {
-        scope.spawn(|| run.stdout.read_to_string(&mut output).unwrap());
+    let output = std::thread::scope(|scope| {
+        let reader = scope.spawn(|| run.read_rest());
         let outcomes = [(); 4].map(|()| host.run(&["daemon", "upgrade"]).code);
         host.write("enough", "");
         assert_eq!(outcomes, [0; 4]);
+        // `read_rest` has a deadline, and so the join has.
+        reader.join().unwrap()
     });
     assert!(output.lines().zip(2..).all(|(line, number)| line == number.to_string()));
     assert_eq!((output.lines().count() % 20_000, run.exit_code()), (19_999, 0));

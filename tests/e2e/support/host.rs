@@ -2,7 +2,6 @@
 
 use std::ffi::OsStr;
 use std::fs;
-use std::io::Write;
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -10,20 +9,13 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde_json::Value;
 
-use super::BINARY;
+use super::{BINARY, Background, Outcome, bare_command};
 
 pub struct Host {
     /// Holds everything else; it is `HARNESS_TMPDIR`.
     pub root: PathBuf,
     /// `HOME`, and where commands start.
     pub home: PathBuf,
-}
-
-#[derive(Debug)]
-pub struct Outcome {
-    pub code: i32,
-    pub stdout: String,
-    pub stderr: String,
 }
 
 impl Host {
@@ -41,8 +33,8 @@ impl Host {
     /// Any program, in this host's environment. `harness` is on its `PATH`.
     pub fn program(&self, program: impl AsRef<OsStr>) -> Command {
         let folder = Path::new(BINARY).parent().unwrap().display();
-        let mut command = Command::new(program);
-        command.env_clear().current_dir(&self.home).stdin(Stdio::null());
+        let mut command = bare_command(program);
+        command.current_dir(&self.home);
         command.env("PATH", format!("{folder}:{}", std::env::var("PATH").unwrap()));
         command.env("HOME", &self.home).env("HARNESS_TMPDIR", &self.root).env("TMPDIR", &self.root);
         command.envs([("TERM", "xterm-256color"), ("LANG", "C.UTF-8"), ("SHELL", "/bin/sh")]);
@@ -56,21 +48,20 @@ impl Host {
         command
     }
 
+    #[track_caller]
     pub fn run(&self, args: &[&str]) -> Outcome {
         Outcome::of(&mut self.command(args))
     }
 
+    #[track_caller]
     pub fn run_with_input(&self, args: &[&str], input: &[u8]) -> Outcome {
-        let mut command = self.command(args);
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut child = command.spawn().unwrap();
-        let mut stdin = child.stdin.take().unwrap();
-        std::thread::scope(|scope| {
-            scope.spawn(move || _ = stdin.write_all(input));
-            child.wait_with_output().unwrap().into()
-        })
+        let mut process = Background::piped(self.command(args).stdin(Stdio::piped()));
+        process.write(input);
+        process.close_stdin();
+        process.finish()
     }
 
+    #[track_caller]
     pub fn shell(&self, script: &str) -> Outcome {
         Outcome::of(self.program("sh").args(["-c", script]))
     }
@@ -125,39 +116,5 @@ impl Drop for Host {
         let logs = self.server_logs();
         _ = fs::remove_dir_all(&self.root);
         assert!(std::thread::panicking() || !logs.contains("panic"), "a contained panic: {logs}");
-    }
-}
-
-impl Outcome {
-    pub fn of(command: &mut Command) -> Self {
-        command.output().unwrap().into()
-    }
-
-    /// Returns stdout.
-    #[track_caller]
-    pub fn assert_ok(self) -> String {
-        assert_eq!(self.code, 0, "{self:?}");
-        self.stdout
-    }
-
-    /// The command failed with this exit code, said this, and gave a next step.
-    #[track_caller]
-    pub fn assert_failed(&self, code: i32, words: &str) {
-        assert_eq!(self.code, code, "{self:?}");
-        assert!(self.stderr.contains(words), "no {words:?} in {self:?}");
-        assert!(self.stderr.contains("  next: "), "no next step in {self:?}");
-    }
-
-    #[track_caller]
-    pub fn json(&self) -> Value {
-        serde_json::from_str(&self.stdout).unwrap_or_else(|_| panic!("not JSON: {self:?}"))
-    }
-}
-
-impl From<std::process::Output> for Outcome {
-    fn from(output: std::process::Output) -> Self {
-        let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
-        let code = output.status.code().unwrap_or(-1);
-        Self { code, stdout: text(&output.stdout), stderr: text(&output.stderr) }
     }
 }

@@ -1,16 +1,15 @@
-//! A host's server and harnesses, and the processes that a test starts beside them.
+//! A host's server and harnesses, and the means to steer their programs.
 
 use std::fs;
-use std::io::{BufRead, BufReader};
 use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
-use std::process::{Child, ChildStdout, Command, Stdio};
+use std::process::Command;
 
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::{Pid, geteuid};
 use serde_json::Value;
 
-use super::{Host, eventually};
+use super::{Background, Host, Outcome, Task, eventually};
 
 pub fn signal(pid: i32, signal: Signal) {
     kill(Pid::from_raw(pid), signal).unwrap();
@@ -120,8 +119,17 @@ impl Host {
         for socket in found.into_iter().flatten().filter(is_socket).map(|entry| entry.path()) {
             if socket.extension().is_some_and(|extension| extension == "sock") {
                 let socket = socket.to_str().unwrap();
-                self.run(&["--socket", socket, "stop", "--all", "--timeout", "0"]);
-                self.run(&["--socket", socket, "daemon", "stop", "--force"]);
+                Outcome::discard(&mut self.command(&[
+                    "--socket",
+                    socket,
+                    "stop",
+                    "--all",
+                    "--timeout",
+                    "0",
+                ]));
+                Outcome::discard(
+                    &mut self.command(&["--socket", socket, "daemon", "stop", "--force"]),
+                );
             }
         }
     }
@@ -130,49 +138,6 @@ impl Host {
         let logs = entries(&self.private_root()).map(|entry| entry.path());
         let logs = logs.filter(|path| path.extension().is_some_and(|extension| extension == "log"));
         logs.filter_map(|path| fs::read_to_string(path).ok()).collect()
-    }
-}
-
-/// A process that runs beside the test, and is killed with it.
-pub struct Background {
-    child: Child,
-    pub stdout: BufReader<ChildStdout>,
-}
-
-impl Background {
-    pub fn start(mut command: Command) -> Self {
-        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
-        Self { stdout: BufReader::new(child.stdout.take().unwrap()), child }
-    }
-
-    pub fn pid(&self) -> i32 {
-        self.child.id() as i32
-    }
-
-    /// Without its line end.
-    #[track_caller]
-    pub fn read_line(&mut self) -> String {
-        let mut line = String::new();
-        if self.stdout.buffer().is_empty() {
-            assert!(
-                super::readable(self.stdout.get_ref(), super::DEADLINE),
-                "timed out waiting for a line"
-            );
-        }
-        self.stdout.read_line(&mut line).unwrap();
-        line.trim_end().to_owned()
-    }
-
-    #[track_caller]
-    pub fn exit_code(&mut self) -> i32 {
-        eventually("a process to exit", || self.child.try_wait().unwrap().is_some());
-        self.child.wait().unwrap().code().unwrap_or(-1)
-    }
-}
-
-impl Drop for Background {
-    fn drop(&mut self) {
-        _ = (self.child.kill(), self.child.wait());
     }
 }
 
@@ -202,8 +167,11 @@ impl Host {
         nix::unistd::mkfifo(&self.home.join(name), nix::sys::stat::Mode::S_IRWXU).unwrap();
     }
 
+    #[track_caller]
     pub fn open_gate(&self, name: &str) {
-        fs::write(self.home.join(name), "\n").unwrap();
+        let path = self.home.join(name);
+        let opening = Task::start(|| fs::write(path, "\n"));
+        opening.finish(&format!("a program to come to the gate {name}")).unwrap();
     }
 
     /// The server's highest use of memory so far, in KiB.

@@ -5,7 +5,7 @@ use std::net::{Shutdown, TcpListener, TcpStream};
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-use super::{BINARY, Background, Host, eventually};
+use super::{BINARY, Background, Host, connect_to_port, eventually};
 
 #[derive(Default)]
 struct Link {
@@ -106,7 +106,7 @@ fn accept(listener: &TcpListener, port: u16, shared: &Arc<Mutex<Link>>) {
         } else if link.is_down {
             continue;
         }
-        let far = TcpStream::connect(("127.0.0.1", port)).unwrap();
+        let far = connect_to_port(port).unwrap();
         for (from, to) in [(&near, &far), (&far, &near)] {
             let (from, to) = (from.try_clone().unwrap(), to.try_clone().unwrap());
             let (shared, call) = (shared.clone(), link.calls);
@@ -135,6 +135,6 @@ impl Drop for Sshd {
         self.cut();
         self.link.lock().unwrap().is_over = true;
         // Wakes the thread that accepts, so that it ends.
-        _ = TcpStream::connect(("127.0.0.1", self.link_port));
+        _ = connect_to_port(self.link_port);
     }
 }

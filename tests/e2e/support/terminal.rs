@@ -15,6 +15,7 @@ use alacritty_terminal::term::{Config, Term, TermMode};
 use alacritty_terminal::vte::ansi::{Processor, Rgb};
 use nix::sys::termios::{LocalFlags, tcgetattr};
 
+use super::process::kill_and_reap;
 use super::{DEADLINE, Host, pty, readable};
 
 pub struct Events(Sender<Event>);
@@ -225,8 +226,14 @@ impl Terminal {
     #[track_caller]
     pub fn exit_code(&mut self) -> i32 {
         self.wait_until("the exit", |terminal| terminal.child.try_wait().unwrap().is_some());
-        while self.read(64 * 1024) > 0 {}
-        self.child.wait().unwrap().code().unwrap_or(-1)
+        self.drain();
+        self.child.try_wait().unwrap().and_then(|status| status.code()).unwrap_or(-1)
+    }
+
+    /// Shows what comes until there is a pause.
+    #[track_caller]
+    pub fn drain(&mut self) {
+        self.wait_until("a pause in the output", |terminal| terminal.read(64 * 1024) == 0);
     }
 
     #[track_caller]
@@ -297,6 +304,6 @@ impl Terminal {
 impl Drop for Terminal {
     fn drop(&mut self) {
         self.ends = None;
-        _ = (self.child.kill(), self.child.wait());
+        kill_and_reap(&mut self.child);
     }
 }
