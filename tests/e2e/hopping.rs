@@ -7,7 +7,7 @@ use crate::support::{Host, Terminal};
 
 /// Sends keys with a line right behind them, which must reach that harness.
 #[track_caller]
-fn expect_in(terminal: &mut Terminal, keys: &str, slug: &str) {
+pub fn expect_in(terminal: &mut Terminal, keys: &str, slug: &str) {
     let word = format!("w{}", terminal.raw.len());
     terminal.send(format!("{keys}{word}\r"));
     terminal.wait_for_line(&format!("{slug} got {word}"));

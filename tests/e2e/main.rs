@@ -17,6 +17,8 @@ mod picker;
 mod projects;
 mod protocol;
 mod real_programs;
+#[cfg(target_os = "linux")]
+mod released;
 mod remote;
 mod results;
 mod rig;

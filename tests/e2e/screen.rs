@@ -8,7 +8,7 @@ use std::process::Command;
 
 use nix::sys::signal::Signal;
 
-use crate::support::{BINARY, Background, Host, Outcome, Terminal, eventually, is_alive, signal};
+use crate::support::{Background, Host, Outcome, Terminal, eventually, is_alive, signal};
 
 /// A host with one of the three as its screen.
 struct Rig {
@@ -19,13 +19,14 @@ struct Rig {
 
 impl Rig {
     fn harness() -> Self {
-        Self { host: Host::new(), program: BINARY.into(), prefix: "\x02" }
+        let host = Host::new();
+        Self { program: host.client.clone(), host, prefix: "\x02" }
     }
 
     fn link() -> Self {
         let host = Host::new();
         let program = host.root.join("screen");
-        symlink(BINARY, &program).unwrap();
+        symlink(&host.client, &program).unwrap();
         Self { host, program, prefix: "\x01" }
     }
 

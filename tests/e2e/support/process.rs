@@ -195,6 +195,17 @@ impl Background {
         self.stdout.take_line()
     }
 
+    /// Reads lines up to and including the first that is wanted.
+    #[track_caller]
+    pub fn skip_to(&mut self, what: &str, is_wanted: impl Fn(&str) -> bool) {
+        let began = Instant::now();
+        while !is_wanted(&self.read_line()) {
+            let is_over = self.stdout.file.is_none() && self.stdout.bytes.is_empty();
+            assert!(!is_over, "{}: its output ended before {what}", self.label);
+            assert!(began.elapsed() < DEADLINE, "{}", self.timed_out(what));
+        }
+    }
+
     #[track_caller]
     pub fn read_error_line(&mut self) -> String {
         self.wait_for("a line on stderr", |process| process.stderr.has_line());
