@@ -52,7 +52,9 @@ impl Sshd {
         );
         let sshd = far.shell("PATH=$PATH:/usr/sbin:/sbin command -v sshd").assert_ok();
         let mut command = far.program(sshd.trim());
-        command.args(["-D", "-E", "sshd.log", "-f"]).arg(far.write("sshd_config", config));
+        // The log's path is whole, since sshd opens it again from `/` for each connection.
+        command.args(["-D", "-E"]).arg(far.home.join("sshd.log"));
+        command.arg("-f").arg(far.write("sshd_config", config));
         let process = Background::start(command);
         eventually("sshd to listen", || far.read("sshd.log").contains("Server listening"));
 
