@@ -10,6 +10,7 @@ upgrade starts the heap afresh, so the last one is at the half-way point.
 import argparse
 import contextlib
 import os
+import signal
 import subprocess
 import sys
 from collections import Counter
@@ -21,6 +22,15 @@ from soaking.leaks import KINDS, MEMORY_MARGIN_KIB, Baseline
 from soaking.steps import Mix
 
 TOP = Path(__file__).resolve().parent.parent
+
+
+def restore_signals() -> None:
+    """Children inherit ignored and blocked signals: a client could then miss a resize."""
+    # Python ignores these two for itself, and each child gets them back when it is started.
+    for number in signal.valid_signals() - {signal.SIGPIPE, signal.SIGXFSZ}:
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_SETMASK, [])
 
 
 def start_witness(host: Host) -> Baseline:
@@ -81,6 +91,7 @@ def main() -> int:
         parser.error(f"cannot run {binary}; run `cargo build`, or give --harness PATH")
     if args.steps < 1:
         parser.error("--steps must be at least 1")
+    restore_signals()
     adopt_descendants()
     try:
         if args.self_test:
