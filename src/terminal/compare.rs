@@ -79,14 +79,22 @@ pub fn assert_same(left: &Terminal, right: &Terminal, bytes: &[u8]) {
 pub fn assert_short_paths_equal_vte(mut quick: Terminal, mut bytes: Vec<u8>) {
     // An OSC has no short path, and does not go through vte: make each an ignored string.
     // Bytes that are skipped may stand between ESC and the bracket, so every bracket goes.
-    bytes.iter_mut().filter(|byte| **byte == b']').for_each(|byte| *byte = b'^');
+    replace(&mut bytes, b']', b'^');
     // vte ends a DCS at 0x9c, which in UTF-8 is part of a character.
     if let Some(start) = bytes.iter().position(|&byte| byte == b'P') {
-        bytes[start..].iter_mut().filter(|byte| **byte == 0x9c).for_each(|byte| *byte = 0x9d);
+        replace(&mut bytes[start..], 0x9c, 0x9d);
     }
     bytes.push(0x18);
     let mut plain = like(&quick);
     quick.feed(&bytes);
     vte::Parser::new().advance(&mut plain.state, &bytes);
     assert_same(&quick, &plain, &bytes);
+}
+
+fn replace(bytes: &mut [u8], old: u8, new: u8) {
+    for byte in bytes {
+        if *byte == old {
+            *byte = new;
+        }
+    }
 }

@@ -137,11 +137,11 @@ impl State {
                 self.set_tab_stops(self.cursor.col..self.cursor.col + 1, false)
             }
             b'g' if csi.get(0) == 3 => self.set_tab_stops(0..self.cols, false),
-            b'h' | b'l' => csi.values().iter().for_each(|mode| match mode {
-                4 => self.insert_mode = csi.action == b'h',
-                20 => self.newline_mode = csi.action == b'h',
-                _ => {}
-            }),
+            b'h' | b'l' => {
+                for &mode in csi.values() {
+                    self.set_ansi_mode(mode, csi.action == b'h');
+                }
+            }
             b'm' => self.cursor.pen.apply(csi),
             b'r' => self.set_margins(csi, true),
             b's' if self.side_margins => self.set_margins(csi, false),
@@ -176,7 +176,8 @@ impl State {
             (b' ', b'@') => self.delete_cols(rows, left, count),
             (b' ', b'A') => self.insert_cols(rows, left, count),
             (b' ', b'q') if csi.get(0) <= 6 => {
-                (self.cursor_shape, self.touched.cursor_shape) = (csi.get(0) as u8, true);
+                self.cursor_shape = csi.get(0) as u8;
+                self.touched.cursor_shape = true;
             }
             (b'!', b'p') => self.soft_reset(),
             (b'\'', b'}') if self.cursor_is_in_region() => {
@@ -217,12 +218,22 @@ impl State {
         let (keyboard, flags) = (&mut self.screen.keyboard, (csi.get(0) & 31) as u8);
         match (csi.private, csi.action) {
             (b'?', b'h' | b'l') => {
-                csi.values().iter().for_each(|&mode| self.set_mode(mode, csi.action == b'h'));
+                for &mode in csi.values() {
+                    self.set_private_mode(mode, csi.action == b'h');
+                }
             }
-            (b'?', b's') => csi.values().iter().for_each(|&mode| self.modes.save(mode)),
-            (b'?', b'r') => csi.values().iter().for_each(|&mode| {
-                self.modes.saved(mode).into_iter().for_each(|on| self.set_mode(mode, on));
-            }),
+            (b'?', b's') => {
+                for &mode in csi.values() {
+                    self.modes.save(mode);
+                }
+            }
+            (b'?', b'r') => {
+                for &mode in csi.values() {
+                    if let Some(on) = self.modes.saved(mode) {
+                        self.set_private_mode(mode, on);
+                    }
+                }
+            }
             (b'?', b'W') if csi.get(0) == 5 => self.tabs = None,
             (b'>', b'm') if csi.get(0) == 4 || csi.values() == [0] => {
                 self.modify_other_keys = csi.get(1).min(3) as u8;
@@ -234,8 +245,11 @@ impl State {
                 }
                 keyboard.earlier.push(std::mem::replace(&mut keyboard.current, flags));
             }
-            (b'<', b'u') => (0..csi.or(0, 1).min(STACK_DEPTH + 1))
-                .for_each(|_| keyboard.current = keyboard.earlier.pop().unwrap_or(0)),
+            (b'<', b'u') => {
+                for _ in 0..csi.or(0, 1).min(STACK_DEPTH + 1) {
+                    keyboard.current = keyboard.earlier.pop().unwrap_or(0);
+                }
+            }
             (b'=', b'u') => match csi.get(1) {
                 2 => keyboard.current |= flags,
                 3 => keyboard.current &= !flags,
@@ -245,7 +259,15 @@ impl State {
         }
     }
 
-    fn set_mode(&mut self, mode: u16, on: bool) {
+    fn set_ansi_mode(&mut self, mode: u16, on: bool) {
+        match mode {
+            4 => self.insert_mode = on,
+            20 => self.newline_mode = on,
+            _ => {}
+        }
+    }
+
+    fn set_private_mode(&mut self, mode: u16, on: bool) {
         match mode {
             // The width is the viewer's to choose, but the rest of DECCOLM holds.
             3 if self.modes.is_on(ALLOW_132_COLUMNS) => {
@@ -264,7 +286,8 @@ impl State {
             69 => {
                 self.side_margins = on;
                 if !on && self.has_side_margins() {
-                    (self.region_cols, self.cursor.pending_wrap) = (0..self.cols, false);
+                    self.region_cols = 0..self.cols;
+                    self.cursor.pending_wrap = false;
                 }
             }
             1048 if on => self.save_cursor(),

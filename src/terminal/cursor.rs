@@ -27,7 +27,9 @@ impl State {
 
     #[inline(always)]
     fn place(&mut self, row: usize, col: usize) {
-        (self.cursor.row, self.cursor.col, self.cursor.pending_wrap) = (row, col, false);
+        self.cursor.row = row;
+        self.cursor.col = col;
+        self.cursor.pending_wrap = false;
     }
 
     /// A margin binds only a cursor that has not passed it.
@@ -117,7 +119,8 @@ impl State {
     pub fn set_tab_stops(&mut self, cols: Range<usize>, on: bool) {
         let mut tabs: Vec<bool> = (0..self.cols).map(|col| self.is_tab_stop(col)).collect();
         tabs[cols].fill(on);
-        (self.tabs, self.touched.tabs) = (Some(tabs), true);
+        self.tabs = Some(tabs);
+        self.touched.tabs = true;
     }
 
     pub fn save_cursor(&mut self) {

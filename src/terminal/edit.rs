@@ -50,7 +50,9 @@ impl State {
         }
         let region = &mut self.screen.rows.make_contiguous()[top..end];
         region.rotate_right(count);
-        region[..count].iter_mut().for_each(|row| row.clear(bg));
+        for row in &mut region[..count] {
+            row.clear(bg);
+        }
         self.end_line_above(top);
         self.end_line_above(end);
     }
@@ -130,7 +132,9 @@ impl State {
         if part == 2 && self.alternate.is_none() {
             let used = self.screen.used_rows();
             self.end_line_above(used);
-            self.screen.rows.range(..used).for_each(|row| self.history.push(row));
+            for row in self.screen.rows.range(..used) {
+                self.history.push(row);
+            }
         }
         self.cursor.pending_wrap = false;
         self.erase_in_line(part);

@@ -33,7 +33,8 @@ fn printable_ascii(bytes: &[u8]) -> usize {
     let mut at = 0;
     while let Some(word) = bytes[at..].first_chunk() {
         let word = u64::from_le_bytes(*word);
-        // Below 0x20 borrows, 0x7f carries; either can spoil only the bytes after the first such.
+        // Sets the top bit of each byte that is below 0x20 or above 0x7e. A borrow or a carry can
+        // mark later bytes wrongly, but only the first mark is used.
         let others =
             (word.wrapping_sub(ONES * 0x20) | word.wrapping_add(ONES) | word) & (ONES * 0x80);
         if others != 0 {
@@ -65,11 +66,15 @@ fn mixed_run(bytes: &[u8], ascii: usize, room: usize) -> (usize, usize) {
             if !((is_ideograph | is_kana) & (key & 0xc0c0 == 0x8080) & (left >= 2)) {
                 break;
             }
-            (rest, left) = (after, left - 2);
+            rest = after;
+            left -= 2;
         }
         let Some((c, length)) = decode(rest) else { break };
         match width(c) {
-            Some(taken @ 1..) if taken <= left => (rest, left) = (&rest[length..], left - taken),
+            Some(taken @ 1..) if taken <= left => {
+                rest = &rest[length..];
+                left -= taken;
+            }
             _ => break,
         }
     }
@@ -84,7 +89,8 @@ pub fn fit(text: &[u8], room: usize) -> (usize, usize) {
         if cols + taken > room {
             break;
         }
-        (at, cols) = (at + length, cols + taken);
+        at += length;
+        cols += taken;
     }
     (at, cols)
 }

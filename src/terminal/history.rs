@@ -49,7 +49,8 @@ impl History {
     }
 
     pub fn set_max_lines(&mut self, max_lines: usize) {
-        (self.floor, self.max_lines) = (self.first(), max_lines);
+        self.floor = self.first();
+        self.max_lines = max_lines;
     }
 
     pub fn first(&self) -> u64 {
@@ -69,7 +70,9 @@ impl History {
     }
 
     pub fn shrink(&mut self) {
-        self.chunks.back_mut().into_iter().for_each(|chunk| chunk.bytes.shrink_to_fit());
+        if let Some(chunk) = self.chunks.back_mut() {
+            chunk.bytes.shrink_to_fit();
+        }
     }
 
     pub fn push(&mut self, row: &Row) {
@@ -152,8 +155,9 @@ impl History {
     }
 }
 
+/// Seven bits to a byte, lowest first. The top bit says that more follow.
 #[inline(always)]
-fn put(out: &mut Vec<u8>, mut value: usize) {
+fn put_number(out: &mut Vec<u8>, mut value: usize) {
     while value >= 0x80 {
         out.push(value as u8 | 0x80);
         value >>= 7;
@@ -167,11 +171,14 @@ fn pack(row: &Row, out: &mut Vec<u8>) {
     out.extend_from_slice(&[0; 3]);
     let extras = [row.fill.0, row.old_head, row.old_tail];
     let has_extras = extras[0] | extras[1] | extras[2] != 0;
-    put(out, row.cols << 2 | (usize::from(has_extras) * HAS_EXTRAS) | usize::from(row.wrapped));
+    let flags = (usize::from(has_extras) * HAS_EXTRAS) | usize::from(row.wrapped);
+    put_number(out, row.cols << 2 | flags);
     if has_extras {
-        extras.iter().for_each(|&value| put(out, value as usize));
+        for value in extras {
+            put_number(out, value as usize);
+        }
     }
-    put(out, row.text.len() - row.cols);
+    put_number(out, row.text.len() - row.cols);
     out.extend_from_slice(&row.text);
 
     let (mut run_start, mut link) = (0, &None);
@@ -194,7 +201,7 @@ fn pack(row: &Row, out: &mut Vec<u8>) {
             ]);
             continue;
         }
-        put(out, length);
+        put_number(out, length);
         let fields = [style.fg.0, style.bg.0, style.underline.0, style.attributes];
         let mask_at = out.len();
         let mut mask = 0;
@@ -202,7 +209,7 @@ fn pack(row: &Row, out: &mut Vec<u8>) {
         for (bit, field) in fields.into_iter().enumerate() {
             if field != 0 {
                 mask |= 1 << bit;
-                put(out, field as usize);
+                put_number(out, field as usize);
             }
         }
         match &style.link {
@@ -210,7 +217,7 @@ fn pack(row: &Row, out: &mut Vec<u8>) {
             same if same == link => mask |= SAME_LINK,
             Some(new) => {
                 mask |= NEW_LINK;
-                put(out, new.text.len());
+                put_number(out, new.text.len());
                 out.extend_from_slice(&new.text);
                 link = &style.link;
             }
@@ -246,9 +253,12 @@ impl<'a> Record<'a> {
     pub fn unpack(mut self, row: &mut Row) {
         row.clear(Colour::DEFAULT);
         let header = self.number();
-        (row.cols, row.wrapped) = (header >> 2, header & WRAPPED != 0);
+        row.cols = header >> 2;
+        row.wrapped = header & WRAPPED != 0;
         if header & HAS_EXTRAS != 0 {
-            [row.fill.0, row.old_head, row.old_tail] = [(); 3].map(|()| self.number() as u32);
+            row.fill = Colour(self.number() as u32);
+            row.old_head = self.number() as u32;
+            row.old_tail = self.number() as u32;
         }
         let length = row.cols + self.number();
         row.text.extend_from_slice(self.take(length));

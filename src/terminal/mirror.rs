@@ -30,37 +30,46 @@ impl Mirror {
     pub fn update(&mut self, terminal: &Terminal, cols: usize, rows: usize, out: &mut Vec<u8>) {
         let (state, start) = (&terminal.state, out.len());
         let mut piece = Vec::new();
-        state.alternate.inspect(|_| modes::write_switch(&mut piece, 1049, true));
+        if state.alternate.is_some() {
+            modes::write_switch(&mut piece, 1049, true);
+        }
         state.paint_settings(&[CURSOR_VISIBLE], &mut piece);
         if state.screen.keyboard.current != 0 {
             csi(&mut piece, ">", &[state.screen.keyboard.current.into()], "u");
         }
-        if self.setup.replace(hash(&piece)) != self.setup {
+        let setup = Some(hash(&piece));
+        if self.setup != setup {
+            self.setup = setup;
             terminal.undo().without_titles().write(out);
             out.extend_from_slice(&piece);
             self.rows.clear();
         }
         let title = terminal.title().unwrap_or_default();
-        if std::mem::replace(&mut self.title, hash(title.as_bytes())) != self.title
-            && !title.is_empty()
-        {
+        let title_hash = hash(title.as_bytes());
+        if self.title != title_hash && !title.is_empty() {
             osc(out, "2", title);
         }
+        self.title = title_hash;
 
         // A viewer with fewer rows sees those around the cursor.
         let top = (state.cursor.row + 1).saturating_sub(rows);
         self.rows.resize(rows, 0);
         self.used_rows = 0;
-        let mut hidden = false;
+        let mut cursor_hidden = false;
         for (index, shown) in self.rows.iter_mut().enumerate() {
             piece.clear();
             if let Some(row) = state.screen.rows.get(top + index) {
                 let row = row.slice(0..cols);
                 Stream::new(cols).write(&row, row.visible_len(), &mut piece);
             }
-            self.used_rows = if piece.is_empty() { self.used_rows } else { index + 1 };
-            if std::mem::replace(shown, hash(&piece)) != *shown {
-                if !std::mem::replace(&mut hidden, true) {
+            if !piece.is_empty() {
+                self.used_rows = index + 1;
+            }
+            let row_hash = hash(&piece);
+            if *shown != row_hash {
+                *shown = row_hash;
+                if !cursor_hidden {
+                    cursor_hidden = true;
                     modes::write_switch(out, CURSOR_VISIBLE, false);
                 }
                 go_to(out, index, 0);
@@ -71,7 +80,8 @@ impl Mirror {
 
         let visible = state.modes.is_on(CURSOR_VISIBLE) && state.cursor.col < cols;
         let cursor = visible.then_some((state.cursor.row - top, state.cursor.col));
-        if std::mem::replace(&mut self.cursor, cursor) != cursor || out.len() > start {
+        if self.cursor != cursor || out.len() > start {
+            self.cursor = cursor;
             go_to(out, state.cursor.row - top, state.cursor.col);
             modes::write_switch(out, CURSOR_VISIBLE, visible);
         }

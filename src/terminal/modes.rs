@@ -60,7 +60,7 @@ const TABLE: [(u16, bool, Kind); 27] = [
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Modes {
     changed: Vec<(u16, bool)>,
-    /// What XTSAVE has put by.
+    /// What XTSAVE has saved.
     saved: Vec<(u16, bool)>,
 }
 
@@ -115,9 +115,13 @@ impl Modes {
     pub fn restore(&self, skip: &[u16], out: &mut Vec<u8>) {
         for &(mode, on) in &self.saved {
             let differs = row(mode).is_some_and(|(_, default, _)| default != on);
-            differs.then(|| write_switch(out, mode, on));
+            if differs {
+                write_switch(out, mode, on);
+            }
             write(out, mode, b's');
-            differs.then(|| write_switch(out, mode, !on));
+            if differs {
+                write_switch(out, mode, !on);
+            }
         }
         for &(mode, on) in self.changed.iter().filter(|(mode, _)| !skip.contains(mode)) {
             write_switch(out, mode, on);

@@ -14,7 +14,7 @@ impl State {
         let (code, rest) = body.split_once(';').unwrap_or((&body, ""));
         let Ok(code) = code.parse::<usize>() else { return };
         match code {
-            0 | 2 => self.set_title(Some(cut(rest, TITLE_BYTES).into())),
+            0 | 2 => self.set_title(Some(truncate(rest, TITLE_BYTES).into())),
             // The icon's name, the folder and the mouse pointer's shape.
             1 | 7 | 22 if rest.len() <= URI_BYTES && !rest.starts_with(['?', '<', '>']) => {
                 self.keep_setting(code.to_string(), rest);
@@ -35,13 +35,19 @@ impl State {
                     !rest.split(';').next().is_some_and(|keys| keys.contains("p=?"))
             }
             777 => self.events.notification |= rest.starts_with("notify"),
-            10..=19 => (code..).zip(rest.split(';')).for_each(|(code, colour)| {
-                if NAMED_COLOURS.contains(&code) {
-                    self.keep_colour(code.to_string(), colour);
+            10..=19 => {
+                for (code, colour) in (code..).zip(rest.split(';')) {
+                    if NAMED_COLOURS.contains(&code) {
+                        self.keep_colour(code.to_string(), colour);
+                    }
                 }
-            }),
+            }
             104 if rest.is_empty() => self.settings.retain(|(key, _)| !key.starts_with("4;")),
-            104 => rest.split(';').for_each(|index| self.forget_setting(&format!("4;{index}"))),
+            104 => {
+                for index in rest.split(';') {
+                    self.forget_setting(&format!("4;{index}"));
+                }
+            }
             110..=119 => self.forget_setting(&(code - 100).to_string()),
             _ => {}
         }
@@ -94,7 +100,7 @@ fn is_conemu_command(text: &str) -> bool {
     text.split(';').next().and_then(|word| word.parse().ok()).is_some_and(|code: u8| code <= 12)
 }
 
-fn cut(text: &str, bytes: usize) -> &str {
+fn truncate(text: &str, bytes: usize) -> &str {
     let end = (0..=bytes.min(text.len())).rfind(|&at| text.is_char_boundary(at));
     &text[..end.unwrap_or(0)]
 }

@@ -79,18 +79,18 @@ impl CatchUp {
         state.paint_tabs(out);
 
         let hidden = &state.hidden_screen;
-        let remembers =
+        let has_saved_state =
             hidden.saved != Cursor::default() || hidden.keyboard != KeyboardFlags::default();
-        if state.alternate.is_none() && remembers {
+        if state.alternate.is_none() && has_saved_state {
             out.extend_from_slice(b"\x1b[?1049h\x1b[<99u");
-            paint_memory(hidden, None, out);
+            paint_saved_state(hidden, None, out);
             out.extend_from_slice(b"\x1b[?1049l");
         }
-        paint_memory(primary, state.alternate, out);
+        paint_saved_state(primary, state.alternate, out);
         if state.alternate.is_some() {
             out.extend_from_slice(ERASE_IN_PLACE);
             Stream::new(state.cols).write_screen(state.screen.rows.iter(), out);
-            paint_memory(&state.screen, None, out);
+            paint_saved_state(&state.screen, None, out);
         }
         state.paint_titles(out);
         state.paint_settings(&[], out);
@@ -103,7 +103,9 @@ pub fn csi(out: &mut Vec<u8>, start: &str, values: &[usize], end: &str) {
     out.extend_from_slice(b"\x1b[");
     out.extend_from_slice(start.as_bytes());
     for (index, &value) in values.iter().enumerate() {
-        out.extend_from_slice(if index > 0 { b";" } else { b"" });
+        if index > 0 {
+            out.extend_from_slice(b";");
+        }
         number(out, value);
     }
     out.extend_from_slice(end.as_bytes());
@@ -119,13 +121,13 @@ pub fn osc(out: &mut Vec<u8>, key: &str, value: &str) {
 
 /// Writes the cell that covers `col` again. `origin` is where positions count from.
 fn rewrite_cell(
-    rows: &Screen,
+    screen: &Screen,
     (row, col): (usize, usize),
     origin: (usize, usize),
     pen: &mut Style,
     out: &mut Vec<u8>,
 ) {
-    let mut cells = rows.rows[row].clone();
+    let mut cells = screen.rows[row].clone();
     cells.pad_to(col + 1);
     let (first_col, bytes) = cells.cell_at(col);
     go_to(out, row - origin.0, first_col.saturating_sub(origin.1));
@@ -135,15 +137,19 @@ fn rewrite_cell(
 
 /// Sets the keyboard flags and the saved cursor of the screen in use, and then, by the mode that
 /// `then_enter` names, goes to the alternate screen. The pen and the rest end as defaults.
-fn paint_memory(screen: &Screen, then_enter: Option<u16>, out: &mut Vec<u8>) {
+fn paint_saved_state(screen: &Screen, then_enter: Option<u16>, out: &mut Vec<u8>) {
     let mut flags = screen.keyboard.earlier.iter().chain([&screen.keyboard.current]);
     if let Some(&first @ 1..) = flags.next() {
         csi(out, "=", &[first.into(), 1], "u");
     }
-    flags.for_each(|&flags| csi(out, ">", &[flags.into()], "u"));
+    for &flags in flags {
+        csi(out, ">", &[flags.into()], "u");
+    }
 
     let (saved, mut pen) = (&screen.saved, Style::PLAIN);
-    saved.origin_mode.then(|| modes::write_switch(out, 6, true));
+    if saved.origin_mode {
+        modes::write_switch(out, 6, true);
+    }
     if saved.pending_wrap {
         rewrite_cell(screen, (saved.row, saved.col), (0, 0), &mut pen, out);
         pen.change_to(&saved.pen, out);
@@ -173,10 +179,14 @@ fn paint_memory(screen: &Screen, then_enter: Option<u16>, out: &mut Vec<u8>) {
         Charsets::default().change_to(saved.charsets, out);
         out.extend_from_slice(b"\x1b7");
     }
-    then_enter.inspect(|&mode| modes::write_switch(out, mode, true));
+    if let Some(mode) = then_enter {
+        modes::write_switch(out, mode, true);
+    }
     pen.change_to(&Style::PLAIN, out);
     saved.charsets.change_to(Charsets::default(), out);
-    saved.origin_mode.then(|| modes::write_switch(out, 6, false));
+    if saved.origin_mode {
+        modes::write_switch(out, 6, false);
+    }
 }
 
 impl State {
@@ -188,17 +198,27 @@ impl State {
 
     fn paint_titles(&self, out: &mut Vec<u8>) {
         for (index, title) in self.titles.iter().chain([&self.title]).enumerate() {
-            title.as_ref().inspect(|title| osc(out, "2", title));
-            out.extend_from_slice(if index < self.titles.len() { b"\x1b[22;0t" } else { b"" });
+            if let Some(title) = title {
+                osc(out, "2", title);
+            }
+            if index < self.titles.len() {
+                out.extend_from_slice(b"\x1b[22;0t");
+            }
         }
     }
 
     /// Sets what does not depend on the layout: colours, and the modes that `skip` does not name.
     pub fn paint_settings(&self, skip: &[u16], out: &mut Vec<u8>) {
-        self.settings.iter().for_each(|(key, value)| osc(out, key, value));
+        for (key, value) in &self.settings {
+            osc(out, key, value);
+        }
         self.modes.restore(skip, out);
-        out.extend_from_slice(if self.application_keypad { b"\x1b=" } else { b"" });
-        out.extend_from_slice(if self.newline_mode { b"\x1b[20h" } else { b"" });
+        if self.application_keypad {
+            out.extend_from_slice(b"\x1b=");
+        }
+        if self.newline_mode {
+            out.extend_from_slice(b"\x1b[20h");
+        }
         if self.modify_other_keys != 0 {
             csi(out, ">", &[4, self.modify_other_keys.into()], "m");
         }
@@ -212,9 +232,13 @@ impl State {
         if rows.len() < self.rows {
             csi(out, "", &[rows.start + 1, rows.end], "r");
         }
-        self.side_margins.then(|| modes::write_switch(out, 69, true));
-        self.has_side_margins().then(|| csi(out, "", &[cols.start + 1, cols.end], "s"));
-        // Said either way, since resetting it earlier would have moved the cursor.
+        if self.side_margins {
+            modes::write_switch(out, 69, true);
+        }
+        if self.has_side_margins() {
+            csi(out, "", &[cols.start + 1, cols.end], "s");
+        }
+        // Origin mode is written even when it is off. It moves the cursor, so it comes first.
         modes::write_switch(out, 6, cursor.origin_mode);
 
         // Only writing a character can leave a wrap pending, or give REP something to repeat.
@@ -226,8 +250,12 @@ impl State {
             None => go_to(out, row, col),
         }
         pen.change_to(&cursor.pen, out);
-        out.extend_from_slice(if self.insert_mode { b"\x1b[4h" } else { b"" });
-        out.extend_from_slice(if self.autowrap { b"" } else { b"\x1b[?7l" });
+        if self.insert_mode {
+            out.extend_from_slice(b"\x1b[4h");
+        }
+        if !self.autowrap {
+            out.extend_from_slice(b"\x1b[?7l");
+        }
         Charsets::default().change_to(cursor.charsets, out);
     }
 
@@ -247,5 +275,7 @@ impl State {
 
 pub fn set_tabs(stops: impl Iterator<Item = usize>, out: &mut Vec<u8>) {
     out.extend_from_slice(b"\x1b[3g");
-    stops.for_each(|col| csi(out, "", &[col + 1], "G\x1bH"));
+    for col in stops {
+        csi(out, "", &[col + 1], "G\x1bH");
+    }
 }

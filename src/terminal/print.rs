@@ -25,7 +25,8 @@ impl State {
         row.write(self.cursor.col, text, cols, &self.cursor.pen);
         self.cursor.col += cols;
         if self.cursor.col == edge {
-            (self.cursor.col, self.cursor.pending_wrap) = (edge - 1, true);
+            self.cursor.col = edge - 1;
+            self.cursor.pending_wrap = true;
             row.wrapped = false;
         }
     }
@@ -43,7 +44,8 @@ impl State {
         if self.cursor.col + cols > self.right_edge() {
             if !self.autowrap {
                 self.cursor.pending_wrap = true;
-                return self.cursor_row().wrapped = false;
+                self.cursor_row().wrapped = false;
+                return;
             }
             let (col, bg, width) = (self.cursor.col, self.cursor.pen.bg, self.cols);
             self.cursor_row().erase(col..col + 1, bg, width);

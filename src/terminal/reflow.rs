@@ -16,7 +16,7 @@ impl State {
         let mut cursor = std::mem::take(&mut self.cursor);
         if self.alternate.is_some() {
             crop(&mut self.screen, &mut cursor, cols, rows);
-            // There, the saved cursor is the one that the program returns to.
+            // The primary screen's saved cursor is the one that the program will return to.
             let mut saved = std::mem::take(&mut self.hidden_screen.saved);
             let old = std::mem::take(&mut self.hidden_screen.rows);
             self.hidden_screen.rows = self.reflow(old, &mut saved, cols, rows);
@@ -27,7 +27,9 @@ impl State {
             confine(&mut self.hidden_screen.saved, cols, rows);
         }
         confine(&mut self.screen.saved, cols, rows);
-        (self.cursor, self.cols, self.rows) = (cursor, cols, rows);
+        self.cursor = cursor;
+        self.cols = cols;
+        self.rows = rows;
         self.reset_region();
     }
 
@@ -41,7 +43,9 @@ impl State {
         let last_used = old.iter().rposition(|row| !row.is_blank()).unwrap_or(0);
         let was_full = last_used.max(cursor.row) + 1 == old.len();
         old.truncate(last_used.max(cursor.row) + 1);
-        old.back_mut().into_iter().for_each(|row| row.wrapped = false);
+        if let Some(last) = old.back_mut() {
+            last.wrapped = false;
+        }
 
         // The line at the top may have begun in history.
         let mut lines = self.take_back_wrapped_rows();
@@ -58,7 +62,9 @@ impl State {
             }
         }
         let excess = new.len().saturating_sub(rows).min(cursor.row);
-        new.drain(..excess).for_each(|row| self.history.push(&row));
+        for row in new.drain(..excess) {
+            self.history.push(&row);
+        }
         cursor.row -= excess;
         new.resize_with(rows, Row::default);
         new[rows - 1].wrapped = false;
@@ -85,7 +91,8 @@ impl State {
 }
 
 fn confine(cursor: &mut Cursor, cols: usize, rows: usize) {
-    (cursor.row, cursor.col) = (cursor.row.min(rows - 1), cursor.col.min(cols - 1));
+    cursor.row = cursor.row.min(rows - 1);
+    cursor.col = cursor.col.min(cols - 1);
     cursor.pending_wrap = false;
 }
 
@@ -111,7 +118,10 @@ fn rewrap(old: &VecDeque<Row>, cols: usize, mut cursor: Option<&mut Cursor>) -> 
     let mut end_row = |row: &mut Row, fresh: bool, offset: &mut Option<usize>, wrapped: bool| {
         match *offset {
             Some(col) if wrapped && col >= row.cols => *offset = Some(col - row.cols),
-            Some(col) => (found, *offset) = (Some((new.len(), col, col == row.cols)), None),
+            Some(col) => {
+                found = Some((new.len(), col, col == row.cols));
+                *offset = None;
+            }
             None => {}
         }
         row.wrapped = wrapped;
@@ -149,7 +159,8 @@ fn rewrap(old: &VecDeque<Row>, cols: usize, mut cursor: Option<&mut Cursor>) -> 
         }
     }
     if let (Some(cursor), Some((row, col, ends_text))) = (&mut cursor, found) {
-        (cursor.row, cursor.col) = (row, col.min(cols - 1));
+        cursor.row = row;
+        cursor.col = col.min(cols - 1);
         cursor.pending_wrap = col == cols && ends_text;
     }
     new

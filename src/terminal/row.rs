@@ -42,8 +42,12 @@ impl Row {
     pub fn clear(&mut self, fill: Colour) {
         self.text.clear();
         self.runs.clear();
-        (self.cols, self.fill, self.wrapped) = (0, fill, false);
-        (self.old_head, self.old_tail, self.hint) = (0, 0, (0, 0));
+        self.cols = 0;
+        self.fill = fill;
+        self.wrapped = false;
+        self.old_head = 0;
+        self.old_tail = 0;
+        self.hint = (0, 0);
     }
 
     /// Only ASCII has as many bytes as columns.
@@ -79,7 +83,8 @@ impl Row {
     }
 
     pub fn mark_old(&mut self) {
-        (self.old_head, self.old_tail) = (self.text.len() as u32, self.text.len() as u32);
+        self.old_head = self.text.len() as u32;
+        self.old_tail = self.text.len() as u32;
     }
 
     /// The bytes written since `mark_old`; empty or backwards if there are none.
@@ -100,7 +105,8 @@ impl Row {
     #[inline(always)]
     pub fn append(&mut self, text: &[u8], cols: usize, style: &Style) {
         self.text.extend_from_slice(text);
-        (self.cols, self.old_tail) = (self.cols + cols, 0);
+        self.cols += cols;
+        self.old_tail = 0;
         let end = self.text.len();
         match self.runs.last_mut() {
             Some(run) if run.style == *style => run.end = end,
@@ -141,7 +147,8 @@ impl Row {
                 self.pad_to(cols.start);
             }
             self.truncate(cols.start);
-            (self.fill, self.wrapped) = (bg, false);
+            self.fill = bg;
+            self.wrapped = false;
         } else {
             self.write(cols.start, &SPACES[..cols.len()], cols.len(), &Style::blank(bg));
         }
@@ -170,7 +177,8 @@ impl Row {
         self.old_tail = self.old_tail.saturating_sub((self.text.len() - end) as u32);
         self.old_head = self.old_head.min(end as u32);
         self.text.truncate(end);
-        (self.cols, self.hint) = (cols, (cols as u32, end as u32));
+        self.cols = cols;
+        self.hint = (cols as u32, end as u32);
     }
 
     /// A copy of some columns. Half of a wide character becomes a blank.
@@ -181,7 +189,8 @@ impl Row {
         let dropped = cols.start.min(part.cols);
         let start = part.split_at(dropped);
         part.splice(0..start, &[], &Style::PLAIN);
-        (part.cols, part.hint) = (part.cols - dropped, (0, 0));
+        part.cols -= dropped;
+        part.hint = (0, 0);
         part
     }
 
@@ -258,7 +267,9 @@ impl Row {
         }
         let after = first + self.runs[first..].iter().take_while(|run| run.end <= old.end).count();
         if end != old.end {
-            self.runs[after..].iter_mut().for_each(|run| run.end = run.end + end - old.end);
+            for run in &mut self.runs[after..] {
+                run.end = run.end + end - old.end;
+            }
         }
         if text.is_empty() {
             self.runs.drain(first..after);

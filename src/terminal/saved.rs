@@ -19,7 +19,7 @@ use crate::limits::MAX_COLS;
 
 const WRAPPED: u8 = 0x0b;
 
-/// What the bytes do not say.
+/// The part of a terminal that painting cannot carry. `save` writes the rest as bytes beside it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Saved {
     cols: usize,
@@ -136,7 +136,9 @@ impl Terminal {
             out.push(if row.wrapped { WRAPPED } else { b'\n' });
         }
         let on_screens = state.screen.rows.iter().chain(&state.hidden_screen.rows);
-        on_screens.zip(history.end()..).for_each(|(row, line)| note(row, line));
+        for (row, line) in on_screens.zip(history.end()..) {
+            note(row, line);
+        }
 
         let history_bytes = out.len();
         CatchUp::new(history.end(), state.cols).screen(self, out);
@@ -159,34 +161,38 @@ impl Terminal {
         let mut old_text = saved.old_text.iter().peekable();
         let mut restore = |row: &mut Row, line: u64| {
             if let Some(&(_, head, tail)) = old_text.next_if(|(number, ..)| *number == line) {
-                (row.old_head, row.old_tail) = (head, tail);
+                row.old_head = head;
+                row.old_tail = tail;
             }
         };
         let mut history = History::new(saved.scrollback, saved.first_line);
-        let mut scribe = Self::new(MAX_COLS, 1, 0);
+        // A terminal of one wide row turns each painted line back into a `Row`.
+        let mut decoder = Self::new(MAX_COLS, 1, 0);
         for line in history_bytes.split_inclusive(|&byte| byte == b'\n' || byte == WRAPPED) {
             let (&end, text) = line.split_last()?;
-            scribe.feed(text);
-            let row = scribe.state.cursor_row();
+            decoder.feed(text);
+            let row = decoder.state.cursor_row();
             row.wrapped = end == WRAPPED;
             restore(row, history.end());
             history.push(row);
             row.clear(Colour::DEFAULT);
-            scribe.state.carriage_return();
+            decoder.state.carriage_return();
         }
 
         let (cols, rows) = clamp_size(saved.cols, saved.rows);
         let mut terminal =
             Self { state: State::new(cols, rows, history), parser: Default::default() };
         terminal.feed(screen_bytes);
-        // Painting the title is no news.
+        // The painted title is not a new one.
         terminal.take_events();
         terminal.parser.oversized = saved.oversized;
         let state = &mut terminal.state;
         state.marked_line = saved.marked_line;
         state.touched = saved.touched.clone().into();
         let on_screens = state.screen.rows.iter_mut().chain(&mut state.hidden_screen.rows);
-        on_screens.zip(state.history.end()..).for_each(|(row, line)| restore(row, line));
+        for (row, line) in on_screens.zip(state.history.end()..) {
+            restore(row, line);
+        }
         Some(terminal)
     }
 }

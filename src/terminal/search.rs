@@ -36,20 +36,25 @@ impl Line {
         !row.wrapped || self.text.len() >= MATCHED_LINE_BYTES
     }
 
+    /// Returns the line if it has new text and matches, and starts the next one.
     fn test(&mut self, matcher: Matcher) -> Option<String> {
         let text = str::from_utf8(&self.text).unwrap_or_default();
-        let found = self.fresh.take().is_some_and(|fresh| matcher(text, fresh));
-        let found = found.then(|| text.trim_end().to_owned());
+        let found = match self.fresh.take() {
+            Some(fresh) if matcher(text, fresh.clone()) => Some(text.trim_end().to_owned()),
+            _ => None,
+        };
         self.text.clear();
         found
     }
 }
 
 impl Terminal {
-    /// All that is there now becomes old.
+    /// From now on, a search matches only text that is written after this call.
     pub fn mark(&mut self) {
         let state = &mut self.state;
-        state.screen.rows.iter_mut().chain(&mut state.hidden_screen.rows).for_each(Row::mark_old);
+        for row in state.screen.rows.iter_mut().chain(&mut state.hidden_screen.rows) {
+            row.mark_old();
+        }
         state.marked_line = state.history.end();
     }
 
@@ -73,7 +78,7 @@ impl Terminal {
         }
         let alternate = state.alternate.iter().flat_map(|_| &state.screen.rows);
         let mut rows = state.primary().rows.iter().chain(alternate);
-        let found = rows.find_map(|row| line.push(row).then(|| line.test(matcher)).flatten());
+        let found = rows.find_map(|row| if line.push(row) { line.test(matcher) } else { None });
         found.map_or(Search::NotYet, Search::Found)
     }
 
@@ -83,6 +88,6 @@ impl Terminal {
         let first = (0..cursor).rfind(|&above| !rows[above].wrapped).map_or(0, |above| above + 1);
         let mut line = Line::default();
         rows.range(first..=cursor)
-            .find_map(|row| line.push(row).then(|| line.test(matcher)).flatten())
+            .find_map(|row| if line.push(row) { line.test(matcher) } else { None })
     }
 }

@@ -29,9 +29,11 @@ impl Csi {
                 continue;
             }
             *self.values.get_mut(count)? = value as u16;
-            (count, value) = (count + 1, 0);
+            count += 1;
+            value = 0;
             if byte != b';' {
-                (self.action, self.count) = (byte, count);
+                self.action = byte;
+                self.count = count;
                 return ((0x40..=0x7e).contains(&byte) && at < 256).then_some(at + 3);
             }
         }

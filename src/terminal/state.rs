@@ -113,7 +113,8 @@ impl State {
     }
 
     pub fn reset_region(&mut self) {
-        (self.region_rows, self.region_cols) = (0..self.rows, 0..self.cols);
+        self.region_rows = 0..self.rows;
+        self.region_cols = 0..self.cols;
     }
 
     #[inline(always)]
@@ -144,7 +145,9 @@ impl State {
         self.reset_region();
         self.cursor = Cursor { row: self.cursor.row, col: self.cursor.col, ..Cursor::default() };
         self.screen.saved = Cursor::default();
-        (self.insert_mode, self.side_margins, self.application_keypad) = (false, false, false);
+        self.insert_mode = false;
+        self.side_margins = false;
+        self.application_keypad = false;
         self.autowrap = true;
         for (mode, on) in [(CURSOR_KEYS, false), (CURSOR_VISIBLE, true), (REVERSE_WRAP, false)] {
             self.modes.set(mode, on);

@@ -76,7 +76,8 @@ impl Stream {
             let cols = glyph::width(c).unwrap_or(0);
             let ended_in_doubt = cluster.step(c, cols);
             if self.col + cols > self.width {
-                (self.col, wrapped) = (0, true);
+                self.col = 0;
+                wrapped = true;
             } else if ended_in_doubt {
                 out.extend_from_slice(b"\x1b[");
                 number(out, self.col + 1);
@@ -91,7 +92,8 @@ impl Stream {
 
     pub fn end_line(&mut self, out: &mut Vec<u8>) {
         out.extend_from_slice(b"\r\n");
-        (self.col, self.tinted) = (0, false);
+        self.col = 0;
+        self.tinted = false;
     }
 
     /// Writes rows that are as wide as the terminal, so that each lands on a row of its own and the
@@ -102,7 +104,8 @@ impl Stream {
             if self.is_mid_line() && row.text.is_empty() {
                 // Only a character makes a terminal wrap.
                 out.extend_from_slice(b" \r");
-                (self.col, self.tinted) = (0, true);
+                self.col = 0;
+                self.tinted = true;
             }
             self.write(row, row.text.len(), out);
             let Some(next) = rows.peek() else { break };
@@ -114,7 +117,8 @@ impl Stream {
             let same_gap = next.runs.first().is_some_and(|run| run.style.bg == row.fill);
             if row.cols < self.width && !(self.would_wrap(next) && same_gap) {
                 let mut gap = Row::default();
-                (gap.fill, gap.wrapped) = (row.fill, true);
+                gap.fill = row.fill;
+                gap.wrapped = true;
                 gap.pad_to(self.width - row.cols);
                 self.write(&gap, gap.text.len(), out);
             }
@@ -136,7 +140,8 @@ impl Cluster {
         let continues = cols == 0 || self.after_joiner || ends_flag || glyph::is_tone(c);
         let ended_in_doubt = self.doubtful && !continues;
         self.doubtful = self.doubtful && continues || glyph::makes_width_doubtful(c);
-        (self.after_joiner, self.in_flag) = (c == '\u{200d}', glyph::is_flag_half(c) && !ends_flag);
+        self.after_joiner = c == '\u{200d}';
+        self.in_flag = glyph::is_flag_half(c) && !ends_flag;
         ended_in_doubt
     }
 }

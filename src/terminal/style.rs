@@ -47,7 +47,10 @@ impl Colour {
             }
             _ => {
                 out.extend_from_slice(&[tens, b'8', separator, b'2']);
-                out.extend_from_slice(if base == 50 { b":" } else { b"" });
+                // The form with colons has an empty field for the colour space.
+                if base == 50 {
+                    out.push(b':');
+                }
                 for shift in [16, 8, 0] {
                     out.push(separator);
                     number(out, value >> shift & 255);
@@ -68,14 +71,18 @@ pub struct Link {
 
 impl Link {
     pub fn new(text: &[u8], total: Option<&Rc<Cell<usize>>>) -> Rc<Self> {
-        total.inspect(|total| total.set(total.get() + text.len()));
+        if let Some(total) = total {
+            total.set(total.get() + text.len());
+        }
         Rc::new(Self { text: text.into(), total: total.cloned() })
     }
 }
 
 impl Drop for Link {
     fn drop(&mut self) {
-        self.total.as_ref().inspect(|total| total.set(total.get() - self.text.len()));
+        if let Some(total) = &self.total {
+            total.set(total.get() - self.text.len());
+        }
     }
 }
 
@@ -113,8 +120,12 @@ impl Style {
     }
 
     #[inline(always)]
+    /// SGR 0, which leaves the link as it is.
     pub fn reset(&mut self) {
-        (self.fg, self.bg, self.underline, self.attributes) = Default::default();
+        self.fg = Colour::DEFAULT;
+        self.bg = Colour::DEFAULT;
+        self.underline = Colour::DEFAULT;
+        self.attributes = 0;
     }
 
     /// The same as `apply` for a sequence with no colons, but quicker for the commonest codes.
@@ -136,7 +147,7 @@ impl Style {
                     self.attributes |= 1;
                     rest
                 }
-                // Doing those before again changes nothing.
+                // Start over: applying the earlier codes a second time does no harm.
                 _ => return self.apply(sgr),
             };
         }

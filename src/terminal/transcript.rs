@@ -10,11 +10,8 @@ use super::style::Style;
 /// Appends a row's text, without the blanks that end a line.
 fn write_row(row: &Row, ansi: bool, ends_line: bool, out: &mut Vec<u8>) {
     if !ansi {
-        return out.extend_from_slice(if ends_line {
-            row.text.trim_ascii_end()
-        } else {
-            &row.text
-        });
+        out.extend_from_slice(if ends_line { row.text.trim_ascii_end() } else { &row.text });
+        return;
     }
     let (mut pen, mut left) = (Style::PLAIN, row.visible_len());
     for (text, style) in row.pieces() {
@@ -91,8 +88,12 @@ impl Transcript {
             return false;
         }
         let rows = state.shown_rows().zip(state.history.end()..self.end);
-        let line = self.line;
-        rows.filter(|&(_, number)| number >= line).for_each(|(row, _)| self.take(row, out));
+        let first = self.line;
+        for (row, number) in rows {
+            if number >= first {
+                self.take(row, out);
+            }
+        }
         true
     }
 
@@ -108,7 +109,9 @@ impl Transcript {
         }
         let (top, cursor) = (state.history.end(), state.cursor.row);
         let first = ((self.line - top) as usize).min(cursor);
-        state.screen.rows.range(first..cursor).for_each(|row| self.take(row, out));
+        for row in state.screen.rows.range(first..cursor) {
+            self.take(row, out);
+        }
         // The cursor may have gone up, and then the rows that it rewrites are read again.
         self.line = top + cursor as u64;
         let begun = state.screen.rows[cursor].text.trim_ascii_end();
@@ -146,14 +149,18 @@ impl Transcript {
             self.write_rest(if row.wrapped { &row.text } else { row.text.trim_ascii_end() }, out);
             self.begun.clear();
         }
-        out.extend_from_slice(if row.wrapped { b"" } else { b"\n" });
+        if !row.wrapped {
+            out.push(b'\n');
+        }
         self.line += 1;
     }
 
     /// A row that has been rewritten since its start was read begins again on a new line.
     fn write_rest(&self, text: &[u8], out: &mut Vec<u8>) {
         let rest = text.strip_prefix(self.begun.as_slice());
-        out.extend_from_slice(if rest.is_some() { b"" } else { b"\n" });
+        if rest.is_none() {
+            out.push(b'\n');
+        }
         out.extend_from_slice(rest.unwrap_or(text));
     }
 }

@@ -29,23 +29,35 @@ impl Undo {
         // Each screen has its own keyboard flags. Leaving the alternate screen and resetting the
         // margins can both move the cursor, so each is done between a save and a restore.
         out.extend_from_slice(b"\x1b[?2026l\x1b7\x1b[<99u");
-        out.extend_from_slice(if touched.old_alternate { b"\x1b[?47l\x1b[?1047l" } else { b"" });
+        if touched.old_alternate {
+            out.extend_from_slice(b"\x1b[?47l\x1b[?1047l");
+        }
         out.extend_from_slice(b"\x1b[?1049l\x1b8\x1b7\x1b[<99u\x1b[?69l\x1b[r");
-        touched.tabs.then(|| set_tabs((0..self.tab_cols).step_by(8), out));
+        if touched.tabs {
+            set_tabs((0..self.tab_cols).step_by(8), out);
+        }
         out.extend_from_slice(b"\x1b8");
-        out.extend_from_slice(if touched.origin_mode { b"\x1b[?6l\x1b[9999H" } else { b"" });
+        if touched.origin_mode {
+            out.extend_from_slice(b"\x1b[?6l\x1b[9999H");
+        }
         modes::undo(touched.modes, out);
         out.extend_from_slice(
             b"\x1b[?7h\x1b[4l\x1b[20l\x1b>\x1b[>4m\x1b[0m\x1b]8;;\x1b\\\x1b(B\x1b)B\x0f",
         );
-        out.extend_from_slice(if touched.charsets { b"\x1b*B\x1b+B" } else { b"" });
-        out.extend_from_slice(if touched.cursor_shape { b"\x1b[0 q" } else { b"" });
+        if touched.charsets {
+            out.extend_from_slice(b"\x1b*B\x1b+B");
+        }
+        if touched.cursor_shape {
+            out.extend_from_slice(b"\x1b[0 q");
+        }
         if touched.palette {
             for code in NAMED_COLOURS.map(|code| code + 100).into_iter().chain([104]) {
                 out.extend_from_slice(format!("\x1b]{code}\x07").as_bytes());
             }
         }
-        (0..self.titles).for_each(|_| out.extend_from_slice(b"\x1b[23;0t"));
+        for _ in 0..self.titles {
+            out.extend_from_slice(b"\x1b[23;0t");
+        }
     }
 }
 

@@ -130,7 +130,9 @@ fn lettered(action: u8) -> Key {
 /// Applies a key to a line that is being typed. Returns whether it was one that edits.
 pub fn edit(line: &mut String, key: Key) -> bool {
     match key {
-        Key::Char('\x7f' | '\x08') => _ = line.pop(),
+        Key::Char('\x7f' | '\x08') => {
+            line.pop();
+        }
         Key::Char('\x15') => line.clear(),
         Key::Char('\x17') => line.truncate(line.trim_end().rfind(' ').map_or(0, |at| at + 1)),
         Key::Char(c) | Key::Pasted(c) if !c.is_control() => {

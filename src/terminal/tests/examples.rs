@@ -147,7 +147,9 @@ fn excess_is_cut_and_the_text_around_it_stays() {
 
     let mut terminal = Terminal::new(200, 50, 1000);
     let path = "p".repeat(2000);
-    (0..30_000).for_each(|n| terminal.feed(format!("\x1b]8;;http://{n}/{path}\x07x").as_bytes()));
+    for n in 0..30_000 {
+        terminal.feed(format!("\x1b]8;;http://{n}/{path}\x07x").as_bytes());
+    }
     assert!(terminal.state.link_bytes.get() <= LINK_BYTES);
     assert_eq!(terminal.capture(false).matches('x').count(), 200 * 50);
 }

@@ -36,7 +36,9 @@ fn splitting_the_input_anywhere_changes_nothing() {
         let (mut whole, bytes) = (blank(&mut dice), output::any(&mut dice, 60));
         let mut split = like(&whole);
         whole.feed(&bytes);
-        bytes.chunks(1 + dice.below(7)).for_each(|piece| split.feed(piece));
+        for piece in bytes.chunks(1 + dice.below(7)) {
+            split.feed(piece);
+        }
         assert_same(&whole, &split, &bytes);
         assert_eq!(whole.take_events(), split.take_events());
     }

@@ -30,7 +30,11 @@ fn benchmark_the_emulator() {
         let (mut dice, mut terminal) = (Dice(1), Terminal::new(200, 50, 10_000));
         let text: String = (0..2000).map(|index| line(kind, &mut dice, index)).collect();
         let (rounds, began) = (200_000_000 / text.len(), Instant::now());
-        (0..rounds).for_each(|_| text.as_bytes().chunks(4095).for_each(|read| terminal.feed(read)));
+        for _ in 0..rounds {
+            for read in text.as_bytes().chunks(4095) {
+                terminal.feed(read);
+            }
+        }
         let speed = (rounds * text.len()) as f64 / began.elapsed().as_secs_f64() / 1e6;
         println!("{kind:12}{speed:6.0} MB/s");
         assert!(!terminal.capture(false).is_empty());

@@ -54,7 +54,9 @@ fn survives(mut terminal: Terminal, bytes: &[u8]) {
 fn splits(mut whole: Terminal, bytes: &[u8], length: usize) {
     let mut split = like(&whole);
     whole.feed(bytes);
-    bytes.chunks(length).for_each(|piece| split.feed(piece));
+    for piece in bytes.chunks(length) {
+        split.feed(piece);
+    }
     assert_same(&whole, &split, bytes);
     assert_eq!(whole.take_events(), split.take_events());
 }

@@ -18,8 +18,10 @@ pub fn check(input: &[u8]) {
         if scanner.deadline.is_some_and(|deadline| deadline <= at.now) {
             scanner.release(at, &mut out);
         }
-        [at.screen_keys, at.kitty, at.live, at.reply_due] =
-            [4, 8, 16, 32].map(|bit| settings & bit != 0);
+        at.screen_keys = settings & 4 != 0;
+        at.kitty = settings & 8 != 0;
+        at.live = settings & 16 != 0;
+        at.reply_due = settings & 32 != 0;
         sent.extend_from_slice(bytes);
         let mut rest = bytes;
         while !rest.is_empty() {

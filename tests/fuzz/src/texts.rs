@@ -76,7 +76,9 @@ pub fn summaries(input: &[u8]) {
     let read = |length: usize| {
         let mut parser =
             Parser::new([Pytest, SilentPytest, Script, Cargo, Any][usize::from(dialect % 5)]);
-        bytes.chunks(length).for_each(|piece| parser.feed(piece));
+        for piece in bytes.chunks(length) {
+            parser.feed(piece);
+        }
         parser.finish([0, 1, 2, 5, 101][usize::from(status % 5)])
     };
     let summary = read(usize::MAX);
