@@ -22,7 +22,6 @@ impl Default for Charsets {
 }
 
 impl Charsets {
-    #[inline(always)]
     pub fn is_plain(&self) -> bool {
         self.sets[usize::from(self.active & 3)] == b'B' && self.once == 0
     }

@@ -29,7 +29,6 @@ impl vte::Perform for State {
 }
 
 impl State {
-    #[inline(always)]
     pub fn control(&mut self, byte: u8) {
         match byte {
             b'\r' => self.carriage_return(),

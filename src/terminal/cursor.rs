@@ -25,7 +25,6 @@ impl State {
         self.place((rows.start + row).min(rows.end - 1), (cols.start + col).min(cols.end - 1));
     }
 
-    #[inline(always)]
     fn place(&mut self, row: usize, col: usize) {
         self.cursor.row = row;
         self.cursor.col = col;
@@ -33,13 +32,11 @@ impl State {
     }
 
     /// A margin binds only a cursor that has not passed it.
-    #[inline(always)]
     pub fn left_edge(&self) -> usize {
         if self.cursor.col >= self.region_cols.start { self.region_cols.start } else { 0 }
     }
 
     /// The column after the last that the cursor can reach.
-    #[inline(always)]
     pub fn right_edge(&self) -> usize {
         if self.cursor.col < self.region_cols.end { self.region_cols.end } else { self.cols }
     }
@@ -74,12 +71,10 @@ impl State {
         }
     }
 
-    #[inline(always)]
     pub fn carriage_return(&mut self) {
         self.place(self.cursor.row, self.left_edge());
     }
 
-    #[inline(always)]
     pub fn index(&mut self) {
         self.cursor.pending_wrap = false;
         if self.cursor.row + 1 != self.region_rows.end {

@@ -12,7 +12,6 @@ pub type Area = (Range<usize>, Range<usize>);
 impl State {
     /// Scrolls the region from row `top` down. Rows that leave the top of the primary screen enter
     /// history. No cell moves and nothing is allocated.
-    #[inline(always)]
     pub fn scroll_up(&mut self, top: usize, count: usize) {
         let (end, bg) = (self.region_rows.end, self.cursor.pen.bg);
         let count = count.min(end - top);

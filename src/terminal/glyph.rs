@@ -3,13 +3,11 @@
 use unicode_width::UnicodeWidthChar;
 
 /// Columns taken by one code point, as Alacritty counts them; `None` for a control.
-#[inline(always)]
 pub fn width(c: char) -> Option<usize> {
     c.width().map(|width| width.min(2))
 }
 
 /// The first character and its length, if the bytes start with a whole and valid one.
-#[inline(always)]
 pub fn decode(bytes: &[u8]) -> Option<(char, usize)> {
     let low = |byte: u8| u32::from(byte & 0x3f);
     let (code, least, length) = match *bytes {
@@ -27,7 +25,6 @@ pub fn decode(bytes: &[u8]) -> Option<(char, usize)> {
 }
 
 /// The length of the printable ASCII at the start, found a word at a time.
-#[inline(always)]
 fn printable_ascii(bytes: &[u8]) -> usize {
     const ONES: u64 = u64::MAX / 255;
     let mut at = 0;
@@ -46,7 +43,6 @@ fn printable_ascii(bytes: &[u8]) -> usize {
 }
 
 /// The bytes and columns of the longest start that is all spacing characters and fits in `room`.
-#[inline(always)]
 pub fn spacing_run(bytes: &[u8], room: usize) -> (usize, usize) {
     let ascii = printable_ascii(&bytes[..bytes.len().min(room)]);
     match bytes.get(ascii) {

@@ -156,7 +156,6 @@ impl History {
 }
 
 /// Seven bits to a byte, lowest first. The top bit says that more follow.
-#[inline(always)]
 fn put_number(out: &mut Vec<u8>, mut value: usize) {
     while value >= 0x80 {
         out.push(value as u8 | 0x80);
@@ -165,7 +164,6 @@ fn put_number(out: &mut Vec<u8>, mut value: usize) {
     out.push(value as u8);
 }
 
-#[inline(always)]
 fn pack(row: &Row, out: &mut Vec<u8>) {
     let start = out.len();
     out.extend_from_slice(&[0; 3]);
@@ -233,7 +231,6 @@ struct Records<'a>(&'a [u8]);
 impl<'a> Iterator for Records<'a> {
     type Item = Record<'a>;
 
-    #[inline(always)]
     fn next(&mut self) -> Option<Record<'a>> {
         let (&[a, b, c], rest) = self.0.split_first_chunk()?;
         let (record, rest) = rest.split_at(u32::from_le_bytes([a, b, c, 0]) as usize);
@@ -281,14 +278,12 @@ impl<'a> Record<'a> {
         }
     }
 
-    #[inline(always)]
     fn take(&mut self, count: usize) -> &'a [u8] {
         let (taken, rest) = self.0.split_at(count);
         self.0 = rest;
         taken
     }
 
-    #[inline(always)]
     fn number(&mut self) -> usize {
         let (mut value, mut shift) = (0, 0);
         loop {

@@ -141,7 +141,6 @@ impl Parser {
 
 /// Takes text, controls and simple sequences. Returns the rest, which starts with ESC or with a
 /// character that is unfinished or invalid.
-#[inline(never)]
 fn take_short_paths<'a>(state: &mut State, mut bytes: &'a [u8]) -> &'a [u8] {
     let mut csi = Csi::default();
     while let Some(&first) = bytes.first() {

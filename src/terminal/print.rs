@@ -6,7 +6,6 @@ use super::state::State;
 impl State {
     /// Writes as much plain text as fits in the row, in one copy. Returns the bytes taken, which is
     /// 0 when the next character needs `print`.
-    #[inline(always)]
     pub fn print_run(&mut self, bytes: &[u8]) -> usize {
         if self.cursor.pending_wrap || self.insert_mode || !self.cursor.charsets.is_plain() {
             return 0;
@@ -19,7 +18,6 @@ impl State {
         length
     }
 
-    #[inline(always)]
     fn put(&mut self, text: &[u8], cols: usize, edge: usize) {
         let row = &mut self.screen.rows[self.cursor.row];
         row.write(self.cursor.col, text, cols, &self.cursor.pen);

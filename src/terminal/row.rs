@@ -38,7 +38,6 @@ pub struct Row {
 
 impl Row {
     /// Keeps the allocations, so that scrolling makes none.
-    #[inline(always)]
     pub fn clear(&mut self, fill: Colour) {
         self.text.clear();
         self.runs.clear();
@@ -51,7 +50,6 @@ impl Row {
     }
 
     /// Only ASCII has as many bytes as columns.
-    #[inline(always)]
     pub fn is_ascii(&self) -> bool {
         self.text.len() == self.cols
     }
@@ -93,7 +91,6 @@ impl Row {
     }
 
     /// Replaces the cells from `col` with text that takes `cols` columns.
-    #[inline(always)]
     pub fn write(&mut self, col: usize, text: &[u8], cols: usize, style: &Style) {
         if col == self.cols {
             self.append(text, cols, style);
@@ -102,7 +99,6 @@ impl Row {
         }
     }
 
-    #[inline(always)]
     pub fn append(&mut self, text: &[u8], cols: usize, style: &Style) {
         self.text.extend_from_slice(text);
         self.cols += cols;
@@ -216,13 +212,11 @@ impl Row {
         &self.runs[self.run_at(byte)].style
     }
 
-    #[inline(always)]
     fn run_at(&self, byte: usize) -> usize {
         self.runs.partition_point(|run| run.end <= byte)
     }
 
     /// The byte and the column at which the cell that covers `col` starts.
-    #[inline(always)]
     fn seek(&self, col: usize) -> (usize, usize) {
         if self.is_ascii() {
             return (col, col);

@@ -18,7 +18,6 @@ pub struct Csi {
 impl Csi {
     /// Parses `ESC [`, numbers and semicolons, and a final byte. Returns the length, or `None` for
     /// anything else, which is left to vte.
-    #[inline(always)]
     pub fn parse_simple(&mut self, bytes: &[u8]) -> Option<usize> {
         let [_, b'[', rest @ ..] = bytes else { return None };
         let (mut count, mut value) = (0, 0_u32);
@@ -57,13 +56,11 @@ impl Csi {
         Some(csi)
     }
 
-    #[inline(always)]
     pub fn values(&self) -> &[u16] {
         &self.values[..self.count]
     }
 
     /// How many values from this one on belong to the one before.
-    #[inline(always)]
     pub fn subvalues_at(&self, index: usize) -> usize {
         (self.after_colon >> index).trailing_ones() as usize
     }

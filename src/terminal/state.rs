@@ -117,12 +117,10 @@ impl State {
         self.region_cols = 0..self.cols;
     }
 
-    #[inline(always)]
     pub fn has_side_margins(&self) -> bool {
         self.region_cols.start > 0 || self.region_cols.end < self.cols
     }
 
-    #[inline(always)]
     pub fn cursor_row(&mut self) -> &mut Row {
         &mut self.screen.rows[self.cursor.row]
     }

@@ -32,7 +32,6 @@ impl Colour {
     }
 
     /// `base` is 30 for the foreground, 40 for the background and 50 for the underline.
-    #[inline(always)]
     fn write(self, base: usize, out: &mut Vec<u8>) {
         let value = self.0 as usize;
         // Where underline colours are unknown, semicolons would be read as other attributes.
@@ -114,12 +113,10 @@ impl Style {
         Self { fg: Colour::DEFAULT, bg, underline: Colour::DEFAULT, attributes: 0, link: None }
     }
 
-    #[inline(always)]
     pub fn is_plain(&self) -> bool {
         self.fg.0 | self.bg.0 | self.underline.0 | self.attributes == 0 && self.link.is_none()
     }
 
-    #[inline(always)]
     /// SGR 0, which leaves the link as it is.
     pub fn reset(&mut self) {
         self.fg = Colour::DEFAULT;
@@ -129,7 +126,6 @@ impl Style {
     }
 
     /// The same as `apply` for a sequence with no colons, but quicker for the commonest codes.
-    #[inline(always)]
     pub fn apply_simple(&mut self, sgr: &Csi) {
         let mut values = sgr.values();
         loop {
@@ -153,7 +149,6 @@ impl Style {
         }
     }
 
-    #[inline(never)]
     pub fn apply(&mut self, sgr: &Csi) {
         let values = sgr.values();
         let mut at = 0;
