@@ -2,6 +2,7 @@
 
 mod cli;
 mod client;
+mod cmdline;
 mod config;
 mod error;
 mod escape;
@@ -9,6 +10,7 @@ mod json;
 mod limits;
 mod pattern;
 mod protocol;
+mod remote;
 mod server;
 mod session;
 mod supervisor;
@@ -24,7 +26,7 @@ use std::process::ExitCode;
 fn main() -> ExitCode {
     let (outcome, json) = cli::run(std::env::args_os().collect());
     ExitCode::from(outcome.unwrap_or_else(|error| {
-        cli::output::report(&error, json);
+        cmdline::output::report(&error, json);
         error.exit
     }))
 }

@@ -1,11 +1,8 @@
 //! `attach` and `detach`, and how a stay at the terminal begins and ends.
 
-use super::args::Args;
-use super::context::{Context, is_interactive};
 use super::hopping::Tour;
-use super::output;
-use super::verb::{Flag, Takes, Verb};
 use crate::client::{Client, Departure, Wants};
+use crate::cmdline::{Args, Context, Flag, Takes, Verb, is_interactive, output};
 use crate::config::bytes::Bytes;
 use crate::config::settings::{Prefix, Settings};
 use crate::error::{Code, Error, Result};

@@ -2,11 +2,8 @@
 
 use serde_json::Value;
 
-use super::args::Args;
-use super::context::{Context, time_flag};
-use super::output;
-use super::verb::{Flag, MANY, Takes, Verb};
 use crate::client::Wants;
+use crate::cmdline::{Args, Context, Flag, MANY, Takes, Verb, output, time_flag};
 use crate::error::{Code, Result};
 use crate::json::object;
 use crate::protocol::Info;

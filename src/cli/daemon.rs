@@ -2,11 +2,8 @@
 
 use serde_json::Value;
 
-use super::args::Args;
-use super::context::Context;
-use super::output;
-use super::verb::{Flag, Verb};
 use crate::client::{self, Client, Wants};
+use crate::cmdline::{Args, Context, Flag, Verb, output};
 use crate::config::bytes::Bytes;
 use crate::error::Result;
 use crate::json::object;

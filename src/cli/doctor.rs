@@ -8,11 +8,8 @@ use std::path::{Path, PathBuf};
 use nix::unistd::{AccessFlags, access};
 use serde_json::Value;
 
-use super::args::Args;
-use super::context::Context;
-use super::output;
-use super::verb::Verb;
 use crate::client::{Client, Wants};
+use crate::cmdline::{Args, Context, Verb, output};
 use crate::config::file::Global;
 use crate::config::paths::{self, Paths};
 use crate::config::state::{self, State, Unusable};

@@ -2,11 +2,10 @@
 
 use std::fmt::Write;
 
-use super::args::{self, Args};
-use super::verb::{Flag, GLOBAL_FLAGS, Takes, Verb};
-use super::{SECTIONS, output, verbs};
+use serde_json::{Value, json};
+
+use crate::cmdline::{Args, Flag, GLOBAL_FLAGS, Takes, Verb, Verbs, output};
 use crate::error::Result;
-use crate::json::object;
 
 pub const HELP: Verb = Verb::new("help", "Show the verbs, or one verb's flags", help)
     .operands("[VERB]", Takes::Between(0, 2));
@@ -14,9 +13,9 @@ pub const HELP: Verb = Verb::new("help", "Show the verbs, or one verb's flags", 
 fn help(args: &Args) -> Result<u8> {
     let topic = args.words().join(" ");
     let in_family = |verb: &Verb| verb.names().any(|name| name.starts_with(&format!("{topic} ")));
-    let mut chosen: Vec<&Verb> = verbs().filter(|verb| in_family(verb)).collect();
+    let mut chosen: Vec<&Verb> = args.verbs.all().filter(|verb| in_family(verb)).collect();
     if chosen.is_empty() && !topic.is_empty() {
-        chosen.push(args::find(&topic).ok_or_else(|| args::unknown_verb(&topic))?);
+        chosen.push(args.verbs.find(&topic).ok_or_else(|| args.verbs.unknown(&topic))?);
     }
     show(args, &chosen)
 }
@@ -24,14 +23,16 @@ fn help(args: &Args) -> Result<u8> {
 /// Describes some verbs, or with none gives the overview.
 pub fn show(args: &Args, chosen: &[&Verb]) -> Result<u8> {
     if args.json() {
-        let all: Vec<&Verb> = verbs().collect();
+        let all: Vec<&Verb> = args.verbs.all().collect();
         let listed = if chosen.is_empty() { &all } else { chosen };
         let listed: Vec<_> = listed.iter().map(|verb| verb_json(verb)).collect();
-        output::json(&object! { "verbs": listed, "flags": flags_json(GLOBAL_FLAGS) })?;
+        output::json(&json!({ "verbs": listed, "flags": flags_json(GLOBAL_FLAGS) }))?;
         return Ok(0);
     }
-    let mut page = if chosen.is_empty() { overview() } else { String::new() };
-    chosen.iter().for_each(|verb| page += &describe(verb));
+    let mut page = if chosen.is_empty() { overview(args.verbs) } else { String::new() };
+    for verb in chosen {
+        page += &describe(verb);
+    }
     page += "Flags for every verb:\n";
     page += &flag_lines(GLOBAL_FLAGS);
     page += "\n`harness help VERB` shows a verb's flags; `man harness` has the rest.\n";
@@ -39,25 +40,18 @@ pub fn show(args: &Args, chosen: &[&Verb]) -> Result<u8> {
     Ok(0)
 }
 
-pub fn version(args: &Args) -> Result<u8> {
-    let version = env!("CARGO_PKG_VERSION");
-    match args.json() {
-        true => output::json(&object! { "version": version })?,
-        false => output::print(format!("harness {version}\n"))?,
-    }
-    Ok(0)
-}
-
-fn overview() -> String {
+fn overview(verbs: Verbs) -> String {
     let mut page = String::from(
         "harness keeps terminal programs running while you are away.\n\n\
          Usage: harness VERB [FLAG...] [ARG...]\n\n  \
          harness run htop     start it and attach; Ctrl-b d leaves, Ctrl-b ? lists the keys\n  \
          harness attach htop  return to it\n\n",
     );
-    for (heading, section) in SECTIONS {
+    for (heading, section) in verbs.sections {
         _ = writeln!(page, "{heading}:");
-        section.iter().for_each(|verb| _ = writeln!(page, "  {:16}{}", verb.name, verb.summary));
+        for verb in *section {
+            _ = writeln!(page, "  {:16}{}", verb.name, verb.summary);
+        }
         page.push('\n');
     }
     page
@@ -88,17 +82,17 @@ fn flag_lines(flags: &[Flag]) -> String {
     flags.iter().map(line).collect()
 }
 
-fn verb_json(verb: &Verb) -> serde_json::Value {
-    object! {
+fn verb_json(verb: &Verb) -> Value {
+    json!({
         "name": verb.name,
         "aliases": verb.aliases,
         "operands": verb.operands,
         "summary": verb.summary,
         "flags": flags_json(verb.flags),
-    }
+    })
 }
 
-fn flags_json(flags: &[Flag]) -> serde_json::Value {
-    let one = |flag: &Flag| object! { "name": flag.long, "value": flag.value, "help": flag.help };
+fn flags_json(flags: &[Flag]) -> Value {
+    let one = |flag: &Flag| json!({ "name": flag.long, "value": flag.value, "help": flag.help });
     flags.iter().map(one).collect()
 }

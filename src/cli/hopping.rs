@@ -4,9 +4,9 @@ use std::os::fd::AsFd;
 
 use signal_hook::consts::{SIGCONT, SIGTSTP};
 
-use super::context::Context;
 use super::{run, table};
 use crate::client::{self, Client, Departure, Terminal, Wants};
+use crate::cmdline::Context;
 use crate::config::bytes::Bytes;
 use crate::config::definition::GENERIC;
 use crate::config::settings::{Prefix, Settings};

@@ -4,11 +4,9 @@ use std::fmt::Write;
 
 use serde_json::Value;
 
-use super::args::Args;
-use super::context::Context;
-use super::verb::{Flag, Takes, Verb};
-use super::{output, table};
+use super::table;
 use crate::client::{Client, Wants};
+use crate::cmdline::{Args, Context, Flag, Takes, Verb, output};
 use crate::config::bytes::Bytes;
 use crate::config::paths;
 use crate::config::state::{self, State};

@@ -1,33 +1,28 @@
 //! The command line: one table of verbs, and one file for each family of them.
 
-mod args;
 mod attach;
 mod completions;
-mod context;
 mod control;
 mod daemon;
 mod doctor;
 mod help;
 mod hopping;
 mod inspect;
-pub mod output;
 mod project;
-mod remote;
 mod result;
 mod run;
 mod screen;
 mod script;
 mod skills;
+mod suggestions;
 mod suite;
 mod table;
-mod verb;
 
 use std::ffi::OsString;
 
-use args::Args;
-use verb::Verb;
-
+use crate::cmdline::{self, Args, Verb, Verbs, is_interactive, output};
 use crate::error::Result;
+use crate::remote;
 
 /// The table of verbs, under the headings that help shows.
 const SECTIONS: &[(&str, &[Verb])] = &[
@@ -63,18 +58,16 @@ const SECTIONS: &[(&str, &[Verb])] = &[
     ("Help", &[help::HELP, doctor::DOCTOR, completions::COMPLETIONS, screen::SCREEN]),
 ];
 
-fn verbs() -> impl Iterator<Item = &'static Verb> {
-    SECTIONS.iter().flat_map(|(_, verbs)| *verbs)
-}
+const VERBS: Verbs = Verbs { sections: SECTIONS };
 
 /// Runs a command line. Returns its exit code, and whether an error is wanted as JSON.
 pub fn run(words: Vec<OsString>) -> (Result<u8>, bool) {
-    if let Some(outcome) = remote::serve(words.get(1..).unwrap_or_default()) {
+    if let Some(outcome) = remote::serve(words.get(1..).unwrap_or_default(), VERBS, dispatch) {
         return (outcome, false);
     }
     let words = screen::rewrite(words);
-    let mut args = Args::default();
-    match args.parse(words.clone()) {
+    let mut args = Args::new(VERBS);
+    match cmdline::parse(&mut args, words.clone()) {
         Ok(()) if args.has("host") && !args.has("help") => (remote::run(&args, words), args.json()),
         Ok(()) => (dispatch(&args), args.json()),
         Err(error) => (Err(error), words.iter().any(|word| word == "--json")),
@@ -83,11 +76,9 @@ pub fn run(words: Vec<OsString>) -> (Result<u8>, bool) {
 
 fn dispatch(args: &Args) -> Result<u8> {
     match args.verb {
-        _ if args.has("version") => help::version(args),
+        _ if args.has("version") => output::version(args.json()).map(|()| 0),
         Some(verb) if !args.has("help") => (verb.run)(args),
-        None if !args.has("help") && !args.json() && context::is_interactive() => {
-            attach::pick(args)
-        }
+        None if !args.has("help") && !args.json() && is_interactive() => attach::pick(args),
         verb => help::show(args, verb.as_slice()),
     }
 }

@@ -4,11 +4,9 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use super::args::Args;
-use super::context::Context;
-use super::verb::{Takes, Verb};
-use super::{inspect, output, table};
+use super::{inspect, table};
 use crate::client::Wants;
+use crate::cmdline::{Args, Context, Takes, Verb, output};
 use crate::config::bytes::Bytes;
 use crate::config::file::Project;
 use crate::config::paths;

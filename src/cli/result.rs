@@ -5,9 +5,7 @@ use std::io::{self, IsTerminal, Read};
 
 use serde_json::Value;
 
-use super::args::Args;
-use super::output;
-use super::verb::{Flag, MANY, Takes, Verb};
+use crate::cmdline::{Args, Flag, MANY, Takes, Verb, output};
 use crate::error::{Code, Context, Error, Result};
 use crate::json::object;
 use crate::limits::RESULT_BYTES;

@@ -5,12 +5,9 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use super::args::Args;
 use super::attach::Session;
-use super::context::{Context, is_interactive};
-use super::output;
-use super::verb::{Flag, Takes, Verb};
 use crate::client::{Client, Wants};
+use crate::cmdline::{Args, Context, Flag, Takes, Verb, is_interactive, output};
 use crate::config::bytes::Bytes;
 use crate::config::definition::{GENERIC, KINDS, kind_named};
 use crate::config::paths;

@@ -4,11 +4,8 @@ use std::io::{Read, stdin};
 
 use serde_json::Value;
 
-use super::args::Args;
-use super::context::{Context, time_flag};
-use super::output;
-use super::verb::{Flag, Takes, Verb};
 use crate::client::{self, Wants};
+use crate::cmdline::{Args, Context, Flag, Takes, Verb, output, time_flag};
 use crate::config::bytes::Bytes;
 use crate::error::{Code, Context as _, Result};
 use crate::json::object;

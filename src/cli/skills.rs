@@ -2,9 +2,7 @@
 
 use serde_json::Value;
 
-use super::args::Args;
-use super::output;
-use super::verb::{Flag, Verb};
+use crate::cmdline::{Args, Flag, Verb, output};
 use crate::error::{Code, Error, Result};
 use crate::json::object;
 use crate::sys::account;

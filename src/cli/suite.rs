@@ -5,9 +5,7 @@ use std::io::{self, Write};
 
 use serde_json::Value;
 
-use super::args::Args;
-use super::output;
-use super::verb::{Flag, Takes, Verb};
+use crate::cmdline::{Args, Flag, Takes, Verb, output};
 use crate::error::Result;
 use crate::text;
 use crate::workbench::root::Root;

@@ -3,7 +3,7 @@
 use std::io::stdout;
 use std::path::Path;
 
-use super::output;
+use crate::cmdline::output;
 use crate::error::Result;
 use crate::protocol::Info;
 use crate::sys::{account, pty};

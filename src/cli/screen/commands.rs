@@ -2,8 +2,8 @@
 
 use super::sessions::{self, Sessions};
 use super::{Call, escapes, is_only_window, not_offered, one_window, window_title};
-use crate::cli::output;
 use crate::client::Client;
+use crate::cmdline::output;
 use crate::config::bytes::Bytes;
 use crate::error::{Code, Context, Error, Result};
 use crate::json::{ToJson, object};

@@ -14,12 +14,10 @@ use std::path::Path;
 
 use self::flags::{Flags, Resume};
 use self::sessions::Sessions;
-use super::args::Args;
 use super::attach::Session;
-use super::context::{Context, is_interactive};
-use super::help;
-use super::verb::{Flag, GLOBAL_FLAGS, Takes, Verb};
 use crate::client::Client;
+use crate::cmdline::output;
+use crate::cmdline::{Args, Context, Flag, GLOBAL_FLAGS, Takes, Verb, is_interactive};
 use crate::config::settings::{Prefix, Settings};
 use crate::error::{Code, Error, Result};
 use crate::json::object;
@@ -95,7 +93,7 @@ fn run(args: &Args) -> Result<u8> {
     let flags = Flags::parse(&args.operands)
         .map_err(|error| if args.has("usual-keys") { error } else { error.exit(1) })?;
     if flags.version {
-        return help::version(args);
+        return output::version(args.json()).map(|()| 0);
     }
     let call = Call { args, context: Context::new(args)?, flags };
     match &call.flags {

@@ -3,8 +3,8 @@
 use std::fmt::Write;
 
 use super::Call;
-use crate::cli::output;
 use crate::client::{Client, Wants};
+use crate::cmdline::output;
 use crate::error::{Code, Error, Result};
 use crate::protocol::Info;
 use crate::sys::{account, clock};

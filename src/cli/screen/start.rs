@@ -8,9 +8,9 @@ use signal_hook::iterator::backend::SignalDelivery;
 use signal_hook::iterator::exfiltrator::SignalOnly;
 
 use super::{Call, need_terminal, not_offered, one_window, sessions};
-use crate::cli::output;
 use crate::cli::run::scratch_request;
 use crate::client::{Client, Wants};
+use crate::cmdline::output;
 use crate::config::bytes::Bytes;
 use crate::config::definition::GENERIC;
 use crate::config::paths;

@@ -3,8 +3,8 @@
 use std::fs;
 use std::io::{IsTerminal, stdin, stdout};
 
-use super::args::Args;
 use super::output;
+use super::verb::Args;
 use crate::client::{self, Client, Wants};
 use crate::config::file::Global;
 use crate::config::paths::{self, Paths};

@@ -8,7 +8,9 @@ mod failure;
 mod far;
 mod marks;
 mod order;
+mod outcome;
 mod reconnect;
+mod relay;
 mod ssh;
 mod tidy;
 
@@ -17,13 +19,13 @@ use std::io::{IsTerminal, stderr, stdin};
 
 use rand::TryRng;
 
-use super::args::Args;
-use super::context::is_interactive;
+use crate::cmdline::{Args, is_interactive};
 use crate::error::{Error, Result};
 use crate::sys::{clock, tty};
-pub use far::{point_at_host, serve};
+pub use far::serve;
 use order::{Order, Stage};
-use ssh::{Ending, Input, Ssh};
+use outcome::Outcome;
+use ssh::{Input, Ssh};
 
 /// Runs `words`, which `args` were parsed from, on their host. Returns the exit code.
 pub fn run(args: &Args, words: Vec<OsString>) -> Result<u8> {
@@ -32,11 +34,11 @@ pub fn run(args: &Args, words: Vec<OsString>) -> Result<u8> {
     let input = input(args);
     let mut ssh = Ssh::new(&host, input)?;
     let order = Order { token: new_token(), stage: Stage::First, words };
-    match ssh.call(&order, &mut || {})? {
-        Ending::Dropped(reason) if input == Input::Terminal && attaches(args) => {
+    match ssh.call(&order, || {})? {
+        Outcome::Dropped(reason) if input == Input::Terminal && attaches(args) => {
             reconnect::run(&mut ssh, order, reason)
         }
-        ending => failure::outcome(&host, ending),
+        outcome => failure::exit_code(&host, outcome),
     }
 }
 

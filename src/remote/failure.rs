@@ -2,7 +2,7 @@
 
 use std::io::{self, ErrorKind};
 
-use super::ssh::Ending;
+use super::outcome::Outcome;
 use crate::client::own_binary;
 use crate::error::{Code, Error, Result, cause};
 use crate::text::shell_quote;
@@ -40,27 +40,27 @@ pub fn cannot_start(error: io::Error) -> Error {
     }
 }
 
-/// The exit code or the error, for an ending after which nothing more is tried.
-pub fn outcome(host: &str, ending: Ending) -> Result<u8> {
+/// The exit code or the error, for an outcome after which nothing more is tried.
+pub fn exit_code(host: &str, outcome: Outcome) -> Result<u8> {
     let quoted = shell_quote(host);
     let unreachable = |message| Error::new(Code::DaemonUnreachable, message);
-    Err(match ending {
-        Ending::Finished(code) => return Ok(code),
-        Ending::Signalled(signal) => return Ok(128 + signal as u8),
-        Ending::Unreached(reason) if is_refused_login(&reason) => {
+    Err(match outcome {
+        Outcome::Finished(code) => return Ok(code),
+        Outcome::Signalled(signal) => return Ok(128 + signal as u8),
+        Outcome::Unreached(reason) if is_refused_login(&reason) => {
             unreachable(format!("cannot log in to {host}: {reason}"))
                 .next(format!("check your user name and keys with `ssh -v {quoted}`"))
         }
-        Ending::Unreached(reason) => unreachable(format!("cannot reach {host}: {reason}"))
+        Outcome::Unreached(reason) => unreachable(format!("cannot reach {host}: {reason}"))
             .next(format!("check the name, the port and that sshd runs, with `ssh {quoted}`")),
-        Ending::Dropped(_) => unreachable(format!("lost the connection to {host}"))
+        Outcome::Dropped(_) => unreachable(format!("lost the connection to {host}"))
             .next(format!("the command may have taken effect; see `harness --host {quoted} list`")),
-        Ending::Missing(machine) => {
+        Outcome::Missing(machine) => {
             Error::new(Code::SpawnFailed, format!("harness is not installed on {host}"))
                 .next(how_to_copy(&quoted, &machine))
                 .exit(127)
         }
-        Ending::NotBegun(status) => Error::new(
+        Outcome::NotBegun(status) => Error::new(
             Code::SpawnFailed,
             format!("harness did not start on {host}: the login ended with status {status}"),
         )

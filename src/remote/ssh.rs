@@ -1,6 +1,6 @@
 //! One run of `ssh`: its options, passing its output on, and how it ended.
 
-use std::io::{ErrorKind, Write, stderr};
+use std::io::ErrorKind;
 use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::net::UnixStream;
 use std::process::{Child, Command, Stdio};
@@ -11,10 +11,10 @@ use signal_hook::iterator::backend::SignalDelivery;
 use signal_hook::iterator::exfiltrator::SignalOnly;
 
 use super::failure;
-use super::marks::{Piece, Reader};
 use super::order::Order;
-use super::tidy::Traces;
-use crate::cli::output;
+use super::outcome::Outcome;
+use super::relay::Relay;
+use crate::cmdline::output;
 use crate::error::{Code, Context, Result};
 use crate::sys::fd::{self, Fd};
 use crate::sys::process;
@@ -28,8 +28,6 @@ const ADJUSTMENTS: [(&str, &str); 3] = [
     // ssh refuses to have two commands.
     ("remotecommand ", "RemoteCommand=none"),
 ];
-/// How much of what ssh says is kept, for its last line.
-const KEPT_BYTES: usize = 1024;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Input {
@@ -38,22 +36,6 @@ pub enum Input {
     Stream,
     /// ssh would swallow the input of a `while read` loop.
     Nothing,
-}
-
-#[derive(Clone)]
-pub enum Ending {
-    /// With this exit code.
-    Finished(u8),
-    /// ssh gave up before the order arrived, with these last words.
-    Unreached(String),
-    /// The same after it had arrived.
-    Dropped(String),
-    /// No harness is on this kind of machine.
-    Missing(String),
-    /// The login worked, but ended with this status before harness had the order.
-    NotBegun(i32),
-    /// This process was sent a signal.
-    Signalled(i32),
 }
 
 pub struct Ssh<'a> {
@@ -100,7 +82,7 @@ impl<'a> Ssh<'a> {
     }
 
     /// Has the order run, and leaves the terminal in its first modes however that ends.
-    pub fn call(&mut self, order: &Order, on_arrival: &mut dyn FnMut()) -> Result<Ending> {
+    pub fn call(&mut self, order: &Order, on_arrival: impl FnMut()) -> Result<Outcome> {
         let has_terminal = self.input == Input::Terminal;
         // An ssh that is killed leaves the terminal raw.
         let _modes = has_terminal.then(SavedModes::of_stdin);
@@ -109,28 +91,20 @@ impl<'a> Ssh<'a> {
         command.stdin(if self.input == Input::Nothing { Stdio::null() } else { Stdio::inherit() });
         command.stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = command.spawn().map_err(failure::cannot_start)?;
-        let mut relay = Relay {
-            has_terminal,
-            marks: Reader::new(&order.token),
-            on_arrival,
-            began: false,
-            told: None,
-            said: Vec::new(),
-            traces: Traces::default(),
-        };
-        let ending = self.follow(&mut child, &mut relay);
+        let mut relay = Relay::new(&order.token, has_terminal, on_arrival);
+        let outcome = self.follow(&mut child, &mut relay);
         if let Ok(None) = child.try_wait() {
             process::signal(child.id() as i32, Signal::SIGTERM);
             _ = child.wait();
         }
         self.has_painted |= relay.traces.has_painted;
-        if relay.told.is_none() && relay.traces.has_sequences {
+        if relay.needs_tidying() {
             _ = output::print(relay.traces.undo());
         }
-        ending
+        outcome
     }
 
-    fn follow(&mut self, child: &mut Child, relay: &mut Relay) -> Result<Ending> {
+    fn follow(&mut self, child: &mut Child, relay: &mut Relay<impl FnMut()>) -> Result<Outcome> {
         let mut pipes = [child.stderr.take().map(Fd::from), child.stdout.take().map(Fd::from)];
         pipes.iter().flatten().for_each(|pipe| _ = fd::set_nonblocking(pipe, true));
         let mut buffer = vec![0; 64 * 1024];
@@ -138,7 +112,7 @@ impl<'a> Ssh<'a> {
         loop {
             // Signals are taken first, or the one that says that ssh has ended could be missed.
             if let Some(signal) = self.take_signal() {
-                return Ok(Ending::Signalled(signal));
+                return Ok(Outcome::Signalled(signal));
             }
             let status = child.try_wait().context(Code::Internal, || "lost ssh".into())?;
             let mut is_idle = true;
@@ -155,8 +129,8 @@ impl<'a> Ssh<'a> {
             match status {
                 _ if !is_idle => {}
                 Some(status) => {
-                    let signalled = self.take_signal().map(Ending::Signalled);
-                    return Ok(signalled.unwrap_or_else(|| relay.ending(status.code())));
+                    let signalled = self.take_signal().map(Outcome::Signalled);
+                    return Ok(signalled.unwrap_or_else(|| relay.outcome(status.code())));
                 }
                 None => {
                     let mut watched = vec![self.signal_fd()];
@@ -164,69 +138,6 @@ impl<'a> Ssh<'a> {
                     fd::wait_readable(&watched, None);
                 }
             }
-        }
-    }
-}
-
-/// What has come through one run's stdout and stderr.
-struct Relay<'a> {
-    has_terminal: bool,
-    marks: Reader,
-    on_arrival: &'a mut dyn FnMut(),
-    began: bool,
-    /// How the far end says that it ended.
-    told: Option<Ending>,
-    /// The end of stderr.
-    said: Vec<u8>,
-    traces: Traces,
-}
-
-impl Relay<'_> {
-    fn pass(&mut self, bytes: &[u8], is_stdout: bool) -> Result<()> {
-        // A terminal there puts the far end's stderr on our stdout.
-        if is_stdout != self.has_terminal {
-            return self.show(bytes, is_stdout);
-        }
-        for piece in self.marks.read(bytes) {
-            match piece {
-                Piece::Text(text) => self.show(&text, is_stdout)?,
-                Piece::Began => {
-                    self.began = true;
-                    self.said.clear();
-                    (self.on_arrival)();
-                }
-                Piece::Finished(code) => self.told = Some(Ending::Finished(code)),
-                Piece::Missing(machine) => self.told = Some(Ending::Missing(machine)),
-            }
-        }
-        Ok(())
-    }
-
-    fn show(&mut self, bytes: &[u8], is_stdout: bool) -> Result<()> {
-        if is_stdout {
-            if self.has_terminal && self.began {
-                self.traces.follow(bytes);
-            }
-            return output::print(bytes);
-        }
-        self.said.extend_from_slice(bytes);
-        self.said.drain(..self.said.len().saturating_sub(KEPT_BYTES));
-        // Until the login is done, ssh may have something that the user must act on. Later, its
-        // remarks would land in the middle of the program's screen.
-        if !self.has_terminal || !self.began && self.told.is_none() {
-            _ = stderr().write_all(bytes);
-        }
-        Ok(())
-    }
-
-    fn ending(&self, status: Option<i32>) -> Ending {
-        let said = String::from_utf8_lossy(&self.said);
-        match (&self.told, status) {
-            (Some(told), _) => told.clone(),
-            (None, Some(255) | None) if self.began => Ending::Dropped(failure::reason(&said)),
-            (None, Some(255) | None) => Ending::Unreached(failure::reason(&said)),
-            (None, Some(code)) if self.began => Ending::Finished(code as u8),
-            (None, Some(code)) => Ending::NotBegun(code),
         }
     }
 }

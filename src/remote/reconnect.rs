@@ -11,8 +11,9 @@ use signal_hook::consts::{SIGHUP, SIGINT};
 
 use super::failure;
 use super::order::{Order, Stage};
-use super::ssh::{Ending, Ssh};
-use crate::cli::output;
+use super::outcome::Outcome;
+use super::ssh::Ssh;
+use crate::cmdline::output;
 use crate::error::{Code, Error, Result};
 use crate::sys::{clock, fd, tty};
 use crate::text::{inert, shell_quote};
@@ -47,21 +48,21 @@ impl Notice {
 /// Returns the exit code of the stay.
 pub fn run(ssh: &mut Ssh, mut order: Order, reason: String) -> Result<u8> {
     let mut notice = Notice { is_shown: false };
-    let ending = retry(ssh, &mut order, reason, &mut notice);
+    let outcome = retry(ssh, &mut order, reason, &mut notice);
     if notice.is_shown {
         notice.hide();
         // Keys that were meant for the program must not reach the shell.
         tty::discard_input();
         _ = output::print("\x1b[9999H\r\n");
     }
-    match ending? {
-        Ending::Signalled(SIGINT) => {
+    match outcome? {
+        Outcome::Signalled(SIGINT) => {
             let message = format!("lost the connection to {}, and gave up reconnecting", ssh.host);
             Err(Error::new(Code::DaemonUnreachable, message)
                 .next(format!("return with `harness --host {} attach`", shell_quote(ssh.host)))
                 .exit(128 + SIGINT as u8))
         }
-        ending => failure::outcome(ssh.host, ending),
+        outcome => failure::exit_code(ssh.host, outcome),
     }
 }
 
@@ -70,26 +71,26 @@ fn retry(
     order: &mut Order,
     mut reason: String,
     notice: &mut Notice,
-) -> Result<Ending> {
+) -> Result<Outcome> {
     let mut pause_ms = FIRST_PAUSE_MS;
     loop {
         let plan = format!("Reconnecting in {} s, or on Enter.", pause_ms.div_ceil(1000));
         notice.show(ssh.host, &reason, &plan);
         if let Some(signal) = pause(ssh, pause_ms) {
-            return Ok(Ending::Signalled(signal));
+            return Ok(Outcome::Signalled(signal));
         }
         notice.show(ssh.host, &reason, "Reconnecting now.");
         order.stage = if ssh.has_painted { Stage::Repaint } else { Stage::Resume };
         let began = clock::monotonic_ms();
         pause_ms = (pause_ms * 2).min(LONGEST_PAUSE_MS);
-        reason = match ssh.call(order, &mut || notice.hide())? {
-            Ending::Dropped(reason) if clock::monotonic_ms() - began >= STEADY_MS => {
+        reason = match ssh.call(order, || notice.hide())? {
+            Outcome::Dropped(reason) if clock::monotonic_ms() - began >= STEADY_MS => {
                 pause_ms = FIRST_PAUSE_MS;
                 reason
             }
-            Ending::Dropped(reason) => reason,
-            Ending::Unreached(reason) if !failure::is_refused_login(&reason) => reason,
-            ending => return Ok(ending),
+            Outcome::Dropped(reason) => reason,
+            Outcome::Unreached(reason) if !failure::is_refused_login(&reason) => reason,
+            outcome => return Ok(outcome),
         };
     }
 }

@@ -1,22 +1,34 @@
 //! Everything that a verb prints goes through here, so a closed pipe is never a panic.
 
 use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::sync::OnceLock;
 
 use serde::Serialize;
+use serde_json::json;
 
-use super::remote::point_at_host;
 use crate::error::{Code, Context, Error, Result, cause};
-use crate::json::object;
+use crate::protocol::VERSION;
 use crate::sys::account::variable;
 use crate::text;
 
-pub fn print(bytes: impl AsRef<[u8]>) -> Result<()> {
-    write_stdout(bytes.as_ref())
+/// What the user calls this machine, if the command line has come through `--host`.
+static HOST: OnceLock<String> = OnceLock::new();
+
+/// Makes the commands that messages suggest from now on work from where the user sits.
+pub fn set_host(host: &str) {
+    HOST.get_or_init(|| text::shell_quote(host));
 }
 
-fn write_stdout(bytes: &[u8]) -> Result<()> {
+fn point_at_host(message: &str) -> String {
+    let Some(host) = HOST.get() else { return message.to_owned() };
+    ["`harness ", "with: harness "].iter().fold(message.to_owned(), |message, start| {
+        message.replace(start, &format!("{start}--host {host} "))
+    })
+}
+
+pub fn print(bytes: impl AsRef<[u8]>) -> Result<()> {
     let mut stdout = io::stdout().lock();
-    stdout.write_all(bytes).and_then(|()| stdout.flush()).map_err(|error| {
+    stdout.write_all(bytes.as_ref()).and_then(|()| stdout.flush()).map_err(|error| {
         let failure = Error::new(Code::Internal, format!("cannot write: {}", cause(&error)))
             .next("check where stdout leads");
         // A reader that has seen enough is no failure.
@@ -42,12 +54,21 @@ pub fn report(error: &Error, as_json: bool) {
     if as_json {
         let (code, message, next) = (error.code, &error.message, &error.next);
         let next = next.as_deref().map(point_at_host);
-        _ = json(&object! { "error": object! { "code": code, "message": message, "next": next } });
+        // There is nowhere left to tell of a failure to print this.
+        _ = json(&json!({ "error": { "code": code, "message": message, "next": next } }));
         return;
     }
     note(&error.message);
     if let Some(next) = &error.next {
         _ = writeln!(io::stderr(), "  next: {}", text::inert(&point_at_host(next)));
+    }
+}
+
+pub fn version(as_json: bool) -> Result<()> {
+    if as_json {
+        json(&json!({ "version": VERSION }))
+    } else {
+        print(format!("harness {VERSION}\n"))
     }
 }
 
@@ -67,7 +88,9 @@ pub fn fields(fields: &[(&str, Option<String>)]) -> Result<()> {
 
 /// Returns the first error, after telling of the others.
 pub fn first_error(errors: Vec<Error>) -> Result<()> {
-    errors.iter().skip(1).for_each(|error| note(&error.message));
+    for error in errors.iter().skip(1) {
+        note(&error.message);
+    }
     errors.into_iter().next().map_or(Ok(()), Err)
 }
 

@@ -1,0 +1,203 @@
+//! What can come next on an unfinished command line. The completion scripts ask for this.
+
+use std::ffi::OsString;
+use std::fmt::Write;
+
+use super::table;
+use crate::client::Wants;
+use crate::cmdline::{Args, Context, Flag, Takes, Verb, Verbs};
+use crate::config::definition::KINDS;
+use crate::config::paths;
+use crate::protocol::Info;
+use crate::text;
+
+/// What the words before the cursor come to. Unlike `parse`, it takes an unfinished line.
+struct Line {
+    args: Args,
+    /// The verb's words so far.
+    name: String,
+    /// A flag whose value comes next.
+    open_flag: Option<&'static Flag>,
+    /// What follows is not ours to read as flags.
+    flags_ended: bool,
+    /// The last of screen's flags, if the line is one of screen's.
+    screen_flag: Option<String>,
+}
+
+impl Line {
+    fn new(verbs: Verbs) -> Self {
+        Self {
+            args: Args::new(verbs),
+            name: String::new(),
+            open_flag: None,
+            flags_ended: false,
+            screen_flag: None,
+        }
+    }
+
+    fn take(&mut self, word: &str) {
+        if let Some(flag) = self.open_flag {
+            // bash makes three words of `--flag=value`.
+            if word != "=" {
+                let value = paths::expand(word.as_ref(), "".as_ref());
+                self.args.flags.push((flag.long, OsString::from(value)));
+                self.open_flag = None;
+            }
+        } else if word.starts_with('-') && !self.flags_ended {
+            self.take_flag(word);
+        } else if self.screen_flag.is_some() {
+            self.screen_flag = Some(String::new());
+        } else if self.args.verb.is_none() || self.args.verbs.family(&self.name).contains(&word) {
+            self.name = format!("{} {word}", self.name).trim_start().to_owned();
+            self.args.verb = self.args.verbs.find(&self.name);
+        } else {
+            let starts_command = Takes::CommandAfter(self.args.operands.len());
+            self.flags_ended |= self.args.verb.is_some_and(|verb| verb.takes == starts_command);
+            self.args.operands.push(word.into());
+        }
+    }
+
+    fn take_flag(&mut self, word: &str) {
+        let (typed, value) = word.split_once('=').map_or((word, None), |(a, b)| (a, Some(b)));
+        match self.args.known_flags().find(|flag| flag.is_typed_as(typed)) {
+            Some(flag) if flag.value.is_some() => {
+                self.open_flag = Some(flag);
+                if let Some(value) = value {
+                    self.take(value);
+                }
+            }
+            None if word == "--" => self.flags_ended = true,
+            None if ["", "screen"].contains(&&*self.name) && !word.starts_with("--") => {
+                self.screen_flag = Some(word.into())
+            }
+            _ => {}
+        }
+    }
+
+    /// It starts no server, and asks no other host.
+    fn harnesses(&self) -> Vec<Info> {
+        if self.args.has("host") {
+            return Vec::new();
+        }
+        let ask = || Context::new(&self.args).ok()?.try_connect(Wants::Control).ok()??.list().ok();
+        ask().unwrap_or_default()
+    }
+}
+
+/// The words that fit what has been typed of the current one.
+struct Offers<'a> {
+    /// The `--flag=` before the current word, if any.
+    lead: &'a str,
+    start: &'a str,
+    lines: String,
+}
+
+impl Offers<'_> {
+    fn add(&mut self, word: &str, about: &str) {
+        let entry = format!("\n{}{word}\t", self.lead);
+        if word.starts_with(self.start) && text::inert(word) == word && !self.lines.contains(&entry)
+        {
+            _ = write!(self.lines, "{entry}{}", text::inert(about));
+        }
+    }
+}
+
+/// A line that says `words`, `files` or `commands`, and for words a line for each, with a tab
+/// before its description.
+pub fn complete(verbs: Verbs, shells: &[&str], words: &[String]) -> String {
+    let Some((current, before)) = words.split_last() else { return String::new() };
+    let mut line = Line::new(verbs);
+    for word in before {
+        line.take(word);
+    }
+    let mut offers = Offers { lead: "", start: current, lines: String::new() };
+    match current.find('=') {
+        Some(0) if line.open_flag.is_some() => offers.start = &current[1..],
+        Some(at) if current.starts_with("--") && !line.flags_ended => {
+            offers.lead = &current[..=at];
+            offers.start = &current[at + 1..];
+            line.take(&current[..at]);
+        }
+        _ => {}
+    }
+    let kind = offer(&line, shells, &mut offers);
+    format!("{kind}{}\n", offers.lines)
+}
+
+fn offer(line: &Line, shells: &[&str], offers: &mut Offers) -> &'static str {
+    if let Some(flag) = line.open_flag {
+        let choices: &[&str] = match (flag.long, flag.value.unwrap_or_default()) {
+            (_, "PATH" | "DIR" | "FILE") => return "files",
+            ("kind", _) => &KINDS,
+            ("runner", _) => &["script", "pytest", "cargo"],
+            ("prefix", _) => &["C-a", "C-b", "none"],
+            ("key", _) => &["Enter", "Escape", "Tab", "Up", "Down", "Left", "Right", "C-c", "C-d"],
+            _ => &[],
+        };
+        for choice in choices {
+            offers.add(choice, flag.long);
+        }
+    } else if offers.start.starts_with('-') && !line.flags_ended {
+        for flag in line.args.known_flags() {
+            offers.add(&format!("--{}", flag.long), flag.help);
+        }
+    } else if let Some(flag) = &line.screen_flag {
+        if !flag.ends_with(['r', 'R', 'x', 'd', 'D', 'S']) {
+            return "files";
+        }
+        for info in line.harnesses().iter().filter(|info| info.is_running()) {
+            offers.add(info.label.as_ref().unwrap_or(&info.name), &table::command_line(info));
+        }
+    } else if let Some(verb) =
+        line.args.verb.filter(|_| line.args.verbs.family(&line.name).is_empty())
+    {
+        return offer_operand(line, verb, shells, offers);
+    } else {
+        offer_verbs(line.args.verbs, &line.name, offers);
+    }
+    "words"
+}
+
+/// The words that can follow `typed` in a verb's name.
+fn offer_verbs(verbs: Verbs, typed: &str, offers: &mut Offers) {
+    let typed = if typed.is_empty() { String::new() } else { format!("{typed} ") };
+    for verb in verbs.all() {
+        // A short alias is quicker to type than to complete.
+        let names = verb.names().filter(|name| *name == verb.name || name.starts_with("project "));
+        for rest in names.filter_map(|name| name.strip_prefix(&typed)) {
+            match rest.split_once(' ') {
+                Some((first, _)) => offers.add(first, &verbs.family(first).join(", ")),
+                None => offers.add(rest, verb.summary),
+            }
+        }
+    }
+}
+
+fn offer_operand(line: &Line, verb: &Verb, shells: &[&str], offers: &mut Offers) -> &'static str {
+    let operands = line.args.words();
+    let first = verb.operands.split(' ').next().unwrap_or_default();
+    let is_due = operands.is_empty() || first.contains("...");
+    match (verb.takes, first.trim_matches(['[', ']', '.'])) {
+        (Takes::CommandAfter(count), _) if operands.len() == count => return "commands",
+        (Takes::CommandAfter(count), _) if operands.len() > count => return "files",
+        (Takes::Anything, "ARG") => return "files",
+        (_, "VERB") => offer_verbs(line.args.verbs, &operands.join(" "), offers),
+        (_, "SHELL") if is_due => {
+            for shell in shells {
+                offers.add(shell, "shell");
+            }
+        }
+        (_, "NAME") if is_due => {
+            for info in line.harnesses().iter().filter(|info| !operands.contains(&info.name)) {
+                offers.add(&info.name, &format!("{}: {}", info.state, table::command_line(info)));
+            }
+        }
+        (_, "PROJECT") if is_due => {
+            for name in line.harnesses().iter().flat_map(|info| &info.project) {
+                offers.add(name, "project");
+            }
+        }
+        _ => {}
+    }
+    "words"
+}

@@ -1,0 +1,12 @@
+//! What every verb needs: its declaration, its parsed words, the way to its server, and its output.
+
+mod context;
+mod flag;
+pub mod output;
+mod parse;
+mod verb;
+
+pub use context::{Context, is_interactive, time_flag};
+pub use flag::{Flag, GLOBAL_FLAGS};
+pub use parse::parse;
+pub use verb::{Args, MANY, Takes, Verb, Verbs};
