@@ -11,8 +11,10 @@ mod limits;
 mod pattern;
 mod protocol;
 mod remote;
+mod screen;
 mod server;
 mod session;
+mod stay;
 mod supervisor;
 #[allow(unsafe_code)]
 mod sys;

@@ -1,12 +1,13 @@
 //! The server's own verbs. This is the one place where the command line calls the server.
 
-use serde_json::Value;
+use serde_json::json;
 
-use crate::client::{self, Client, Wants};
+use crate::client::{self, Answer, Client, Wants};
 use crate::cmdline::{Args, Context, Flag, Verb, output};
 use crate::config::bytes::Bytes;
 use crate::error::Result;
-use crate::json::object;
+use crate::protocol::reply::Daemon;
+use crate::protocol::request::{DaemonInfo, DaemonStop, DaemonUpgrade};
 use crate::server;
 
 pub const RUN: Verb =
@@ -26,21 +27,25 @@ fn run(args: &Args) -> Result<u8> {
 }
 
 fn status(args: &Args) -> Result<u8> {
-    show(args, &Context::new(args)?.connect(Wants::Control)?.call("daemon_info", object! {})?)
+    let mut client = Context::new(args)?.connect(Wants::Control)?;
+    show(args, client.call_with_json(&DaemonInfo {})?)
 }
 
-fn show(args: &Args, info: &Value) -> Result<u8> {
-    let field = |name| match &info[name] {
-        Value::Null => (name, None),
-        value => (name, Some(value.as_str().map_or_else(|| value.to_string(), String::from))),
-    };
-    match args.json() {
-        true => output::json(info)?,
-        false => output::fields(
-            &["pid", "version", "socket", "started_at", "harnesses", "config", "state", "log"]
-                .map(field),
-        )?,
+fn show(args: &Args, Answer { reply: daemon, json }: Answer<Daemon>) -> Result<u8> {
+    if args.json() {
+        return output::json(&json).map(|()| 0);
     }
+    let path = |path: Bytes| path.text().into_owned();
+    output::fields(&[
+        ("pid", Some(daemon.pid.to_string())),
+        ("version", Some(daemon.version)),
+        ("socket", Some(path(daemon.socket))),
+        ("started_at", Some(daemon.started_at)),
+        ("harnesses", Some(daemon.harnesses.to_string())),
+        ("config", daemon.config.map(path)),
+        ("state", daemon.state.map(path)),
+        ("log", Some(path(daemon.log))),
+    ])?;
     Ok(0)
 }
 
@@ -48,11 +53,11 @@ fn stop(args: &Args) -> Result<u8> {
     let client = Context::new(args)?.try_connect(Wants::Control)?;
     let was_running = client.is_some();
     if let Some(mut client) = client {
-        client.call("daemon_stop", object! { "force": args.has("force") })?;
+        client.call(&DaemonStop { force: args.has("force") })?;
         client.wait_until_closed();
     }
     if args.json() {
-        output::json(&object! { "stopped": was_running })?;
+        output::json(&json!({ "stopped": was_running }))?;
     } else if !was_running {
         output::note("no server is running");
     }
@@ -63,8 +68,6 @@ fn upgrade(args: &Args) -> Result<u8> {
     let paths = Context::new(args)?.paths;
     let mut client =
         Client::connect(&paths, Wants::Control)?.ok_or_else(|| client::not_running(&paths))?;
-    show(
-        args,
-        &client.call("daemon_upgrade", object! { "binary": Bytes::of(client::own_binary()?) })?,
-    )
+    let binary = Some(Bytes::of(client::own_binary()?));
+    show(args, client.call_with_json(&DaemonUpgrade { binary })?)
 }

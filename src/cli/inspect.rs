@@ -1,19 +1,17 @@
 //! `list`, `describe` and `logs`.
 
-use std::fmt::Write;
-
-use serde_json::Value;
+use serde_json::json;
 
 use super::table;
 use crate::client::{Client, Wants};
-use crate::cmdline::{Args, Context, Flag, Takes, Verb, output};
+use crate::cmdline::{Args, Context, Flag, Takes, Verb, lines_flag, output};
 use crate::config::bytes::Bytes;
 use crate::config::paths;
 use crate::config::state::{self, State};
 use crate::error::Result;
-use crate::json::object;
 use crate::protocol::Info;
-use crate::protocol::frame;
+use crate::protocol::reply::{Described, Viewer};
+use crate::protocol::request::{Describe, Lines, Logs};
 use crate::text;
 
 pub const LIST: Verb = Verb::new("list", "Show every harness", list).aliases(&["ls"]);
@@ -29,16 +27,12 @@ pub const LOGS: Verb = Verb::new("logs", "Print a harness's history and screen a
         Flag::switch("ansi", "Keep colours and attributes"),
     ]);
 
-pub fn parse_lines(text: &str) -> Option<usize> {
-    if text == "all" { Some(usize::MAX) } else { text.parse().ok() }
-}
-
 fn list(args: &Args) -> Result<u8> {
-    show_list(args, &|_| true, "nothing is registered; start a program with `harness run PROGRAM`")
+    show_list(args, |_| true, "nothing is registered; start a program with `harness run PROGRAM`")
 }
 
 /// Prints some of the harnesses, or with none, a hint.
-pub fn show_list(args: &Args, wanted: &dyn Fn(&Info) -> bool, hint: &str) -> Result<u8> {
+pub fn show_list(args: &Args, wanted: impl Fn(&Info) -> bool, hint: &str) -> Result<u8> {
     let mut client = Context::new(args)?.try_connect(Wants::Control)?;
     let mut infos = client.as_mut().map_or(Ok(Vec::new()), Client::list)?;
     infos.retain(wanted);
@@ -68,13 +62,12 @@ fn no_server_hint() -> String {
 }
 
 fn describe(args: &Args) -> Result<u8> {
-    let name = &args.words()[0];
-    let reply =
-        Context::new(args)?.connect_for(name)?.call("describe", object! { "name": name })?;
+    let name = args.words().remove(0);
+    let answer = Context::new(args)?.connect_for(&name)?.call_with_json(&Describe { name })?;
     if args.json() {
-        return output::json(&reply).map(|()| 0);
+        return output::json(&answer.json).map(|()| 0);
     }
-    let info: Info = frame::read(&reply)?;
+    let Described { info, attached } = answer.reply;
     let started = info
         .started_at
         .as_ref()
@@ -82,13 +75,13 @@ fn describe(args: &Args) -> Result<u8> {
         .map(|(at, age)| format!("{at} ({} ago)", text::age(age)));
     let mut lines = vec![
         ("name", Some(info.name.clone())),
-        ("state", Some(table::state(&info))),
+        ("state", Some(info.status().to_string())),
         ("problem", info.problem.clone()),
         ("description", info.description.clone()),
         ("provenance", Some(info.provenance.to_string())),
         ("project", info.project.clone()),
         ("kind", Some(info.kind.clone())),
-        ("command", Some(table::command_line(&info))),
+        ("command", Some(info.command_line())),
         ("workdir", Some(info.workdir.text().into())),
         ("scratch dir", Some(info.scratch_dir.text().into())),
         ("pid", info.pid.map(|pid| pid.to_string())),
@@ -96,53 +89,40 @@ fn describe(args: &Args) -> Result<u8> {
         ("idle", Some(text::age(info.idle_s))),
         ("last exit", info.last_exit_code.map(|code| code.to_string())),
         ("restart", Some(format!("{} ({} so far)", info.restart, info.restart_count))),
-        ("enabled", (!info.enabled).then(|| "no".into())),
+        ("enabled", if info.enabled { None } else { Some("no".into()) }),
         ("size", Some(format!("{}x{}", info.cols, info.rows))),
         ("title", info.title.clone()),
     ];
-    lines.extend(
-        reply["attached"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .map(|viewer| ("viewer", Some(viewer_line(viewer)))),
-    );
+    lines.extend(attached.iter().map(|viewer| ("viewer", Some(viewer_line(viewer)))));
     output::fields(&lines)?;
     Ok(0)
 }
 
-fn viewer_line(viewer: &Value) -> String {
-    let mut line = viewer["tty"].as_str().unwrap_or("a terminal").to_owned();
-    _ = write!(line, ", {}x{}, pid {}", viewer["cols"], viewer["rows"], viewer["pid"]);
-    line + if viewer["read_only"] == true {
-        ", read-only"
-    } else if viewer["live"] == true {
-        ", live"
-    } else {
-        ""
-    }
+fn viewer_line(viewer: &Viewer) -> String {
+    let tty = viewer.tty.as_ref().map_or("a terminal".into(), Bytes::text);
+    let pid = viewer.pid.map_or("null".into(), |pid| pid.to_string());
+    let role = match viewer {
+        Viewer { read_only: true, .. } => ", read-only",
+        Viewer { live: true, .. } => ", live",
+        _ => "",
+    };
+    format!("{tty}, {}x{}, pid {pid}{role}", viewer.cols, viewer.rows)
 }
 
 fn logs(args: &Args) -> Result<u8> {
-    let name = &args.words()[0];
-    let lines = args.parsed("lines", "a number of lines, or all", parse_lines)?;
-    let mut client = Context::new(args)?.connect_for(name)?;
-    let (follow, ansi) = (args.has("follow"), args.has("ansi"));
-    client.call(
-        "logs",
-        object! { "name": name, "lines": lines, "stream": true, "follow": follow, "ansi": ansi },
-    )?;
-    let mut text = Vec::new();
-    let close = client.read_stream(&mut |piece| match args.json() {
-        true => {
-            text.extend_from_slice(piece);
-            Ok(())
-        }
-        false => output::print(piece),
-    })?;
-    if args.json() {
-        output::json(&object! { "name": close.name, "text": Bytes(text) })?;
-    }
+    let name = args.words().remove(0);
+    let lines = lines_flag(args)?.map(Lines::Last);
+    let mut client = Context::new(args)?.connect_for(&name)?;
+    let request =
+        Logs { name, lines, ansi: args.has("ansi"), stream: true, follow: args.has("follow") };
+    let close = if args.json() {
+        let (text, close) = client.read_logs(request)?;
+        output::json(&json!({ "name": close.name, "text": Bytes(text) }))?;
+        close
+    } else {
+        client.call(&request)?;
+        client.read_stream(|piece| output::print(piece))?
+    };
     if close.line > 0 {
         output::note(&format!(
             "{} lines left history before they could be read; `run --log` or `run --wait` loses none",

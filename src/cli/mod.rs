@@ -6,12 +6,10 @@ mod control;
 mod daemon;
 mod doctor;
 mod help;
-mod hopping;
 mod inspect;
 mod project;
 mod result;
 mod run;
-mod screen;
 mod script;
 mod skills;
 mod suggestions;
@@ -22,7 +20,7 @@ use std::ffi::OsString;
 
 use crate::cmdline::{self, Args, Verb, Verbs, is_interactive, output};
 use crate::error::Result;
-use crate::remote;
+use crate::{remote, screen};
 
 /// The table of verbs, under the headings that help shows.
 const SECTIONS: &[(&str, &[Verb])] = &[

@@ -2,18 +2,16 @@
 
 use std::path::PathBuf;
 
-use serde_json::Value;
-
 use super::{inspect, table};
-use crate::client::Wants;
+use crate::client::{Answer, Wants};
 use crate::cmdline::{Args, Context, Takes, Verb, output};
 use crate::config::bytes::Bytes;
 use crate::config::file::Project;
 use crate::config::paths;
 use crate::error::{Code, Error, Result};
-use crate::json::object;
-use crate::protocol::Info;
-use crate::protocol::frame;
+use crate::protocol::reply::{Applied, Failure};
+use crate::protocol::request::{ProjectDown, ProjectUp, Reload};
+use crate::protocol::{Info, RunState};
 use crate::sys::account;
 use crate::text;
 
@@ -46,25 +44,26 @@ fn up(args: &Args) -> Result<u8> {
     if harnesses.is_empty() {
         output::note(&format!("{name} has no [harness.NAME] table; see `man harness.toml`"));
     }
-    let request = object! { "name": name, "harnesses": harnesses, "root": Bytes::of(root), "path": own_path() };
-    report(args, &context.connect_or_start(Wants::Control)?.call("project_up", request)?)
+    let request = ProjectUp { name, harnesses, root: Some(Bytes::of(root)), path: own_path() };
+    report(args, context.connect_or_start(Wants::Control)?.call_with_json(&request)?)
 }
 
 fn down(args: &Args) -> Result<u8> {
     let context = Context::new(args)?;
     let request = match args.words().pop() {
-        Some(name) => object! { "name": name },
+        Some(name) => ProjectDown { name: Some(name), root: None },
         // The folder is enough, so a broken file does not keep a project up.
         None => {
             let file = find_file(&context)?;
-            object! { "name": Project::read(&file).ok().map(|project| project.name), "root": file.parent().map(Bytes::of) }
+            let name = Project::read(&file).ok().map(|project| project.name);
+            ProjectDown { name, root: file.parent().map(Bytes::of) }
         }
     };
     let mut client = context.try_connect(Wants::Control)?.ok_or_else(|| {
         Error::new(Code::UnknownProject, "no project is up: no server is running")
             .next("to forget a stored project, run `harness up` and then `harness down`")
     })?;
-    report(args, &client.call("project_down", request)?)
+    report(args, client.call_with_json(&request)?)
 }
 
 fn ps(args: &Args) -> Result<u8> {
@@ -78,52 +77,50 @@ fn ps(args: &Args) -> Result<u8> {
         |info: &Info| info.project.is_some() && (project.is_none() || info.project == project);
     let what =
         project.as_ref().map_or("no project is up".into(), |name| format!("{name} is not up"));
-    inspect::show_list(args, &is_wanted, &format!("{what}; run `harness up` in a project's folder"))
+    inspect::show_list(args, is_wanted, &format!("{what}; run `harness up` in a project's folder"))
 }
 
 fn reload(args: &Args) -> Result<u8> {
     let context = Context::new(args)?;
     let config =
         context.paths.config.as_ref().filter(|_| context.paths.config_is_named).map(Bytes::of);
-    report(
-        args,
-        &context
-            .connect(Wants::Control)?
-            .call("reload", object! { "config": config, "path": own_path() })?,
-    )
+    let request = Reload { config, path: own_path() };
+    report(args, context.connect(Wants::Control)?.call_with_json(&request)?)
 }
 
 /// Says what applying a file has done. A harness that could not start fails the command.
-fn report(args: &Args, answer: &Value) -> Result<u8> {
-    let items = |key: &str| answer[key].as_array().into_iter().flatten();
-    output::warn(answer);
-    if !args.json() {
-        let removed = items("removed")
-            .filter_map(Value::as_str)
-            .map(|name| format!("{}: removed\n", text::inert(name)));
-        output::print(removed.collect::<String>())?;
-        let infos: Vec<Info> = frame::read(&answer["harnesses"])?;
-        if !infos.is_empty() {
-            table::print(&infos)?;
-        }
-        for info in &infos {
-            let (name, quoted) = (&info.name, text::shell_quote(&info.name));
-            if info.config_changed {
-                output::note(&format!(
-                    "{name} runs as it was defined before; `harness restart {quoted}` applies the change"
-                ));
-            } else if info.state.to_string() == "stopped" && info.enabled {
-                output::note(&format!("{name} stays stopped until `harness start {quoted}`"));
-            }
-        }
+fn report(args: &Args, Answer { reply: applied, json }: Answer<Applied>) -> Result<u8> {
+    if let Some(warning) = &applied.warning {
+        output::note(warning);
     }
-    let failure = |item: &Value| {
-        let error: Error = frame::read(&item["error"]).ok()?;
-        Some(error.at(item["name"].as_str()?).exit(1))
-    };
-    output::first_error(items("failures").filter_map(failure).collect())?;
+    if !args.json() {
+        print_changes(&applied)?;
+    }
+    let error = |Failure { name, error }| error.at(&name).exit(1);
+    output::first_error(applied.failures.into_iter().map(error).collect())?;
     if args.json() {
-        output::json(answer)?;
+        output::json(&json)?;
     }
     Ok(0)
+}
+
+fn print_changes(applied: &Applied) -> Result<()> {
+    for name in &applied.removed {
+        output::print(format!("{}: removed\n", text::inert(name)))?;
+    }
+    if !applied.harnesses.is_empty() {
+        table::print(&applied.harnesses)?;
+    }
+    for info in &applied.harnesses {
+        let name = &info.name;
+        let quoted = text::shell_quote(name);
+        if info.config_changed {
+            output::note(&format!(
+                "{name} runs as it was defined before; `harness restart {quoted}` applies the change"
+            ));
+        } else if info.state == RunState::Stopped && info.enabled {
+            output::note(&format!("{name} stays stopped until `harness start {quoted}`"));
+        }
+    }
+    Ok(())
 }

@@ -2,16 +2,13 @@
 
 use std::io::{Read, stdin};
 
-use serde_json::Value;
-
-use crate::client::{self, Wants};
+use crate::client::Wants;
 use crate::cmdline::{Args, Context, Flag, Takes, Verb, output, time_flag};
 use crate::config::bytes::Bytes;
 use crate::error::{Code, Context as _, Result};
-use crate::json::object;
 use crate::pattern::Pattern;
-use crate::protocol::frame::Kind;
 use crate::protocol::key::Key;
+use crate::protocol::request::{Capture, SendInput, Wait};
 
 /// Long text goes in pieces, each when the program has taken the last.
 const PIECE_BYTES: u64 = 256 * 1024;
@@ -48,8 +45,12 @@ fn send(args: &Args) -> Result<u8> {
     let name = &args.words()[0];
     let mut keys: Vec<String> =
         args.values("key").map(|key| key.to_string_lossy().into()).collect();
-    keys.extend(args.has("enter").then(|| "Enter".into()));
-    keys.iter().try_for_each(|key| Key::parse(key).map(drop))?;
+    if args.has("enter") {
+        keys.push("Enter".into());
+    }
+    for key in &keys {
+        Key::parse(key)?;
+    }
     let mut source: Box<dyn Read> = match args.operands.get(1) {
         None if keys.is_empty() => return Err(args.misuse("`send` needs TEXT, --key or --enter")),
         Some(text) if text == "-" => Box::new(stdin()),
@@ -59,61 +60,69 @@ fn send(args: &Args) -> Result<u8> {
     let answer = loop {
         let mut text = Vec::new();
         let read = source.by_ref().take(PIECE_BYTES).read_to_end(&mut text);
-        let more =
-            read.or_next(Code::BadRequest, || "cannot read stdin".into(), "pipe the text in")?
-                as u64
-                == PIECE_BYTES;
-        let keys = if more { &[][..] } else { &keys };
-        let request = object! { "name": name, "text": Bytes(text), "keys": keys, "raw": args.has("raw"), "more": more };
-        let answer = client.call("send", request)?;
+        let count =
+            read.or_next(Code::BadRequest, || "cannot read stdin".into(), "pipe the text in")?;
+        let more = count as u64 == PIECE_BYTES;
+        let answer = client.call_with_json(&SendInput {
+            name: name.clone(),
+            text: Bytes(text),
+            keys: if more { Vec::new() } else { keys.clone() },
+            raw: args.has("raw"),
+            more,
+        })?;
         if !more {
             break answer;
         }
     };
     if args.json() {
-        output::json(&answer)?;
-    } else if answer["queued"] == true {
+        output::json(&answer.json)?;
+    } else if answer.reply.queued {
         output::note(&format!("{name} is not reading; the input is queued for when it does"));
     }
     Ok(0)
 }
 
 fn capture(args: &Args) -> Result<u8> {
-    let name = &args.words()[0];
-    let answer = Context::new(args)?
-        .connect_for(name)?
-        .call("capture", object! { "name": name, "ansi": args.has("ansi") })?;
+    let name = args.words().remove(0);
+    let mut client = Context::new(args)?.connect_for(&name)?;
+    let answer =
+        client.call_with_json(&Capture { name, ansi: args.has("ansi"), ..Capture::default() })?;
     if args.json() {
-        output::json(&answer)?
+        output::json(&answer.json)?;
     } else {
-        output::print(answer["text"].as_str().unwrap_or_default())?
+        output::print(answer.reply.text)?;
     }
     Ok(0)
 }
 
 fn wait(args: &Args) -> Result<u8> {
-    let (name, pattern) = (&args.words()[0], args.text("for"));
-    let (idle_ms, timeout_ms) = (time_flag(args, "idle")?, time_flag(args, "timeout")?);
-    if pattern.as_deref().map(Pattern::new).transpose()?.is_some() && idle_ms.is_some() {
-        return Err(args.misuse("--for and --idle cannot both be given"));
+    let request = Wait {
+        name: args.words().remove(0),
+        pattern: args.text("for"),
+        idle_ms: time_flag(args, "idle")?,
+        timeout_ms: time_flag(args, "timeout")?,
+    };
+    if let Some(pattern) = &request.pattern {
+        // A bad one is a usage error, even with no server to say so.
+        Pattern::new(pattern)?;
+        if request.idle_ms.is_some() {
+            return Err(args.misuse("--for and --idle cannot both be given"));
+        }
     }
-    let request =
-        object! { "name": name, "pattern": pattern, "idle_ms": idle_ms, "timeout_ms": timeout_ms };
-    let answer = Context::new(args)?.connect_for(name)?.call("wait", request)?;
-    match &answer["line"] {
-        _ if args.json() => output::json(&answer)?,
-        Value::String(line) => output::print(format!("{line}\n"))?,
-        _ => {}
+    let answer = Context::new(args)?.connect_for(&request.name)?.call_with_json(&request)?;
+    if args.json() {
+        output::json(&answer.json)?;
+    } else if let Some(line) = &answer.reply.line {
+        output::print(format!("{line}\n"))?;
     }
-    Ok(answer["code"].as_u64().unwrap_or(0) as u8)
+    Ok(answer.reply.code.unwrap_or(0) as u8)
 }
 
 fn events(args: &Args) -> Result<u8> {
     let mut client = Context::new(args)?.connect(Wants::Events)?;
     loop {
-        let frame = client::refuse_errors(client.receive()?)?;
-        if frame.kind == Kind::Event {
-            output::print([&frame.payload[..], b"\n"].concat())?;
-        }
+        let mut line = client.next_event()?;
+        line.push(b'\n');
+        output::print(line)?;
     }
 }

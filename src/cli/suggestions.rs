@@ -3,7 +3,6 @@
 use std::ffi::OsString;
 use std::fmt::Write;
 
-use super::table;
 use crate::client::Wants;
 use crate::cmdline::{Args, Context, Flag, Takes, Verb, Verbs};
 use crate::config::definition::KINDS;
@@ -146,7 +145,7 @@ fn offer(line: &Line, shells: &[&str], offers: &mut Offers) -> &'static str {
             return "files";
         }
         for info in line.harnesses().iter().filter(|info| info.is_running()) {
-            offers.add(info.label.as_ref().unwrap_or(&info.name), &table::command_line(info));
+            offers.add(info.label.as_ref().unwrap_or(&info.name), &info.command_line());
         }
     } else if let Some(verb) =
         line.args.verb.filter(|_| line.args.verbs.family(&line.name).is_empty())
@@ -189,7 +188,7 @@ fn offer_operand(line: &Line, verb: &Verb, shells: &[&str], offers: &mut Offers)
         }
         (_, "NAME") if is_due => {
             for info in line.harnesses().iter().filter(|info| !operands.contains(&info.name)) {
-                offers.add(&info.name, &format!("{}: {}", info.state, table::command_line(info)));
+                offers.add(&info.name, &format!("{}: {}", info.state, info.command_line()));
             }
         }
         (_, "PROJECT") if is_due => {

@@ -7,30 +7,11 @@ use crate::cmdline::output;
 use crate::error::Result;
 use crate::protocol::Info;
 use crate::sys::{account, pty};
-use crate::text;
+use crate::{text, ui};
 
 const HEADINGS: [&str; 6] = ["NAME", "STATE", "AGE", "VIEWERS", "FOLDER", "COMMAND"];
 const STATE: usize = 1;
 const LEAST_LAST_COLUMN: usize = 16;
-
-/// The state with what a glance should catch: `exited 7`, `running (attention)`.
-pub fn state(info: &Info) -> String {
-    info.status().to_string()
-}
-
-pub fn command_line(info: &Info) -> String {
-    info.command.iter().map(|word| text::shell_quote(&word.text())).collect::<Vec<_>>().join(" ")
-}
-
-pub fn colour(info: &Info) -> &'static str {
-    match (info.state.to_string().as_str(), info.last_exit_code) {
-        _ if info.attention => "1;33",
-        ("running", _) if !info.flapping && !info.config_changed => "32",
-        ("stopped", _) | ("exited", Some(0)) => "2",
-        ("exited" | "failed", _) => "31",
-        _ => "33",
-    }
-}
 
 fn cells(info: &Info, home: Option<&Path>) -> [String; 6] {
     let under_home = home.and_then(|home| info.workdir.path().strip_prefix(home).ok());
@@ -40,11 +21,11 @@ fn cells(info: &Info, home: Option<&Path>) -> [String; 6] {
         info.title.as_ref().filter(|title| !title.is_empty()).map(|title| format!("  [{title}]"));
     [
         info.name.clone(),
-        state(info),
+        info.status().to_string(),
         info.age_s.map_or("-".into(), text::age),
         info.viewers.to_string(),
         folder.unwrap_or_else(|| info.workdir.text().into()),
-        text::cut(&command_line(info), 200) + &title.unwrap_or_default(),
+        text::cut(&info.command_line(), 200) + &title.unwrap_or_default(),
     ]
     .map(|cell| text::inert(&cell))
 }
@@ -60,22 +41,26 @@ pub fn print(infos: &[Info]) -> Result<()> {
         pty::size(stdout()).ok().map(|size| usize::from(size[0])).filter(|&cols| cols > 0);
     let room = terminal.map_or(usize::MAX, |cols| cols.saturating_sub(used).max(LEAST_LAST_COLUMN));
 
-    let (mut table, coloured) = (String::new(), output::wants_colour());
+    let coloured = output::wants_colour();
+    let mut table = String::new();
     for (index, row) in rows.iter().enumerate() {
-        let mut put = |cell: &str, column: usize, padding: usize| {
-            let style = if index == 0 {
-                Some("1")
-            } else {
-                (column == STATE).then(|| colour(&infos[index - 1]))
+        for (column, cell) in row.iter().enumerate() {
+            let (cell, padding) = match widths.get(column) {
+                Some(width) => (cell.clone(), width + 2 - text::width(cell)),
+                None => (text::cut(cell, room), 0),
             };
-            match style.filter(|_| coloured) {
+            let style = match (index, column) {
+                _ if !coloured => None,
+                (0, _) => Some("1"),
+                (_, STATE) => Some(ui::state_colour(&infos[index - 1])),
+                _ => None,
+            };
+            match style {
                 Some(style) => table += &format!("\x1b[{style}m{cell}\x1b[0m"),
-                None => table += cell,
+                None => table += &cell,
             }
             table.extend(std::iter::repeat_n(' ', padding));
-        };
-        (0..widths.len()).for_each(|at| put(&row[at], at, widths[at] + 2 - text::width(&row[at])));
-        put(&text::cut(&row[5], room), 5, 0);
+        }
         table.push('\n');
     }
     output::print(table)

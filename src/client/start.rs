@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use super::{Client, Wants};
+use super::connection::{Client, Wants};
 use crate::config::paths::Paths;
 use crate::config::socket::{self, CLAIM_VARIABLE};
 use crate::error::{Code, Context, Error, Result};
@@ -20,33 +20,29 @@ use crate::sys::{account, process};
 /// How long the lock may be held with no server to show for it: one is starting or leaving.
 const LOCK_PATIENCE: Duration = Duration::from_secs(15);
 
-impl Client {
-    pub fn connect_or_start(paths: &Paths, wants: Wants) -> Result<Self> {
-        let began = Instant::now();
-        loop {
-            if let Some(client) = Self::connect(paths, wants)? {
-                return Ok(client);
-            }
-            if let Some(lock) = socket::lock(paths)? {
-                let client = Self::greet(start(paths, lock)?, wants)?.ok_or_else(|| {
-                    Error::new(
-                        Code::DaemonUnreachable,
-                        "the server ended as soon as it had started",
-                    )
-                    .next("run `harness daemon` to see why")
-                })?;
-                return Ok(Self { started_server: true, ..client });
-            }
-            if began.elapsed() > LOCK_PATIENCE {
-                let message = format!(
-                    "a server holds the lock of {}, and is not listening there",
-                    paths.socket.display()
-                );
-                return Err(Error::new(Code::DaemonUnreachable, message)
-                    .next("end that `harness daemon` process"));
-            }
-            std::thread::sleep(Duration::from_millis(1).max(began.elapsed() / 8));
+pub fn connect_or_start(paths: &Paths, wants: Wants) -> Result<Client> {
+    let began = Instant::now();
+    loop {
+        if let Some(client) = Client::connect(paths, wants)? {
+            return Ok(client);
         }
+        if let Some(lock) = socket::lock(paths)? {
+            let mut client = Client::greet(start(paths, lock)?, wants)?.ok_or_else(|| {
+                Error::new(Code::DaemonUnreachable, "the server ended as soon as it had started")
+                    .next("run `harness daemon` to see why")
+            })?;
+            client.started_server = true;
+            return Ok(client);
+        }
+        if began.elapsed() > LOCK_PATIENCE {
+            let message = format!(
+                "a server holds the lock of {}, and is not listening there",
+                paths.socket.display()
+            );
+            return Err(Error::new(Code::DaemonUnreachable, message)
+                .next("end that `harness daemon` process"));
+        }
+        std::thread::sleep(Duration::from_millis(1).max(began.elapsed() / 8));
     }
 }
 

@@ -1,7 +1,7 @@
 //! What the flags, variables and settings come to: which server, and how to reach it.
 
 use std::fs;
-use std::io::{IsTerminal, stdin, stdout};
+use std::io::{IsTerminal, Write, stdin, stdout};
 
 use super::output;
 use super::verb::Args;
@@ -11,6 +11,7 @@ use crate::config::paths::{self, Paths};
 use crate::config::settings::{self, PREFIX_FORMS, Prefix, Settings};
 use crate::error::{Code, Error, Result};
 use crate::protocol::VERSION;
+use crate::sys::account;
 
 pub struct Context {
     pub paths: Paths,
@@ -35,6 +36,13 @@ pub fn time_flag(args: &Args, flag: &str) -> Result<Option<u64>> {
     })
 }
 
+/// The value of `--lines`.
+pub fn lines_flag(args: &Args) -> Result<Option<usize>> {
+    args.parsed("lines", "a number of lines, or all", |text| {
+        if text == "all" { Some(usize::MAX) } else { text.parse().ok() }
+    })
+}
+
 impl Context {
     pub fn new(args: &Args) -> Result<Self> {
         let flags = Settings {
@@ -55,9 +63,19 @@ impl Context {
         Ok(self.chosen.or(file))
     }
 
+    /// The harness that this command runs in, if it is one of this server's.
+    pub fn enclosing(&self) -> Option<String> {
+        account::variable("HARNESS_SOCKET").filter(|socket| *socket == self.paths.socket)?;
+        Some(account::variable("HARNESS_NAME")?.to_string_lossy().into_owned())
+    }
+
     /// `None` if no server is running.
     pub fn try_connect(&self, wants: Wants) -> Result<Option<Client>> {
-        Ok(Client::connect(&self.paths, wants)?.inspect(|client| self.mention_upgrade(client)))
+        let client = Client::connect(&self.paths, wants)?;
+        if let Some(client) = &client {
+            self.mention_upgrade(client);
+        }
+        Ok(client)
     }
 
     pub fn connect(&self, wants: Wants) -> Result<Client> {
@@ -79,15 +97,18 @@ impl Context {
         if !self.autostart {
             return self.connect(wants);
         }
-        let client = Client::connect_or_start(&self.paths, wants)?;
+        let client = client::connect_or_start(&self.paths, wants)?;
         if client.started_server {
-            client.hello.notices.iter().for_each(|notice| output::note(notice));
+            for notice in &client.hello.notices {
+                output::note(notice);
+            }
         }
         self.mention_upgrade(&client);
         Ok(client)
     }
 
-    /// Once for each pair of versions, which a file in ROOT remembers.
+    /// Says that the server is older than this binary. A file beside the server's own remembers the
+    /// two versions, so that it is said once.
     fn mention_upgrade(&self, client: &Client) {
         let numbers = |version: &str| {
             version.split(['.', '-']).map_while(|part| part.parse().ok()).collect::<Vec<u64>>()
@@ -96,17 +117,18 @@ impl Context {
         if numbers(theirs) >= numbers(VERSION) {
             return;
         }
-        let (record, pair) = (self.paths.of_server("told"), format!("{theirs} {VERSION}"));
+        let record = self.paths.of_server("told");
+        let pair = format!("{theirs} {VERSION}");
         if fs::read(&record).is_ok_and(|told| told == pair.as_bytes()) {
             return;
         }
         output::note(&format!(
             "the server is version {theirs}; `harness daemon upgrade` moves it to {VERSION} and ends no program"
         ));
+        // If this cannot be written, the note only comes again.
         if self.paths.make_root().is_ok() {
             _ = fs::remove_file(&record);
-            _ = paths::open_private(&record)
-                .and_then(|mut file| std::io::Write::write_all(&mut file, pair.as_bytes()));
+            _ = paths::open_private(&record).and_then(|mut file| file.write_all(pair.as_bytes()));
         }
     }
 }

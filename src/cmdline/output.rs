@@ -93,8 +93,3 @@ pub fn first_error(errors: Vec<Error>) -> Result<()> {
     }
     errors.into_iter().next().map_or(Ok(()), Err)
 }
-
-/// Passes on what the server warns of in an answer.
-pub fn warn(answer: &serde_json::Value) {
-    answer["warning"].as_str().into_iter().for_each(note);
-}

@@ -50,7 +50,7 @@ pub fn read<T: DeserializeOwned>(message: &Value) -> Result<T> {
     json::read(message).map_err(bad_json)
 }
 
-fn bad_json(error: serde_json::Error) -> Error {
+pub fn bad_json(error: serde_json::Error) -> Error {
     bad(format!("bad message: {error}"))
 }
 

@@ -5,6 +5,7 @@ use std::fmt::{self, Display};
 use serde::{Deserialize, Serialize};
 
 use crate::config::bytes::Bytes;
+use crate::text;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -99,6 +100,15 @@ impl Info {
             flapping: self.flapping,
             config_changed: self.config_changed,
         }
+    }
+
+    /// The command as it would be typed to a shell.
+    pub fn command_line(&self) -> String {
+        self.command
+            .iter()
+            .map(|word| text::shell_quote(&word.text()))
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 
     /// Its row in a `list` with `brief`. Scripts read it by position.

@@ -23,7 +23,8 @@ const LONGEST_PAUSE_MS: u64 = 16_000;
 /// A link that has lasted this long starts the back-off anew.
 const STEADY_MS: u64 = 10_000;
 
-/// The alternate screen, while it shows the wait.
+/// The alternate screen, while it shows the wait. A failure to write there is passed over, since
+/// `pause` finds out about a terminal that has gone.
 struct Notice {
     is_shown: bool,
 }

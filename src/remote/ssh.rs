@@ -2,18 +2,16 @@
 
 use std::io::ErrorKind;
 use std::os::fd::{AsFd, BorrowedFd};
-use std::os::unix::net::UnixStream;
 use std::process::{Child, Command, Stdio};
 
 use nix::sys::signal::Signal;
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM};
-use signal_hook::iterator::backend::SignalDelivery;
-use signal_hook::iterator::exfiltrator::SignalOnly;
 
 use super::failure;
 use super::order::Order;
 use super::outcome::Outcome;
 use super::relay::Relay;
+use crate::client::Signals;
 use crate::cmdline::output;
 use crate::error::{Code, Context, Result};
 use crate::sys::fd::{self, Fd};
@@ -44,7 +42,7 @@ pub struct Ssh<'a> {
     pub has_painted: bool,
     input: Input,
     options: Vec<&'static str>,
-    signals: SignalDelivery<UnixStream, SignalOnly>,
+    signals: Signals,
 }
 
 impl<'a> Ssh<'a> {
@@ -63,17 +61,14 @@ impl<'a> Ssh<'a> {
                 options.extend(["-o", option]);
             }
         }
-        let watched = [SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM]
-            .map(|signal| if process::ignores(signal) { SIGCHLD } else { signal });
-        let signals = UnixStream::pair()
-            .and_then(|(read, write)| SignalDelivery::with_pipe(read, write, SignalOnly, watched))
-            .context(Code::Internal, || "cannot watch signals".into())?;
+        let signals =
+            Signals::watch(Signals::heeded(&[SIGHUP, SIGINT, SIGQUIT, SIGTERM]).chain([SIGCHLD]))?;
         Ok(Self { host, has_painted: false, input, options, signals })
     }
 
     /// Can be read when a signal is pending.
     pub fn signal_fd(&self) -> BorrowedFd<'_> {
-        self.signals.get_read().as_fd()
+        self.signals.as_fd()
     }
 
     /// A signal that asks this process to end, if one has come.
@@ -95,10 +90,12 @@ impl<'a> Ssh<'a> {
         let outcome = self.follow(&mut child, &mut relay);
         if let Ok(None) = child.try_wait() {
             process::signal(child.id() as i32, Signal::SIGTERM);
+            // Its status adds nothing to the outcome.
             _ = child.wait();
         }
         self.has_painted |= relay.traces.has_painted;
         if relay.needs_tidying() {
+            // A terminal that cannot be written to needs no tidying.
             _ = output::print(relay.traces.undo());
         }
         outcome
@@ -106,7 +103,10 @@ impl<'a> Ssh<'a> {
 
     fn follow(&mut self, child: &mut Child, relay: &mut Relay<impl FnMut()>) -> Result<Outcome> {
         let mut pipes = [child.stderr.take().map(Fd::from), child.stdout.take().map(Fd::from)];
-        pipes.iter().flatten().for_each(|pipe| _ = fd::set_nonblocking(pipe, true));
+        for pipe in pipes.iter().flatten() {
+            fd::set_nonblocking(pipe, true)
+                .context(Code::Internal, || "cannot read from ssh".into())?;
+        }
         let mut buffer = vec![0; 64 * 1024];
         // A shared connection or a proxy can outlive ssh and hold the pipes, so no EOF is awaited.
         loop {

@@ -2,20 +2,20 @@
 
 use std::os::fd::AsFd;
 
-use super::Setting;
 use super::keys::Key;
 use super::preview::Preview;
 use super::screen::{self, Screen};
+use super::viewer::Viewer;
 use crate::client::Wants;
 use crate::error::Result;
+use crate::session::Command;
 use crate::sys::clock;
-use crate::text;
 
 const NOTICE_MS: u64 = 1500;
 
 /// Shows a line under the current harness's screen until there is a key, which stays unread.
-fn show_line(screen: &mut Screen, setting: &Setting, line: &str, until: Option<u64>) -> Result<()> {
-    let mut preview = Preview::open(setting, setting.current)?;
+fn show_line(screen: &mut Screen, viewer: &Viewer, line: &str, until: Option<u64>) -> Result<()> {
+    let mut preview = Preview::open(viewer, viewer.current.unwrap_or_default())?;
     while screen.peek_key().is_none() && until.is_none_or(|at| clock::monotonic_ms() < at) {
         preview.advance(clock::monotonic_ms())?;
         let footer = screen::bar(&format!(" {line}"), screen.cols);
@@ -26,21 +26,16 @@ fn show_line(screen: &mut Screen, setting: &Setting, line: &str, until: Option<u
 }
 
 /// Shows a message for a moment. A key ends it early, and goes to the program.
-pub fn tell(screen: &mut Screen, setting: &Setting, message: &str) -> Result<()> {
-    show_line(screen, setting, message, Some(clock::monotonic_ms() + NOTICE_MS))
-}
-
-/// Asks whether to do something to a harness. A long name leaves room for the rest.
-pub fn question(op: &str, name: &str, cols: usize) -> String {
-    format!("{op} {}? (y/n)", text::cut(name, cols.saturating_sub(op.len() + 9)))
+pub fn tell(screen: &mut Screen, viewer: &Viewer, message: &str) -> Result<()> {
+    show_line(screen, viewer, message, Some(clock::monotonic_ms() + NOTICE_MS))
 }
 
 pub(super) fn is_yes(key: Key) -> bool {
     matches!(key, Key::Char('y' | 'Y'))
 }
 
-pub fn confirm(screen: &mut Screen, setting: &Setting, question: &str) -> Result<bool> {
-    show_line(screen, setting, question, None)?;
+pub fn confirm(screen: &mut Screen, viewer: &Viewer, question: &str) -> Result<bool> {
+    show_line(screen, viewer, question, None)?;
     Ok(take_key(screen).is_some_and(is_yes))
 }
 
@@ -56,15 +51,17 @@ fn take_key(screen: &mut Screen) -> Option<Key> {
 /// Shows a text, a screenful for each key. With `keeps_prefix`, the prefix ends it and stays unread.
 pub(super) fn read(
     screen: &mut Screen,
-    setting: &Setting,
+    viewer: &Viewer,
     page: &str,
     keeps_prefix: bool,
 ) -> Result<()> {
-    let (mut server, mut first) = ((setting.connect)(Wants::Control)?, 0);
+    // The connection is only watched, so that the page ends if the server does.
+    let mut server = viewer.try_connect(Wants::Control)?;
+    let mut first = 0;
     while first < page.lines().count() {
         let height = (screen.rows - 1).max(1);
         match screen.peek_key() {
-            Some(key) if keeps_prefix && setting.is_prefix(key) => break,
+            Some(key) if keeps_prefix && viewer.is_prefix(key) => break,
             Some(Key::Char('q' | '\x1b')) => first = usize::MAX,
             Some(_) => first += height,
             None => {
@@ -75,7 +72,9 @@ pub(super) fn read(
                     if rows.len() > height { " any key shows more" } else { " any key returns" };
                 screen.draw(rows, screen::bar(footer, screen.cols), None);
                 screen.wait(server.as_ref().map(AsFd::as_fd).as_slice(), None)?;
-                server.as_mut().map(|server| server.try_receive()).transpose()?;
+                if let Some(server) = &mut server {
+                    server.try_receive()?;
+                }
                 continue;
             }
         }
@@ -84,15 +83,15 @@ pub(super) fn read(
     Ok(())
 }
 
-pub fn list_keys(screen: &mut Screen, setting: &Setting) -> Result<()> {
-    let prefix = setting.prefix_name;
-    let letter = setting.prefix.map(|prefix| char::from(prefix | 0x40).to_ascii_lowercase());
+pub fn list_keys(screen: &mut Screen, viewer: &Viewer) -> Result<()> {
+    let prefix = viewer.prefix.name();
+    let letter = viewer.prefix.0.map(|prefix| char::from(prefix | 0x40).to_ascii_lowercase());
     // A letter that is a command stays one.
-    let letter = letter.filter(|letter| !"dnpclwk]".contains(*letter)).map(String::from);
-    let (last, literal) = match (setting.screen_keys, letter) {
+    let letter = letter.filter(|&letter| Command::of_key(letter).is_none()).map(String::from);
+    let (last, literal) = match (viewer.screen_keys, letter) {
         (true, letter) => (format!("l, {prefix}"), letter.unwrap_or_default()),
         (false, Some(letter)) => ("l".into(), format!("{letter}, {prefix}")),
-        (false, None) => ("l".into(), prefix.into()),
+        (false, None) => ("l".into(), prefix.clone()),
     };
     let keys = [
         ("d", "detach; the program runs on"),
@@ -112,5 +111,5 @@ pub fn list_keys(screen: &mut Screen, setting: &Setting) -> Result<()> {
     for (key, meaning) in keys.iter().filter(|(key, _)| !key.is_empty()) {
         page += &format!("  {key:13} {meaning}\n");
     }
-    read(screen, setting, &page, true)
+    read(screen, viewer, &page, true)
 }

@@ -5,16 +5,17 @@ use std::os::fd::AsFd;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use super::Setting;
 use super::dialog;
 use super::document::{Document, Highlight};
 use super::keys::{self, ENTER, ESC, Key};
 use super::screen::{self, Screen};
 use super::search::Search;
+use super::viewer::Viewer;
 use crate::client::Client;
+use crate::config::bytes::Bytes;
 use crate::error::{Code, Result};
-use crate::json::object;
 use crate::limits::QUEUED_INPUT_BYTES;
+use crate::protocol::request::{CopyText, Lines, Logs};
 use crate::text;
 
 const SELECTED: &str = "\x1b[7m";
@@ -60,8 +61,8 @@ enum Action {
 }
 
 /// Returns why the history cannot be shown, if it cannot.
-pub fn page(screen: &mut Screen, setting: &Setting, name: &str) -> Result<Option<String>> {
-    let mut client = setting.client()?;
+pub fn page(screen: &mut Screen, viewer: &Viewer, name: &str) -> Result<Option<String>> {
+    let mut client = viewer.connect()?;
     let mut pager = match Pager::load(&mut client, name) {
         Err(error) if error.code != Code::DaemonUnreachable => return Ok(Some(error.to_string())),
         loaded => loaded?,
@@ -82,9 +83,9 @@ pub fn page(screen: &mut Screen, setting: &Setting, name: &str) -> Result<Option
             Some(Action::Copy(range)) => {
                 let copied = &pager.document.text[range];
                 screen.write(&format!("\x1b]52;c;{}\x07", BASE64_STANDARD.encode(copied)));
-                if !setting.read_only {
+                if !viewer.read_only {
                     // A terminal pastes the end of a line as Enter.
-                    client.call("copy", object! { "text": copied.replace('\n', "\r") })?;
+                    client.call(&CopyText { text: Bytes::of(copied.replace('\n', "\r")) })?;
                 }
                 return Ok(None);
             }
@@ -92,7 +93,7 @@ pub fn page(screen: &mut Screen, setting: &Setting, name: &str) -> Result<Option
                 Ok(newer) => pager = Pager { search: pager.search, ..newer },
                 Err(error) => pager.message = Some(error.to_string()),
             },
-            Some(Action::Help) => dialog::read(screen, setting, KEYS, false)?,
+            Some(Action::Help) => dialog::read(screen, viewer, KEYS, false)?,
             Some(Action::Quit) => return Ok(None),
             None if key == Key::Char('\x0c') => screen.forget(),
             None => {}
@@ -102,13 +103,9 @@ pub fn page(screen: &mut Screen, setting: &Setting, name: &str) -> Result<Option
 
 impl Pager {
     fn load(client: &mut Client, name: &str) -> Result<Self> {
-        client
-            .call("logs", object! { "name": name, "lines": "all", "stream": true, "ansi": true })?;
-        let mut bytes = Vec::new();
-        client.read_stream(&mut |piece| {
-            bytes.extend_from_slice(piece);
-            Ok(())
-        })?;
+        let logs =
+            Logs { name: name.into(), lines: Some(Lines::All), ansi: true, ..Logs::default() };
+        let (bytes, _) = client.read_logs(logs)?;
         let document = Document::parse(&String::from_utf8_lossy(&bytes));
         let cursor = document.line_at(document.text.len()).start;
         Ok(Self { document, cursor, ..Self::default() })
@@ -121,7 +118,8 @@ impl Pager {
             return;
         }
         let first = self.rows.get(self.top).map_or(self.document.text.len(), |row| row.start);
-        (self.cols, self.height) = (screen.cols, height);
+        self.cols = screen.cols;
+        self.height = height;
         self.rows = self.document.rows(self.cols, true);
         self.top = self.row_of(first);
         self.reveal();
@@ -251,7 +249,9 @@ impl Pager {
             Key::Char(ESC | '\x03' | '\x07') => {}
             Key::Char('\x7f' | '\x08') if pattern.is_empty() => {}
             Key::Char(ENTER | '\n') if pattern.is_empty() => {
-                self.search.iter_mut().for_each(|search| search.backward = sign == '?');
+                if let Some(search) = &mut self.search {
+                    search.backward = sign == '?';
+                }
                 self.find(false, 1);
             }
             Key::Char(ENTER | '\n') => match Search::new(&pattern, sign == '?') {

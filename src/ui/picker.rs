@@ -2,13 +2,17 @@
 
 use std::os::fd::AsFd;
 
+use super::colour::state_colour;
 use super::keys::{self, ENTER, ESC, Key};
 use super::preview::Preview;
 use super::roster::Roster;
 use super::screen::{self, Screen, fit, styled};
-use super::{READ_ONLY, Setting, dialog, pager};
+use super::viewer::Viewer;
+use super::{dialog, pager};
+use crate::client::Action;
 use crate::error::Result;
-use crate::protocol::Info;
+use crate::protocol::{Info, Status};
+use crate::session::{self, Command, READ_ONLY};
 use crate::sys::clock;
 use crate::text;
 
@@ -45,7 +49,7 @@ pub enum Choice {
 }
 
 struct Picker<'a> {
-    setting: &'a Setting<'a>,
+    viewer: &'a Viewer<'a>,
     roster: Roster,
     preview: Option<Preview>,
     /// The places in the roster of those that pass the filter.
@@ -57,18 +61,18 @@ struct Picker<'a> {
     filter: String,
     is_filtering: bool,
     after_prefix: bool,
-    /// An operation and a name that await a yes.
-    question: Option<(&'static str, String)>,
+    /// What is to be done to which harness, if the user says yes.
+    question: Option<(Action, String)>,
     message: Option<String>,
 }
 
-pub fn pick(screen: &mut Screen, setting: &Setting, message: Option<String>) -> Result<Choice> {
+pub fn pick(screen: &mut Screen, viewer: &Viewer, message: Option<String>) -> Result<Choice> {
     let mut picker = Picker {
-        setting,
+        viewer,
         roster: Roster::default(),
         preview: None,
         listed: Vec::new(),
-        selected: setting.current.into(),
+        selected: viewer.current.unwrap_or_default().into(),
         row: 0,
         top: 0,
         filter: String::new(),
@@ -78,7 +82,7 @@ pub fn pick(screen: &mut Screen, setting: &Setting, message: Option<String>) -> 
         message,
     };
     loop {
-        picker.roster.advance(setting, clock::monotonic_ms())?;
+        picker.roster.advance(viewer, clock::monotonic_ms())?;
         picker.message = picker.roster.refusal.take().or(picker.message);
         picker.relist();
         while let Some(key) = screen.key() {
@@ -102,13 +106,13 @@ impl Picker<'_> {
 
     fn title(&self, info: &Info) -> String {
         let title = info.title.clone().filter(|title| !title.is_empty());
-        title.or(info.description.clone()).unwrap_or_else(|| (self.setting.command_line)(info))
+        title.or(info.description.clone()).unwrap_or_else(|| info.command_line())
     }
 
     fn relist(&mut self) {
         let (infos, filter) = (&self.roster.infos, self.filter.to_lowercase());
         let passes = |info: &Info| {
-            let (state, command) = ((self.setting.state)(info), (self.setting.command_line)(info));
+            let (state, command) = (info.status().to_string(), info.command_line());
             let about = [&info.name, &state, &self.title(info), &command, &*info.workdir.text()];
             let about = about.join(" ").to_lowercase();
             filter.split(' ').all(|word| about.contains(word))
@@ -129,7 +133,7 @@ impl Picker<'_> {
     fn follow_selection(&mut self) -> Result<()> {
         let name = self.info().map(|info| &info.name);
         if name != self.preview.as_ref().map(|preview| &preview.name) {
-            self.preview = name.map(|name| Preview::open(self.setting, name)).transpose()?;
+            self.preview = name.map(|name| Preview::open(self.viewer, name)).transpose()?;
         }
         self.preview.as_mut().map_or(Ok(()), |preview| preview.advance(clock::monotonic_ms()))
     }
@@ -137,14 +141,15 @@ impl Picker<'_> {
     fn take(&mut self, key: Key, screen: &mut Screen) -> Result<Option<Choice>> {
         use Key::*;
         self.message = None;
-        if let Some((op, name)) = self.question.take() {
+        if let Some((action, name)) = self.question.take() {
             if dialog::is_yes(key) && self.roster.infos.iter().any(|info| info.name == name) {
-                self.roster.request(op, &name)?;
+                self.roster.request(action, &name)?;
             }
             return Ok(None);
         }
-        if std::mem::replace(&mut self.after_prefix, self.setting.is_prefix(key))
-            && matches!(key, Char('d' | '\x04'))
+        let follows_prefix = std::mem::replace(&mut self.after_prefix, self.viewer.is_prefix(key));
+        if follows_prefix
+            && matches!(key, Char(key) if Command::of_key(key) == Some(Command::Detach))
         {
             return Ok(Some(Choice::Detach));
         }
@@ -167,13 +172,14 @@ impl Picker<'_> {
             }
             Char('/') => self.is_filtering = true,
             Char(ESC) if self.is_filtering || !self.filter.is_empty() => {
-                (self.is_filtering, self.filter) = (false, String::new());
+                self.is_filtering = false;
+                self.filter.clear();
                 self.relist();
             }
             Char('q' | ESC | '\x03') => return Ok(Some(Choice::Quit)),
-            Char('?' | 'h') => dialog::read(screen, self.setting, KEYS, false)?,
+            Char('?' | 'h') => dialog::read(screen, self.viewer, KEYS, false)?,
             Char('\x0c') => screen.forget(),
-            Char('c' | 's' | 'r' | 'x') if self.setting.read_only => {
+            Char('c' | 's' | 'r' | 'x') if self.viewer.read_only => {
                 self.message = Some(READ_ONLY.into());
             }
             Char('c') => return Ok(Some(Choice::Shell)),
@@ -185,19 +191,19 @@ impl Picker<'_> {
 
     fn act_on_selected(&mut self, key: char, screen: &mut Screen) -> Result<Option<Choice>> {
         let Some(info) = self.info() else { return Ok(None) };
-        let at_rest = matches!(info.state.to_string().as_str(), "exited" | "stopped" | "failed");
+        let at_rest = info.state.is_at_rest();
         let name = info.name.clone();
         match key {
             ENTER | '\n' if !at_rest => return Ok(Some(Choice::Attach(name))),
             ENTER | '\n' | '[' => {
                 self.is_filtering = false;
-                self.message = pager::page(screen, self.setting, &name)?;
+                self.message = pager::page(screen, self.viewer, &name)?;
             }
             's' if at_rest => self.message = Some(format!("{name} is not running")),
-            's' => self.question = Some(("stop", name)),
-            'r' if at_rest => self.roster.request("start", &name)?,
-            'r' => self.question = Some(("restart", name)),
-            'x' => self.question = Some(("remove", name)),
+            's' => self.question = Some((Action::Stop, name)),
+            'r' if at_rest => self.roster.request(Action::Start, &name)?,
+            'r' => self.question = Some((Action::Restart, name)),
+            'x' => self.question = Some((Action::Remove, name)),
             _ => {}
         }
         Ok(None)
@@ -232,7 +238,7 @@ impl Picker<'_> {
             rows.extend(preview.rows(cols, screen.rows - 1 - rows.len()));
         }
         let footer = match (&self.question, &self.message) {
-            (Some((op, name)), _) => dialog::question(op, name, cols),
+            (Some((action, name)), _) => session::question(action.word(), name, cols),
             (_, Some(message)) => message.clone(),
             _ if self.is_filtering => {
                 let (mut footer, col) = screen::prompt('/', &self.filter, cols);
@@ -257,8 +263,8 @@ impl Picker<'_> {
              harness up           start a project\n  \
              harness help         see all verbs\n\n",
         );
-        if self.setting.prefix.is_some() {
-            let prefix = self.setting.prefix_name;
+        if self.viewer.prefix.0.is_some() {
+            let prefix = self.viewer.prefix.name();
             page += &format!("Inside, {prefix} d leaves it running and {prefix} ? lists the keys.");
         }
         page.lines().map(|line| styled("0", &format!(" {line}"), cols)).collect()
@@ -268,7 +274,7 @@ impl Picker<'_> {
     fn table(&self, cols: usize, height: usize) -> Vec<String> {
         let infos = &self.roster.infos;
         // Attention has a mark of its own here.
-        let state = |info: &Info| (self.setting.state)(&Info { attention: false, ..info.clone() });
+        let state = |info: &Info| Status { attention: false, ..info.status() }.to_string();
         let (mut name_cols, mut state_cols) = (4, 7);
         for &place in &self.listed {
             name_cols = name_cols.max(text::width(&text::inert(&infos[place].name)));
@@ -303,7 +309,7 @@ impl Picker<'_> {
             let age = info.age_s.map_or("-".into(), text::age);
             let (style, state_style) = match is_selected {
                 true => ("7", "7"),
-                false => (if info.attention { "1" } else { "0" }, (self.setting.colour)(info)),
+                false => (if info.attention { "1" } else { "0" }, state_colour(info)),
             };
             rows.push(line(
                 [&margin, &info.name, &state(info), &age, &self.title(info)],

@@ -1,13 +1,10 @@
 //! A harness's screen, kept current by requests that the server answers when it changes.
 
-use serde_json::Value;
-
-use super::Setting;
 use super::document::Document;
-use crate::client::Client;
+use super::viewer::Viewer;
+use crate::client::{Client, Response};
 use crate::error::Result;
-use crate::json::object;
-use crate::protocol::frame::Kind;
+use crate::protocol::request::Capture;
 
 /// The least time between two captures, so that a flood costs little.
 const PAUSE_MS: u64 = 100;
@@ -25,27 +22,39 @@ pub struct Preview {
 }
 
 impl Preview {
-    pub fn open(setting: &Setting, name: &str) -> Result<Self> {
-        let (client, document) = (setting.client()?, Document::default());
-        Ok(Self { name: name.into(), client, due: Some(0), revision: None, document, focus: None })
+    pub fn open(viewer: &Viewer, name: &str) -> Result<Self> {
+        Ok(Self {
+            name: name.into(),
+            client: viewer.connect()?,
+            due: Some(0),
+            revision: None,
+            document: Document::default(),
+            focus: None,
+        })
     }
 
     pub fn advance(&mut self, now: u64) -> Result<()> {
         while let Some(frame) = self.client.try_receive()? {
-            let data = &frame.json::<Value>()?["data"];
+            let Some(response) = Response::of(&frame)? else { continue };
+            let Ok(answer) = response.answer::<Capture>() else { continue };
+            let captured = answer.reply;
             // The name of one that has gone may be the start of another's.
-            if frame.kind == Kind::Response && data["name"] == self.name.as_str() {
-                self.document = Document::parse(data["text"].as_str().unwrap_or_default());
-                let cursor =
-                    data["cursor"]["row"].as_u64().filter(|_| data["cursor"]["visible"] == true);
-                self.focus =
-                    (data["alternate_screen"] == true).then(|| cursor.unwrap_or(0) as usize);
-                (self.revision, self.due) = (data["revision"].as_u64(), Some(now + PAUSE_MS));
+            if captured.name == self.name {
+                self.document = Document::parse(&captured.text);
+                let cursor_row = if captured.cursor.visible { captured.cursor.row } else { 0 };
+                self.focus = captured.alternate_screen.then_some(cursor_row);
+                self.revision = Some(captured.revision);
+                self.due = Some(now + PAUSE_MS);
             }
         }
         if self.due.take_if(|due| now >= *due).is_some() {
-            let fields = object! { "name": self.name, "ansi": true, "after": self.revision };
-            self.client.request("capture", fields)?;
+            let name = self.name.clone();
+            self.client.request(&Capture {
+                name,
+                ansi: true,
+                after: self.revision,
+                timeout_ms: None,
+            })?;
         }
         Ok(())
     }

@@ -1,14 +1,10 @@
 //! The list of harnesses, kept current by events, and requests that nobody waits for.
 
-use serde_json::Value;
-
-use super::Setting;
-use crate::client::{self, Client, Wants};
+use super::viewer::Viewer;
+use crate::client::{self, Action, Client, Response, Wants};
 use crate::error::Result;
-use crate::json::object;
 use crate::protocol::Info;
-use crate::protocol::frame;
-use crate::protocol::frame::Kind;
+use crate::protocol::request::{List, Remove, Restart, Start, Stop};
 
 /// The least time between two lists, however many events there are.
 const PAUSE_MS: u64 = 100;
@@ -39,18 +35,20 @@ impl Roster {
         if self.has_backlog { Some(0) } else { self.awaited.is_none().then_some(self.due) }
     }
 
-    pub fn advance(&mut self, setting: &Setting, now: u64) -> Result<()> {
+    pub fn advance(&mut self, viewer: &Viewer, now: u64) -> Result<()> {
         // The server drops a subscriber that falls far behind, so only a new try tells if it is gone.
         let was_cut = self.exchange(now).is_err();
         if was_cut || self.client.is_none() && now >= self.due {
-            self.client = (setting.connect)(Wants::Events)?;
-            (self.awaited, self.asked_at, self.due) = (None, now, now + SECOND_MS);
+            self.client = viewer.try_connect(Wants::Events)?;
+            self.awaited = None;
+            self.asked_at = now;
+            self.due = now + SECOND_MS;
             match &mut self.client {
                 Some(client) => self.infos = client.list()?,
                 None if was_cut => return Err(client::server_lost()),
                 None => {}
             }
-            // The list may have had events behind it.
+            // Events may have been read along with the list, and no descriptor tells of those.
             self.has_backlog = self.client.is_some();
         }
         Ok(())
@@ -62,14 +60,15 @@ impl Roster {
             let frame = client.try_receive()?;
             self.has_backlog = frame.is_some();
             let Some(frame) = frame else { break };
-            let message: Value = frame.json()?;
-            let is_list = self.awaited.take_if(|id| message["id"] == *id).is_some();
-            match frame.kind {
-                Kind::Error => self.refusal = message["message"].as_str().map(String::from),
-                Kind::Response if is_list => {
-                    let infos = message["data"].as_array().into_iter().flatten();
-                    self.infos = infos.filter_map(|info| frame::read(info).ok()).collect();
+            let response = Response::of(&frame)?;
+            let id = response.as_ref().and_then(|response| response.id);
+            let is_list = self.awaited.take_if(|awaited| id == Some(*awaited)).is_some();
+            match response {
+                Some(Response { outcome: Err(error), .. }) => {
+                    self.refusal = Some(error.to_string())
                 }
+                Some(response) if is_list => self.infos = response.answer::<List>()?.reply,
+                // An event, or the answer to an action: either way the list has changed.
                 _ => self.due = self.due.min(self.asked_at + PAUSE_MS),
             }
         }
@@ -78,15 +77,23 @@ impl Roster {
             let tick = if self.infos.iter().any(is_young) { SECOND_MS } else { SLOW_TICK_MS };
             // A harness that an event has just told of may be young too.
             let tick = if now < self.asked_at + SECOND_MS { SECOND_MS } else { tick };
-            self.awaited = Some(client.request("list", object! {})?);
-            (self.asked_at, self.due) = (now, now + tick);
+            self.awaited = Some(client.request(&List::default())?);
+            self.asked_at = now;
+            self.due = now + tick;
         }
         Ok(())
     }
 
     /// The outcome shows in the list, or as a refusal.
-    pub fn request(&mut self, op: &str, name: &str) -> Result<()> {
+    pub fn request(&mut self, action: Action, name: &str) -> Result<()> {
         let client = self.client.as_mut().ok_or_else(client::server_lost)?;
-        client.request(op, object! { "name": name }).map(drop)
+        let name = name.to_owned();
+        match action {
+            Action::Start => client.request(&Start { name }),
+            Action::Stop => client.request(&Stop { name, timeout_ms: None }),
+            Action::Restart => client.request(&Restart { name, timeout_ms: None }),
+            Action::Remove => client.request(&Remove { name, ..Remove::default() }),
+        }?;
+        Ok(())
     }
 }

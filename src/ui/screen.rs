@@ -6,7 +6,7 @@ use std::os::fd::BorrowedFd;
 use signal_hook::consts::{SIGCONT, SIGTSTP, SIGWINCH};
 
 use super::keys::{Decoder, ESC, Key};
-use crate::client::{Terminal, ended_by};
+use crate::client::{Tty, ended_by};
 use crate::error::Result;
 use crate::sys::clock;
 use crate::text;
@@ -18,7 +18,7 @@ const LEAVE: &[u8] = b"\x1b[0m\x1b[?2004l\x1b[?7h\x1b[?25h\x1b[?1049l";
 const KEY_GAP_MS: u64 = 50;
 
 pub struct Screen<'a> {
-    terminal: &'a mut Terminal,
+    tty: &'a mut Tty,
     pub cols: usize,
     pub rows: usize,
     /// The rows as they were last drawn, so that only changes are sent.
@@ -56,11 +56,19 @@ pub fn prompt(sign: char, line: &str, cols: usize) -> (String, usize) {
 }
 
 impl<'a> Screen<'a> {
-    pub fn enter(terminal: &'a mut Terminal) -> Self {
-        terminal.write_patiently(ENTER);
-        let (cols, rows) = terminal.size();
-        let (shown, decoder) = Default::default();
-        Self { terminal, cols, rows, shown, cursor: None, decoder, key_deadline: None }
+    pub fn enter(tty: &'a mut Tty) -> Self {
+        tty.write_patiently(ENTER);
+        let (cols, rows) = tty.size();
+
+        Self {
+            tty,
+            cols,
+            rows,
+            shown: Vec::new(),
+            cursor: None,
+            decoder: Decoder::default(),
+            key_deadline: None,
+        }
     }
 
     /// Shows rows from the top, and `footer` on the last. The cursor is a row and a column.
@@ -76,14 +84,17 @@ impl<'a> Screen<'a> {
         {
             _ = write!(out, "\x1b[{}H\x1b[2K{row}", at + 1);
         }
-        cursor.inspect(|(row, col)| _ = write!(out, "\x1b[{};{}H\x1b[?25h", row + 1, col + 1));
+        if let Some((row, col)) = cursor {
+            _ = write!(out, "\x1b[{};{}H\x1b[?25h", row + 1, col + 1);
+        }
         out += "\x1b[?2026l";
         self.write(&out);
-        (self.shown, self.cursor) = (rows, cursor);
+        self.shown = rows;
+        self.cursor = cursor;
     }
 
     pub fn write(&mut self, text: &str) {
-        self.terminal.write_patiently(text.as_bytes());
+        self.tty.write_patiently(text.as_bytes());
     }
 
     /// Makes the next `draw` send every row.
@@ -93,7 +104,7 @@ impl<'a> Screen<'a> {
 
     /// The next key and its length. Whatever is before it and is no key is dropped.
     fn find_key(&mut self) -> Option<(Key, usize)> {
-        let unread = &mut self.terminal.unread;
+        let unread = &mut self.tty.unread;
         while !unread.is_empty() {
             let now = clock::monotonic_ms();
             let (length, key) = match self.decoder.decode(unread) {
@@ -117,7 +128,7 @@ impl<'a> Screen<'a> {
 
     pub fn key(&mut self) -> Option<Key> {
         let (key, length) = self.find_key()?;
-        self.terminal.unread.drain(..length);
+        self.tty.unread.drain(..length);
         self.key_deadline = None;
         Some(key)
     }
@@ -127,17 +138,19 @@ impl<'a> Screen<'a> {
     pub fn wait(&mut self, others: &[BorrowedFd], deadline: Option<u64>) -> Result<()> {
         let deadline = deadline.into_iter().chain(self.key_deadline).min();
         let timeout = deadline.map(|at| at.saturating_sub(clock::monotonic_ms()) as u32);
-        for signal in self.terminal.wait(others, timeout) {
+        for signal in self.tty.wait(others, timeout) {
             match signal {
                 SIGWINCH => {}
                 SIGTSTP | SIGCONT => {
-                    self.terminal.write(LEAVE);
-                    self.terminal.reopen(signal == SIGTSTP)?;
-                    self.terminal.write(ENTER);
+                    self.tty.write(LEAVE);
+                    self.tty.reopen(signal == SIGTSTP)?;
+                    self.tty.write(ENTER);
                 }
                 _ => return Err(ended_by(signal)),
             }
-            (self.cols, self.rows) = self.terminal.size();
+            let (cols, rows) = self.tty.size();
+            self.cols = cols;
+            self.rows = rows;
             self.forget();
         }
         Ok(())
@@ -146,6 +159,6 @@ impl<'a> Screen<'a> {
 
 impl Drop for Screen<'_> {
     fn drop(&mut self) {
-        self.terminal.write(LEAVE);
+        self.tty.write(LEAVE);
     }
 }

@@ -2,12 +2,12 @@
 
 use std::fmt::Write;
 
-use super::Call;
+use super::call::Call;
 use crate::client::{Client, Wants};
 use crate::cmdline::output;
 use crate::error::{Code, Error, Result};
-use crate::protocol::Info;
-use crate::sys::{account, clock};
+use crate::protocol::{Info, Provenance};
+use crate::sys::clock;
 use crate::text;
 
 pub struct Sessions {
@@ -35,12 +35,6 @@ fn starts_with(info: &Info, start: &str) -> bool {
     short_name(info).starts_with(start) || start.contains('.') && full_name(info).starts_with(start)
 }
 
-/// The harness that this command runs in, if it is one of this server's.
-pub fn enclosing(call: &Call) -> Option<String> {
-    account::variable("HARNESS_SOCKET").filter(|socket| *socket == call.context.paths.socket)?;
-    Some(account::variable("HARNESS_NAME")?.to_string_lossy().into_owned())
-}
-
 /// How `-q` tells the number of sessions that could be attached.
 pub fn quiet_code(count: usize) -> u8 {
     (10 + count).min(255) as u8
@@ -58,19 +52,19 @@ impl Sessions {
         let is_whole = !call.flags.list && found.iter().any(|info| is_named(info, name));
         found.retain(|info| {
             is_named(info, name)
-                || !is_whole && info.provenance.to_string() == "scratch" && starts_with(info, name)
+                || !is_whole && info.provenance == Provenance::Scratch && starts_with(info, name)
         });
         Ok(Self { client, found, ruled_out: None })
     }
 
     /// With no name, a command inside a session means that one, and never another.
     pub fn prefer_enclosing(&mut self, call: &Call) {
-        if let Some(name) = enclosing(call).filter(|_| call.flags.name.is_none()) {
+        if let Some(name) = call.context.enclosing().filter(|_| call.flags.name.is_none()) {
             self.found.retain(|info| info.name == name);
         }
     }
 
-    pub fn keep(&mut self, wanted: &dyn Fn(&Info) -> bool, otherwise: &str) {
+    pub fn keep(&mut self, wanted: impl Fn(&Info) -> bool, otherwise: &str) {
         if let Some(first) = self.found.first() {
             self.ruled_out = Some(format!("{} is running, but {otherwise}", full_name(first)));
         }

@@ -3,25 +3,23 @@
 //! Such a line is rewritten as the verb `screen`, so the global flags work as for any verb.
 //! `man/harness-screen.7` lists what is offered, and where we differ on purpose.
 
+mod call;
 mod commands;
 mod escapes;
 mod flags;
+mod refusals;
 mod sessions;
 mod start;
 
 use std::ffi::OsString;
 use std::path::Path;
 
+use self::call::{Call, need_terminal};
 use self::flags::{Flags, Resume};
 use self::sessions::Sessions;
-use super::attach::Session;
-use crate::client::Client;
-use crate::cmdline::output;
-use crate::cmdline::{Args, Context, Flag, GLOBAL_FLAGS, Takes, Verb, is_interactive};
-use crate::config::settings::{Prefix, Settings};
-use crate::error::{Code, Error, Result};
-use crate::json::object;
-use crate::protocol::Info;
+use crate::cmdline::{Args, Context, Flag, GLOBAL_FLAGS, Takes, Verb, output};
+use crate::error::Result;
+use crate::protocol::request::Detach;
 
 pub const SCREEN: Verb = Verb::new("screen", "Take GNU screen's flags: -dmS, -r, -ls, -X", run)
     .operands("[ARG...]", Takes::CommandAfter(0))
@@ -38,8 +36,6 @@ pub const SCREEN: Verb = Verb::new("screen", "Take GNU screen's flags: -dmS, -r,
          `man harness-screen` has the rest.",
     )
     .flags(&[Flag::switch("usual-keys", "Keep harness's own prefix and keys")]);
-
-const CTRL_A: Prefix = Prefix(Some(0x01));
 
 /// The words after the program's name, with a line of screen's put behind `screen --`.
 pub fn rewrite(mut words: Vec<OsString>) -> Vec<OsString> {
@@ -81,13 +77,6 @@ fn after_our_flags(words: &[OsString], mut at: usize) -> usize {
     at.min(words.len())
 }
 
-/// One command line, with all that carrying it out needs.
-struct Call<'a> {
-    args: &'a Args,
-    context: Context,
-    flags: Flags,
-}
-
 fn run(args: &Args) -> Result<u8> {
     // screen has no exit code of its own for usage.
     let flags = Flags::parse(&args.operands)
@@ -103,25 +92,25 @@ fn run(args: &Args) -> Result<u8> {
             start::detached(&call)
         }
         Flags { resume: Resume::No, share: false, detach: true, .. } => detach(&call),
-        Flags { resume: Resume::No, share: false, .. } => start::attached(call),
-        _ => resume(call),
+        Flags { resume: Resume::No, share: false, .. } => start::attached(&call),
+        _ => resume(&call),
     }
 }
 
 fn detach(call: &Call) -> Result<u8> {
     let mut sessions = Sessions::find(call)?;
     sessions.prefer_enclosing(call);
-    sessions.keep(&|info| info.viewers > 0, "it is detached already");
+    sessions.keep(|info| info.viewers > 0, "it is detached already");
     let (mut client, info) = sessions.only(call)?;
-    client.call("detach", object! { "name": info.name }).map(|_| 0)
+    client.call(&Detach { name: info.name }).map(|_| 0)
 }
 
-fn resume(call: Call) -> Result<u8> {
+fn resume(call: &Call) -> Result<u8> {
     let flags = &call.flags;
-    let mut sessions = Sessions::find(&call)?;
+    let mut sessions = Sessions::find(call)?;
     if !flags.share && !flags.detach {
         let why = "it is attached elsewhere; take it over with -d -r, or share it with -x";
-        sessions.keep(&|info| info.viewers == 0, why);
+        sessions.keep(|info| info.viewers == 0, why);
     }
     if flags.resume == Resume::NewestOrStart {
         sessions.found.truncate(1);
@@ -131,58 +120,9 @@ fn resume(call: Call) -> Result<u8> {
         count @ (0 | 2..) if flags.quiet => return Ok(sessions::quiet_code(count)),
         _ => {}
     }
-    let (client, info) = sessions.only(&call)?;
+    let (client, info) = sessions.only(call)?;
     call.check_window(&info)?;
     need_terminal()?;
     let settings = call.settings()?;
     call.attach(&settings, client, info.name)
-}
-
-impl Call<'_> {
-    fn settings(&self) -> Result<Settings> {
-        let own = Settings { prefix: self.flags.prefix, scrollback: self.flags.scrollback };
-        let prefix = (!self.args.has("usual-keys")).then_some(CTRL_A);
-        Ok(own.or(self.context.settings()?).or(Settings { prefix, scrollback: None }))
-    }
-
-    fn attach(self, settings: &Settings, client: Client, name: String) -> Result<u8> {
-        let mut session = Session::new(self.args, self.context, settings, client, name);
-        session.options.screen_keys = !self.args.has("usual-keys");
-        session.options.detach_others = self.flags.detach;
-        // screen does not pass the program's status on.
-        session.run().map(|_| 0)
-    }
-
-    fn check_window(&self, info: &Info) -> Result<()> {
-        match &self.flags.window {
-            Some(window) if !is_only_window(window, info) => {
-                Err(one_window(&format!("-p {window}")))
-            }
-            _ => Ok(()),
-        }
-    }
-}
-
-/// What `-t` gave, or else the program's name.
-fn window_title(info: &Info) -> String {
-    let program = info.command.first().and_then(|program| program.path().file_name());
-    info.description.clone().unwrap_or_else(|| program.unwrap_or_default().to_string_lossy().into())
-}
-
-fn is_only_window(window: &str, info: &Info) -> bool {
-    window == "0" || window == "." || window == window_title(info)
-}
-
-fn need_terminal() -> Result<()> {
-    let error = Error::new(Code::BadRequest, "attaching needs a terminal on stdin and stdout")
-        .next("use `ssh -t`, or from a script -dmS to start and -X to control");
-    if is_interactive() { Ok(()) } else { Err(error) }
-}
-
-fn not_offered(what: &str, instead: &str) -> Error {
-    Error::new(Code::BadRequest, format!("screen's `{what}` is not offered")).next(instead)
-}
-
-fn one_window(what: &str) -> Error {
-    not_offered(what, "a session has one window and no splits; start another with -dmS NAME")
 }

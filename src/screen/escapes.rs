@@ -14,11 +14,18 @@ pub fn expand(mut rest: &[u8]) -> Vec<u8> {
 
 /// The words of a line of `eval`.
 pub fn split(line: &[u8]) -> Result<Vec<Vec<u8>>> {
-    let (mut words, mut word, mut quote, mut rest) = (Vec::new(), None, None, line);
+    let mut words = Vec::new();
+    let mut word: Option<Vec<u8>> = None;
+    let mut quote = None;
+    let mut rest = line;
     while let [byte, after @ ..] = rest {
         match (quote, *byte) {
             (None, b' ' | b'\t') => words.extend(word.take()),
-            (None, b'"' | b'\'') => (quote, word) = (Some(*byte), word.or(Some(Vec::new()))),
+            (None, b'"' | b'\'') => {
+                quote = Some(*byte);
+                // Even an empty pair of quotes is a word.
+                word.get_or_insert_default();
+            }
             (Some(open), byte) if open == byte => quote = None,
             (Some(b'\''), byte) => word.get_or_insert_default().push(byte),
             _ => {

@@ -1,13 +1,16 @@
 //! `doctor`: what on this host would get in the way, and the remedy. It changes nothing.
 
+mod finding;
+mod logind;
+
 use std::fmt::Write;
-use std::fs;
 use std::os::unix::fs::FileTypeExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use nix::unistd::{AccessFlags, access};
-use serde_json::Value;
+use serde_json::json;
 
+use self::finding::{Finding, Status, fail, ok, warn};
 use crate::client::{Client, Wants};
 use crate::cmdline::{Args, Context, Verb, output};
 use crate::config::file::Global;
@@ -15,8 +18,9 @@ use crate::config::paths::{self, Paths};
 use crate::config::state::{self, State, Unusable};
 use crate::config::terminfo;
 use crate::error::{Code, Context as _, Error, Result, cause};
-use crate::json::object;
 use crate::protocol::VERSION;
+use crate::protocol::reply::Daemon;
+use crate::protocol::request::DaemonInfo;
 use crate::sys::{account, process, pty};
 use crate::text;
 
@@ -26,25 +30,6 @@ pub const DOCTOR: Verb = Verb::new("doctor", "Check this host, and say how to me
 /// With fewer open files than this, the server has room for only a few dozen harnesses.
 const AMPLE_OPEN_FILES: u64 = 256;
 
-struct Finding {
-    /// `ok`, `warn`, or `fail` if harness cannot work.
-    status: &'static str,
-    message: String,
-    next: Option<String>,
-}
-
-fn ok(message: impl Into<String>) -> Finding {
-    Finding { status: "ok", message: message.into(), next: None }
-}
-
-fn warn(message: impl Into<String>, next: impl Into<String>) -> Finding {
-    Finding { status: "warn", message: message.into(), next: Some(next.into()) }
-}
-
-fn fail(error: Error) -> Finding {
-    Finding { status: "fail", message: error.to_string(), next: error.next.clone() }
-}
-
 fn doctor(args: &Args) -> Result<u8> {
     let mut findings = Vec::new();
     let mut add =
@@ -52,7 +37,8 @@ fn doctor(args: &Args) -> Result<u8> {
     match Context::new(args) {
         Err(error) => add("settings", Err(error)),
         Ok(Context { paths, .. }) => {
-            let (folder, mut notices) = (socket(&paths), Vec::new());
+            let folder = socket(&paths);
+            let mut notices = Vec::new();
             let is_reachable = folder.is_ok();
             add("socket", folder);
             if is_reachable {
@@ -69,18 +55,23 @@ fn doctor(args: &Args) -> Result<u8> {
     add("terminfo", Ok(terminal_type()));
     add("limits", limits());
     let user = account::user().unwrap_or_default();
-    add("logout", Ok(logout(Path::new("/"), &user.to_string_lossy())));
+    add("logout", Ok(logind::logout(Path::new("/"), &user.to_string_lossy())));
 
-    let works = findings.iter().all(|(_, finding)| finding.status != "fail");
-    let (mut page, mut checks) = (String::new(), Vec::<Value>::new());
+    let works = findings.iter().all(|(_, finding)| finding.status != Status::Fail);
+    let mut page = String::new();
+    let mut checks = Vec::new();
     for (check, Finding { status, message, next }) in &findings {
+        let status = status.word();
         _ = writeln!(page, "{status:6}{check:10}{}", text::inert(message));
-        next.iter().for_each(|next| _ = writeln!(page, "{:16}next: {}", "", text::inert(next)));
-        checks.push(object! { "check": check, "status": status, "message": message, "next": next });
+        if let Some(next) = next {
+            _ = writeln!(page, "{:16}next: {}", "", text::inert(next));
+        }
+        checks.push(json!({ "check": check, "status": status, "message": message, "next": next }));
     }
-    match args.json() {
-        true => output::json(&object! { "ok": works, "checks": checks })?,
-        false => output::print(page)?,
+    if args.json() {
+        output::json(&json!({ "ok": works, "checks": checks }))?;
+    } else {
+        output::print(page)?;
     }
     Ok(u8::from(!works))
 }
@@ -114,14 +105,12 @@ fn server(paths: &Paths, notices: &mut Vec<String>) -> Result<Finding> {
         return Ok(ok("none is running; `harness run` starts one"));
     };
     notices.append(&mut client.hello.notices);
-    let info = client.call("daemon_info", object! {})?;
-    let field = |name| info[name].as_str().unwrap_or_default();
-    let (version, pid) = (field("version"), &info["pid"]);
+    let Daemon { version, pid, log, .. } = client.call(&DaemonInfo {})?;
     if version != VERSION {
         let next = "`harness daemon upgrade` moves it to this binary, and ends no program";
         return Ok(warn(format!("it is version {version}, and this binary is {VERSION}"), next));
     }
-    Ok(ok(format!("version {version}, pid {pid}; its log is {}", field("log"))))
+    Ok(ok(format!("version {version}, pid {pid}; its log is {}", log.text())))
 }
 
 /// Bad settings stop `run` and `attach`. A bad harness stops only the file's own harnesses.
@@ -129,7 +118,7 @@ fn config(paths: &Paths) -> Result<Finding> {
     let Global { settings, harnesses } = Global::read(paths);
     settings?;
     Ok(match (harnesses, paths.config.as_ref().filter(|path| path.exists())) {
-        (Err(error), _) => Finding { status: "warn", ..fail(error) },
+        (Err(error), _) => Finding { status: Status::Warn, ..fail(error) },
         (Ok(_), Some(path)) => ok(format!("{} is valid", path.display())),
         (Ok(_), None) => ok("there is no global file, and none is needed"),
     })
@@ -142,7 +131,7 @@ fn stored_state() -> Finding {
     let path = folder.join(state::FILE_NAME);
     let shown = path.display();
     match (State::read(&path), check_writable(&folder, elsewhere)) {
-        (_, Err(error)) => Finding { status: "warn", ..fail(error) },
+        (_, Err(error)) => Finding { status: Status::Warn, ..fail(error) },
         (Ok(_), _) => ok(format!("projects are kept in {shown}")),
         (Err(Unusable::Corrupt(why)), _) => warn(
             format!("{shown} is corrupt: {why}"),
@@ -180,108 +169,4 @@ fn limits() -> Result<Finding> {
         ),
         _ => ok("a PTY can be opened, and the limit on open files is ample"),
     })
-}
-
-/// `root` is the root of the file system.
-fn logout(root: &Path, user: &str) -> Finding {
-    if !root.join("run/systemd/system").exists() {
-        return ok("systemd is not running, so logind ends nothing at logout");
-    }
-    if !logind_kills(&logind_config(root), user) {
-        return ok("logind leaves your processes running at logout");
-    }
-    warn(
-        "logind ends your processes at logout (KillUserProcesses), and the server with them",
-        "run `loginctl enable-linger`, and start the server with `systemd-run --user harness daemon`",
-    )
-}
-
-/// The main file and then the drop-ins by name. Of files with one name, the first folder's counts.
-fn logind_config(root: &Path) -> String {
-    let folders =
-        ["etc", "run", "usr/local/lib", "usr/lib"].map(|at| root.join(at).join("systemd"));
-    let main =
-        folders.iter().find_map(|folder| fs::read_to_string(folder.join("logind.conf")).ok());
-    let mut drop_ins: Vec<PathBuf> = Vec::new();
-    for folder in &folders {
-        for entry in fs::read_dir(folder.join("logind.conf.d")).into_iter().flatten().flatten() {
-            let path = entry.path();
-            let place = drop_ins.binary_search_by(|other| other.file_name().cmp(&path.file_name()));
-            if let (Err(place), true) = (place, path.extension() == Some("conf".as_ref())) {
-                drop_ins.insert(place, path);
-            }
-        }
-    }
-    let drop_ins = drop_ins.iter().filter_map(|path| fs::read_to_string(path).ok());
-    drop_ins.fold(main.unwrap_or_default(), |all, text| all + "\n" + &text)
-}
-
-fn logind_kills(config: &str, user: &str) -> bool {
-    let (mut chosen, mut built_in, mut only, mut spared) = (None, None, Vec::new(), None);
-    for (key, value) in config.lines().filter_map(|line| line.split_once('=')) {
-        let is_on =
-            ["yes", "true", "on", "1"].iter().any(|on| value.trim().eq_ignore_ascii_case(on));
-        let users = match key.trim() {
-            "KillOnlyUsers" => &mut only,
-            "KillExcludeUsers" => spared.get_or_insert_default(),
-            key => {
-                match key {
-                    "KillUserProcesses" => chosen = Some(is_on),
-                    // The default differs by distribution, and the shipped file shows it so.
-                    "#KillUserProcesses" => built_in = built_in.or(Some(is_on)),
-                    _ => {}
-                }
-                continue;
-            }
-        };
-        match value.trim() {
-            "" => users.clear(),
-            names => users.extend(names.split_whitespace()),
-        }
-    }
-    if spared.map_or(user == "root", |spared: Vec<&str>| spared.contains(&user)) {
-        return false;
-    }
-    if only.is_empty() { chosen.or(built_in).unwrap_or(false) } else { only.contains(&user) }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn logind_s_settings_decide_who_is_killed() {
-        for (config, user, kills) in [
-            ("#KillUserProcesses=no", "ann", false),
-            ("#KillUserProcesses=yes", "ann", true),
-            ("KillUserProcesses=no\n#KillUserProcesses=yes", "ann", false),
-            ("KillUserProcesses = yes", "ann", true),
-            ("KillUserProcesses=yes", "root", false),
-            ("KillUserProcesses=yes\nKillExcludeUsers=", "root", true),
-            ("KillUserProcesses=yes\nKillExcludeUsers=bo ann", "ann", false),
-            ("KillUserProcesses=yes\nKillOnlyUsers=bo", "ann", false),
-            ("KillUserProcesses=no\nKillOnlyUsers=ann", "ann", true),
-        ] {
-            assert_eq!(logind_kills(config, user), kills, "{config} for {user}");
-        }
-    }
-
-    #[test]
-    fn drop_ins_beat_the_main_file_in_the_order_of_their_names() {
-        let root = std::env::temp_dir().join(format!("harness-logind-{}", std::process::id()));
-        let status_after = |name: &str, kills: &str| {
-            fs::create_dir_all(root.join(name).parent().unwrap()).unwrap();
-            fs::write(root.join(name), format!("[Login]\nKillUserProcesses={kills}")).unwrap();
-            logout(&root, "ann").status
-        };
-        let statuses = [
-            status_after("etc/systemd/logind.conf", "yes"),
-            status_after("run/systemd/system/unit", ""),
-            status_after("usr/lib/systemd/logind.conf.d/50.conf", "no"),
-            status_after("etc/systemd/logind.conf.d/10.conf", "yes"),
-            status_after("etc/systemd/logind.conf.d/50.conf", "yes"),
-        ];
-        fs::remove_dir_all(&root).unwrap();
-        assert_eq!(statuses, ["ok", "warn", "ok", "ok", "warn"]);
-    }
 }

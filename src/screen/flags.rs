@@ -3,7 +3,7 @@
 
 use std::ffi::OsString;
 
-use super::not_offered;
+use super::refusals::not_offered;
 use crate::config::settings::{Prefix, parse_scrollback, scrollback_forms};
 use crate::error::{Error, Result};
 
@@ -106,7 +106,10 @@ impl Flags {
             rest = &rest[letter.len_utf8()..];
             match letter {
                 'd' => self.detach = true,
-                'D' => (self.detach, self.foreground) = (true, true),
+                'D' => {
+                    self.detach = true;
+                    self.foreground = true;
+                }
                 'm' => self.fresh = true,
                 'r' | 'R' | 'x' => {
                     match (letter, self.resume) {

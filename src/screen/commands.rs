@@ -1,13 +1,15 @@
 //! `-X` and `-Q`: the commands of screen's that make sense with one window.
 
+use super::call::{Call, is_only_window, window_title};
+use super::escapes;
+use super::refusals::{not_offered, one_window};
 use super::sessions::{self, Sessions};
-use super::{Call, escapes, is_only_window, not_offered, one_window, window_title};
 use crate::client::Client;
 use crate::cmdline::output;
 use crate::config::bytes::Bytes;
 use crate::error::{Code, Context, Error, Result};
-use crate::json::{ToJson, object};
-use crate::protocol::Info;
+use crate::protocol::request::{Capture, Detach, Lines, Logs, Remove, SendInput, Stop};
+use crate::protocol::{Info, Provenance};
 use crate::text;
 
 const OFFERED: &str = "use quit, kill, stuff TEXT, hardcopy [-h] [FILE], detach, eval, select, windows, title, number";
@@ -43,7 +45,7 @@ pub fn run(call: &Call) -> Result<u8> {
         && commands.iter().any(|command| matches!(command, Command::Quit))
     {
         // screen would end `web2` when asked to end a `web` that has gone.
-        sessions.keep(&|info| sessions::is_named(info, name), "only its whole name ends it");
+        sessions.keep(|info| sessions::is_named(info, name), "only its whole name ends it");
     }
     let (mut client, info) = sessions.only(call)?;
     call.check_window(&info)?;
@@ -54,7 +56,10 @@ pub fn run(call: &Call) -> Result<u8> {
             return Err(one_window(&format!("select {window}")));
         }
     }
-    commands.iter().try_for_each(|command| carry_out(command, &mut client, &info)).map(|()| 0)
+    for command in &commands {
+        carry_out(command, &mut client, &info)?;
+    }
+    Ok(0)
 }
 
 fn parse(words: &[Vec<u8>]) -> Result<Command> {
@@ -91,38 +96,34 @@ fn parse(words: &[Vec<u8>]) -> Result<Command> {
 }
 
 fn carry_out(command: &Command, client: &mut Client, info: &Info) -> Result<()> {
-    let mut request = object! { "name": info.name };
-    let op = match command {
-        Command::Quit if info.provenance.to_string() == "scratch" => "remove",
-        Command::Quit => "stop",
-        Command::Detach => "detach",
+    let name = info.name.clone();
+    match command {
+        Command::Quit if info.provenance == Provenance::Scratch => {
+            client.call(&Remove { name, ..Remove::default() }).map(drop)
+        }
+        Command::Quit => client.call(&Stop { name, timeout_ms: None }).map(drop),
+        Command::Detach => client.call(&Detach { name }).map(drop),
         Command::Stuff(text) => {
-            (request["text"], request["raw"]) = (text.to_json(), true.into());
-            "send"
+            let request = SendInput { name, text: text.clone(), raw: true, ..SendInput::default() };
+            client.call(&request).map(drop)
         }
-        Command::Hardcopy { history, file } => return hardcopy(client, info, *history, file),
-        Command::Select(_) => return Ok(()),
+        Command::Hardcopy { history, file } => hardcopy(client, info, *history, file),
+        Command::Select(_) => Ok(()),
         Command::Tell(before, after) => {
-            return output::print(format!("{before}{}{after}", text::inert(&window_title(info))));
+            output::print(format!("{before}{}{after}", text::inert(&window_title(info))))
         }
-    };
-    client.call(op, request).map(drop)
+    }
 }
 
 /// As in screen, blank rows are written too, and the path counts from where the session started.
 fn hardcopy(client: &mut Client, info: &Info, history: bool, file: &Bytes) -> Result<()> {
-    let capture = client.call("capture", object! { "name": info.name })?;
-    let screen = capture["text"].as_str().unwrap_or_default();
-    let mut copy = Vec::new();
-    if history {
-        client.call("logs", object! { "name": info.name, "lines": "all", "stream": true })?;
-        client.read_stream(&mut |piece| {
-            copy.extend_from_slice(piece);
-            Ok(())
-        })?;
+    let screen = client.call(&Capture { name: info.name.clone(), ..Capture::default() })?.text;
+    let mut copy = if history {
+        let logs = Logs { name: info.name.clone(), lines: Some(Lines::All), ..Logs::default() };
+        client.read_logs(logs)?.0
     } else {
-        copy.extend_from_slice(screen.as_bytes());
-    }
+        screen.clone().into_bytes()
+    };
     copy.resize(copy.len() + info.rows.saturating_sub(screen.lines().count()), b'\n');
     let path = info.workdir.path().join(file.path());
     let failed = || format!("cannot write {}", path.display());

@@ -1,0 +1,90 @@
+//! A stay at the terminal: from the first attach, or the picker, until the user has the shell back.
+//!
+//! The server runs a viewer's commands, and ends the attach only for a page that the client draws.
+//! `steps` has what the client does between attaches, and `old_server` what it does besides when
+//! the server does not run commands.
+
+mod farewell;
+mod old_server;
+mod steps;
+
+use serde_json::json;
+
+use self::farewell::farewell;
+use self::steps::{Stay, Step};
+use crate::client::Client;
+use crate::cmdline::{Args, Context, output};
+use crate::config::bytes::Bytes;
+use crate::config::settings::{Prefix, Settings};
+use crate::error::Result;
+use crate::protocol::Attach;
+use crate::sys::account;
+
+/// How a verb wants a stay to begin.
+#[derive(Default)]
+pub struct Plan {
+    /// `None` if no server is running.
+    pub client: Option<Client>,
+    /// With no name it starts in the picker, which needs no server.
+    pub name: Option<String>,
+    /// The most lines of history to replay.
+    pub lines: Option<usize>,
+    pub read_only: bool,
+    pub detach_others: bool,
+    pub screen_keys: bool,
+}
+
+/// Returns the exit code.
+pub fn run(args: &Args, context: &Context, settings: &Settings, plan: Plan) -> Result<u8> {
+    let options = Attach {
+        lines: plan.lines,
+        read_only: plan.read_only,
+        detach_others: plan.detach_others,
+        screen_keys: plan.screen_keys,
+        prefix: settings.prefix.unwrap_or(Prefix::DEFAULT).0,
+        agent: account::variable("SSH_AUTH_SOCK").map(Bytes::of),
+        inside: context.enclosing(),
+        token: args.text("token"),
+        resume: args.has("resume"),
+        in_place: args.has("in-place"),
+        ..Attach::default()
+    };
+    let has_picker = plan.name.is_none();
+    let first = match plan.name {
+        Some(name) => Step::Attach(vec![name]),
+        // After a dropped link, the server finds the harness by the token.
+        None if options.resume && plan.client.is_some() => Step::Attach(vec![String::new()]),
+        None => Step::Pick(None),
+    };
+    let mut stay = Stay::open(context, settings, plan.client, options)?;
+    let outcome = take_steps(&mut stay, first, has_picker);
+    let (departure, is_dead) = stay.end();
+    let departure = match (outcome, departure) {
+        (Err(error), _) if is_dead => return Ok(error.exit),
+        (Err(error), _) => return Err(error),
+        (Ok(()), None) => return Ok(0),
+        (Ok(()), Some(departure)) => departure,
+    };
+    let (message, code) = farewell(args, &departure);
+    if args.json() {
+        let close = &departure.close;
+        output::json(&json!({ "name": close.name, "reason": close.reason, "code": close.code }))?;
+    } else if !is_dead {
+        output::note(&message);
+    }
+    Ok(code)
+}
+
+fn take_steps(stay: &mut Stay, mut step: Step, has_picker: bool) -> Result<()> {
+    loop {
+        step = match step {
+            Step::Attach(names) => stay.attach(names, has_picker)?,
+            Step::Back(notice) => stay.go_back(notice)?,
+            Step::Pick(message) => stay.pick(message)?,
+            Step::Open(page) => stay.open_page(page)?,
+            Step::Command(command) => old_server::run(stay, command)?,
+            Step::ShellEnded => old_server::return_from_shell(stay)?,
+            Step::Leave => return Ok(()),
+        };
+    }
+}

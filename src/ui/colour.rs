@@ -1,0 +1,14 @@
+//! The colour of a harness's state, in the picker and in `list`.
+
+use crate::protocol::{Info, RunState};
+
+/// SGR parameters.
+pub fn state_colour(info: &Info) -> &'static str {
+    match (&info.state, info.last_exit_code) {
+        _ if info.attention => "1;33",
+        (RunState::Running, _) if !info.flapping && !info.config_changed => "32",
+        (RunState::Stopped, _) | (RunState::Exited, Some(0)) => "2",
+        (RunState::Exited | RunState::Failed, _) => "31",
+        _ => "33",
+    }
+}
