@@ -12,7 +12,8 @@ pub struct Mistake {
 
 /// Lines end in LF.
 pub fn parse(text: &[u8]) -> Result<Vec<Variable>, Mistake> {
-    let (mut variables, mut rest) = (Vec::new(), text.trim_ascii_start());
+    let mut variables = Vec::new();
+    let mut rest = text.trim_ascii_start();
     while !rest.is_empty() {
         let line = || 1 + text[..text.len() - rest.len()].iter().filter(|&&b| b == b'\n').count();
         rest = if rest[0] == b'#' {
@@ -60,7 +61,9 @@ fn assignment(text: &[u8]) -> Result<(Variable, &[u8]), &'static str> {
 
 /// A value in quotes, which may span lines. Only double quotes know backslashes.
 fn quoted(text: &[u8]) -> Result<(Vec<u8>, &[u8]), &'static str> {
-    let (quote, mut rest, mut value) = (text[0], &text[1..], Vec::new());
+    let quote = text[0];
+    let mut rest = &text[1..];
+    let mut value = Vec::new();
     loop {
         let (byte, length) = match *rest {
             [] => return Err("the quote is never closed"),

@@ -4,6 +4,7 @@ use std::io::ErrorKind;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::bytes::Bytes;
 use super::definition::{self, Definition};
@@ -59,7 +60,7 @@ impl State {
         };
         let corrupt = |error: serde_json::Error| Unusable::Corrupt(error.to_string());
         // A newer version may have any shape, so its number is read first.
-        let stored = json::parse(&bytes).map_err(corrupt)?;
+        let stored: Value = serde_json::from_slice(&bytes).map_err(corrupt)?;
         match stored["version"].as_u64() {
             Some(VERSION) => {}
             Some(newer @ 2..) => return Err(Unusable::Newer(newer)),

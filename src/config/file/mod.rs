@@ -1,0 +1,140 @@
+//! `harness.toml`. Every mistake is reported with its file and line.
+//!
+//! Each table is deserialized by itself, so that a mistake in one leaves the others usable.
+
+mod record;
+mod source;
+
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use toml::de::DeTable;
+
+use super::bytes::Bytes;
+use super::definition::{self, Definition};
+use super::paths::{self, Paths};
+use super::settings::Settings;
+use crate::error::{Code, Error, Result, cause};
+use record::{HarnessTable, ProjectTable, SettingsTable};
+use source::{Entry, Source};
+
+pub const FILE_NAME: &str = "harness.toml";
+
+/// The global file. A mistake in a harness leaves the settings usable.
+pub struct Global {
+    pub settings: Result<Settings>,
+    pub harnesses: Result<Vec<Definition>>,
+}
+
+impl Global {
+    pub fn read(paths: &Paths) -> Self {
+        let empty = Self { settings: Ok(Settings::default()), harnesses: Ok(Vec::new()) };
+        let Some(path) = &paths.config else { return empty };
+        let text = match read(path, Code::ReloadFailed) {
+            Ok(text) => text,
+            Err((_, error)) if paths.config_is_named => {
+                return Self { settings: Err(error.clone()), harnesses: Err(error) };
+            }
+            Err((ErrorKind::NotFound | ErrorKind::NotADirectory, _)) => return empty,
+            Err((_, error)) => return Self { harnesses: Err(error), ..empty },
+        };
+        let source = Source { path, text: &text, code: Code::ReloadFailed };
+        let (table, syntax) = source.parse();
+        let settings = settings(&source, &table);
+        match syntax {
+            Ok(()) => Self { settings, harnesses: harnesses(&source, &table, "settings") },
+            Err(error) => Self { settings: settings.or(empty.settings), harnesses: Err(error) },
+        }
+    }
+}
+
+pub struct Project {
+    pub name: String,
+    pub root: PathBuf,
+    pub harnesses: Vec<Definition>,
+}
+
+impl Project {
+    /// The nearest file at or above a folder, other than the global one.
+    pub fn find(folder: &Path, paths: &Paths) -> Result<PathBuf> {
+        let global = paths.config.as_ref().and_then(|path| path.canonicalize().ok());
+        let is_project = |file: &PathBuf| file.is_file() && file.canonicalize().ok() != global;
+        folder.ancestors().map(|folder| folder.join(FILE_NAME)).find(is_project).ok_or_else(|| {
+            let message = format!("there is no {FILE_NAME} in {} or above it", folder.display());
+            Error::new(Code::UnknownProject, message)
+                .next("write one with a [harness.NAME] table; see `man harness.toml`")
+        })
+    }
+
+    pub fn read(path: &Path) -> Result<Self> {
+        let text = read(path, Code::InvalidProject).map_err(|(_, error)| error)?;
+        let source = Source { path, text: &text, code: Code::InvalidProject };
+        let (table, syntax) = source.parse();
+        syntax?;
+        let harnesses = harnesses(&source, &table, "project")?;
+        let project: ProjectTable = source.section(&table, "project")?;
+        let at = project.name.as_ref().map_or(0, |name| name.span().start);
+        let name = match project.name {
+            Some(name) => name.into_inner(),
+            None => source.folder().file_name().unwrap_or_default().to_string_lossy().into_owned(),
+        };
+        definition::check_project_name(&name).map_err(|error| source.locate(at, error))?;
+        Ok(Self { name, root: source.folder().into(), harnesses })
+    }
+}
+
+fn read(path: &Path, code: Code) -> std::result::Result<String, (ErrorKind, Error)> {
+    let bytes = super::read_text(path).map_err(|error| {
+        let message = format!("cannot read {}: {}", path.display(), cause(&error));
+        (error.kind(), Error::new(code, message).next("check the path and its permissions"))
+    })?;
+    String::from_utf8(bytes).map_err(|error| {
+        let source = Source { path, text: &String::from_utf8_lossy(error.as_bytes()), code };
+        let at = error.utf8_error().valid_up_to();
+        (ErrorKind::InvalidData, source.mistake(at, "this is not UTF-8", "save the file as UTF-8"))
+    })
+}
+
+fn settings(source: &Source, document: &DeTable) -> Result<Settings> {
+    let SettingsTable { prefix, scrollback } = source.section(document, "settings")?;
+    Ok(Settings { prefix, scrollback })
+}
+
+/// In the order of the file. `beside` is the one other table that this kind of file may have.
+fn harnesses(source: &Source, document: &DeTable, beside: &str) -> Result<Vec<Definition>> {
+    for (name, home) in [("settings", "the global file"), ("project", "a project's file")] {
+        if let Some(entry) = Entry::find(document, name).filter(|_| name != beside) {
+            let message = format!("[{name}] belongs in {home} only");
+            return Err(source.mistake(entry.at, &message, "move it there, or take it out"));
+        }
+    }
+    source.refuse_unknown(document, &["harness", beside])?;
+    let Some(section) = Entry::find(document, "harness") else { return Ok(Vec::new()) };
+    let headings = Entry::all(source.table(section)?);
+    headings.into_iter().map(|heading| harness(source, heading)).collect()
+}
+
+fn harness(source: &Source, heading: Entry) -> Result<Definition> {
+    definition::check_name("harness", heading.key)
+        .map_err(|error| source.locate(heading.at, error))?;
+    let written: HarnessTable = source.deserialize(heading)?;
+    let expand = |path: String| Bytes::of(paths::expand(path.as_ref(), source.folder()));
+    let definition = Definition {
+        name: Some(heading.key.into()),
+        harness: written.harness,
+        args: written.args.map(|args| args.into_iter().map(Bytes::of).collect()),
+        workdir: Some(written.workdir.map_or_else(|| Bytes::of(source.folder()), expand)),
+        env_file: written.env_file.map(expand),
+        description: written.description,
+        enabled: written.enabled,
+        restart: written.restart,
+        restart_delay: written.restart_delay,
+        stop_signal: written.stop_signal,
+        stop_timeout: written.stop_timeout,
+    };
+    if let Err(flaw) = definition.check() {
+        let entry = Entry::find(source.table(heading)?, flaw.key).unwrap_or(heading);
+        return Err(source.locate(entry.at, flaw.error));
+    }
+    Ok(definition)
+}

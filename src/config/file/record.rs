@@ -1,0 +1,106 @@
+//! The tables of `harness.toml`, as users write them.
+
+use serde::de::{DeserializeOwned, Error as _};
+use serde::{Deserialize, Deserializer};
+use toml::Spanned;
+
+use crate::config::settings::{self, PREFIX_FORMS, Prefix};
+
+/// Starts the error for a value that has the right type and is still no good. The rest of the error
+/// says what to give.
+pub const BAD_VALUE: &str = "bad value: ";
+
+const TEXT: &str = "text in quotes";
+const NUMBER: &str = "a number, without quotes or a unit";
+
+pub trait Table: DeserializeOwned {
+    /// Each field, in the order that help lists them, and what to give if its type is wrong.
+    const KEYS: &[(&str, &str)];
+}
+
+/// `[harness.NAME]`.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct HarnessTable {
+    pub harness: Option<String>,
+    pub args: Option<Vec<String>>,
+    pub workdir: Option<String>,
+    pub env_file: Option<String>,
+    pub description: Option<String>,
+    pub enabled: Option<bool>,
+    pub restart: Option<String>,
+    pub restart_delay: Option<f64>,
+    pub stop_signal: Option<String>,
+    pub stop_timeout: Option<f64>,
+}
+
+impl Table for HarnessTable {
+    const KEYS: &[(&str, &str)] = &[
+        ("harness", TEXT),
+        ("args", r#"a list of quoted words: ["npm", "start"], or ["-c", "a shell line"]"#),
+        ("workdir", TEXT),
+        ("env_file", TEXT),
+        ("description", TEXT),
+        ("enabled", "true or false, without quotes"),
+        ("restart", TEXT),
+        ("restart_delay", NUMBER),
+        ("stop_signal", TEXT),
+        ("stop_timeout", NUMBER),
+    ];
+}
+
+/// `[project]`.
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ProjectTable {
+    pub name: Option<Spanned<String>>,
+}
+
+impl Table for ProjectTable {
+    const KEYS: &[(&str, &str)] = &[("name", TEXT)];
+}
+
+/// `[settings]`.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct SettingsTable {
+    #[serde(deserialize_with = "prefix")]
+    pub prefix: Option<Prefix>,
+    #[serde(deserialize_with = "scrollback")]
+    pub scrollback: Option<usize>,
+}
+
+impl Table for SettingsTable {
+    const KEYS: &[(&str, &str)] = &[("prefix", TEXT), ("scrollback", NUMBER)];
+}
+
+fn prefix<'de, D: Deserializer<'de>>(value: D) -> Result<Option<Prefix>, D::Error> {
+    let prefix = Prefix::parse(&String::deserialize(value)?);
+    prefix.map(Some).ok_or_else(|| D::Error::custom(format!("{BAD_VALUE}{PREFIX_FORMS}")))
+}
+
+/// Read as a float, so that `1e5` will do.
+fn scrollback<'de, D: Deserializer<'de>>(value: D) -> Result<Option<usize>, D::Error> {
+    let whole = f64::deserialize(value)? as i64;
+    let bad = || D::Error::custom(format!("{BAD_VALUE}{}", settings::scrollback_forms()));
+    settings::parse_scrollback(&whole.to_string()).map(Some).ok_or_else(bad)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// serde's complaint about an unknown key lists the fields, each in backticks.
+    fn assert_keys_are_the_fields<T: Table>() {
+        let error = toml::from_str::<T>("unknown = 1").err().unwrap();
+        let fields: Vec<&str> = error.message().split('`').skip(3).step_by(2).collect();
+        assert_eq!(fields, Vec::from_iter(T::KEYS.iter().map(|(key, _)| *key)));
+    }
+
+    #[test]
+    fn help_lists_every_field() {
+        assert_keys_are_the_fields::<HarnessTable>();
+        assert_keys_are_the_fields::<ProjectTable>();
+        assert_keys_are_the_fields::<SettingsTable>();
+    }
+}
