@@ -9,7 +9,8 @@ use crate::cmdline::{Args, Flag, Takes, Verb, output};
 use crate::error::Result;
 use crate::text;
 use crate::workbench::root::Root;
-use crate::workbench::suite::{self, NONE_RAN, Request, Runner};
+use crate::workbench::runner::Runner;
+use crate::workbench::suite::{self, NONE_RAN, Request};
 
 pub const TEST: Verb = Verb::new("test", "Run the test suite, save its output and report", test)
     .operands("[ARG...]", Takes::Anything)

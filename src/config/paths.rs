@@ -36,7 +36,7 @@ impl Paths {
         let length = socket.as_os_str().len();
         if length > socket::PATH_BYTES {
             let shown = socket.display();
-let most = socket::PATH_BYTES;
+            let most = socket::PATH_BYTES;
             let message = format!("the socket path {shown} is too long: {length} bytes, of {most}");
             return Err(Error::new(Code::DaemonUnreachable, message)
                 .next("set HARNESS_SOCKET or HARNESS_TMPDIR to a shorter path"));
@@ -153,7 +153,7 @@ pub fn make_private(folder: &Path) -> Result<()> {
 /// Refuses a folder that is not ours alone. One that is missing passes.
 pub fn check_private(folder: &Path) -> Result<()> {
     let shown = folder.display();
-let next = "set HARNESS_TMPDIR to a folder of your own";
+    let next = "set HARNESS_TMPDIR to a folder of your own";
     let refuse = |message| Error::new(Code::DaemonUnreachable, message);
     let found = match folder.symlink_metadata() {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(()),

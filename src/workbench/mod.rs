@@ -5,5 +5,6 @@ mod escapes;
 mod files;
 pub mod results;
 pub mod root;
+pub mod runner;
 pub mod skills;
 pub mod suite;

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::files;
-use super::suite::Runner;
+use super::runner::Runner;
 use crate::error::{Code, Context, Result};
 
 pub struct Root {

@@ -4,6 +4,7 @@
 
 pub mod numbers;
 pub mod prompt;
+mod saved;
 mod topic;
 pub mod untrusted;
 
@@ -15,6 +16,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use serde_json::Value;
 
+pub use saved::Saved;
 pub use topic::recent;
 
 use super::child::{self, Streams};
@@ -24,38 +26,12 @@ use crate::error::{Code, Context, Error, Result};
 use crate::json::object;
 use crate::limits::{RESULT_BYTES, RESULT_KEY_BYTES};
 use crate::text;
+use saved::Run;
 
 const FOLDER: &str = "results";
 const VERSION: u64 = 1;
 
-pub struct Saved {
-    pub key: String,
-    pub value: String,
-    /// `None` for a value that was handed in.
-    pub run: Option<Run>,
-    /// Microseconds, so that results of one second have an order.
-    pub unix_us: u64,
-}
-
-pub struct Run {
-    pub command: Vec<String>,
-    pub status: u8,
-}
-
 impl Saved {
-    /// What a failed run printed may be half of a value, or an error's text.
-    pub fn is_ground(&self) -> bool {
-        self.run.as_ref().is_none_or(|run| run.status == 0)
-    }
-
-    pub fn source(&self) -> &'static str {
-        if self.run.is_some() { "run" } else { "saved" }
-    }
-
-    pub fn unix_s(&self) -> u64 {
-        self.unix_us / 1_000_000
-    }
-
     pub fn to_json(&self) -> Value {
         object! {
             "version": VERSION,

@@ -3,7 +3,8 @@
 //! Numbers are compared by exact value, as digits and never as floats: `1,234.50` is `1234.5`, and
 //! `0.33` is not `0.333`. Units are not compared, so `45%` needs a `45`.
 
-use super::{Saved, untrusted};
+use super::saved::Saved;
+use super::untrusted;
 
 pub struct Verdict {
     /// How many numbers the answer has.

@@ -4,7 +4,8 @@ use std::fmt::Write;
 
 use serde_json::Value;
 
-use super::{Run, Saved, untrusted};
+use super::saved::{Run, Saved};
+use super::untrusted;
 use crate::limits::EARLIER_RESULT_BYTES;
 use crate::text;
 

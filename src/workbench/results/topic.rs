@@ -1,6 +1,6 @@
 //! Which results are about the same thing as a hint, going by the words of their keys.
 
-use super::Saved;
+use super::saved::Saved;
 
 const FILLER: &str = "a about all an and are as at be by did do does for from had has have how i \
     in is it its many me much my of on or our per s that the their there this to was we were what \

@@ -1,8 +1,10 @@
 //! `harness test`: run a project's suite, keep its output, and report.
 
 mod archive;
+mod plan;
+mod programs;
 mod pytest;
-mod runner;
+mod request;
 mod summary;
 
 use std::process::Command;
@@ -10,7 +12,7 @@ use std::process::Command;
 use serde_json::Value;
 
 pub use archive::last_report;
-pub use runner::{Request, Runner};
+pub use request::Request;
 pub use summary::NONE_RAN;
 
 use super::child::{self, Streams};
@@ -32,7 +34,7 @@ pub fn run(
     request: &Request,
     show: &mut dyn FnMut(&[u8]),
 ) -> Result<(Value, Option<Error>)> {
-    let plan = runner::plan(root, request)?;
+    let plan = plan::plan(root, request)?;
     let (started_at, began_ms) = (clock::unix_s(), clock::monotonic_ms());
     let mut archive = Archive::begin(root, started_at)?;
     let mut command = Command::new(&plan.argv[0]);

@@ -7,7 +7,8 @@ use std::process::{Command, Stdio};
 
 use toml::de::DeTable;
 
-use super::runner::{Request, is_on_path, is_program, not_installed};
+use super::programs::{is_on_path, is_program, not_installed};
+use super::request::Request;
 use super::summary::Dialect;
 use crate::error::Result;
 use crate::sys::account;

@@ -3,10 +3,9 @@
 
 use std::mem::take;
 
-use super::{
-    DESELECTED, Dialect, FAILED, FailedLines, PASSED, SKIPPED, Summary, Totals, counted,
-    milliseconds,
-};
+use super::dialect::Dialect;
+use super::totals::{DESELECTED, FAILED, FailedLines, PASSED, SKIPPED, Summary, Totals};
+use super::words::{counted, milliseconds};
 
 #[derive(Default)]
 pub struct Reader {

@@ -3,9 +3,9 @@
 
 use std::mem::take;
 
-use super::{
-    COUNT_NAMES, Dialect, FailedLines, NONE_RAN, PASSED, Summary, Totals, counted, milliseconds,
-};
+use super::dialect::Dialect;
+use super::totals::{COUNT_NAMES, FailedLines, NONE_RAN, PASSED, Summary, Totals};
+use super::words::{counted, milliseconds};
 
 /// pytest's own exit codes end here.
 const LAST_EXIT_CODE: u8 = 6;

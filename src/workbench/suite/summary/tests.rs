@@ -1,4 +1,7 @@
-use super::*;
+use super::dialect::Dialect;
+use super::parser::Parser;
+use super::totals::*;
+use crate::limits::{FAILED_LINES, TEST_LINE_BYTES};
 
 const BANNER: &str = "===== test session starts =====";
 const SHORT: &str = "===== short test summary info =====";

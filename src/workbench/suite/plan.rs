@@ -2,76 +2,21 @@
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use nix::unistd::{AccessFlags, access};
-
+use super::programs::{is_on_path, not_installed};
 use super::pytest;
+use super::request::Request;
 use super::summary::Dialect;
 use crate::error::{Code, Error, Result};
-use crate::sys::account;
 use crate::workbench::root::Root;
-
-#[derive(Clone, Copy)]
-pub enum Runner {
-    Script,
-    Pytest,
-    Cargo,
-}
-
-pub struct Request<'a> {
-    /// `None` leaves it to the markers.
-    pub runner: Option<Runner>,
-    /// A shell command to run instead of a runner.
-    pub command: Option<&'a OsStr>,
-    pub full: bool,
-    pub arguments: &'a [OsString],
-}
+use crate::workbench::runner::{Runner, SCRIPT};
 
 pub struct Plan {
     pub runner: &'static str,
     pub argv: Vec<OsString>,
     pub folder: PathBuf,
     pub dialect: Dialect,
-}
-
-const SCRIPT: &str = "run_tests.py";
-
-impl Runner {
-    /// The first that has a marker wins.
-    const ALL: [Self; 3] = [Self::Script, Self::Pytest, Self::Cargo];
-
-    pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|runner| runner.name() == name)
-    }
-
-    pub fn marked_in(folder: &Path) -> Option<Self> {
-        let exists = |marker: &&str| folder.join(marker).is_file();
-        Self::ALL.into_iter().find(|runner| runner.markers().iter().any(exists))
-    }
-
-    fn name(self) -> &'static str {
-        match self {
-            Self::Script => "script",
-            Self::Pytest => "pytest",
-            Self::Cargo => "cargo",
-        }
-    }
-
-    fn markers(self) -> &'static [&'static str] {
-        match self {
-            Self::Script => &[SCRIPT],
-            Self::Pytest => &[
-                "pytest.ini",
-                "pytest.toml",
-                "conftest.py",
-                "pyproject.toml",
-                "setup.cfg",
-                "tox.ini",
-            ],
-            Self::Cargo => &["Cargo.toml"],
-        }
-    }
 }
 
 pub fn plan(root: &Root, request: &Request) -> Result<Plan> {
@@ -98,21 +43,6 @@ fn not_found(root: &Root, runners: &[Runner]) -> Error {
     let (root, markers) = (root.path.display(), markers.join(", "));
     Error::new(Code::BadRequest, format!("no test runner found in {root}: looked for {markers}"))
         .next("go to the project's folder, or give `--runner pytest` or `--command 'make test'`")
-}
-
-pub fn not_installed(what: &str, looked_for: &str, remedy: &str) -> Error {
-    Error::new(Code::SpawnFailed, format!("{what} is not installed: looked for {looked_for}"))
-        .next(format!("{remedy}, or give your own command with `--command`"))
-        .exit(127)
-}
-
-pub fn is_program(path: &Path) -> bool {
-    path.is_file() && access(path, AccessFlags::X_OK).is_ok()
-}
-
-pub fn is_on_path(name: &str) -> bool {
-    let path = account::variable("PATH").unwrap_or_default();
-    std::env::split_paths(&path).any(|folder| is_program(&folder.join(name)))
 }
 
 /// The arguments reach the command as `"$@"`, so the shell never reads them as code.
