@@ -10,7 +10,7 @@ const SYSTEM_FOLDERS: &str =
     "/etc/terminfo:/lib/terminfo:/usr/share/terminfo:/usr/lib/terminfo:/usr/local/share/terminfo";
 
 /// The best of `TERMS` that a program with these variables would find an entry for.
-pub fn best(variable: &dyn Fn(&str) -> Option<OsString>) -> Option<&'static str> {
+pub fn best(variable: impl Fn(&str) -> Option<OsString>) -> Option<&'static str> {
     let own = variable("HOME").map(|home| Path::new(&home).join(".terminfo"));
     let lists = [variable("TERMINFO"), variable("TERMINFO_DIRS"), Some(SYSTEM_FOLDERS.into())];
     let folders: Vec<PathBuf> =

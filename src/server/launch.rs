@@ -80,7 +80,7 @@ impl Inheritance {
 
     /// The best terminal type that this host can describe to the program.
     fn term(&self) -> &'static str {
-        terminfo::best(&|name| self.get(name).map(OsString::from)).unwrap_or(terminfo::TERMS[0])
+        terminfo::best(|name| self.get(name).map(OsString::from)).unwrap_or(terminfo::TERMS[0])
     }
 }
 

@@ -149,7 +149,7 @@ fn stored_state() -> Finding {
 fn terminal_type() -> Finding {
     let best = terminfo::TERMS[0];
     let next = format!("install ncurses-base, or copy the entry for {best} to ~/.terminfo/x/");
-    match terminfo::best(&account::variable) {
+    match terminfo::best(account::variable) {
         Some(term) if term == best => ok(format!("programs get TERM={term}")),
         Some(term) => warn(format!("there is no {best}, so programs get TERM={term}"), next),
         None => warn("there is none, so full-screen programs may not start", next),

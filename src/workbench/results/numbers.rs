@@ -16,16 +16,17 @@ pub struct Verdict {
 pub fn check(answer: &str, results: &[Saved]) -> Verdict {
     let mut known = std::collections::BTreeSet::new();
     for saved in results.iter().filter(|saved| saved.is_ground()) {
-        scan(&readable(&saved.value), &mut |number| {
+        scan(&readable(&saved.value), |number| {
             known.insert(value_of(number.written));
             if number.may_be_fields {
                 known.extend(number.written.split(',').map(value_of));
             }
         });
     }
-    let (mut verdict, mut items) = (Verdict { checked: 0, ungrounded: Vec::new() }, 0);
+    let mut verdict = Verdict { checked: 0, ungrounded: Vec::new() };
+    let mut items = 0;
     for line in readable(answer).lines() {
-        scan(without_item_number(line, &mut items), &mut |number| {
+        scan(without_item_number(line, &mut items), |number| {
             verdict.checked += 1;
             if known.insert(value_of(number.written)) {
                 verdict.ungrounded.push(number.written.to_owned());
@@ -38,7 +39,7 @@ pub fn check(answer: &str, results: &[Saved]) -> Verdict {
 fn readable(text: &str) -> String {
     let plain = |c: char| match c {
         '\u{2212}' => '-',
-        // It parts clauses, and never thousands.
+        // The full-width comma separates clauses, and never thousands.
         '\u{ff0c}' => ' ',
         _ => untrusted::narrow(c),
     };
@@ -63,12 +64,14 @@ struct Number<'a> {
     may_be_fields: bool,
 }
 
-fn scan(text: &str, found: &mut dyn FnMut(Number)) {
+fn scan(text: &str, mut found: impl FnMut(Number)) {
     let bytes = text.as_bytes();
     let byte = |at: usize| bytes.get(at).copied().unwrap_or(b' ');
     let before = |at: usize| byte(at.wrapping_sub(1));
     let follows_word = |at| before(at).is_ascii_alphanumeric() || b".)%".contains(&before(at));
-    let (mut at, mut word_end, mut fields_end) = (0, 0, 0);
+    let mut at = 0;
+    let mut word_end = 0;
+    let mut fields_end = 0;
     while at < bytes.len() {
         if at >= word_end && byte(at).is_ascii_alphanumeric() {
             word_end = at + bytes[at..].iter().take_while(|b| b.is_ascii_alphanumeric()).count();
@@ -119,12 +122,17 @@ fn end_of_number(bytes: &[u8], start: usize, fields_end: &mut usize) -> usize {
     };
     let mut end = start + digits(start);
     if start >= *fields_end {
-        let (mut last, mut in_thousands) = (end, (1..=3).contains(&(end - start)));
+        let mut last = end;
+        let mut in_thousands = (1..=3).contains(&(end - start));
         while let length @ 1.. = group(last, b",_") {
             in_thousands &= length == 3 && bytes[start] != b'0';
             last += 1 + length;
         }
-        *(if in_thousands { &mut end } else { fields_end }) = last;
+        if in_thousands {
+            end = last;
+        } else {
+            *fields_end = last;
+        }
     }
     while let length @ 1.. = group(end, b".") {
         end += 1 + length;
@@ -145,9 +153,10 @@ fn value_of(written: &str) -> String {
     let (sign, size) = plain.split_at(usize::from(plain.starts_with('-')));
     let (mantissa, exponent) = size.split_once(['e', 'E']).unwrap_or((size, "0"));
     let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
-    let (Ok(exponent), false) = (exponent.parse::<i32>(), fraction.contains('.')) else {
+    if fraction.contains('.') {
         return plain;
-    };
+    }
+    let Ok(exponent) = exponent.parse::<i32>() else { return plain };
     let digits = format!("{whole}{fraction}");
     let significant = digits.trim_end_matches('0');
     let exponent = i64::from(exponent) + whole.len() as i64 - significant.len() as i64;

@@ -1,7 +1,5 @@
 //! Results written out for a model: the rule, the data, and then the task.
 
-use std::fmt::Write;
-
 use serde_json::Value;
 
 use super::saved::{Run, Saved};
@@ -25,11 +23,15 @@ pub fn write(task: &str, named: &[Saved], earlier: &[&Saved]) -> String {
     if named.is_empty() {
         prompt += "None were named.\n\n";
     }
-    named.iter().for_each(|saved| prompt += &block(saved, usize::MAX));
+    for saved in named {
+        prompt += &block(saved, usize::MAX);
+    }
     if !earlier.is_empty() {
         prompt +=
             "## Earlier results\n\nThese were not made for this task, and may be out of date.\n\n";
-        earlier.iter().for_each(|saved| prompt += &block(saved, EARLIER_RESULT_BYTES));
+        for saved in earlier {
+            prompt += &block(saved, EARLIER_RESULT_BYTES);
+        }
     }
     format!("{prompt}## Task\n\n{}\n", untrusted::visible(task).trim_end())
 }
@@ -40,7 +42,8 @@ pub fn filtered(saved: &Saved) -> Saved {
         command: run.command.iter().map(|word| untrusted::filtered(word)).collect(),
         status: run.status,
     });
-    let (key, value) = (untrusted::filtered(&saved.key), untrusted::filtered(&saved.value));
+    let key = untrusted::filtered(&saved.key);
+    let value = untrusted::filtered(&saved.value);
     Saved { key, value, run, unix_us: saved.unix_us }
 }
 
@@ -53,14 +56,14 @@ pub fn quoted(text: &str) -> String {
 pub fn block(saved: &Saved, most_bytes: usize) -> String {
     let mut block = format!("### {}\n", quoted(&saved.key));
     let time = text::timestamp(saved.unix_s());
-    _ = match &saved.run {
+    block += &match &saved.run {
         Some(run) => {
             let words: Vec<String> =
                 run.command.iter().map(|word| text::shell_quote(word)).collect();
             let command = quoted(&text::cut(&words.join(" "), COMMAND_COLUMNS));
-            writeln!(block, "Run at {time}: {command}")
+            format!("Run at {time}: {command}\n")
         }
-        None => writeln!(block, "Saved at {time}: handed in, with no run on record."),
+        None => format!("Saved at {time}: handed in, with no run on record.\n"),
     };
     if !saved.is_ground() {
         return block + "The run failed, so this value was not computed.\n\n";

@@ -15,7 +15,7 @@ pub struct Run {
 }
 
 impl Saved {
-    /// What a failed run printed may be half of a value, or an error's text.
+    /// Whether an answer may rely on it. A failed run may have printed half a value, or an error.
     pub fn is_ground(&self) -> bool {
         self.run.as_ref().is_none_or(|run| run.status == 0)
     }

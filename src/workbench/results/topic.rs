@@ -20,7 +20,8 @@ pub fn recent<'a>(all: &'a [Saved], hint: &str, count: usize) -> Vec<&'a Saved> 
 }
 
 fn stems(text: &str) -> Vec<String> {
-    let (mut spaced, mut after_small) = (String::new(), false);
+    let mut spaced = String::new();
+    let mut after_small = false;
     for c in text.chars() {
         if after_small && c.is_uppercase() {
             spaced.push(' ');

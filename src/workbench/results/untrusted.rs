@@ -12,7 +12,8 @@ pub fn visible(text: &str) -> String {
     let text =
         text.replace('\u{9b}', "\x1b[").replace('\u{9d}', "\x1b]").replace('\u{9c}', "\x1b\\");
     let plain = Stripper::default().strip(text.replace("\r\n", "\n").as_bytes());
-    let (mut seen, mut after_control) = (String::new(), false);
+    let mut seen = String::new();
+    let mut after_control = false;
     for c in String::from_utf8_lossy(&plain).chars() {
         // Two numbers that a control kept apart must not become one.
         if after_control && c.is_ascii_digit() && seen.ends_with(|c: char| c.is_ascii_digit()) {

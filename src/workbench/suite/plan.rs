@@ -21,7 +21,8 @@ pub struct Plan {
 
 pub fn plan(root: &Root, request: &Request) -> Result<Plan> {
     if let Some(command) = request.command {
-        let (argv, folder) = (shell(command, request.arguments), root.current.clone());
+        let argv = shell(command, request.arguments);
+        let folder = root.current.clone();
         return Ok(Plan { runner: "command", argv, folder, dialect: Dialect::Any });
     }
     let runner = request.runner.or_else(|| Runner::marked_in(&root.path));
@@ -40,7 +41,8 @@ pub fn plan(root: &Root, request: &Request) -> Result<Plan> {
 
 fn not_found(root: &Root, runners: &[Runner]) -> Error {
     let markers: Vec<String> = runners.iter().map(|runner| runner.markers().join(", ")).collect();
-    let (root, markers) = (root.path.display(), markers.join(", "));
+    let markers = markers.join(", ");
+    let root = root.path.display();
     Error::new(Code::BadRequest, format!("no test runner found in {root}: looked for {markers}"))
         .next("go to the project's folder, or give `--runner pytest` or `--command 'make test'`")
 }
@@ -62,7 +64,9 @@ fn script(root: &Root, request: &Request) -> Result<Vec<OsString>> {
         return Err(not_found(root, &[Runner::Script]));
     }
     let mut argv = vec![pytest::python(root)?, SCRIPT.into()];
-    argv.extend((!request.full).then(|| "--fast".into()));
+    if !request.full {
+        argv.push("--fast".into());
+    }
     argv.extend(pytest::seen_from_root(root, request.arguments));
     Ok(argv)
 }
@@ -82,8 +86,10 @@ fn cargo(request: &Request) -> Result<Vec<OsString>> {
     if !is_on_path("cargo") {
         return Err(not_installed("cargo", "cargo on PATH", "install Rust"));
     }
-    let (mut argv, mut for_binaries) = (vec!["cargo".into(), "test".into()], Vec::new());
-    let (mut words, mut past_dashes) = (request.arguments.iter().cloned(), false);
+    let mut argv = vec!["cargo".into(), "test".into()];
+    let mut for_binaries = Vec::new();
+    let mut words = request.arguments.iter().cloned();
+    let mut past_dashes = false;
     while let Some(word) = words.next() {
         let typed = word.to_str().unwrap_or_default();
         let flag = typed.split('=').next().unwrap_or_default();
@@ -107,7 +113,9 @@ fn cargo(request: &Request) -> Result<Vec<OsString>> {
     if request.full && !for_binaries.iter().any(chooses_ignored) {
         for_binaries.push("--include-ignored".into());
     }
-    argv.extend((!for_binaries.is_empty()).then(|| "--".into()));
-    argv.extend(for_binaries);
+    if !for_binaries.is_empty() {
+        argv.push("--".into());
+        argv.extend(for_binaries);
+    }
     Ok(argv)
 }

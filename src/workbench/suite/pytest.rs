@@ -74,22 +74,22 @@ pub fn program(root: &Root) -> Result<Vec<OsString>> {
 
 /// pytest obeys only the last `-m`, so ours must include the one that it would have obeyed.
 pub fn arguments(root: &Root, request: &Request) -> (Vec<OsString>, Dialect) {
-    let mut standing = configured_options(root);
+    let mut configured = configured_options(root);
     let from_variable = account::variable("PYTEST_ADDOPTS").unwrap_or_default();
-    standing.extend(shell_words(&from_variable.to_string_lossy()));
-    let standing = Options::read(standing);
+    configured.extend(shell_words(&from_variable.to_string_lossy()));
+    let configured = Options::read(configured);
     let typed = Options::read(seen_from_root(root, request.arguments));
-    let marks = match (request.full, typed.marks, standing.marks) {
+    let marks = match (request.full, typed.marks, configured.marks) {
         (true, Some(marks), _) => Some(marks),
         (true, None, marks) => marks.as_deref().and_then(admit_slow),
-        (false, typed, standing) => Some(match typed.or(standing) {
+        (false, typed, configured) => Some(match typed.or(configured) {
             Some(marks) if !marks.trim().is_empty() => format!("({marks}) and not slow"),
             _ => "not slow".to_owned(),
         }),
     };
     let mut words = marks.map_or(Vec::new(), |marks| vec!["-m".into(), marks.into()]);
     words.extend(typed.others);
-    let silent = standing.verbosity + typed.verbosity <= -2;
+    let silent = configured.verbosity + typed.verbosity <= -2;
     (words, if silent { Dialect::SilentPytest } else { Dialect::Pytest })
 }
 
@@ -102,7 +102,8 @@ fn admit_slow(marks: &str) -> Option<String> {
 
 /// The suite runs at the root, so a path typed in a folder below it is made absolute.
 pub fn seen_from_root(root: &Root, words: &[OsString]) -> Vec<OsString> {
-    let (mut moved, mut is_expression) = (Vec::new(), false);
+    let mut moved = Vec::new();
+    let mut is_expression = false;
     for word in words {
         let typed = word.to_str().unwrap_or_default();
         let file = typed.split("::").next().unwrap_or_default();
@@ -124,7 +125,8 @@ struct Options {
 
 impl Options {
     fn read(words: Vec<OsString>) -> Self {
-        let (mut options, mut words) = (Self::default(), words.into_iter());
+        let mut options = Self::default();
+        let mut words = words.into_iter();
         while let Some(word) = words.next() {
             let typed = word.to_str().unwrap_or_default();
             let (switches, rest) = short_flags(typed).unwrap_or_default();
@@ -141,7 +143,9 @@ impl Options {
                 continue;
             }
             options.marks = marks;
-            options.others.extend((!switches.is_empty()).then(|| format!("-{switches}").into()));
+            if !switches.is_empty() {
+                options.others.push(format!("-{switches}").into());
+            }
         }
         options
     }
@@ -198,11 +202,12 @@ fn toml_options(contents: &str, section: &str) -> Option<Vec<OsString>> {
 fn ini_options(contents: &str, section: &str) -> Option<Vec<OsString>> {
     let mut lines = contents.lines().filter(|line| !line.trim_start().starts_with(['#', ';']));
     lines.find(|line| line.starts_with(section))?;
-    let (mut value, mut in_value) = (String::new(), false);
+    let mut value = String::new();
+    let mut in_value = false;
     for mut line in lines.take_while(|line| !line.starts_with('[')) {
         if line.starts_with(|c: char| !c.is_whitespace()) {
-            let name;
-            (name, line) = line.split_once(['=', ':']).unwrap_or_default();
+            let (name, rest) = line.split_once(['=', ':']).unwrap_or_default();
+            line = rest;
             in_value = name.trim() == "addopts";
         }
         if in_value {

@@ -92,10 +92,12 @@ impl Binary {
         let in_list = matches!(place, Place::InFailures | Place::InSuccesses);
         if let Some((totals, accounted)) = result(line) {
             if accounted == self.announced && (!self.in_captured || place == Place::AfterList) {
-                (self.totals, self.in_captured) = (Some(totals), false);
+                self.totals = Some(totals);
+                self.in_captured = false;
             }
         } else if line == "failures:" {
-            (self.place, self.listed) = (Place::InFailures, FailedLines::default());
+            self.place = Place::InFailures;
+            self.listed = FailedLines::default();
         } else if line == "successes:" {
             self.place = Place::InSuccesses;
         } else if let Some(name) = line.strip_prefix("    ").filter(|_| in_list) {
@@ -142,7 +144,8 @@ fn announcement(line: &str) -> Option<u64> {
 /// Reads a `test result:` line; also returns how many tests it accounts for.
 fn result(line: &str) -> Option<(Totals, u64)> {
     let (_verdict, parts) = line.strip_prefix("test result: ")?.split_once(". ")?;
-    let (mut totals, mut accounted) = (Totals::default(), 0_u64);
+    let mut totals = Totals::default();
+    let mut accounted = 0_u64;
     for part in parts.split("; ") {
         if let Some(time) = part.strip_prefix("finished in ") {
             totals.duration_ms = milliseconds(time)?;

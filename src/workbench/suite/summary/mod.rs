@@ -14,4 +14,4 @@ mod words;
 
 pub use dialect::Dialect;
 pub use parser::Parser;
-pub use totals::{COUNT_NAMES, NONE_RAN, Summary};
+pub use totals::{NONE_RAN, Summary};

@@ -15,8 +15,13 @@ pub struct Parser {
 
 impl Parser {
     pub fn new(dialect: Dialect) -> Self {
-        let (pytest, cargo) = Default::default();
-        Self { dialect, line: Vec::new(), after_return: false, pytest, cargo }
+        Self {
+            dialect,
+            line: Vec::new(),
+            after_return: false,
+            pytest: pytest::Reader::default(),
+            cargo: cargo::Reader::default(),
+        }
     }
 
     pub fn feed(&mut self, bytes: &[u8]) {

@@ -80,8 +80,10 @@ impl Reader {
         self.withdraw();
     }
 
+    /// Forgets the last summary, which turns out to have been printed by a test.
     fn withdraw(&mut self) {
-        (self.run.totals, self.well_placed) = (None, false);
+        self.run.totals = None;
+        self.well_placed = false;
     }
 
     fn end_run(&mut self) {
@@ -147,7 +149,8 @@ fn totals(line: &str) -> Option<Totals> {
         let is_named = |name: &&str| *name == what || name.strip_suffix('s') == Some(what);
         // Subtests and plugins add outcomes of their own.
         if let Some(kind) = COUNT_NAMES.iter().position(is_named) {
-            (counts[kind], recognised) = (count, true);
+            counts[kind] = count;
+            recognised = true;
         }
     }
     recognised.then(|| Totals { counts, duration_ms, wording: Some(line.to_owned()) })

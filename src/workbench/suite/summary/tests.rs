@@ -141,10 +141,14 @@ fn any_output_is_read_within_bounds_and_the_same_wherever_it_is_cut() {
             output.extend(pieces[below(pieces.len())].as_bytes());
             output.push(if below(8) == 0 { below(256) as u8 } else { b'\n' });
         }
-        let (dialect, status) = (dialects[case % dialects.len()], below(3) as u8);
-        let (mut whole, mut cut) = (Parser::new(dialect), Parser::new(dialect));
+        let dialect = dialects[case % dialects.len()];
+        let status = below(3) as u8;
+        let mut whole = Parser::new(dialect);
+        let mut cut = Parser::new(dialect);
         whole.feed(&output);
-        output.chunks(1 + below(9)).for_each(|piece| cut.feed(piece));
+        for piece in output.chunks(1 + below(9)) {
+            cut.feed(piece);
+        }
         let summary = whole.finish(status);
         assert_eq!(summary, cut.finish(status), "case {case}");
         assert!(summary.failed.lines.len() <= FAILED_LINES, "case {case}");

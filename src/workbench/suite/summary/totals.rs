@@ -41,7 +41,9 @@ pub struct Summary {
 impl Summary {
     pub fn add(&mut self, other: Summary) {
         self.unfinished += other.unfinished;
-        other.failed.lines.iter().for_each(|line| self.failed.push(line));
+        for line in &other.failed.lines {
+            self.failed.push(line);
+        }
         self.failed.omitted += other.failed.omitted;
         match (&mut self.totals, other.totals) {
             (Some(totals), Some(more)) => {
