@@ -1,17 +1,16 @@
 //! `result run`, `save`, `recent`, `prompt`, `check`, `list` and `rm`.
 
-use std::fmt::Write;
 use std::io::{self, IsTerminal, Read};
 
-use serde_json::Value;
+use serde::Serialize;
+use serde_json::json;
 
 use crate::cmdline::{Args, Flag, MANY, Takes, Verb, output};
 use crate::error::{Code, Context, Error, Result};
-use crate::json::object;
 use crate::limits::RESULT_BYTES;
 use crate::sys::clock;
 use crate::text;
-use crate::workbench::results::{self, Saved, numbers, prompt, untrusted};
+use crate::workbench::results::{self, Record, Saved, numbers, prompt, untrusted};
 use crate::workbench::root::Root;
 
 pub const RUN: Verb = Verb::new("result run", "Run a command; print and save its stdout", run)
@@ -53,13 +52,14 @@ fn run(args: &Args) -> Result<u8> {
     if argv.is_empty() {
         return Err(args.misuse("`result run` needs a KEY and then a command"));
     }
-    let saved = results::run(&Root::find()?, &key.to_string_lossy(), argv, &mut |bytes| {
+    let saved = results::run(&Root::find()?, &key.to_string_lossy(), argv, |bytes| {
         if !args.json() {
+            // The run goes on if nobody reads: its output is wanted in the result.
             _ = output::print(bytes);
         }
     })?;
     let status = saved.run.as_ref().map_or(0, |run| run.status);
-    let printed = if args.json() { output::json(&saved.to_json()) } else { Ok(()) };
+    let printed = if args.json() { output::json(&Record::of(&saved)) } else { Ok(()) };
     if status == 0 {
         return printed.map(|()| 0);
     }
@@ -75,7 +75,7 @@ fn save(args: &Args) -> Result<u8> {
         _ => return Err(args.misuse("`result save` needs KEY [VALUE]; quote one that has spaces")),
     };
     let saved = results::save(&Root::find()?, &key.to_string_lossy(), &value)?;
-    answer(args, &saved.to_json(), "")
+    answer(args, &Record::of(&saved), "")
 }
 
 fn recent(args: &Args) -> Result<u8> {
@@ -85,14 +85,17 @@ fn recent(args: &Args) -> Result<u8> {
     if found.is_empty() && !args.json() {
         output::note("no result matches; `harness result list` shows them all");
     }
-    let records = found.iter().map(|saved| prompt::filtered(saved).to_json()).collect();
+    let records: Vec<Record> =
+        found.iter().map(|saved| Record::of(&prompt::filtered(saved))).collect();
     let page: String = found.iter().map(|saved| prompt::block(saved, usize::MAX)).collect();
     answer(args, &records, &page)
 }
 
 fn write_prompt(args: &Args) -> Result<u8> {
-    let (root, words) = (Root::find()?, args.words());
-    let (task, keys) = (&words[0], &words[1..]);
+    let root = Root::find()?;
+    let words = args.words();
+    let task = &words[0];
+    let keys = &words[1..];
     if task.trim().is_empty() {
         return Err(args.misuse("the TASK is empty"));
     }
@@ -103,11 +106,12 @@ fn write_prompt(args: &Args) -> Result<u8> {
     let page = prompt::write(task, &named, &earlier);
     let earlier: Vec<String> =
         earlier.iter().map(|saved| untrusted::filtered(&saved.key)).collect();
-    answer(args, &object! { "prompt": page, "keys": keys, "earlier_keys": earlier }, &page)
+    answer(args, &json!({ "prompt": page, "keys": keys, "earlier_keys": earlier }), &page)
 }
 
 fn check(args: &Args) -> Result<u8> {
-    let (root, keys) = (Root::find()?, args.words());
+    let root = Root::find()?;
+    let keys = args.words();
     let text = read_stdin("the answer")?;
     if text.len() > RESULT_BYTES {
         let message = format!("the answer is over the limit of {RESULT_BYTES} bytes");
@@ -123,7 +127,7 @@ fn check(args: &Args) -> Result<u8> {
         numbers::check(&String::from_utf8_lossy(&text), &results);
     let page: String = ungrounded.iter().map(|number| format!("{number}\n")).collect();
     let ok = ungrounded.is_empty();
-    let record = object! { "ok": ok, "checked": checked, "ungrounded": ungrounded };
+    let record = json!({ "ok": ok, "checked": checked, "ungrounded": ungrounded });
     let printed = answer(args, &record, &page);
     if !args.json() {
         output::note(&match ok {
@@ -141,10 +145,11 @@ fn list(args: &Args) -> Result<u8> {
         return Ok(0);
     }
     let widths = all.iter().map(|saved| text::width(&text::inert(&saved.key)));
-    let (key_width, mut page) = (widths.fold("KEY".len(), usize::max), String::new());
+    let key_width = widths.fold("KEY".len(), usize::max);
+    let mut page = String::new();
     let mut row = |key: &str, source: &str, age: &str, value: &str| {
         let padding = " ".repeat(key_width - text::width(key));
-        _ = writeln!(page, "{key}{padding}  {source:6}  {age:4}  {value}");
+        page += &format!("{key}{padding}  {source:6}  {age:4}  {value}\n");
     };
     row("KEY", "SOURCE", "AGE", "VALUE");
     for saved in &all {
@@ -153,21 +158,21 @@ fn list(args: &Args) -> Result<u8> {
         let value = text::cut(&text::inert(saved.value.trim()), 40);
         row(&text::inert(&saved.key), source, &age, &value);
     }
-    answer(args, &all.iter().map(Saved::to_json).collect(), &page)
+    answer(args, &all.iter().map(Record::of).collect::<Vec<_>>(), &page)
 }
 
 fn remove(args: &Args) -> Result<u8> {
     let keys = args.words();
     results::remove(&Root::find()?, &keys)?;
-    answer(args, &object! { "removed": keys }, "")
+    answer(args, &json!({ "removed": keys }), "")
 }
 
-fn answer(args: &Args, record: &Value, page: &str) -> Result<u8> {
+fn answer(args: &Args, record: &impl Serialize, page: &str) -> Result<u8> {
     if args.json() { output::json(record) } else { output::print(page) }.map(|()| 0)
 }
 
 fn all(root: &Root) -> Result<Vec<Saved>> {
-    results::all(root, &mut |error| output::note(&format!("skipped a result: {error}")))
+    results::all(root, |error| output::note(&format!("skipped a result: {error}")))
 }
 
 fn named(root: &Root, keys: &[String]) -> Result<Vec<Saved>> {

@@ -1,10 +1,9 @@
 //! `skills install`.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::cmdline::{Args, Flag, Verb, output};
 use crate::error::{Code, Error, Result};
-use crate::json::object;
 use crate::sys::account;
 use crate::text;
 use crate::workbench::root::Root;
@@ -29,8 +28,8 @@ fn install(args: &Args) -> Result<u8> {
         output::note("edited files were kept; --force replaces them");
     }
     let record = |file: &SkillFile| {
-        let (path, status) = (file.path.to_string_lossy(), file.outcome.word());
-        object! { "skill": file.skill, "path": path, "status": status }
+        let path = file.path.to_string_lossy();
+        json!({ "skill": file.skill, "path": path, "status": file.outcome.word() })
     };
     let line = |file: &SkillFile| {
         format!("{:9}  {}\n", file.outcome.word(), text::inert(&file.path.to_string_lossy()))

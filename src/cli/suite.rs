@@ -1,16 +1,13 @@
 //! `test`.
 
-use std::fmt::Write as _;
 use std::io::{self, Write};
-
-use serde_json::Value;
 
 use crate::cmdline::{Args, Flag, Takes, Verb, output};
 use crate::error::Result;
 use crate::text;
 use crate::workbench::root::Root;
 use crate::workbench::runner::Runner;
-use crate::workbench::suite::{self, NONE_RAN, Request};
+use crate::workbench::suite::{self, NONE_RAN, Report, Request};
 
 pub const TEST: Verb = Verb::new("test", "Run the test suite, save its output and report", test)
     .operands("[ARG...]", Takes::Anything)
@@ -39,23 +36,25 @@ fn test(args: &Args) -> Result<u8> {
     } else {
         let mut ended_line = true;
         // The run goes on if nobody reads: its output is wanted in the file.
-        let (report, unsaved) = suite::run(&root, &request, &mut |bytes| {
+        let (report, unsaved) = suite::run(&root, &request, |bytes| {
             ended_line = bytes.ends_with(b"\n");
             match args.json() {
                 true => _ = io::stderr().write_all(bytes),
                 false => _ = output::print(bytes),
             }
         })?;
-        unsaved.inspect(|error| output::report(error, false));
+        if let Some(error) = unsaved {
+            output::report(&error, false);
+        }
         page += if ended_line { "\n" } else { "\n\n" };
         report
     };
     let printed = match args.json() {
-        true => output::json(&report),
+        true => output::json(&report.to_json()),
         false => output::print(page + &describe(&report)),
     };
     // A closed pipe must not turn a failed suite into a success.
-    match report["returncode"].as_u64().unwrap_or(1) as u8 {
+    match report.returncode {
         0 => printed.map(|()| 0),
         status => Ok(status),
     }
@@ -83,34 +82,36 @@ fn request(args: &Args) -> Result<Request<'_>> {
     })
 }
 
-fn describe(report: &Value) -> String {
-    let shown = |value: &Value| text::inert(value.as_str().unwrap_or_default());
-    let (summary, status) = (shown(&report["summary"]), &report["returncode"]);
-    let verdict = match shown(&report["interrupted"]) {
-        signal if !signal.is_empty() => format!("INTERRUPTED by {signal}"),
-        _ if summary.starts_with(NONE_RAN) => "NOTHING TESTED".to_owned(),
-        _ if status == 0 => "PASSED".to_owned(),
-        _ => "FAILED".to_owned(),
+fn describe(report: &Report) -> String {
+    let status = report.returncode;
+    let summary = text::inert(&report.summary);
+    let none_ran = summary.starts_with(NONE_RAN);
+    let verdict = match &report.interrupted {
+        Some(signal) => format!("INTERRUPTED by {}", text::inert(signal)),
+        None if none_ran => "NOTHING TESTED".to_owned(),
+        None if status == 0 => "PASSED".to_owned(),
+        None => "FAILED".to_owned(),
     };
-    let runner = shown(&report["runner"]);
-    let scope = match report["fast"] == true {
-        _ if runner == "command" => "",
-        true => ", fast",
-        false => ", full",
+    let runner = text::inert(&report.runner);
+    let has_scope = runner != "command";
+    let scope = match (has_scope, report.fast) {
+        (false, _) => "",
+        (true, true) => ", fast",
+        (true, false) => ", full",
     };
     let mut page = format!("{verdict} ({runner}{scope}, exit {status}): {summary}\n");
-    let lines = report["failed_lines"].as_array().map_or(&[][..], Vec::as_slice);
+    let lines = &report.failed_lines;
     for line in lines.iter().take(FAILED_LINES_SHOWN) {
-        _ = writeln!(page, "  {}", text::cut(&shown(line), 200));
+        page += &format!("  {}\n", text::cut(&text::inert(line), 200));
     }
-    let omitted = report["failed_lines_omitted"].as_u64().unwrap_or(0);
-    let more = omitted.saturating_add(lines.len().saturating_sub(FAILED_LINES_SHOWN) as u64);
+    let unshown = lines.len().saturating_sub(FAILED_LINES_SHOWN) as u64;
+    let more = report.failed_lines_omitted.saturating_add(unshown);
     if more > 0 {
-        _ = writeln!(page, "  and {more} more");
+        page += &format!("  and {more} more\n");
     }
-    let left_out = ["deselected", "skipped"].iter().any(|name| report[name].as_u64() > Some(0));
-    if summary.starts_with(NONE_RAN) && scope == ", fast" && left_out && lines.is_empty() {
+    let left_out = report.counts.deselected > Some(0) || report.counts.skipped > Some(0);
+    if none_ran && has_scope && report.fast && left_out && lines.is_empty() {
         page += "Slow and ignored tests run only with --full.\n";
     }
-    format!("{page}Output: {}\n", shown(&report["output_path"]))
+    format!("{page}Output: {}\n", text::inert(&report.output_path))
 }

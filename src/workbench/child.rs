@@ -42,7 +42,7 @@ pub struct Running {
     signals: SignalDelivery<UnixStream, WithRawSiginfo>,
 }
 
-pub struct Ending {
+pub struct Finished {
     /// As a shell gives it: 128 + N for signal N.
     pub status: u8,
     /// The signal that we were sent meanwhile.
@@ -60,8 +60,11 @@ pub fn start(mut command: Command, streams: Streams) -> Result<Running> {
         let mut wanted = vec![SIGHUP, SIGINT, SIGQUIT, SIGTERM];
         wanted.retain(|&signal| !process::ignores(signal));
         wanted.push(SIGCHLD);
-        let (heard, told) = UnixStream::pair()?;
-        io::Result::Ok((reader, SignalDelivery::with_pipe(heard, told, WithRawSiginfo, wanted)?))
+        let (wake_reader, wake_writer) = UnixStream::pair()?;
+        io::Result::Ok((
+            reader,
+            SignalDelivery::with_pipe(wake_reader, wake_writer, WithRawSiginfo, wanted)?,
+        ))
     };
     let doing = || "cannot make a pipe".to_owned();
     let (output, signals) = prepare().or_next(Code::Internal, doing, "check `ulimit -n`")?;
@@ -83,7 +86,7 @@ fn cannot_start(command: &Command, error: &io::Error) -> Error {
 }
 
 impl Running {
-    pub fn follow(mut self, sink: &mut dyn FnMut(&[u8])) -> Ending {
+    pub fn follow(mut self, mut sink: impl FnMut(&[u8])) -> Finished {
         let mut interrupted = None;
         let mut to_pass_on: Option<(Signal, u64)> = None;
         let status = loop {
@@ -91,9 +94,9 @@ impl Running {
             watched.extend(self.output.as_ref().map(AsFd::as_fd));
             let ready = fd::wait_readable(&watched, to_pass_on.map(|(_, at)| time_until(at)));
             if ready.get(1) == Some(&true) {
-                self.read(sink);
+                self.read(&mut sink);
             }
-            // Asked first: a signal that ended the program has then reached us too.
+            // Before the signals are read, so that one which ended the whole group is among them.
             let ended = self.child.try_wait();
             let mut child_changed = false;
             for info in self.signals.pending() {
@@ -108,7 +111,8 @@ impl Running {
                     }
                 }
             }
-            match if child_changed { self.child.try_wait() } else { ended } {
+            let ended = if child_changed { self.child.try_wait() } else { ended };
+            match ended {
                 Ok(Some(status)) => break status.code().or(status.signal().map(|n| 128 + n)),
                 Ok(None) => {}
                 Err(_) => break None,
@@ -117,12 +121,12 @@ impl Running {
                 self.signal_family(signal);
             }
         };
-        self.drain(sink);
-        Ending { status: status.unwrap_or(1) as u8, interrupted }
+        self.drain(&mut sink);
+        Finished { status: status.unwrap_or(1) as u8, interrupted }
     }
 
     /// Returns how many bytes it took.
-    fn read(&mut self, sink: &mut dyn FnMut(&[u8])) -> usize {
+    fn read(&mut self, sink: &mut impl FnMut(&[u8])) -> usize {
         let mut buffer = [0; 32 * 1024];
         let count = self.output.as_mut().and_then(|pipe| pipe.read(&mut buffer).ok()).unwrap_or(0);
         match count {
@@ -133,8 +137,9 @@ impl Running {
     }
 
     /// Takes all that the program wrote, without waiting for what it left in the background.
-    fn drain(&mut self, sink: &mut dyn FnMut(&[u8])) {
-        let (deadline, mut taken) = (monotonic_ms() + LINGER_MS, 0);
+    fn drain(&mut self, sink: &mut impl FnMut(&[u8])) {
+        let deadline = monotonic_ms() + LINGER_MS;
+        let mut taken = 0;
         while let Some(pipe) = &self.output
             && taken <= PIPE_BYTES
             && fd::wait_readable(&[pipe.as_fd()], Some(time_until(deadline)))[0]
@@ -150,7 +155,9 @@ impl Running {
         let mut family = process::session_members(&[session]);
         family.retain(|&(_, pid)| pid != child && process::descends_from(pid, child));
         process::signal(child, signal);
-        family.iter().for_each(|&(_, pid)| process::signal(pid, signal));
+        for (_, pid) in family {
+            process::signal(pid, signal);
+        }
     }
 }
 

@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
+use serde::Serialize;
 use serde_json::Value;
 
 use crate::error::{Code, Error, Result, cause};
@@ -18,14 +19,16 @@ pub fn cannot_write(path: &Path, error: &io::Error) -> Error {
 }
 
 pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
-    replace_with(path, &|draft| File::create_new(draft)?.write_all(bytes))
+    replace_with(path, |draft| File::create_new(draft)?.write_all(bytes))
 }
 
 /// Has `make` create a file beside `path`, and then moves it there.
-pub fn replace_with(path: &Path, make: &dyn Fn(&Path) -> io::Result<()>) -> Result<()> {
+pub fn replace_with(path: &Path, make: impl FnOnce(&Path) -> io::Result<()>) -> Result<()> {
     let draft = path.with_file_name(format!(".draft-{}", std::process::id()));
+    // Left by a killed process that had our id. If it cannot be removed, `make` says so.
     _ = fs::remove_file(&draft);
     make(&draft).and_then(|()| fs::rename(&draft, path)).map_err(|error| {
+        // There may be no draft, and the first error is the one to report.
         _ = fs::remove_file(&draft);
         cannot_write(path, &error)
     })
@@ -53,12 +56,20 @@ pub fn read(path: &Path) -> io::Result<Option<Vec<u8>>> {
     Ok(Some(bytes))
 }
 
-/// A JSON object whose `version` is `known`; `None` if there is no such file.
+/// Stores a record as one line of JSON.
+pub fn write_record(path: &Path, record: &impl Serialize) -> Result<()> {
+    let mut line = serde_json::to_vec(record).map_err(|error| cannot_write(path, &error.into()))?;
+    line.push(b'\n');
+    replace(path, &line)
+}
+
+/// A JSON object whose `version` is `known`; `None` if there is no such file. It is not yet given a
+/// type, because another version may have any shape.
 pub fn read_record(path: &Path, known: u64) -> Result<Option<Value>> {
     let Some(bytes) = read(path).map_err(|error| damaged(path, &cause(&error)))? else {
         return Ok(None);
     };
-    let record: Value = crate::json::parse(&bytes).map_err(|_| damaged(path, "not JSON"))?;
+    let record: Value = serde_json::from_slice(&bytes).map_err(|_| damaged(path, "not JSON"))?;
     match record["version"].as_u64() {
         Some(version) if version == known => Ok(Some(record)),
         Some(version) if version > known => Err(too_new(path, version, known)),

@@ -4,18 +4,21 @@
 
 pub mod numbers;
 pub mod prompt;
+mod record;
 mod saved;
 mod topic;
 pub mod untrusted;
 
+use std::cmp::Reverse;
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use serde_json::Value;
+use serde::Deserialize;
 
+pub use record::Record;
 pub use saved::Saved;
 pub use topic::recent;
 
@@ -23,41 +26,12 @@ use super::child::{self, Streams};
 use super::files;
 use super::root::Root;
 use crate::error::{Code, Context, Error, Result};
-use crate::json::object;
 use crate::limits::{RESULT_BYTES, RESULT_KEY_BYTES};
 use crate::text;
+use record::VERSION;
 use saved::Run;
 
 const FOLDER: &str = "results";
-const VERSION: u64 = 1;
-
-impl Saved {
-    pub fn to_json(&self) -> Value {
-        object! {
-            "version": VERSION,
-            "key": self.key,
-            "value": self.value,
-            "source": self.source(),
-            "command": self.run.as_ref().map(|run| &run.command),
-            "returncode": self.run.as_ref().map(|run| run.status),
-            "saved_at": text::timestamp(self.unix_s()),
-            "unix_us": self.unix_us,
-        }
-    }
-
-    fn from_json(record: &Value) -> Option<Self> {
-        let text = |value: &Value| value.as_str().map(str::to_owned);
-        let run = match record["source"].as_str()? {
-            "saved" => None,
-            _ => Some(Run {
-                command: record["command"].as_array()?.iter().filter_map(text).collect(),
-                status: record["returncode"].as_u64()?.try_into().ok()?,
-            }),
-        };
-        let (key, value) = (text(&record["key"])?, text(&record["value"])?);
-        Some(Self { key, value, run, unix_us: record["unix_us"].as_u64()? })
-    }
-}
 
 /// The name has some of the key's letters for people, and a digest that tells all keys apart.
 fn path_of(root: &Root, key: &str) -> PathBuf {
@@ -84,9 +58,9 @@ fn store(root: &Root, key: &str, value: &[u8], run: Option<Run>) -> Result<Saved
             .next("compute the figures that you need from it, and save those"));
     }
     let unix_us = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_micros();
-    let (key, value) = (key.to_owned(), String::from_utf8_lossy(value).into_owned());
-    let saved = Saved { key, value, run, unix_us: unix_us as u64 };
-    files::replace(&path_of(root, &saved.key), format!("{}\n", saved.to_json()).as_bytes())?;
+    let value = String::from_utf8_lossy(value).into_owned();
+    let saved = Saved { key: key.to_owned(), value, run, unix_us: unix_us as u64 };
+    files::write_record(&path_of(root, key), &Record::of(&saved))?;
     Ok(saved)
 }
 
@@ -106,29 +80,30 @@ pub fn run(
     root: &Root,
     key: &str,
     argv: &[OsString],
-    show: &mut dyn FnMut(&[u8]),
+    mut show: impl FnMut(&[u8]),
 ) -> Result<Saved> {
     prepare(root, key)?;
     let mut command = Command::new(&argv[0]);
     command.args(&argv[1..]);
     let mut value = Vec::new();
-    let ending = child::start(command, Streams::Stdout)?.follow(&mut |bytes| {
+    let finished = child::start(command, Streams::Stdout)?.follow(|bytes| {
         if value.len() <= RESULT_BYTES {
             value.extend_from_slice(bytes);
         }
         show(bytes);
     });
-    if let Some(signal) = ending.interrupted.filter(|_| ending.status == 0) {
+    if let Some(signal) = finished.interrupted.filter(|_| finished.status == 0) {
         let message = format!("{signal} interrupted the command, so its output was not saved");
         return Err(Error::new(Code::Internal, message).next("run it again"));
     }
     let command = argv.iter().map(|word| word.display().to_string()).collect();
-    store(root, key, &value, Some(Run { command, status: ending.status }))
+    store(root, key, &value, Some(Run { command, status: finished.status }))
 }
 
 fn read(path: &Path) -> Result<Option<Saved>> {
-    let Some(record) = files::read_record(path, VERSION)? else { return Ok(None) };
-    Saved::from_json(&record).map(Some).ok_or_else(|| files::damaged(path, "a field is missing"))
+    let Some(stored) = files::read_record(path, VERSION)? else { return Ok(None) };
+    let saved = Record::deserialize(stored).ok().and_then(Record::into_saved);
+    saved.map(Some).ok_or_else(|| files::damaged(path, "a field is missing"))
 }
 
 pub fn get(root: &Root, key: &str) -> Result<Saved> {
@@ -136,7 +111,7 @@ pub fn get(root: &Root, key: &str) -> Result<Saved> {
 }
 
 fn unknown(root: &Root, key: &str) -> Error {
-    let all = all(root, &mut drop).unwrap_or_default();
+    let all = all(root, drop).unwrap_or_default();
     let next = match recent(&all, key, 1).first() {
         Some(near) => format!("try {}, or see `harness result list`", prompt::quoted(&near.key)),
         None => "see `harness result list`".to_owned(),
@@ -146,20 +121,18 @@ fn unknown(root: &Root, key: &str) -> Error {
 }
 
 /// Every result that can be read, newest first; `skipped` hears of the others.
-pub fn all(root: &Root, skipped: &mut dyn FnMut(Error)) -> Result<Vec<Saved>> {
+pub fn all(root: &Root, mut skipped: impl FnMut(Error)) -> Result<Vec<Saved>> {
     let folder = root.folder(FOLDER);
     let doing = || format!("cannot read {}", folder.display());
     let paths = files::entries(&folder).or_next(Code::Internal, doing, "check its permissions")?;
     let mut all: Vec<Saved> = Vec::new();
     for path in paths.iter().filter(|path| path.extension().is_some_and(|end| end == "json")) {
         match read(path) {
-            Ok(Some(saved)) => {
-                all.insert(all.partition_point(|other| other.unix_us > saved.unix_us), saved);
-            }
-            Ok(None) => {}
+            Ok(saved) => all.extend(saved),
             Err(error) => skipped(error),
         }
     }
+    all.sort_by_key(|saved| Reverse(saved.unix_us));
     Ok(all)
 }
 

@@ -4,14 +4,14 @@ mod archive;
 mod plan;
 mod programs;
 mod pytest;
+mod record;
 mod request;
 mod summary;
 
 use std::process::Command;
 
-use serde_json::Value;
-
 pub use archive::last_report;
+pub use record::Report;
 pub use request::Request;
 pub use summary::NONE_RAN;
 
@@ -19,11 +19,11 @@ use super::child::{self, Streams};
 use super::escapes::Stripper;
 use super::root::Root;
 use crate::error::{Error, Result};
-use crate::json::object;
 use crate::sys::clock;
 use crate::text;
 use archive::Archive;
-use summary::{COUNT_NAMES, Dialect, Parser, Summary};
+use record::{Counts, VERSION};
+use summary::{Dialect, Parser, Summary};
 
 const PYTEST_FOUND_NO_TESTS: u8 = 5;
 
@@ -32,47 +32,54 @@ const PYTEST_FOUND_NO_TESTS: u8 = 5;
 pub fn run(
     root: &Root,
     request: &Request,
-    show: &mut dyn FnMut(&[u8]),
-) -> Result<(Value, Option<Error>)> {
+    mut show: impl FnMut(&[u8]),
+) -> Result<(Report, Option<Error>)> {
     let plan = plan::plan(root, request)?;
-    let (started_at, began_ms) = (clock::unix_s(), clock::monotonic_ms());
+    let started_at = clock::unix_s();
+    let began_ms = clock::monotonic_ms();
     let mut archive = Archive::begin(root, started_at)?;
     let mut command = Command::new(&plan.argv[0]);
     // Into a pipe, Python would hold its output back, and lose it in a crash.
     command.args(&plan.argv[1..]).current_dir(&plan.folder).env("PYTHONUNBUFFERED", "1");
-    let running = child::start(command, Streams::StdoutAndStderr);
-    let running = running.inspect_err(|_| archive.discard())?;
+    let running = match child::start(command, Streams::StdoutAndStderr) {
+        Ok(running) => running,
+        Err(error) => {
+            archive.discard();
+            return Err(error);
+        }
+    };
 
-    let (mut stripper, mut parser) = (Stripper::default(), Parser::new(plan.dialect));
-    let ending = running.follow(&mut |bytes| {
+    let mut stripper = Stripper::default();
+    let mut parser = Parser::new(plan.dialect);
+    let finished = running.follow(|bytes| {
         let plain = stripper.strip(bytes);
         archive.append(&plain);
         parser.feed(&plain);
         show(bytes);
     });
     let elapsed_ms = clock::monotonic_ms() - began_ms;
-    let summary = parser.finish(ending.status);
+    let summary = parser.finish(finished.status);
 
     let totals = summary.totals.as_ref();
-    let words: Vec<String> = plan.argv.iter().map(|word| word.display().to_string()).collect();
-    let mut report = object! {
-        "runner": plan.runner,
-        "command": words,
-        "workdir": plan.folder.to_string_lossy(),
-        "fast": !request.full,
-        "returncode": ending.status,
-        "interrupted": ending.interrupted,
-        "summary": sentence(&summary, plan.dialect, ending.status),
-        "failed_lines": summary.failed.lines,
-        "failed_lines_omitted": summary.failed.omitted,
-        "duration_s": totals.map_or(elapsed_ms, |totals| totals.duration_ms) as f64 / 1000.0,
-        "elapsed_s": elapsed_ms as f64 / 1000.0,
-        "started_at": text::timestamp(started_at),
+    let report = Report {
+        version: VERSION,
+        runner: plan.runner.to_owned(),
+        command: plan.argv.iter().map(|word| word.display().to_string()).collect(),
+        workdir: plan.folder.display().to_string(),
+        fast: !request.full,
+        returncode: finished.status,
+        interrupted: finished.interrupted.map(str::to_owned),
+        summary: sentence(&summary, plan.dialect, finished.status),
+        counts: totals.map(|totals| Counts::of(totals.counts)).unwrap_or_default(),
+        failed_lines: summary.failed.lines,
+        failed_lines_omitted: summary.failed.omitted as u64,
+        duration_s: totals.map_or(elapsed_ms, |totals| totals.duration_ms) as f64 / 1000.0,
+        elapsed_s: elapsed_ms as f64 / 1000.0,
+        started_at: text::timestamp(started_at),
+        output_path: archive.path().display().to_string(),
+        unknown: Default::default(),
     };
-    for (kind, name) in COUNT_NAMES.into_iter().enumerate() {
-        report[name] = totals.map(|totals| totals.counts[kind]).into();
-    }
-    let unsaved = archive.finish(&mut report).err();
+    let unsaved = archive.finish(&report).err();
     Ok((report, unsaved))
 }
 
