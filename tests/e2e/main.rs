@@ -30,6 +30,7 @@ mod scripts;
 mod seeing;
 mod skills;
 mod state;
+mod stored_formats;
 mod support;
 mod test_runners;
 mod test_runs;

@@ -29,7 +29,7 @@ mod keys;
 #[allow(dead_code)]
 #[path = "../../../src/limits.rs"]
 mod limits;
-#[allow(dead_code)]
+#[allow(dead_code, unused_imports)]
 #[path = "../../../src/workbench/suite/summary/mod.rs"]
 mod summary;
 #[allow(dead_code, unused_imports)]
