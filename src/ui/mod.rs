@@ -4,6 +4,7 @@ mod colour;
 mod dialog;
 mod document;
 mod keys;
+mod listing;
 mod pager;
 mod picker;
 mod preview;

@@ -2,24 +2,22 @@
 
 use std::os::fd::AsFd;
 
-use super::colour::state_colour;
 use super::keys::{self, ENTER, ESC, Key};
+use super::listing::{Listing, title};
 use super::preview::Preview;
 use super::roster::Roster;
-use super::screen::{self, Screen, fit, styled};
+use super::screen::{self, Screen, styled};
 use super::viewer::Viewer;
 use super::{dialog, pager};
 use crate::client::Action;
 use crate::error::Result;
-use crate::protocol::{Info, Status};
+use crate::protocol::Info;
 use crate::session::{self, Command, READ_ONLY};
 use crate::sys::clock;
 use crate::text;
 
 /// With fewer rows, the list has them all.
 const LEAST_ROWS_FOR_PREVIEW: usize = 9;
-/// The pointer, the number and the attention mark, before a name.
-const MARGIN: usize = 6;
 const HINTS: [&str; 3] = [
     "Enter attach  / filter  c shell  s stop  r restart  x remove  ? help  q quit",
     "Enter attach  / filter  ? help  q quit",
@@ -92,7 +90,8 @@ pub fn pick(screen: &mut Screen, viewer: &Viewer, message: Option<String>) -> Re
         }
         picker.follow_selection()?;
         picker.draw(screen);
-        let (roster, preview) = (&picker.roster, picker.preview.as_ref());
+        let roster = &picker.roster;
+        let preview = picker.preview.as_ref();
         let clients = roster.client.iter().chain(preview.map(|preview| &preview.client));
         let deadline = roster.deadline().into_iter().chain(preview.and_then(|it| it.due)).min();
         screen.wait(&clients.map(AsFd::as_fd).collect::<Vec<_>>(), deadline)?;
@@ -104,16 +103,13 @@ impl Picker<'_> {
         self.listed.get(self.row).map(|&place| &self.roster.infos[place])
     }
 
-    fn title(&self, info: &Info) -> String {
-        let title = info.title.clone().filter(|title| !title.is_empty());
-        title.or(info.description.clone()).unwrap_or_else(|| info.command_line())
-    }
-
     fn relist(&mut self) {
-        let (infos, filter) = (&self.roster.infos, self.filter.to_lowercase());
+        let infos = &self.roster.infos;
+        let filter = self.filter.to_lowercase();
         let passes = |info: &Info| {
-            let (state, command) = (info.status().to_string(), info.command_line());
-            let about = [&info.name, &state, &self.title(info), &command, &*info.workdir.text()];
+            let state = info.status().to_string();
+            let command = info.command_line();
+            let about = [&info.name, &state, &title(info), &command, &*info.workdir.text()];
             let about = about.join(" ").to_lowercase();
             filter.split(' ').all(|word| about.contains(word))
         };
@@ -216,13 +212,16 @@ impl Picker<'_> {
     }
 
     fn draw(&mut self, screen: &mut Screen) {
-        let (cols, height) = (screen.cols, self.list_height(screen.rows));
+        let cols = screen.cols;
+        let height = self.list_height(screen.rows);
         self.top = self.top.clamp((self.row + 1).saturating_sub(height), self.row);
         self.top = self.top.min(self.listed.len().saturating_sub(height));
         let mut rows = if self.roster.infos.is_empty() {
             self.welcome(cols)
         } else {
-            self.table(cols, height)
+            let infos = &self.roster.infos;
+            Listing { infos, listed: &self.listed, selected: self.row, top: self.top, height }
+                .rows(cols)
         };
         if screen.rows < 3 && rows.len() > 1 {
             rows.remove(0);
@@ -246,7 +245,8 @@ impl Picker<'_> {
                     let room = cols - col;
                     footer += &styled("2", &format!("{FILTER_HINT:>room$}"), room);
                 }
-                return screen.draw(rows, footer, Some((screen.rows - 1, col)));
+                screen.draw(rows, footer, Some((screen.rows - 1, col)));
+                return;
             }
             _ if !self.filter.is_empty() => format!("/{}  Esc shows all  q quit", self.filter),
             _ if self.roster.infos.is_empty() => "c shell  q quit".into(),
@@ -268,58 +268,5 @@ impl Picker<'_> {
             page += &format!("Inside, {prefix} d leaves it running and {prefix} ? lists the keys.");
         }
         page.lines().map(|line| styled("0", &format!(" {line}"), cols)).collect()
-    }
-
-    /// The headings and the rows in view. As it narrows, titles give way first and then names.
-    fn table(&self, cols: usize, height: usize) -> Vec<String> {
-        let infos = &self.roster.infos;
-        // Attention has a mark of its own here.
-        let state = |info: &Info| Status { attention: false, ..info.status() }.to_string();
-        let (mut name_cols, mut state_cols) = (4, 7);
-        for &place in &self.listed {
-            name_cols = name_cols.max(text::width(&text::inert(&infos[place].name)));
-            state_cols = state_cols.max(state(&infos[place]).len());
-        }
-        let state_cols = state_cols.min((cols / 4).max(7));
-        let name_cols = name_cols.min(cols.saturating_sub(MARGIN + state_cols + 7).max(10));
-        let line = |cells: [&str; 5], style: &str, state_style: &str| {
-            let [margin, name, state, age, title] = cells;
-            let pieces = [
-                (format!("{margin:MARGIN$}{}  ", fit(name, name_cols)), style),
-                (fit(state, state_cols), state_style),
-                (format!("  {age:>3}  {title}"), style),
-            ];
-            let (mut line, mut room) = (String::new(), cols);
-            for (at, (piece, style)) in pieces.iter().enumerate() {
-                let width = if at == 2 { room } else { room.min(text::width(piece)) };
-                line += &styled(style, &fit(piece.trim_end(), width), width);
-                room -= width;
-            }
-            line
-        };
-        let mut rows = vec![line(["", "NAME", "STATE", "AGE", "TITLE"], "1", "1")];
-        for (row, &place) in self.listed.iter().enumerate().skip(self.top).take(height) {
-            let (info, is_selected) = (&infos[place], row == self.row);
-            let margin = format!(
-                "{} {} {}",
-                if is_selected { '>' } else { ' ' },
-                char::from_digit(place as u32, 10).unwrap_or(' '),
-                if info.attention { '!' } else { ' ' },
-            );
-            let age = info.age_s.map_or("-".into(), text::age);
-            let (style, state_style) = match is_selected {
-                true => ("7", "7"),
-                false => (if info.attention { "1" } else { "0" }, state_colour(info)),
-            };
-            rows.push(line(
-                [&margin, &info.name, &state(info), &age, &self.title(info)],
-                style,
-                state_style,
-            ));
-        }
-        if self.listed.is_empty() {
-            rows.push(styled("2", "      Nothing matches; Esc shows all.", cols));
-        }
-        rows
     }
 }
