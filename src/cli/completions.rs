@@ -89,9 +89,10 @@ fn completions(args: &Args) -> Result<u8> {
         let message = format!("there are no completions for '{}'", words.join(" "));
         return Err(Error::usage(message).next("give bash, zsh or fish"));
     };
-    match args.json() {
-        true => output::json(&json!({ "shell": shell, "script": script }))?,
-        false => output::print(script)?,
+    if args.json() {
+        output::json(&json!({ "shell": shell, "script": script }))?;
+    } else {
+        output::print(script)?;
     }
     Ok(0)
 }

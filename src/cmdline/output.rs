@@ -42,7 +42,7 @@ pub fn json(value: &impl Serialize) -> Result<()> {
     print(line)
 }
 
-/// One line for a person, on stderr.
+/// One line for a person, on stderr. If that fails, there is nowhere to say so.
 pub fn note(message: &str) {
     _ = writeln!(io::stderr(), "harness: {}", text::inert(&point_at_host(message)));
 }
@@ -52,10 +52,11 @@ pub fn report(error: &Error, as_json: bool) {
         return;
     }
     if as_json {
-        let (code, message, next) = (error.code, &error.message, &error.next);
-        let next = next.as_deref().map(point_at_host);
+        let next = error.next.as_deref().map(point_at_host);
         // There is nowhere left to tell of a failure to print this.
-        _ = json(&json!({ "error": { "code": code, "message": message, "next": next } }));
+        _ = json(
+            &json!({ "error": { "code": error.code, "message": error.message, "next": next } }),
+        );
         return;
     }
     note(&error.message);

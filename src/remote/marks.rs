@@ -42,7 +42,8 @@ impl Reader {
     }
 
     pub fn read(&mut self, bytes: &[u8]) -> Vec<Piece> {
-        let (mut pieces, mut text) = (Vec::new(), Vec::with_capacity(bytes.len()));
+        let mut pieces = Vec::new();
+        let mut text = Vec::with_capacity(bytes.len());
         for &byte in bytes {
             let word = self.held.get(self.opening.len()..);
             match word {
@@ -83,7 +84,8 @@ mod tests {
         let other = format!("\x1e\x1eab{}\x1e", finished("abd", 1));
         let stream = format!("hi{}{other}{}", began("abc"), finished("abc", 255));
         for size in 1..=stream.len() {
-            let (mut reader, mut seen) = (Reader::new("abc"), String::new());
+            let mut reader = Reader::new("abc");
+            let mut seen = String::new();
             for piece in stream.as_bytes().chunks(size).flat_map(|bytes| reader.read(bytes)) {
                 seen += &match piece {
                     Piece::Text(text) => String::from_utf8(text).unwrap(),

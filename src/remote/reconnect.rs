@@ -32,7 +32,8 @@ struct Notice {
 impl Notice {
     fn show(&mut self, host: &str, reason: &str, plan: &str) {
         let enter = if std::mem::replace(&mut self.is_shown, true) { "" } else { "\x1b[?1049h" };
-        let (host, reason) = (inert(host), inert(reason));
+        let host = inert(host);
+        let reason = inert(reason);
         _ = output::print(format!(
             "{enter}\x1b[2H\x1b[J\x1b[H\x1b[2Kharness: lost the connection to {host}\r\n  {reason}\r\n\n\
              {plan} Ctrl-C gives up, and leaves the program running.\r\n"

@@ -76,6 +76,7 @@ impl<F: FnMut()> Relay<F> {
         // Until the login is done, ssh may have something that the user must act on. Later, its
         // remarks would land in the middle of the program's screen.
         if !self.has_terminal || !self.began && self.told.is_none() {
+            // A closed stderr must not end the command.
             _ = stderr().write_all(bytes);
         }
         Ok(())

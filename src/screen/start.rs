@@ -80,7 +80,8 @@ fn start(call: &Call, settings: &Settings, attaches: bool) -> Result<(Client, St
         words.insert(0, Bytes::of(format!("TERM={term}")));
         words.insert(0, Bytes::of("env"));
     }
-    let (failed, next) = (|| "cannot use the current folder".into(), "change to one that exists");
+    let failed = || "cannot use the current folder".into();
+    let next = "change to one that exists";
     std::env::current_dir().or_next(Code::SpawnFailed, failed, next)?;
     let mut request = client::scratch_run(GENERIC, words, settings);
     request.definition.name = flags.name.clone();

@@ -168,12 +168,13 @@ impl Pager {
 
     fn selection(&self) -> Option<Range<usize>> {
         let (anchor, whole_lines) = self.anchor?;
-        let (first, last) = (anchor.min(self.cursor), anchor.max(self.cursor));
+        let first = anchor.min(self.cursor);
+        let last = anchor.max(self.cursor);
         let line_end = self.document.line_at(last).end;
-        Some(match whole_lines {
-            true => self.document.line_at(first).start..line_end,
-            false => first..self.after(last).min(line_end),
-        })
+        if whole_lines {
+            return Some(self.document.line_at(first).start..line_end);
+        }
+        Some(first..self.after(last).min(line_end))
     }
 
     fn take(&mut self, key: Key) -> Option<Action> {
@@ -184,8 +185,10 @@ impl Pager {
             return None;
         }
         let count = self.count.take();
-        let (times, page) = (count.unwrap_or(1) as isize, self.height as isize);
-        let (line, selecting) = (self.document.line_at(self.cursor), self.anchor.is_some());
+        let times = count.unwrap_or(1) as isize;
+        let page = self.height as isize;
+        let line = self.document.line_at(self.cursor);
+        let selecting = self.anchor.is_some();
         let last = self.before(line.end).max(line.start);
         match key {
             Char('0') if count.is_none() => self.go_to(line.start),
@@ -273,7 +276,8 @@ impl Pager {
             self.message = Some("no search yet; / starts one".into());
             return;
         };
-        let (backward, mut at) = (search.backward != reversed, self.cursor);
+        let backward = search.backward != reversed;
+        let mut at = self.cursor;
         for _ in 0..times {
             let Some(found) = search.next(&self.document, at, backward) else {
                 self.message = Some("not found".into());
@@ -309,7 +313,8 @@ impl Pager {
         let rows = shown.iter().map(render).collect();
         if let Some((sign, pattern)) = &self.typing {
             let (footer, col) = screen::prompt(*sign, pattern, self.cols);
-            return screen.draw(rows, footer, Some((screen.rows - 1, col)));
+            screen.draw(rows, footer, Some((screen.rows - 1, col)));
+            return;
         }
         let row = self.row_of(self.cursor);
         let hint = self.message.as_deref().unwrap_or(match self.anchor {

@@ -22,7 +22,8 @@ impl Search {
 
     /// The matches in all the lines that a range touches.
     pub fn matches(&self, document: &Document, range: Range<usize>) -> Vec<Range<usize>> {
-        let (mut start, mut found) = (document.line_at(range.start).start, Vec::new());
+        let mut start = document.line_at(range.start).start;
+        let mut found = Vec::new();
         while start <= range.end {
             let line = document.line_at(start);
             for it in self.regex.find_iter(&document.text[line.clone()]) {
@@ -35,22 +36,26 @@ impl Search {
 
     /// The start of the nearest match after an offset, or before it. It goes round at the ends.
     pub fn next(&self, document: &Document, from: usize, backward: bool) -> Option<usize> {
-        let (home, length) = (document.line_at(from), document.text.len());
-        let (mut line, mut has_left) = (home.clone(), false);
+        let home = document.line_at(from);
+        let length = document.text.len();
+        let mut line = home.clone();
+        let mut has_left = false;
         loop {
             let found = self.matches(document, line.clone());
             let mut starts = found.iter().map(|range| range.start);
-            let nearest = match backward {
-                true => starts.rfind(|&at| has_left || at < from),
-                false => starts.find(|&at| has_left || at > from),
+            let nearest = if backward {
+                starts.rfind(|&at| has_left || at < from)
+            } else {
+                starts.find(|&at| has_left || at > from)
             };
             if nearest.is_some() || has_left && line == home {
                 return nearest;
             }
             has_left = true;
-            line = document.line_at(match backward {
-                true => line.start.checked_sub(1).unwrap_or(length),
-                false => (line.end + 1) % (length + 1),
+            line = document.line_at(if backward {
+                line.start.checked_sub(1).unwrap_or(length)
+            } else {
+                (line.end + 1) % (length + 1)
             });
         }
     }

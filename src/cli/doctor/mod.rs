@@ -88,7 +88,8 @@ fn socket(paths: &Paths) -> Result<Finding> {
     paths.check_socket_folder()?;
     paths::check_private(&paths.root)?;
     check_writable(&paths.root, "set HARNESS_TMPDIR to a folder that you can write to")?;
-    let (shown, next) = (paths.socket.display(), "set HARNESS_SOCKET to another path");
+    let shown = paths.socket.display();
+    let next = "set HARNESS_SOCKET to another path";
     match paths.socket.symlink_metadata() {
         Ok(found) if found.file_type().is_socket() || found.is_symlink() => {}
         Ok(_) => {
