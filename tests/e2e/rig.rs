@@ -16,7 +16,8 @@ mod signals {
         SigSet::all().thread_block().unwrap();
         let report = || {
             let mut command = host.program("grep");
-            command.args(["-cE", r"^Sig(Blk|Ign):\s0+$", "/proc/self/status"]);
+            // glibc keeps signals 32 and 33 for itself, and its `posix_spawn` leaves them ignored.
+            command.args(["-cE", r"^Sig(Blk|Ign):\s0{7}[01][08]0{7}$", "/proc/self/status"]);
             command
         };
         assert_eq!(Outcome::of(&mut report()).stdout, "2\n");
