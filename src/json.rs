@@ -1,44 +1,8 @@
 //! Reading typed data from JSON that someone else wrote.
 
-use serde::Serialize;
 use serde::de::{DeserializeOwned, Error as _};
-use serde_json::{Error, Map, Value};
+use serde_json::{Error, Value};
 use serde_path_to_error::Segment;
-
-/// A JSON object from literal keys and serialisable values.
-macro_rules! object {
-    ($($key:literal: $value:expr),* $(,)?) => {
-        $crate::json::object_of(&[$(($key, &$value)),*])
-    };
-}
-pub(crate) use object;
-
-pub trait ToJson {
-    fn to_json(&self) -> Value;
-}
-
-impl<T: Serialize> ToJson for T {
-    /// Our types hold only what JSON can say.
-    fn to_json(&self) -> Value {
-        serde_json::to_value(self).unwrap_or_default()
-    }
-}
-
-pub fn object_of(fields: &[(&str, &dyn ToJson)]) -> Value {
-    let mut object = Map::new();
-    for (key, value) in fields {
-        object.insert((*key).into(), value.to_json());
-    }
-    object.into()
-}
-
-pub fn parse(text: &[u8]) -> Result<Value, Error> {
-    serde_json::from_slice(text)
-}
-
-pub fn from_text<T: DeserializeOwned>(text: &[u8]) -> Result<T, Error> {
-    read(&parse(text)?)
-}
 
 /// A field that is null counts as absent, and an unknown one is ignored. An error names its field.
 pub fn read<T: DeserializeOwned>(value: &Value) -> Result<T, Error> {
@@ -83,7 +47,8 @@ fn in_plain_words(message: String) -> String {
 
 #[cfg(test)]
 mod tests {
-    use serde::Deserialize;
+    use serde::{Deserialize, Serialize};
+    use serde_json::json;
 
     use super::*;
 
@@ -111,7 +76,7 @@ mod tests {
     fn what_serde_json_writes_is_read_back() {
         let shapes = vec![Shape::Point, Shape::Line(-1), Shape::Box { sides: (2, 3) }];
         let sample = Sample { needed: "é".into(), usual: 7, maybe: Some(1.5), shapes };
-        assert_eq!(read::<Sample>(&sample.to_json()).unwrap(), sample);
+        assert_eq!(read::<Sample>(&json!(sample)).unwrap(), sample);
     }
 
     #[test]
@@ -123,23 +88,22 @@ mod tests {
             b: u16,
             c: u16,
         }
-        let Three { a, b, c } = read(&object! { "c": 300, "a": 100, "b": 200 }).unwrap();
+        let Three { a, b, c } = read(&json!({ "c": 300, "a": 100, "b": 200 })).unwrap();
         assert_eq!([a, b, c], [100, 200, 300]);
     }
 
     #[test]
     fn absent_fields_have_defaults_and_mistakes_name_their_field() {
-        let least = read::<Sample>(&object! { "needed": "", "maybe": 2, "unknown": [1] });
+        let least = read::<Sample>(&json!({ "needed": "", "maybe": 2, "unknown": [1] }));
         assert_eq!(least.unwrap(), Sample { maybe: Some(2.0), ..Sample::default() });
         let complaint = |value| read::<Sample>(&value).unwrap_err().to_string();
-        assert_eq!(complaint(object! { "usual": 1 }), "needed is missing");
+        assert_eq!(complaint(json!({ "usual": 1 })), "needed is missing");
         assert_eq!(
-            complaint(object! { "needed": "", "usual": "x" }),
+            complaint(json!({ "needed": "", "usual": "x" })),
             "usual: expected a whole number"
         );
         assert!(
-            complaint(object! { "needed": "", "usual": 70_000 })
-                .starts_with("usual: invalid value")
+            complaint(json!({ "needed": "", "usual": 70_000 })).starts_with("usual: invalid value")
         );
     }
 }

@@ -44,6 +44,13 @@ pub fn cut(text: &str, cols: usize) -> String {
     kept.chain((cols > 0).then_some('…')).collect()
 }
 
+/// Exactly `cols` columns of inert text.
+pub fn fit(text: &str, cols: usize) -> String {
+    let text = cut(&inert(text), cols);
+    let padding = " ".repeat(cols.saturating_sub(width(&text)));
+    text + &padding
+}
+
 /// One word for a POSIX shell, quoted only if it must be, since people read it.
 ///
 /// The crates for this also quote `a=b`, and either quote `é` or leave `!` and `{a,b}` bare.

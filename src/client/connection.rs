@@ -4,8 +4,6 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::net::UnixStream;
 
-use serde::Serialize;
-
 use super::response::{Answer, Response};
 use crate::config::paths::Paths;
 use crate::config::socket;
@@ -14,7 +12,7 @@ use crate::limits::FRAME_BYTES;
 use crate::protocol::frame::{self, Decoder, Frame, Kind};
 use crate::protocol::request::{List, Logs};
 use crate::protocol::{
-    Attach, ClientHello, Close, Info, Operation, PROTO_VERSION, ServerHello, same_major,
+    Attach, ClientHello, Close, Info, Operation, PROTO_VERSION, ServerHello, payload, same_major,
 };
 use crate::sys::tty::RawTty;
 use crate::sys::{self, fd};
@@ -113,17 +111,9 @@ impl Client {
 
     /// Sends a request without waiting for its answer. Returns its id.
     pub fn request<O: Operation>(&mut self, operation: &O) -> Result<u64> {
-        #[derive(Serialize)]
-        struct Envelope<'a, O> {
-            id: u64,
-            op: &'static str,
-            #[serde(flatten)]
-            fields: &'a O,
-        }
         self.last_id += 1;
-        let message = Envelope { id: self.last_id, op: O::OP, fields: operation };
-        self.send_frame(Kind::Request, &frame::to_json(&message))?;
-        Ok(message.id)
+        self.send_frame(Kind::Request, &payload::request(self.last_id, operation))?;
+        Ok(self.last_id)
     }
 
     /// Waits for the next frame.

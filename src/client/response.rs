@@ -1,11 +1,11 @@
 //! What the server sends back for a request, read as its operation's reply.
 
-use serde::Deserialize;
 use serde_json::Value;
 
 use crate::error::Result;
 use crate::protocol::Operation;
 use crate::protocol::frame::{self, Frame, Kind};
+use crate::protocol::payload::Answered;
 
 /// A reply, beside the JSON that it was read from.
 pub struct Answer<T> {
@@ -21,13 +21,6 @@ pub struct Response {
     pub outcome: Result<Value>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Envelope {
-    id: Option<u64>,
-    data: Value,
-}
-
 impl Response {
     /// `None` for a frame that answers no request, such as an event.
     pub fn of(frame: &Frame) -> Result<Option<Self>> {
@@ -37,7 +30,7 @@ impl Response {
         let message = frame.value()?;
         let refusal = if frame.kind == Kind::Error { Some(frame::read(&message)?) } else { None };
         // Not `frame::read`, which would drop the nulls that `--json` prints.
-        let Envelope { id, data } = serde_json::from_value(message).map_err(frame::bad_json)?;
+        let Answered { id, data } = serde_json::from_value(message).map_err(frame::bad_json)?;
         Ok(Some(Self { id, outcome: refusal.map_or(Ok(data), Err) }))
     }
 

@@ -4,6 +4,7 @@
 //! commands one starts a server, its faults are told to a user, and no one waits for a socket.
 
 use std::os::fd::AsRawFd;
+use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
@@ -14,7 +15,6 @@ use super::connection::{Client, Wants};
 use crate::config::paths::Paths;
 use crate::config::socket::{self, CLAIM_VARIABLE};
 use crate::error::{Code, Context, Error, Result};
-use crate::sys::fd::Fd;
 use crate::sys::{account, process};
 
 /// How long the lock may be held with no server to show for it: one is starting or leaving.
@@ -47,7 +47,7 @@ pub fn connect_or_start(paths: &Paths, wants: Wants) -> Result<Client> {
 }
 
 /// Returns the new server's first connection.
-fn start(paths: &Paths, lock: Fd) -> Result<UnixStream> {
+fn start(paths: &Paths, lock: OwnedFd) -> Result<UnixStream> {
     let listener = socket::listen(paths)?;
     // By its own name, so that it does not die with a `pkill -f` of the first program.
     let mut command = Command::new(own_binary()?);

@@ -69,7 +69,7 @@ impl Tty {
     /// Waits out a stalled link, unless a signal asks for something more urgent than a redraw.
     pub fn write_patiently(&mut self, mut bytes: &[u8]) {
         while let Some(raw) = self.raw.as_ref().filter(|_| !self.is_dead && !bytes.is_empty()) {
-            match raw.fd.write(bytes) {
+            match fd::write(&raw.fd, bytes) {
                 Ok(count) => bytes = &bytes[count..],
                 Err(error) if error.kind() != ErrorKind::WouldBlock => self.is_dead = true,
                 Err(_) if self.caught.iter().any(|&signal| signal != SIGWINCH) => {
@@ -98,7 +98,7 @@ impl Tty {
         let watched = [&[raw.fd.as_fd(), self.signals.as_fd()], others].concat();
         if self.caught.is_empty() && fd::wait_readable(&watched, timeout_ms)[0] {
             let mut buffer = [0; 4096];
-            match raw.fd.read(&mut buffer) {
+            match fd::read(&raw.fd, &mut buffer) {
                 Ok(count @ 1..) => self.unread.extend_from_slice(&buffer[..count]),
                 Err(error) if error.kind() == ErrorKind::WouldBlock => {}
                 _ => self.caught.push(SIGHUP),

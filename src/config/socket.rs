@@ -1,12 +1,13 @@
 //! Finding the server on a socket, and claiming the socket for a new one.
 
 use std::io::{self, ErrorKind};
+use std::os::fd::OwnedFd;
 use std::os::unix::fs::FileTypeExt;
 use std::os::unix::net::{SocketAddr, UnixStream};
 
 use super::paths::Paths;
 use crate::error::{Code, Context, Error, Result};
-use crate::sys::fd::{self, Fd};
+use crate::sys::fd;
 use crate::sys::{account, socket};
 
 /// Tells a server that was started for a client which descriptors are its socket and its lock.
@@ -41,7 +42,7 @@ pub fn connect(paths: &Paths) -> Result<Option<UnixStream>> {
 }
 
 /// Takes the lock that one server at a time holds; `None` if another has it.
-pub fn lock(paths: &Paths) -> Result<Option<Fd>> {
+pub fn lock(paths: &Paths) -> Result<Option<OwnedFd>> {
     let lock = paths.open_lock()?;
     let failed = || format!("cannot lock {}", paths.socket.display());
     let next = "set HARNESS_SOCKET to a path on a local file system";
@@ -49,7 +50,7 @@ pub fn lock(paths: &Paths) -> Result<Option<Fd>> {
 }
 
 /// Listens on the path, in place of any socket that a dead server left. The caller holds the lock.
-pub fn listen(paths: &Paths) -> Result<Fd> {
+pub fn listen(paths: &Paths) -> Result<OwnedFd> {
     let path = &paths.socket;
     let bind = || {
         if let Ok(found) = path.symlink_metadata() {

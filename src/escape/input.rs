@@ -3,14 +3,12 @@
 //! This is not the grammar of output: ESC before a key is Alt, `ESC O` takes one more byte, an
 //! old-style mouse report ends in three raw bytes, and a paste hides everything up to its end.
 
-use serde::{Deserialize, Serialize};
-
 use super::ascii::BEL;
 pub use super::ascii::ESC;
 
 const PASTE_END: &[u8] = b"\x1b[201~";
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Position {
     #[default]
     Ground,

@@ -110,3 +110,9 @@ pub struct Close {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub trail: Option<Trail>,
 }
+
+impl Close {
+    pub fn because(reason: Reason) -> Self {
+        Self { reason, ..Self::default() }
+    }
+}

@@ -1,7 +1,7 @@
 //! A frame is a big-endian u32 length, a type byte and a payload. The length counts the type byte.
 
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::error::{Code, Error, Result};
@@ -37,7 +37,7 @@ pub struct Frame {
 impl Frame {
     pub fn value(&self) -> Result<Value> {
         check_size(&self.payload)?;
-        json::parse(&self.payload).map_err(bad_json)
+        serde_json::from_slice(&self.payload).map_err(bad_json)
     }
 
     pub fn json<T: DeserializeOwned>(&self) -> Result<T> {
@@ -64,7 +64,7 @@ pub fn to_json(message: &impl Serialize) -> Vec<u8> {
 }
 
 /// Gathers frames from bytes as they come. It takes room only for what has arrived.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default)]
 pub struct Decoder {
     bytes: Vec<u8>,
     start: usize,
@@ -76,13 +76,18 @@ impl Decoder {
         self.bytes.extend_from_slice(bytes);
     }
 
+    /// What has come, and is not part of a frame that was popped.
+    pub fn unread(&self) -> &[u8] {
+        &self.bytes[self.start..]
+    }
+
     pub fn held(&self) -> usize {
-        self.bytes.len() - self.start
+        self.unread().len()
     }
 
     /// After an error the stream cannot be followed any further.
     pub fn pop(&mut self) -> Result<Option<Frame>> {
-        let Some((&length, rest)) = self.bytes[self.start..].split_first_chunk() else {
+        let Some((&length, rest)) = self.unread().split_first_chunk() else {
             return Ok(None);
         };
         let length = u32::from_be_bytes(length) as usize;
@@ -114,7 +119,10 @@ fn check_size(json: &[u8]) -> Result<()> {
             b'\\' => escaped = true,
             b'"' => in_string = !in_string,
             b',' if !in_string => values += 1,
-            b'[' | b'{' if !in_string => (depth, values) = (depth + 1, values + 16),
+            b'[' | b'{' if !in_string => {
+                depth += 1;
+                values += 16;
+            }
             b']' | b'}' if !in_string => depth = depth.saturating_sub(1),
             _ => continue,
         }

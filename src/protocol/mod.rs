@@ -8,6 +8,7 @@ pub mod frame;
 mod hello;
 mod info;
 pub mod key;
+pub mod payload;
 pub mod reply;
 pub mod request;
 

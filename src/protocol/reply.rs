@@ -11,6 +11,7 @@ use crate::error::Error;
 #[serde(untagged)]
 pub enum Reply {
     Started(Started),
+    Attached(Attached),
     Listed(Listed),
     Described(Described),
     Settled(Settled),
@@ -31,6 +32,12 @@ pub struct Started {
     pub name: String,
     pub harness_info: Info,
     pub reused: bool,
+}
+
+/// The answer to an attach frame.
+#[derive(Clone, Serialize)]
+pub struct Attached {
+    pub name: String,
 }
 
 #[derive(Clone)]

@@ -19,8 +19,9 @@ pub trait Operation: Serialize {
 
 macro_rules! operations {
     ($($op:literal: $name:ident -> $reply:ty,)*) => {
+        #[expect(clippy::large_enum_variant, reason = "one is held at a time")]
         pub enum Request {
-            $($name(Box<$name>),)*
+            $($name($name),)*
         }
 
         $(impl Operation for $name {

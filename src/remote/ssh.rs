@@ -1,6 +1,7 @@
 //! One run of `ssh`: its options, passing its output on, and how it ended.
 
 use std::io::ErrorKind;
+use std::os::fd::OwnedFd;
 use std::os::fd::{AsFd, BorrowedFd};
 use std::process::{Child, Command, Stdio};
 
@@ -14,7 +15,7 @@ use super::relay::Relay;
 use crate::client::Signals;
 use crate::cmdline::output;
 use crate::error::{Code, Context, Result};
-use crate::sys::fd::{self, Fd};
+use crate::sys::fd;
 use crate::sys::process;
 use crate::sys::tty::SavedModes;
 
@@ -102,7 +103,8 @@ impl<'a> Ssh<'a> {
     }
 
     fn follow(&mut self, child: &mut Child, relay: &mut Relay<impl FnMut()>) -> Result<Outcome> {
-        let mut pipes = [child.stderr.take().map(Fd::from), child.stdout.take().map(Fd::from)];
+        let mut pipes =
+            [child.stderr.take().map(OwnedFd::from), child.stdout.take().map(OwnedFd::from)];
         for pipe in pipes.iter().flatten() {
             fd::set_nonblocking(pipe, true)
                 .context(Code::Internal, || "cannot read from ssh".into())?;
@@ -117,7 +119,7 @@ impl<'a> Ssh<'a> {
             let status = child.try_wait().context(Code::Internal, || "lost ssh".into())?;
             let mut is_idle = true;
             for (pipe, is_stdout) in pipes.iter_mut().zip([false, true]) {
-                match pipe.as_ref().map(|pipe| pipe.read(&mut buffer)) {
+                match pipe.as_ref().map(|pipe| fd::read(pipe, &mut buffer)) {
                     Some(Ok(count @ 1..)) => {
                         is_idle = false;
                         relay.pass(&buffer[..count], is_stdout)?;
@@ -134,7 +136,7 @@ impl<'a> Ssh<'a> {
                 }
                 None => {
                     let mut watched = vec![self.signal_fd()];
-                    watched.extend(pipes.iter().flatten().map(Fd::as_fd));
+                    watched.extend(pipes.iter().flatten().map(OwnedFd::as_fd));
                     fd::wait_readable(&watched, None);
                 }
             }

@@ -1,95 +1,103 @@
-//! `scratch_run`: a harness with a minted name, which nothing on disk ever mentions.
+//! Starting a scratchpad: a harness with a minted name, which nothing on disk ever mentions.
 
-use serde_json::Value;
-
-use super::fields::Request;
-use super::harness::{Harness, Provenance, Standing};
-use super::hub::{Asker, Hub};
-use super::launch::Inheritance;
-use super::{Server, folders};
-use crate::config::definition::Definition;
+use super::harness::registry::NewHarness;
+use super::harness::{Environment, Harness, Owner, Registration};
+use super::parts::Server;
+use super::reactor::{ConnectionId, HarnessId};
+use super::services::Services;
+use super::storage::folders;
+use crate::config::bytes::Bytes;
 use crate::error::{Code, Error, Result};
-use crate::json::object;
-use crate::protocol::frame;
+use crate::protocol::reply::Started;
+use crate::protocol::request::ScratchRun;
 use crate::supervisor::lifecycle::Event;
 use crate::supervisor::names;
+use crate::sys::random;
 use crate::terminal::Terminal;
+use crate::text;
 
-impl Server {
-    pub(super) fn scratch_run(
-        &mut self,
-        asker: &Asker,
-        request: &Request,
-        message: &Value,
-    ) -> Result<Value> {
-        let mut definition: Definition =
-            frame::read(message).map_err(|error| error.code(Code::InvalidProject))?;
-        definition.check().map_err(|flaw| flaw.error)?;
-        definition.restart = Some("no".into());
-        definition.stop_signal.get_or_insert_with(|| "HUP".into());
-        let label = definition.name.take().filter(|name| !name.is_empty());
-        let slug =
-            label.as_deref().map_or_else(|| names::slug_of(&definition.argv()), names::clean);
-
-        let is_wanted = |harness: &Harness| {
-            harness.is_scratch() && harness.is_running() && names::slug_in(harness.name()) == slug
-        };
-        let reused = request.reuse.then(|| self.ids(is_wanted).pop()).flatten();
-        let id = match reused {
-            Some(id) => id,
-            None => {
-                self.check_room(1)?;
-                let name = names::mint(&slug, super::random(), |name| self.named(name).is_some());
-                let umask = request.umask.unwrap_or(self.core.umask);
-                let inheritance = match &request.env {
-                    Some(variables) => Inheritance::of_caller(variables, umask),
-                    None => Inheritance::of_server(umask),
-                };
-                let scrollback = request.scrollback.unwrap_or(self.core.durable.scrollback);
-                let terminal = Terminal::new(
-                    request.cols.unwrap_or(80),
-                    request.rows.unwrap_or(24),
-                    scrollback,
+/// `connection` is the one that the request's `attach` and `pipe` speak of.
+pub fn run(server: &mut Server, connection: ConnectionId, request: &ScratchRun) -> Result<Started> {
+    request.definition.check().map_err(|flaw| flaw.error)?;
+    let label = request.definition.name.as_deref().filter(|name| !name.is_empty());
+    let slug = label.map_or_else(|| names::slug_of(&request.definition.argv()), names::clean);
+    let is_reusable =
+        |it: &Harness| it.is_scratch() && it.is_running() && names::slug_in(it.name()) == slug;
+    let reused = if request.reuse { server.harnesses.ids(is_reusable).pop() } else { None };
+    let id = match reused {
+        Some(id) => id,
+        None => add(server, &slug, request)?,
+    };
+    server.harnesses.ask(id, &mut server.services, |harness, services| {
+        if reused.is_none() {
+            harness.label = label.map(|label| text::cut(label, 256));
+            if let Err(error) = start(harness, connection, request, services) {
+                harness.remove(0, services);
+                return Err(error);
+            }
+        }
+        if request.pipe {
+            if harness.console.piped_to.is_some() {
+                let message = format!("another `run --wait` has the output of {}", harness.name());
+                return Err(
+                    Error::new(Code::BadRequest, message).next("use `harness logs --follow`")
                 );
-                let harness =
-                    self.add(name, Provenance::Scratch, (definition, inheritance), terminal, None);
-                harness.label = label.map(|label| crate::text::cut(&label, 256));
-                harness.console.id
             }
-        };
-        self.ask_harness(id, |harness, hub| {
-            if reused.is_none() {
-                start(harness, asker, request, hub).inspect_err(|_| harness.remove(0, hub))?;
-            }
-            if request.pipe {
-                if harness.console.piped_to.is_some() {
-                    let message = format!("another `run --wait` has the output of {}", harness.name());
-                    return Err(Error::new(Code::BadRequest, message).next("use `harness logs --follow`"));
-                }
-                harness.console.piped_to = Some(asker.connection);
-            }
-            request.token.clone().into_iter().for_each(|token| harness.console.remember_token(token, None));
-            hub.link(asker.connection, id);
-            Ok(object! { "name": harness.name(), "harness_info": harness.info(hub.now), "reused": reused.is_some() })
-        })
-    }
+            harness.console.piped_to = Some(connection);
+        }
+        if let Some(token) = &request.token {
+            harness.console.remember_token(token.clone(), None);
+        }
+        services.clients.link(connection, id);
+        let harness_info = harness.info(services);
+        Ok(Started { name: harness.name().into(), harness_info, reused: reused.is_some() })
+    })
 }
 
-fn start(harness: &mut Harness, asker: &Asker, request: &Request, hub: &mut Hub) -> Result<()> {
+fn add(server: &mut Server, slug: &str, request: &ScratchRun) -> Result<HarnessId> {
+    let Server { harnesses, durable, services, .. } = server;
+    harnesses.check_room(1)?;
+    let name = names::mint(slug, random::number(), |name| harnesses.named(name).is_some());
+    let scratch_dir = durable.free_folder(&name, harnesses, &services.paths);
+    let mut definition = request.definition.clone();
+    definition.name = None;
+    definition.restart = Some("no".into());
+    definition.stop_signal.get_or_insert_with(|| "HUP".into());
     if request.in_scratch {
-        harness.definition.workdir = Some(harness.scratch_dir.clone());
+        definition.workdir = Some(Bytes::of(&scratch_dir));
     }
+    let umask = request.umask.unwrap_or(services.defaults.umask);
+    let environment = match &request.env {
+        Some(variables) => Environment::of_caller(variables, umask),
+        None => Environment::of_server(umask),
+    };
+    let scrollback = request.scrollback.unwrap_or(durable.scrollback);
+    let terminal =
+        Terminal::new(request.cols.unwrap_or(80), request.rows.unwrap_or(24), scrollback);
+    let owner = Owner::Scratch;
+    let new = NewHarness { name, owner, definition, environment, terminal, scratch_dir };
+    Ok(harnesses.add(new, services))
+}
+
+fn start(
+    harness: &mut Harness,
+    connection: ConnectionId,
+    request: &ScratchRun,
+    services: &mut Services,
+) -> Result<()> {
     if let Some(path) = &request.log {
-        harness.console.logs.open_user_log(path.path(), harness.console.id, hub)?;
+        harness.console.logs.open_user(path.path(), harness.id(), &services.reactor)?;
     }
-    if let Some(agent) = harness.inheritance.get("SSH_AUTH_SOCK") {
-        folders::link_agent(&hub.paths, harness.console.agent_link.path(), &[agent.as_ref()]);
+    if let Some(agent) = harness.environment.get("SSH_AUTH_SOCK") {
+        folders::link_agent(&services.paths, &harness.agent_link, &[agent.as_ref()]);
     }
-    harness.on(Event::Start, hub);
-    harness.failure.take().map_or(Ok(()), Err)?;
-    harness.console.held_for = request.attach.then_some(asker.connection);
+    harness.on(Event::Start, services);
+    if let Some(error) = harness.failure.take() {
+        return Err(error);
+    }
+    harness.console.held_for = request.attach.then_some(connection);
     if request.rm {
-        harness.standing = Standing::UntilExit;
+        harness.registration = Registration::UntilExit;
     }
     Ok(())
 }

@@ -1,10 +1,5 @@
 //! The commands, and the keys that give them.
 
-use crate::text;
-
-/// The notice for a command that a read-only viewer may not give.
-pub const READ_ONLY: &str = "this viewer is read-only";
-
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Command {
     Detach,
@@ -64,11 +59,6 @@ impl Command {
         }
         KEYS.iter().find(|(command, _)| *command == self).map(|(_, keys)| keys[0])
     }
-}
-
-/// Asks whether to do something to a harness. A long name leaves room for the rest.
-pub fn question(verb: &str, name: &str, cols: usize) -> String {
-    format!("{verb} {}? (y/n)", text::cut(name, cols.saturating_sub(verb.len() + 9)))
 }
 
 #[cfg(test)]

@@ -2,6 +2,8 @@
 
 mod command;
 mod navigation;
+mod words;
 
-pub use command::{Command, Page, READ_ONLY, Target, question};
+pub use command::{Command, Page, Target};
 pub use navigation::{Navigation, Window};
+pub use words::{READ_ONLY, question};

@@ -1,7 +1,5 @@
 //! What each event means for a harness. The caller owns the clock and the processes.
 
-use serde::{Deserialize, Serialize};
-
 use crate::config::definition::Restart;
 use crate::protocol::RunState;
 
@@ -15,7 +13,7 @@ const STEADY_MS: u64 = 300_000;
 /// How long a process may outlive SIGKILL before it is left behind. It may be another user's.
 const KILL_PATIENCE_MS: u64 = 5000;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Phase {
     #[default]
     Stopped,
@@ -69,15 +67,15 @@ pub struct Policy {
     pub delay_ms: u64,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub struct Lifecycle {
     pub phase: Phase,
     pub last_exit_code: Option<i32>,
     pub restart_count: u64,
-    started_ms: u64,
-    recent_exits: Vec<u64>,
+    pub started_ms: u64,
+    pub recent_exits: Vec<u64>,
     /// Restarts made with a back-off; above 0 the harness is flapping.
-    tries: u32,
+    pub tries: u32,
 }
 
 impl Lifecycle {
@@ -152,7 +150,8 @@ impl Lifecycle {
                 (self.after_exit(code, policy, now), None)
             }
             (Restarting { .. }, Event::Timer) if due => {
-                (self.restart_count, self.started_ms) = (self.restart_count + 1, now);
+                self.restart_count += 1;
+                self.started_ms = now;
                 (Running, Some(Spawn))
             }
             (Restarting { .. } | Failed, Event::Stop { .. }) => {
@@ -192,7 +191,8 @@ impl Lifecycle {
 
     fn start_afresh(&mut self, counts: bool, now: u64) -> (Phase, Option<Effect>) {
         self.recent_exits.clear();
-        (self.tries, self.started_ms) = (0, now);
+        self.tries = 0;
+        self.started_ms = now;
         self.restart_count += u64::from(counts);
         (Phase::Running, Some(Effect::Spawn))
     }

@@ -39,7 +39,6 @@ pub fn slug_in(name: &str) -> &str {
 }
 
 pub struct Candidate<'a> {
-    pub id: usize,
     pub name: &'a str,
     pub is_scratch: bool,
     pub label: Option<&'a str>,
@@ -58,6 +57,7 @@ pub enum Reading {
     Loose,
 }
 
+/// Returns the place among the candidates.
 pub fn resolve(name: &str, reading: Reading, all: &[Candidate]) -> Result<usize> {
     let by_slug =
         |c: &Candidate| c.is_scratch && (slug_in(c.name) == name || c.label == Some(name));
@@ -72,15 +72,14 @@ pub fn resolve(name: &str, reading: Reading, all: &[Candidate]) -> Result<usize>
     let rules: [&dyn Fn(&Candidate) -> bool; 4] =
         [&|c| c.name == name, &by_slug, &by_pid, &by_prefix];
     for (index, rule) in rules.into_iter().enumerate() {
-        let found: Vec<&Candidate> = all.iter().filter(|candidate| rule(candidate)).collect();
-        let running: Vec<&Candidate> =
-            found.iter().copied().filter(|found| found.running).collect();
+        let found: Vec<usize> = (0..all.len()).filter(|&at| rule(&all[at])).collect();
+        let running: Vec<usize> = found.iter().copied().filter(|&at| all[at].running).collect();
         match (found.as_slice(), running.as_slice()) {
             ([], _) => {}
-            ([only], _) => return Ok(only.id),
-            (_, [only]) if index == 1 && reading != Reading::Strict => return Ok(only.id),
+            ([only], _) => return Ok(*only),
+            (_, [only]) if index == 1 && reading != Reading::Strict => return Ok(*only),
             _ => {
-                let names: Vec<&str> = found.iter().map(|found| found.name).collect();
+                let names: Vec<&str> = found.iter().map(|&at| all[at].name).collect();
                 let message = format!("'{name}' could be any of {}", names.join(", "));
                 return Err(Error::new(Code::AmbiguousName, message).next("give the full name"));
             }

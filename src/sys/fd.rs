@@ -2,73 +2,40 @@
 
 use std::fs::File;
 use std::io;
-use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd, IntoRawFd, OwnedFd, RawFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd, OwnedFd, RawFd};
 
 use nix::errno::Errno;
-use nix::fcntl::{FcntlArg, FdFlag, OFlag, fcntl};
+use nix::fcntl::{FcntlArg, OFlag, fcntl};
 use nix::libc;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
-use serde::{Deserialize, Serialize};
 
-/// An owned descriptor that is written down as its number, for the handover.
+/// Takes a descriptor that the previous program left open, if it did.
 ///
-/// Reading one back claims that number. So only a process that inherited it may use or drop it;
-/// one that merely checks a handover forgets it.
-#[derive(Debug, Serialize, Deserialize)]
-pub struct Fd(RawFd);
-
-impl Fd {
-    /// Takes a descriptor that the previous program left open, if it did.
-    pub fn inherited(number: RawFd) -> Option<Self> {
-        // SAFETY: the call takes no pointer, and fails for a number that is not open.
-        let open =
-            number > 2 && unsafe { libc::fcntl(number, libc::F_SETFD, libc::FD_CLOEXEC) } == 0;
-        open.then(|| Self(number))
+/// All that this process opens closes on `exec`, and so does this one from now on. So a number that
+/// is ours already is refused, and none is given out twice.
+pub fn inherited(number: RawFd) -> Option<OwnedFd> {
+    // SAFETY: the call takes no pointer, and fails for a number that is not open.
+    let is_inherited = number > 2 && unsafe { libc::fcntl(number, libc::F_GETFD) } == 0;
+    if !is_inherited {
+        return None;
     }
-
-    pub fn read(&self, buffer: &mut [u8]) -> io::Result<usize> {
-        retry(|| nix::unistd::read(self, buffer))
-    }
-
-    pub fn write(&self, bytes: &[u8]) -> io::Result<usize> {
-        retry(|| nix::unistd::write(self, bytes))
-    }
-
-    pub fn into_file(self) -> File {
-        // SAFETY: `self` owned the number, and is not dropped.
-        unsafe { File::from_raw_fd(std::mem::ManuallyDrop::new(self).0) }
-    }
-
-    pub fn keep_across_exec(&self, keep: bool) {
-        let flags = if keep { FdFlag::empty() } else { FdFlag::FD_CLOEXEC };
-        _ = fcntl(self, FcntlArg::F_SETFD(flags));
-    }
+    set_close_on_exec(number, true);
+    // SAFETY: it is open, and by its flag nothing in this process owned it.
+    Some(unsafe { OwnedFd::from_raw_fd(number) })
 }
 
-impl<T: Into<OwnedFd>> From<T> for Fd {
-    fn from(owner: T) -> Self {
-        Self(owner.into().into_raw_fd())
-    }
+/// Whoever turns it off must `exec`, or turn it on again before any other code runs.
+pub(super) fn set_close_on_exec(number: RawFd, on: bool) {
+    // SAFETY: the call takes no pointer. It fails only for a number that is not open.
+    unsafe { libc::fcntl(number, libc::F_SETFD, if on { libc::FD_CLOEXEC } else { 0 }) };
 }
 
-impl AsFd for Fd {
-    fn as_fd(&self) -> BorrowedFd<'_> {
-        // SAFETY: the number stays open until `self` is dropped.
-        unsafe { BorrowedFd::borrow_raw(self.0) }
-    }
+pub fn read(fd: impl AsFd, buffer: &mut [u8]) -> io::Result<usize> {
+    retry(|| nix::unistd::read(&fd, buffer))
 }
 
-impl AsRawFd for Fd {
-    fn as_raw_fd(&self) -> RawFd {
-        self.0
-    }
-}
-
-impl Drop for Fd {
-    fn drop(&mut self) {
-        // SAFETY: `self` owns the number.
-        unsafe { libc::close(self.0) };
-    }
+pub fn write(fd: impl AsFd, bytes: &[u8]) -> io::Result<usize> {
+    retry(|| nix::unistd::write(&fd, bytes))
 }
 
 pub(super) fn retry<T>(mut call: impl FnMut() -> nix::Result<T>) -> io::Result<T> {
@@ -145,4 +112,20 @@ pub fn nameless_file(folder: &std::path::Path) -> io::Result<File> {
     let file = File::options().read(true).write(true).create_new(true).open(&path)?;
     std::fs::remove_file(path)?;
     Ok(file)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::fd::IntoRawFd;
+
+    use super::*;
+
+    #[test]
+    fn only_an_inherited_descriptor_can_be_taken_and_only_once() {
+        let number = File::open("/dev/null").unwrap().into_raw_fd();
+        assert!(inherited(number).is_none() && inherited(1).is_none() && inherited(-1).is_none());
+        set_close_on_exec(number, false);
+        let taken = inherited(number);
+        assert!(taken.is_some() && inherited(number).is_none());
+    }
 }

@@ -6,6 +6,7 @@ pub mod fd;
 pub mod memory;
 pub mod process;
 pub mod pty;
+pub mod random;
 pub mod socket;
 pub mod spawn;
 pub mod tree;

@@ -1,18 +1,22 @@
 //! Starting, finding, signalling and reaping processes.
 
+use std::convert::Infallible;
+use std::ffi::CString;
 use std::fs::{self, File};
 use std::io;
-use std::os::fd::{AsRawFd, RawFd};
+use std::os::fd::{AsFd, AsRawFd, OwnedFd, RawFd};
+use std::os::unix::ffi::OsStrExt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
 use std::process::Command;
 
 use nix::libc;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
-use nix::sys::signal::Signal;
+use nix::sys::signal::{SigSet, SigmaskHow, Signal};
 use nix::sys::stat::{Mode, umask};
 use nix::unistd::{self, ForkResult, Pid};
 
-use super::fd::{self, Fd};
+use super::fd;
 
 pub fn current_umask() -> u32 {
     let mask = umask(Mode::from_bits_truncate(0o077));
@@ -37,7 +41,7 @@ pub fn set_open_files(soft: u64) -> bool {
 
 /// Runs `work` in a child that holds none of our descriptors but `keep`, and exits with its result.
 /// Returns the child's pid. The caller must have one thread.
-pub fn fork(keep: &[&Fd], work: impl FnOnce() -> i32) -> io::Result<i32> {
+pub fn fork(keep: &[&OwnedFd], work: impl FnOnce() -> i32) -> io::Result<i32> {
     let keep: Vec<RawFd> = keep.iter().map(|fd| fd.as_raw_fd()).collect();
     // SAFETY: with one thread no lock is held across the fork, so the child may run any code.
     match unsafe { unistd::fork() }? {
@@ -57,19 +61,52 @@ pub fn fork(keep: &[&Fd], work: impl FnOnce() -> i32) -> io::Result<i32> {
 }
 
 /// Runs a command as nobody's child, in a session of its own, with no descriptors but `keep`.
-pub fn start_daemon(mut command: Command, keep: &[&Fd]) -> io::Result<()> {
+pub fn start_daemon(mut command: Command, keep: &[&OwnedFd]) -> io::Result<()> {
     let null = File::options().read(true).write(true).open("/dev/null")?;
-    let null = Fd::from(null);
+    let null = OwnedFd::from(null);
     let child = fork(&[keep, &[&null]].concat(), || {
-        _ = unistd::setsid();
-        _ = (unistd::dup2_stdin(&null), unistd::dup2_stdout(&null), unistd::dup2_stderr(&null));
-        keep.iter().for_each(|fd| fd.keep_across_exec(true));
+        let detached = unistd::setsid()
+            .and_then(|_| unistd::dup2_stdin(&null))
+            .and_then(|()| unistd::dup2_stdout(&null))
+            .and_then(|()| unistd::dup2_stderr(&null));
+        if let Err(error) = detached {
+            return error as i32;
+        }
+        for kept in keep {
+            fd::set_close_on_exec(kept.as_raw_fd(), false);
+        }
         command.spawn().err().map_or(0, |error| error.raw_os_error().unwrap_or(1))
     })?;
     match wait(child, 0) {
         Some((_, code @ 1..)) => Err(io::Error::from_raw_os_error(code)),
         _ => Ok(()),
     }
+}
+
+/// Becomes `harness daemon` from another binary, with one more variable and these descriptors.
+/// Signals stay blocked until that unblocks them. After a failure all is as it was.
+pub fn exec_server(
+    binary: &Path,
+    (name, value): (&str, String),
+    keep: &[RawFd],
+) -> io::Result<Infallible> {
+    let others = std::env::vars_os().filter(|(other, _)| other != name);
+    let variables = others.chain([(name.into(), value.into())]);
+    let variables = variables
+        .map(|(name, value)| CString::new([name.as_bytes(), value.as_bytes()].join(&b'=')));
+    let variables = variables.collect::<Result<Vec<_>, _>>()?;
+    let binary = CString::new(binary.as_os_str().as_bytes())?;
+    // Until the new handlers are in place, a signal would kill the server.
+    let mask = SigSet::all().thread_swap_mask(SigmaskHow::SIG_SETMASK)?;
+    for &number in keep {
+        fd::set_close_on_exec(number, false);
+    }
+    let Err(error) = unistd::execve(&binary, &[c"harness", c"daemon"], &variables);
+    for &number in keep {
+        fd::set_close_on_exec(number, true);
+    }
+    mask.thread_set_mask()?;
+    Err(error.into())
 }
 
 /// A child that has ended, and its status as a shell gives it: 128 + N for signal N.
@@ -100,7 +137,7 @@ pub fn signal(target: i32, signal: Signal) {
     }
 }
 
-pub fn foreground_group(master: &Fd) -> Option<i32> {
+pub fn foreground_group(master: impl AsFd) -> Option<i32> {
     unistd::tcgetpgrp(master).ok().map(Pid::as_raw).filter(|&group| group > 1)
 }
 

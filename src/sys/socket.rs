@@ -1,7 +1,7 @@
 //! Unix sockets: who is at the other end, and passing a descriptor.
 
 use std::io::{self, IoSlice};
-use std::os::fd::{AsFd, AsRawFd, FromRawFd, OwnedFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd, OwnedFd};
 use std::os::unix::net::{SocketAddr, UnixListener};
 use std::path::Path;
 
@@ -9,7 +9,7 @@ use nix::libc;
 use nix::sys::socket::{self, ControlMessage, MsgFlags, getsockopt, sockopt};
 use nix::sys::stat::{Mode, umask};
 
-use super::fd::{self, Fd, retry};
+use super::fd::{self, retry};
 
 /// The longest path that a socket can have.
 pub const PATH_BYTES: usize = if cfg!(target_os = "linux") { 107 } else { 103 };
@@ -32,7 +32,7 @@ pub fn peer(socket: &impl AsFd) -> io::Result<Peer> {
 }
 
 /// Listens on a socket that is private from its first moment, and never blocks.
-pub fn listen(address: &SocketAddr) -> io::Result<Fd> {
+pub fn listen(address: &SocketAddr) -> io::Result<OwnedFd> {
     let before = umask(Mode::from_bits_truncate(0o177));
     let listener = UnixListener::bind_addr(address);
     umask(before);
@@ -60,14 +60,18 @@ pub fn spare_address(_: impl Fn(&[u8]) -> String, _: &Path) -> Option<SocketAddr
 }
 
 /// Returns a connection that never blocks and closes on `exec`.
-pub fn accept(listener: &Fd) -> io::Result<Fd> {
-    let connection = Fd::from(retry(|| socket::accept(listener))?);
-    connection.keep_across_exec(false);
+pub fn accept(listener: impl AsFd) -> io::Result<OwnedFd> {
+    let connection = retry(|| socket::accept(&listener))?;
+    fd::set_close_on_exec(connection.as_raw_fd(), true);
     fd::set_nonblocking(&connection, true)?;
     Ok(connection)
 }
 
-pub fn send_with_fd(socket: &impl AsRawFd, bytes: &[u8], passed: &Fd) -> io::Result<usize> {
+pub fn send_with_fd(
+    socket: &impl AsRawFd,
+    bytes: &[u8],
+    passed: &impl AsRawFd,
+) -> io::Result<usize> {
     let numbers = [passed.as_raw_fd()];
     let (data, rights) = ([IoSlice::new(bytes)], [ControlMessage::ScmRights(&numbers)]);
     retry(|| socket::sendmsg::<()>(socket.as_raw_fd(), &data, &rights, MsgFlags::empty(), None))
@@ -76,12 +80,17 @@ pub fn send_with_fd(socket: &impl AsRawFd, bytes: &[u8], passed: &Fd) -> io::Res
 /// Reads from a socket. The last descriptor that came with the bytes is left in `passed`.
 ///
 /// nix hides the descriptors of a truncated message, which would leak them.
-pub fn receive(socket: &Fd, buffer: &mut [u8], passed: &mut Option<Fd>) -> io::Result<usize> {
+pub fn receive(
+    socket: BorrowedFd,
+    buffer: &mut [u8],
+    passed: &mut Option<OwnedFd>,
+) -> io::Result<usize> {
     let mut data = libc::iovec { iov_base: buffer.as_mut_ptr().cast(), iov_len: buffer.len() };
     let mut control = [0_u64; 8];
     // SAFETY: zero is a valid value for every field.
     let mut message: libc::msghdr = unsafe { std::mem::zeroed() };
-    (message.msg_iov, message.msg_iovlen) = (&mut data, 1);
+    message.msg_iov = &mut data;
+    message.msg_iovlen = 1;
     message.msg_control = control.as_mut_ptr().cast();
     message.msg_controllen = size_of_val(&control) as _;
     let count = retry(|| {
@@ -96,9 +105,9 @@ pub fn receive(socket: &Fd, buffer: &mut [u8], passed: &mut Option<Fd>) -> io::R
             let end = ((*header).cmsg_len as usize).min(size_of_val(&control));
             let numbers = libc::CMSG_DATA(header).cast::<libc::c_int>();
             for index in 0..(end - libc::CMSG_LEN(0) as usize) / size_of::<libc::c_int>() {
-                let fd = Fd::from(OwnedFd::from_raw_fd(numbers.add(index).read_unaligned()));
-                fd.keep_across_exec(false);
-                *passed = Some(fd);
+                let number = numbers.add(index).read_unaligned();
+                fd::set_close_on_exec(number, true);
+                *passed = Some(OwnedFd::from_raw_fd(number));
             }
         }
     }

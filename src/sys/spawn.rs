@@ -12,14 +12,14 @@ use super::{process, pty};
 
 /// What the program gets, whatever the server's own are.
 #[derive(Clone, Copy)]
-pub struct Birthright {
+pub struct ProcessDefaults {
     pub umask: u32,
     pub open_files: u64,
 }
 
-impl Birthright {
+impl ProcessDefaults {
     /// For the child, before its `exec`. It makes only system calls.
-    fn take(self) -> io::Result<()> {
+    fn apply(self) -> io::Result<()> {
         pty::take_terminal()?;
         for signal in 1..64 {
             // SAFETY: the default action needs no handler; a signal that has none is refused.
@@ -36,7 +36,7 @@ impl Birthright {
 /// The child borrows our memory until its `exec`, as with `posix_spawn`, which cannot give it a
 /// terminal. A fork would cost more with every harness and every line of history.
 #[cfg(target_os = "linux")]
-pub fn on_terminal(command: &mut Command, tty: File, birthright: Birthright) -> io::Result<i32> {
+pub fn on_terminal(command: &mut Command, tty: File, defaults: ProcessDefaults) -> io::Result<i32> {
     use std::ffi::{CString, c_char};
 
     use nix::sched::{CloneFlags, clone};
@@ -64,7 +64,7 @@ pub fn on_terminal(command: &mut Command, tty: File, birthright: Birthright) -> 
     let become_program = || -> io::Result<()> {
         unistd::dup2_stdin(&tty).and(unistd::dup2_stdout(&tty)).and(unistd::dup2_stderr(&tty))?;
         unistd::chdir(folder.as_c_str())?;
-        birthright.take()?;
+        defaults.apply()?;
         // SAFETY: both lists end in a null pointer and outlive the call. `execvp` looks for PATH in
         // `environ`, which the parent puts back before it runs again.
         unsafe {
@@ -95,11 +95,11 @@ pub fn on_terminal(command: &mut Command, tty: File, birthright: Birthright) -> 
 }
 
 #[cfg(not(target_os = "linux"))]
-pub fn on_terminal(command: &mut Command, tty: File, birthright: Birthright) -> io::Result<i32> {
+pub fn on_terminal(command: &mut Command, tty: File, defaults: ProcessDefaults) -> io::Result<i32> {
     use std::os::unix::process::CommandExt;
 
     command.stdin(tty.try_clone()?).stdout(tty.try_clone()?).stderr(tty);
     // SAFETY: the closure makes only system calls, and allocates nothing.
-    unsafe { command.pre_exec(move || birthright.take()) };
+    unsafe { command.pre_exec(move || defaults.apply()) };
     Ok(command.spawn()?.id() as i32)
 }

@@ -2,18 +2,18 @@
 
 use std::fs::OpenOptions;
 use std::io::{self, ErrorKind};
-use std::os::fd::{AsFd, AsRawFd};
+use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::PathBuf;
 
 use nix::libc;
 use termios::{ICANON, TCIFLUSH, TCOFLUSH, TCSANOW, Termios};
 
-use super::fd::{self, Fd};
+use super::fd;
 
 /// The terminal on stdin, in raw mode and never blocking, until this is dropped.
 pub struct RawTty {
-    pub fd: Fd,
+    pub fd: OwnedFd,
     /// The shell has the same description, and may make it block again.
     pub shared: bool,
     cooked: Termios,
@@ -30,8 +30,8 @@ impl RawTty {
         });
         let shared = reopened.is_none();
         let fd = match reopened {
-            Some(file) => Fd::from(file),
-            None => Fd::from(io::stdin().as_fd().try_clone_to_owned()?),
+            Some(file) => file.into(),
+            None => io::stdin().as_fd().try_clone_to_owned()?,
         };
         let cooked = Termios::from_fd(fd.as_raw_fd())?;
         let mut raw = cooked;
@@ -44,7 +44,7 @@ impl RawTty {
     /// Writes all the bytes, unless the terminal takes none for `patience_ms`.
     pub fn write_all(&self, mut bytes: &[u8], patience_ms: u32) -> io::Result<()> {
         while !bytes.is_empty() {
-            match self.fd.write(bytes) {
+            match fd::write(&self.fd, bytes) {
                 Ok(count) => bytes = &bytes[count..],
                 Err(error) if error.kind() != ErrorKind::WouldBlock => return Err(error),
                 Err(_) if fd::wait_writable(self.fd.as_fd(), patience_ms) => {}
@@ -74,7 +74,10 @@ impl SavedModes {
 
 impl Drop for SavedModes {
     fn drop(&mut self) {
-        self.0.inspect(|modes| _ = termios::tcsetattr(libc::STDIN_FILENO, TCSANOW, modes));
+        if let Some(modes) = &self.0 {
+            // It fails only for a terminal that has gone.
+            _ = termios::tcsetattr(libc::STDIN_FILENO, TCSANOW, modes);
+        }
     }
 }
 
@@ -99,13 +102,13 @@ pub fn device(tty: impl AsFd) -> u64 {
 }
 
 /// Throws away what was written to the terminal and has not been sent yet.
-pub fn discard_output(tty: &Fd) {
-    _ = termios::tcflush(tty.as_raw_fd(), TCOFLUSH);
+pub fn discard_output(tty: impl AsFd) {
+    _ = termios::tcflush(tty.as_fd().as_raw_fd(), TCOFLUSH);
 }
 
 /// Whether the kernel gathers this terminal's input into lines.
-pub fn is_cooked(tty: &Fd) -> bool {
-    Termios::from_fd(tty.as_raw_fd()).is_ok_and(|modes| modes.c_lflag & ICANON != 0)
+pub fn is_cooked(tty: impl AsFd) -> bool {
+    Termios::from_fd(tty.as_fd().as_raw_fd()).is_ok_and(|modes| modes.c_lflag & ICANON != 0)
 }
 
 /// The longest line that a cooked terminal passes on whole.

@@ -1,7 +1,5 @@
 //! What output asks for besides a change of the screen. The emulator's owner decides who hears.
 
-use serde::{Deserialize, Serialize};
-
 #[derive(Clone, Debug, PartialEq)]
 pub enum Event {
     Reply(Reply),
@@ -13,7 +11,7 @@ pub enum Event {
 }
 
 /// What the terminal would answer to a query.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Reply {
     pub text: String,
     /// Every terminal answers this query, so silence means that the link is dead.

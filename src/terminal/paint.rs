@@ -4,8 +4,6 @@
 //! rest. Nothing that acts once is ever repeated: no query, bell, clipboard write or image, and no
 //! synchronized update.
 
-use serde::{Deserialize, Serialize};
-
 use super::charset::Charsets;
 use super::emulator::Terminal;
 use super::row::Row;
@@ -18,8 +16,7 @@ use super::{glyph, modes};
 pub const ERASE_IN_PLACE: &[u8] = b"\x1b[2H\x1b[J\x1b[H\x1b[2K";
 
 /// A replay in progress. It is made in pieces, so that a slow viewer costs little memory.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(into = "super::SavedCatchUp", from = "super::SavedCatchUp")]
+#[derive(Clone, Debug)]
 pub struct CatchUp {
     /// The next row of history to write.
     pub line: u64,

@@ -1,7 +1,5 @@
 //! History and screen as text, for `logs` and `capture`.
 
-use serde::{Deserialize, Serialize};
-
 use super::emulator::Terminal;
 use super::row::Row;
 use super::state::State;
@@ -55,8 +53,7 @@ impl Terminal {
 }
 
 /// A reader's place in the text. Wrapped rows are joined.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(into = "super::SavedTranscript", from = "super::SavedTranscript")]
+#[derive(Clone, Debug)]
 pub struct Transcript {
     pub(super) line: u64,
     /// A reader that does not follow stops here, however much the program adds meanwhile.

@@ -1,7 +1,7 @@
 //! The picker's table of harnesses, fitted to the terminal's width.
 
 use super::colour::state_colour;
-use super::screen::{fit, styled};
+use super::screen::styled;
 use crate::protocol::{Info, Status};
 use crate::text;
 
@@ -41,15 +41,15 @@ impl Listing<'_> {
         let line = |cells: [&str; 5], style: &str, state_style: &str| {
             let [margin, name, state, age, title] = cells;
             let pieces = [
-                (format!("{margin:MARGIN$}{}  ", fit(name, name_cols)), style),
-                (fit(state, state_cols), state_style),
+                (format!("{margin:MARGIN$}{}  ", text::fit(name, name_cols)), style),
+                (text::fit(state, state_cols), state_style),
                 (format!("  {age:>3}  {title}"), style),
             ];
             let mut line = String::new();
             let mut room = cols;
             for (at, (piece, style)) in pieces.iter().enumerate() {
                 let width = if at == 2 { room } else { room.min(text::width(piece)) };
-                line += &styled(style, &fit(piece.trim_end(), width), width);
+                line += &styled(style, &text::fit(piece.trim_end(), width), width);
                 room -= width;
             }
             line

@@ -34,16 +34,9 @@ pub fn styled(style: &str, text: &str, cols: usize) -> String {
     format!("\x1b[{style}m{}\x1b[0m", text::cut(&text::inert(text), cols))
 }
 
-/// Exactly `cols` columns of inert text.
-pub fn fit(text: &str, cols: usize) -> String {
-    let text = text::cut(&text::inert(text), cols);
-    let padding = " ".repeat(cols.saturating_sub(text::width(&text)));
-    text + &padding
-}
-
 /// A full row in reverse video.
 pub fn bar(text: &str, cols: usize) -> String {
-    styled("7", &fit(text, cols), cols)
+    styled("7", &text::fit(text, cols), cols)
 }
 
 /// The end of a line that is being typed, and the cursor's column after it.

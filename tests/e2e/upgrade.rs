@@ -114,6 +114,8 @@ fn a_sample_of_each_version_of_the_handover_loads() {
         let file = std::fs::File::open(host.write("handover", sample)).unwrap();
         Outcome::of(host.command(&["daemon"]).env("HARNESS_HANDOVER", "check").stdin(file))
     };
+    // The unit tests of `server/handover` compare what is loaded.
+    assert_eq!(check(include_bytes!("../samples/handover-2")).assert_ok(), "handover loaded\n");
     let sample = include_bytes!("../samples/handover-1");
     assert_eq!(check(sample).assert_ok(), "handover loaded\n");
     check(&sample[..sample.len() - 10]).assert_failed(1, "cannot read the handover");

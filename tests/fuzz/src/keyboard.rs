@@ -4,8 +4,8 @@ use crate::keys::{Input, Scanner, Situation};
 
 /// Ends a read. The byte after it says how long the pause is and what changes meanwhile.
 const PAUSE: u8 = 0xff;
-/// As JSON: a sequence and a prefix of the greatest length, and the small fields.
-const STATE_BYTES: usize = 800;
+/// A sequence and a prefix of the greatest length, and the keys that were swallowed.
+const HELD_BYTES: usize = 150;
 
 pub fn check(input: &[u8]) {
     let prefix =
@@ -22,6 +22,7 @@ pub fn check(input: &[u8]) {
         at.kitty = settings & 8 != 0;
         at.live = settings & 16 != 0;
         at.reply_due = settings & 32 != 0;
+        at.asking = prefix.is_some() && settings & 64 != 0;
         sent.extend_from_slice(bytes);
         let mut rest = bytes;
         while !rest.is_empty() {
@@ -31,15 +32,16 @@ pub fn check(input: &[u8]) {
             out.append(&mut found);
         }
     }
-    let state = serde_json::to_string(&scanner).unwrap();
-    assert!(state.len() <= STATE_BYTES, "{state}");
+    let Scanner { sequence, armed, swallowed, .. } = &scanner;
+    let held = sequence.len() + armed.as_ref().map_or(0, Vec::len) + 4 * swallowed.len();
+    assert!(held <= HELD_BYTES, "{sequence:?} {armed:?} {swallowed:?}");
     if scanner.deadline.is_some() {
         scanner.release(at, &mut out);
     }
     if prefix.is_none() {
         let passed = out.iter().flat_map(|input| match input {
             Input::Typed(bytes) | Input::Report(bytes) | Input::Reply { bytes, .. } => bytes,
-            Input::Command(command) => panic!("the command {command:?} with no prefix"),
+            Input::Command(_) | Input::Answer(_) => panic!("{input:?} with no prefix"),
         });
         let passed: Vec<u8> = passed.copied().collect();
         assert!(passed == sent, "{} became {}", sent.escape_ascii(), passed.escape_ascii());

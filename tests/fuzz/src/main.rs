@@ -21,14 +21,18 @@ mod escape;
 #[allow(dead_code)]
 #[path = "../../../src/protocol/frame.rs"]
 mod frame;
-#[allow(dead_code, unused_imports, unused_macros)]
+#[allow(dead_code)]
 #[path = "../../../src/json.rs"]
 mod json;
-#[path = "../../../src/server/console/keys.rs"]
+#[allow(dead_code)]
+#[path = "../../../src/server/viewer/keys.rs"]
 mod keys;
 #[allow(dead_code)]
 #[path = "../../../src/limits.rs"]
 mod limits;
+#[allow(dead_code)]
+#[path = "../../../src/session/command.rs"]
+mod session;
 #[allow(dead_code, unused_imports)]
 #[path = "../../../src/workbench/suite/summary/mod.rs"]
 mod summary;

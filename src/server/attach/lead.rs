@@ -1,0 +1,50 @@
+//! A harness follows the viewer that leads it, in its size and its SSH agent.
+
+use crate::server::harness::Harness;
+use crate::server::parts::Server;
+use crate::server::reactor::ConnectionId;
+use crate::server::services::Services;
+use crate::server::storage::folders;
+
+/// A terminal of this size is about to show the harness. If it will lead, the harness
+/// takes its size first, so that history is replayed as it is then.
+pub fn make_way(harness: &mut Harness, size: [u16; 4], read_only: bool, services: &mut Services) {
+    if !read_only || services.viewers.writers(harness.id()).next().is_none() {
+        take_size(harness, size, None, services);
+    }
+}
+
+/// To be called after any change in who the harness's viewers are, or in their order.
+pub fn follow(harness: &mut Harness, services: &mut Services) {
+    let Some(lead) = services.viewers.lead(harness.id()) else { return };
+    take_size(harness, lead.view.size, Some(lead.connection), services);
+    let writers = services.viewers.writers(harness.id());
+    let agents: Vec<_> = writers.filter_map(|it| Some(it.options.agent.as_ref()?.path())).collect();
+    folders::link_agent(&services.paths, &harness.agent_link, &agents);
+}
+
+fn take_size(
+    harness: &mut Harness,
+    size: [u16; 4],
+    lead: Option<ConnectionId>,
+    services: &mut Services,
+) {
+    let now = services.now();
+    for viewer in services.viewers.of_mut(harness.id()).filter(|it| Some(it.connection) != lead) {
+        viewer.view.demote(&mut viewer.tty, &harness.console.terminal, now);
+    }
+    harness.console.set_size(size, &mut services.reactor);
+}
+
+/// The client says that its terminal may have another size.
+pub fn resize(server: &mut Server, connection: ConnectionId) {
+    server.work_on_shown(connection, |harness, services| {
+        let Some(viewer) = services.viewers.get_mut(connection) else { return };
+        let size = viewer.tty.measure(harness.console.terminal.size());
+        if size != viewer.view.size {
+            viewer.view.resize(&mut viewer.tty, size);
+            services.viewers.make_latest(connection);
+            follow(harness, services);
+        }
+    });
+}

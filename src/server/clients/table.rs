@@ -1,0 +1,140 @@
+//! The connections together, and all that is sent on them.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::os::fd::OwnedFd;
+
+use serde_json::Value;
+
+use super::caller::Caller;
+use super::connection::Connection;
+use crate::error::{Error, Result};
+use crate::limits::UNREAD_EVENT_BYTES;
+use crate::protocol::frame::{self, Kind};
+use crate::protocol::{Close, Event, Reply, payload};
+use crate::server::reactor::{ConnectionId, HarnessId, Port, Reactor, Task};
+use crate::server::snapshot::{self, Inherited, Kept};
+
+#[derive(Default)]
+pub struct Clients {
+    connections: BTreeMap<ConnectionId, Connection>,
+    last_id: usize,
+}
+
+impl Clients {
+    pub fn add(&mut self, fd: OwnedFd, pid: i32, reactor: &mut Reactor) -> io::Result<()> {
+        self.last_id += 1;
+        let id = ConnectionId(self.last_id);
+        let channel = reactor.watch(fd, Port::Connection(id))?;
+        self.connections.insert(id, Connection::new(channel, pid));
+        reactor.wake(Task::Connection(id));
+        Ok(())
+    }
+
+    pub fn remove(&mut self, id: ConnectionId) -> Option<Connection> {
+        self.connections.remove(&id)
+    }
+
+    pub fn get(&self, id: ConnectionId) -> Option<&Connection> {
+        self.connections.get(&id)
+    }
+
+    pub fn get_mut(&mut self, id: ConnectionId) -> Option<&mut Connection> {
+        self.connections.get_mut(&id)
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = ConnectionId> {
+        self.connections.keys().copied()
+    }
+
+    pub fn count(&self) -> usize {
+        self.connections.len()
+    }
+
+    /// What all connections hold of frames that are not whole yet.
+    pub fn unfinished_bytes(&self) -> usize {
+        self.connections.values().map(Connection::unfinished_bytes).sum()
+    }
+
+    /// What a connection has not taken yet.
+    pub fn backlog(&self, id: ConnectionId) -> usize {
+        self.get(id).map_or(0, |connection| connection.channel.queued())
+    }
+
+    /// Has the harness woken when the connection drains, and told when it closes.
+    pub fn link(&mut self, id: ConnectionId, harness: HarnessId) {
+        if let Some(connection) = self.get_mut(id) {
+            connection.harnesses.insert(harness);
+        }
+    }
+
+    pub fn unlink_all(&mut self, harness: HarnessId) {
+        for connection in self.connections.values_mut() {
+            connection.harnesses.remove(&harness);
+        }
+    }
+
+    pub fn send(&mut self, to: ConnectionId, kind: Kind, payload: &[u8]) {
+        if let Some(connection) = self.get_mut(to) {
+            connection.channel.send(&frame::encode(kind, payload));
+        }
+    }
+
+    pub fn send_close(&mut self, to: ConnectionId, close: &Close) {
+        self.send(to, Kind::Close, &frame::to_json(close));
+    }
+
+    pub fn answer(&mut self, caller: &Caller, outcome: Result<Reply>) {
+        let (kind, payload) = match outcome {
+            Ok(reply) => (Kind::Response, payload::response(&caller.id, &caller.op, &reply)),
+            Err(error) => (Kind::Error, payload::refusal(&caller.id, &error)),
+        };
+        self.send(caller.connection, kind, &payload);
+    }
+
+    /// Tells the subscribers. One that has stopped reading is told that, and let go.
+    pub fn emit(&mut self, event: &Event, reactor: &mut Reactor) {
+        let subscribers = self.connections.iter().filter(|(_, connection)| connection.subscribed);
+        let subscribers: Vec<ConnectionId> = subscribers.map(|(&id, _)| id).collect();
+        if subscribers.is_empty() {
+            return;
+        }
+        let payload = payload::event(event);
+        for id in subscribers {
+            if self.backlog(id) < UNREAD_EVENT_BYTES {
+                self.send(id, Kind::Event, &payload);
+            } else {
+                let message = "events were not read fast enough, and later ones are lost";
+                let error = Error::usage(message).exit(1).next("read them as they come");
+                self.dismiss(id, &error, reactor);
+            }
+        }
+    }
+
+    /// Sends a last error; the connection closes once that has gone.
+    pub fn dismiss(&mut self, id: ConnectionId, error: &Error, reactor: &mut Reactor) {
+        self.send(id, Kind::Error, &payload::refusal(&Value::Null, error));
+        if let Some(connection) = self.get_mut(id) {
+            connection.stop_listening();
+        }
+        reactor.wake(Task::Connection(id));
+    }
+
+    pub fn save(&self, kept: &mut Kept) -> snapshot::Clients {
+        let connections = self.connections.iter().map(|(&id, it)| it.save(id, kept)).collect();
+        snapshot::Clients { last_id: self.last_id, connections }
+    }
+
+    pub fn restore(
+        saved: snapshot::Clients,
+        reactor: &Reactor,
+        inherited: &mut Inherited,
+    ) -> io::Result<Self> {
+        let mut connections = BTreeMap::new();
+        for connection in saved.connections {
+            let id = ConnectionId(connection.id);
+            connections.insert(id, Connection::restore(connection, reactor, inherited)?);
+        }
+        Ok(Self { connections, last_id: saved.last_id })
+    }
+}

@@ -1,0 +1,51 @@
+//! Which function carries out each operation.
+
+use super::{daemon, inspect, lifecycle, scripts};
+use crate::error::Result;
+use crate::protocol::request::DaemonInfo;
+use crate::protocol::{Reply, Request};
+use crate::server::clients::Caller;
+use crate::server::durable::Changes;
+use crate::server::handover::Upgrade;
+use crate::server::jobs::Answer;
+use crate::server::parts::Server;
+use crate::server::scratchpad;
+
+/// An arm that returns has answered already, or has left something that will.
+pub fn operate(
+    server: &mut Server,
+    upgrade: &mut Option<Upgrade>,
+    caller: &Caller,
+    request: Request,
+) -> Result<()> {
+    let Server { durable, harnesses, services, jobs, .. } = server;
+    let mut report =
+        |Changes { report, awaited }| jobs.add(caller, awaited, Answer::Applied(report));
+    let reply = match request {
+        Request::ScratchRun(it) => Reply::Started(scratchpad::run(server, caller.connection, &it)?),
+        Request::Start(it) => return lifecycle::start(server, caller, &it),
+        Request::Stop(it) => return lifecycle::stop(server, caller, &it),
+        Request::Restart(it) => return lifecycle::restart(server, caller, &it),
+        Request::Remove(it) => return lifecycle::remove(server, caller, &it),
+        Request::Detach(it) => Reply::Detached(lifecycle::detach(server, &it)?),
+
+        Request::List(it) => return inspect::list(server, caller, &it),
+        Request::Describe(it) => Reply::Described(inspect::describe(server, &it)?),
+        Request::Logs(it) => Reply::Logged(inspect::logs(server, caller, &it)?),
+
+        Request::Capture(it) => return scripts::capture(server, caller, &it),
+        Request::SendInput(it) => return scripts::send(server, caller, &it),
+        Request::Wait(it) => return scripts::wait(server, caller, &it),
+        Request::CopyText(it) => Reply::Copied(scripts::copy(server, it)),
+
+        Request::ProjectUp(it) => return report(durable.project_up(it, harnesses, services)?),
+        Request::ProjectDown(it) => return report(durable.project_down(it, harnesses, services)?),
+        Request::Reload(it) => return report(durable.reload(it, harnesses, services)?),
+
+        Request::DaemonInfo(DaemonInfo {}) => Reply::Daemon(server.info()),
+        Request::DaemonStop(it) => Reply::Daemon(daemon::stop(server, &it)?),
+        Request::DaemonUpgrade(it) => return daemon::upgrade(server, upgrade, caller, it),
+    };
+    server.services.clients.answer(caller, Ok(reply));
+    Ok(())
+}

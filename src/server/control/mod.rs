@@ -1,0 +1,11 @@
+//! The operations. Each answers at once, or leaves a job or a waiter that will.
+
+mod daemon;
+mod dispatch;
+mod inspect;
+mod lifecycle;
+mod scripts;
+mod serve;
+
+pub use daemon::begin_stopping;
+pub use serve::{accept, give_turn};

@@ -1,0 +1,159 @@
+//! Making an owner's harnesses those that a file defines.
+
+use std::path::PathBuf;
+
+use super::stored::Durable;
+use crate::config::bytes::Bytes;
+use crate::config::definition::Definition;
+use crate::error::{Code, Error, Result};
+use crate::protocol::Change;
+use crate::protocol::reply::{Applied, Failure};
+use crate::server::harness::registry::{Harnesses, NewHarness};
+use crate::server::harness::{Environment, Harness, Owner, Registration};
+use crate::server::reactor::HarnessId;
+use crate::server::services::Services;
+use crate::server::storage::folders;
+use crate::supervisor::lifecycle::Event;
+use crate::terminal::Terminal;
+
+/// What applying a file has done.
+pub struct Changes {
+    pub report: Applied,
+    /// The report is due once these have settled.
+    pub awaited: Vec<HarnessId>,
+}
+
+fn full_name(owner: &Owner, definition: &Definition) -> String {
+    let name = definition.name.as_deref().unwrap_or_default();
+    match owner {
+        Owner::Project(project) => format!("{project}/{name}"),
+        _ => name.into(),
+    }
+}
+
+fn is_kept_by(owner: &Owner, harness: &Harness) -> bool {
+    harness.owner == *owner && harness.registration == Registration::Registered
+}
+
+/// Checks all that could stop `apply` half way. `code` is for a name that is taken.
+pub fn check(
+    owner: &Owner,
+    definitions: &[Definition],
+    code: Code,
+    harnesses: &Harnesses,
+) -> Result<()> {
+    let mut new = 0;
+    for name in definitions.iter().map(|definition| full_name(owner, definition)) {
+        match harnesses.named(&name) {
+            None => new += 1,
+            Some(other) if is_kept_by(owner, other) => {}
+            Some(_) => {
+                let message = format!(
+                    "the name {name} is held by a scratchpad, or by a harness that is still stopping"
+                );
+                return Err(Error::new(code, message)
+                    .next("try again when `harness list` no longer shows it"));
+            }
+        }
+    }
+    harnesses.check_room(new)
+}
+
+impl Durable {
+    pub(super) fn apply(
+        &mut self,
+        owner: &Owner,
+        definitions: Vec<Definition>,
+        harnesses: &mut Harnesses,
+        services: &mut Services,
+    ) -> Changes {
+        let mut report = Applied::default();
+        let names: Vec<String> = definitions.iter().map(|it| full_name(owner, it)).collect();
+        let is_dropped =
+            |it: &Harness| it.owner == *owner && !names.iter().any(|name| name == it.name());
+        let mut awaited = harnesses.ids(is_dropped);
+        for &id in &awaited {
+            harnesses.work_on(id, services, |harness, services| {
+                report.removed.push(harness.name().into());
+                harness.remove(harness.grace_ms(), services);
+            });
+        }
+        for (name, definition) in names.into_iter().zip(definitions) {
+            let Some(id) = harnesses.named(&name).map(Harness::id) else {
+                report.added.push(name.clone());
+                self.add(name, owner, definition, harnesses, services);
+                continue;
+            };
+            awaited.push(id);
+            harnesses.work_on(id, services, |harness, services| {
+                harness.environment = Environment::durable(self.path_of(owner));
+                if harness.redefine(definition, services) {
+                    report.changed.push(name);
+                }
+            });
+        }
+        self.store.touch();
+        for harness in harnesses.registered().filter(|harness| is_kept_by(owner, harness)) {
+            report.harnesses.push(harness.info(services));
+            if let Some(error) = harness.start_failure() {
+                report.failures.push(Failure { name: harness.name().into(), error: error.clone() });
+            }
+        }
+        if let Owner::Project(name) = owner {
+            report.name = Some(name.clone());
+        }
+        Changes { report, awaited }
+    }
+
+    /// The `PATH` of an owner's programs.
+    fn path_of(&self, owner: &Owner) -> Option<&Bytes> {
+        match owner {
+            Owner::Project(name) => self.projects.iter().find(|it| it.name == *name)?.path.as_ref(),
+            _ => self.path.as_ref(),
+        }
+    }
+
+    /// Adds a harness, with what a stored record remembers of it.
+    fn add(
+        &mut self,
+        name: String,
+        owner: &Owner,
+        definition: Definition,
+        harnesses: &mut Harnesses,
+        services: &mut Services,
+    ) {
+        let at = self.records.iter().position(|record| record.name == name);
+        let record = at.map(|at| self.records.remove(at));
+        let stopped = record.as_ref().is_some_and(|record| record.stopped);
+        let recorded = record.and_then(|record| Some(PathBuf::from(record.scratch_dir?.path())));
+        let paths = &services.paths;
+        let scratch_dir = recorded
+            .filter(|folder| {
+                folders::is_inside_root(paths, folder) && !harnesses.uses_folder(folder)
+            })
+            .unwrap_or_else(|| self.free_folder(&name, harnesses, paths));
+        let log = self.log_path(&name);
+        let new = NewHarness {
+            name,
+            owner: owner.clone(),
+            definition,
+            environment: Environment::durable(self.path_of(owner)),
+            terminal: Terminal::new(80, 24, self.scrollback),
+            scratch_dir,
+        };
+        let id = harnesses.add(new, services);
+        // Guarded apart, so that a log that makes the emulator panic does not stop the start.
+        harnesses.work_on(id, services, |harness, _| {
+            harness.stopped_by_user = stopped;
+            if let Some(log) = log {
+                harness.console.open_durable_log(log);
+            }
+        });
+        harnesses.work_on(id, services, |harness, services| {
+            services.emit(harness.name(), Change::HarnessAdded);
+            if harness.definition.is_enabled() && !stopped {
+                harness.on(Event::Start, services);
+            }
+        });
+    }
+}

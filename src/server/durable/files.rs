@@ -1,0 +1,200 @@
+//! The occasions for applying a file: the server's start, `reload`, `up` and `down`.
+
+use std::path::Path;
+
+use super::apply::{self, Changes};
+use super::stored::Durable;
+use crate::config::bytes::Bytes;
+use crate::config::definition;
+use crate::config::file::Global;
+use crate::config::paths::{self, Paths};
+use crate::config::settings::{DEFAULT_SCROLLBACK, Settings};
+use crate::config::state::{self, Project, State};
+use crate::error::{Code, Error, Result};
+use crate::limits::OUTPUT_LOG_BYTES;
+use crate::protocol::request::{ProjectDown, ProjectUp, Reload};
+use crate::server::harness::registry::Harnesses;
+use crate::server::harness::{Harness, Owner};
+use crate::server::services::Services;
+use crate::server::storage::{Refusal, RotatingFile, folders};
+use crate::sys::account;
+use crate::text;
+
+fn own_path() -> Option<Bytes> {
+    account::variable("PATH").map(Bytes::of)
+}
+
+impl Durable {
+    /// Brings up what the global file and the state hold, and notes what a user should hear of it.
+    pub fn bring_back(&mut self, harnesses: &mut Harnesses, services: &mut Services) {
+        let global = Global::read(&services.paths);
+        self.take_settings(&global.settings.unwrap_or_default(), harnesses);
+        let has_harnesses = global.harnesses.as_ref().is_ok_and(|found| !found.is_empty());
+        if let Err(refusal) = self.own_state(harnesses, services)
+            && (has_harnesses || !refusal.has_no_folder)
+        {
+            self.notices.push(refusal.error.to_string());
+        }
+        match global.harnesses {
+            Ok(definitions) if self.store.is_owned() => {
+                self.path = self.path.take().or_else(own_path);
+                self.apply(&Owner::Config, definitions, harnesses, services);
+                self.drop_unclaimed_records(&services.paths);
+            }
+            Ok(_) => {}
+            Err(error) => {
+                self.notices.push(format!("{error}; its harnesses start after `harness reload`"));
+            }
+        }
+        let running = harnesses.registered().filter(|harness| harness.is_running());
+        let started: Vec<&str> = running.map(Harness::name).collect();
+        if !started.is_empty() {
+            self.notices.push(format!("also started with the server: {}", started.join(", ")));
+        }
+        for harness in harnesses.registered() {
+            if let Some(error) = &harness.failure {
+                self.notices.push(format!("{}: {error}", harness.name()));
+            }
+        }
+    }
+
+    /// Removes the scratch folders that an earlier server has left, and that no record names.
+    pub fn sweep_folders(&self, harnesses: &Harnesses, paths: &Paths) {
+        // A server that does not own the state still respects its records, if it can read them.
+        let stored = match paths::state_folder().filter(|_| !self.store.is_owned()) {
+            Some(folder) => State::read(&folder.join(state::FILE_NAME)).ok(),
+            None => Some(self.state(harnesses)),
+        };
+        let Some(stored) = stored else { return };
+        let named = stored.harnesses.iter().flat_map(|record| &record.scratch_dir);
+        folders::sweep(paths, &named.map(Bytes::path).collect::<Vec<&Path>>());
+    }
+
+    fn take_settings(&mut self, file: &Settings, harnesses: &mut Harnesses) {
+        let settings = Settings::from_variables().unwrap_or_default().or(*file);
+        self.scrollback = settings.scrollback.unwrap_or(DEFAULT_SCROLLBACK);
+        for id in harnesses.ids(|harness| !harness.is_scratch()) {
+            if let Some(harness) = harnesses.get_mut(id) {
+                harness.console.terminal.set_scrollback(self.scrollback);
+            }
+        }
+    }
+
+    /// Becomes the state's owner if it is not, and then brings the stored projects up.
+    fn own_state(
+        &mut self,
+        harnesses: &mut Harnesses,
+        services: &mut Services,
+    ) -> std::result::Result<(), Refusal> {
+        if self.store.is_owned() {
+            return Ok(());
+        }
+        let state = self.store.open(&mut self.notices)?;
+        self.path.clone_from(&state.path);
+        self.projects.clone_from(&state.projects);
+        self.records.clone_from(&state.harnesses);
+        for Project { name, .. } in &state.projects {
+            self.apply(&Owner::Project(name.clone()), state.definitions(name), harnesses, services);
+        }
+        Ok(())
+    }
+
+    /// Those that are left belonged to harnesses that have been taken out of the global file.
+    fn drop_unclaimed_records(&mut self, paths: &Paths) {
+        for record in std::mem::take(&mut self.records) {
+            folders::remove(
+                paths,
+                record.scratch_dir.iter().map(|dir| dir.path().into()).collect(),
+            );
+            if let Some(log) = self.log_path(&record.name) {
+                RotatingFile::new(log, OUTPUT_LOG_BYTES).delete();
+            }
+        }
+    }
+
+    pub fn reload(
+        &mut self,
+        request: Reload,
+        harnesses: &mut Harnesses,
+        services: &mut Services,
+    ) -> Result<Changes> {
+        let mut paths = services.paths.clone();
+        if let Some(file) = request.config {
+            paths.config = Some(file.path().into());
+            paths.config_is_named = true;
+        }
+        let global = Global::read(&paths);
+        let definitions = global.harnesses?;
+        let settings = global.settings?;
+        if !definitions.is_empty() {
+            let code = Code::ReloadFailed;
+            self.own_state(harnesses, services).map_err(|refusal| refusal.error.code(code))?;
+            apply::check(&Owner::Config, &definitions, code, harnesses)?;
+        }
+        services.paths = paths;
+        self.take_settings(&settings, harnesses);
+        self.path = request.path.or(self.path.take());
+        let changes = self.apply(&Owner::Config, definitions, harnesses, services);
+        self.drop_unclaimed_records(&services.paths);
+        Ok(changes)
+    }
+
+    pub fn project_up(
+        &mut self,
+        request: ProjectUp,
+        harnesses: &mut Harnesses,
+        services: &mut Services,
+    ) -> Result<Changes> {
+        let ProjectUp { name, harnesses: definitions, root, path } = request;
+        definition::check_project(&name, &definitions)?;
+        let owner = Owner::Project(name.clone());
+        let code = Code::InvalidProject;
+        self.own_state(harnesses, services).map_err(|refusal| refusal.error.code(code))?;
+        apply::check(&owner, &definitions, code, harnesses)?;
+        let mut projects = self.state(harnesses).projects;
+        if let Some(other) = projects.iter().find(|it| it.name == name && it.root != root) {
+            let place = other.root.as_ref().map_or("elsewhere".into(), Bytes::text);
+            let message = format!("a project named '{name}' is already up, from {place}");
+            let name = text::shell_quote(&name);
+            return Err(Error::new(Code::ProjectCollision, message)
+                .next(format!("set another name under [project], or run `harness down {name}`")));
+        }
+        // The same folder under another name is this project before it was renamed.
+        let former =
+            projects.iter().find(|it| it.name != name && root.is_some() && it.root == root);
+        let former = former.map(|it| Owner::Project(it.name.clone()));
+        let former = former.map(|owner| self.apply(&owner, Vec::new(), harnesses, services));
+        projects.retain(|other| other.name != name);
+        projects.push(Project { name, root, path: path.or_else(own_path) });
+        self.projects = projects;
+
+        let mut changes = self.apply(&owner, definitions, harnesses, services);
+        if let Some(former) = former {
+            changes.report.removed.extend(former.report.removed);
+            changes.awaited.extend(former.awaited);
+        }
+        Ok(changes)
+    }
+
+    pub fn project_down(
+        &mut self,
+        ProjectDown { name, root }: ProjectDown,
+        harnesses: &mut Harnesses,
+        services: &mut Services,
+    ) -> Result<Changes> {
+        let projects = self.state(harnesses).projects;
+        let by_root = projects.iter().find(|it| root.is_some() && it.root == root);
+        let has_name = |it: &&Project| Some(&it.name) == name.as_ref();
+        let by_name =
+            projects.iter().filter(has_name).find(|it| root.is_none() || it.root.is_none());
+        let project = by_root.or(by_name).ok_or_else(|| {
+            let message = match &root {
+                Some(root) => format!("no project is up from {}", root.text()),
+                None => format!("no project named '{}' is up", name.as_deref().unwrap_or_default()),
+            };
+            Error::new(Code::UnknownProject, message)
+                .next("see `harness list`; `harness down PROJECT` takes a name")
+        })?;
+        Ok(self.apply(&Owner::Project(project.name.clone()), Vec::new(), harnesses, services))
+    }
+}

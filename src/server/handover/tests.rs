@@ -1,0 +1,249 @@
+//! Each version's sample is made into a live server, and what that holds is compared with it.
+
+use std::collections::HashMap;
+
+use serde_json::{Value, json};
+
+use super::convert;
+use crate::server::parts::Server;
+use crate::server::reactor::Reactor;
+use crate::server::snapshot::{self, Inherited};
+
+const VERSION_1: &[u8] = include_bytes!("../../../tests/samples/handover-1");
+const VERSION_2: &[u8] = include_bytes!("../../../tests/samples/handover-2");
+
+/// A file's heading, its first line of JSON, and its emulators.
+fn split(file: &[u8]) -> (&[u8], Value, &[u8]) {
+    let lines: Vec<&[u8]> = file.splitn(3, |&byte| byte == b'\n').collect();
+    (lines[0], serde_json::from_slice(lines[1]).unwrap(), lines[2])
+}
+
+/// The live server, and the file that it would hand over.
+fn take_up(file: &[u8]) -> (Server, Vec<u8>) {
+    let loaded = snapshot::read(&mut &file[..]).unwrap();
+    let stand_ins = Inherited::stand_ins(&loaded.server.descriptors).unwrap();
+    let (server, caller) = convert::restore(loaded, Reactor::new().unwrap(), stand_ins).unwrap();
+    let mut again = Vec::new();
+    convert::write(&server, &caller, &mut again).unwrap();
+    (server, again)
+}
+
+/// Puts each descriptor's place in the snapshot's list where its number was.
+fn without_descriptor_numbers(mut snapshot: Value) -> Value {
+    fn replace(value: &mut Value, places: &HashMap<Value, usize>) {
+        match value {
+            Value::Array(items) => items.iter_mut().for_each(|item| replace(item, places)),
+            Value::Object(fields) => {
+                for (key, value) in fields.iter_mut().filter(|(_, value)| !value.is_null()) {
+                    match key.as_str() {
+                        "fd" | "lock" | "folder_lock" | "passed" => *value = places[value].into(),
+                        "owned" => value[1] = places[&value[1]].into(),
+                        _ => replace(value, places),
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+    let Value::Array(numbers) = snapshot["descriptors"].take() else { panic!("no descriptors") };
+    replace(&mut snapshot, &numbers.into_iter().zip(0..).collect());
+    snapshot
+}
+
+/// For each harness: its name, status, pid and viewers, and all its text.
+fn summary(server: &Server) -> Vec<(String, String)> {
+    let summarise = |harness: &crate::server::harness::Harness| {
+        let viewers = server.services.viewers.of(harness.id()).count();
+        let line =
+            format!("{} {} {:?} {viewers}", harness.name(), harness.status(0), harness.pid());
+        (line, harness.console.last_lines(usize::MAX, true))
+    };
+    server.harnesses.registered().map(summarise).collect()
+}
+
+#[test]
+fn version_1_has_its_programs_screens_and_modes() {
+    let (mut server, _) = take_up(VERSION_1);
+    let numbers: String = (1..=40).map(|number| format!("{number}\n")).collect();
+    let (lines, texts): (Vec<String>, Vec<String>) = summary(&server).into_iter().unzip();
+    assert_eq!(
+        lines,
+        [
+            "shop/web stopping Some(32205) 0",
+            "shop/loop restarting 1 None 0",
+            "sh-c-echo-bye-exit-7-aoni exited 7 None 0",
+            "pad-perw running Some(32211) 2",
+        ]
+    );
+    assert_eq!(texts[..3], ["up\n", "", "bye\n"]);
+    assert_eq!(texts[3].replace(' ', ""), numbers + "\x1b[1mover\x1b[0m\n");
+
+    let pad = server.harnesses.named("pad-perw").unwrap().id();
+    let terminal = &mut server.harnesses.get_mut(pad).unwrap().console.terminal;
+    assert_eq!((terminal.size(), terminal.title(), terminal.top_line()), ((40, 10), Some("T"), 32));
+    assert!(terminal.is_on_alternate() && terminal.input_modes().bracketed_paste);
+    terminal.feed(b"1mred");
+    assert_eq!(terminal.capture(true).trim(), "\x1b[1mover\x1b[0;1;31mred\x1b[0m");
+}
+
+#[test]
+fn version_1_keeps_every_field() {
+    let (heading, mut old, emulators) = split(VERSION_1);
+    // What the server had none of at the moment of the sample.
+    let pad = "/core/harnesses/3/1";
+    let caller = json!({ "connection": 10, "id": "x", "op": "remove" });
+    let applied = json!({ "name": "shop", "added": ["a"], "removed": ["b"], "changed": ["c"],
+        "harnesses": [], "failures": [{ "name": "d", "error": { "code": "timeout", "message": "m", "exit": 124 } }] });
+    let replay = json!({ "line": 3, "stream": { "width": 40, "col": 2, "tinted": true } });
+    for (place, value) in [
+        (format!("{pad}/console/tokens"), json!([["t", 5], ["u", null]])),
+        (format!("{pad}/console/held_for"), json!(8)),
+        (format!("{pad}/console/piped_to"), json!(10)),
+        (format!("{pad}/console/input/open_paste"), json!([10, [104, 105]])),
+        (format!("{pad}/console/pty/queue"), json!([1, 2, 255])),
+        (format!("{pad}/console/pty/sent"), json!(2)),
+        (format!("{pad}/console/waiters/1/ended"), json!(9)),
+        (
+            format!("{pad}/console/viewers/0/view"),
+            json!({ "CatchingUp": { "replay": replay, "behind_at": 7 } }),
+        ),
+        (
+            format!("{pad}/console/viewers/0/ending"),
+            json!({ "reason": "removed", "code": 1, "gone": true, "deadline": 4 }),
+        ),
+        (format!("{pad}/console/viewers/1/keys/state"), json!({ "Paste": 2 })),
+        (format!("{pad}/console/viewers/1/keys/armed"), json!([2])),
+        (
+            format!("{pad}/console/viewers/1/queries/open"),
+            json!([[{ "text": "a", "certain": true }, 6]]),
+        ),
+        (format!("{pad}/sweep"), json!({ "due": 1, "pause_ms": 2, "signalled": true })),
+        (format!("{pad}/reaped"), json!(3)),
+        ("/connections/2/1/decoder".into(), json!({ "bytes": [97, 98, 99], "start": 1 })),
+        ("/core/notices".into(), json!(["hello"])),
+        ("/copied".into(), json!("copied")),
+    ] {
+        *old.pointer_mut(&place).unwrap() = value;
+    }
+    for answer in [json!({ "name": "gone" }), applied.clone()] {
+        let job = json!({ "asker": caller, "awaited": [], "answer": answer });
+        old["core"]["jobs"].as_array_mut().unwrap().push(job);
+    }
+    let (_, again) = take_up(&[heading, old.to_string().as_bytes(), emulators].join(&b'\n'));
+    let (_, new, new_emulators) = split(&again);
+    assert_eq!(new_emulators.escape_ascii().to_string(), emulators.escape_ascii().to_string());
+
+    // Each entry is a field that has kept its name, or `old:new`.
+    let compare = |old: &Value, new: &Value, fields: &str| {
+        for field in fields.split_whitespace() {
+            let (from, to) = field.split_once(':').unwrap_or((field, field));
+            let was = old.pointer(&format!("/{from}")).unwrap_or_else(|| panic!("no {from}"));
+            assert_eq!(Some(was), new.pointer(&format!("/{to}")), "{field}");
+        }
+    };
+    let each = |old: &Value, new: &Value, fields: &str| {
+        let [old, new] = [old, new].map(|list| list.as_array().unwrap());
+        assert_eq!(old.len(), new.len(), "{fields}");
+        old.iter().zip(new).for_each(|(old, new)| compare(old, new, fields));
+    };
+    let core = &old["core"];
+    compare(&old, &new, "open_files copied asker:caller core/notices:durable/notices");
+    compare(&old, &new["paths"], "root socket config config_is_named");
+    compare(core, &new, "umask started_at leaves_at had_client listener/identity");
+    compare(
+        core,
+        &new,
+        "last_id:clients/last_id last_id:harnesses/last_id stopping:harnesses/stopping",
+    );
+    compare(&core["durable"], &new["durable"], "scrollback projects path records store/owned/0");
+    compare(
+        &core["durable"]["store"],
+        &new["durable"]["store"],
+        "problem dirty last_write written",
+    );
+    each(&core["jobs"], &new["jobs"], "asker:caller awaited");
+    let answers = [0, 1, 2].map(|at| new["jobs"][at]["answer"].clone());
+    assert_eq!(
+        answers,
+        [json!("Info"), json!({ "Removed": "gone" }), json!({ "Applied": applied })]
+    );
+    let connections = &new["clients"]["connections"];
+    each(
+        &old["connections"],
+        connections,
+        "1/id:id 1/pid:pid 1/subscribed:subscribed 1/harnesses:harnesses 1/greeted:greeted 1/closing:closing",
+    );
+    assert_eq!(connections[2]["unread"], "bc");
+
+    for at in 0..4 {
+        let (old, new) = (&core["harnesses"][at][1], &new["harnesses"]["all"][at]);
+        compare(
+            old,
+            new,
+            "provenance:owner standing:registration inheritance:environment label definition",
+        );
+        compare(old, new, "outdated scratch_dir stopped_by_user life failure cleaner started_at");
+        compare(old, new, "console/agent_link:agent_link");
+        let (console, source) = (&new["console"], &new["console"]["source"]);
+        compare(
+            &old["console"],
+            console,
+            "id name revision attention last_output last_send held_for",
+        );
+        compare(&old["console"], console, "piped_to tokens readers logs/problem");
+        let (input, new_input) = (&old["console"]["input"], &console["input"]);
+        compare(input, new_input, "discarding full progress pause_ends open_paste line_bytes");
+        each(&input["steps"], &new_input["steps"], "pause_ms bytes asker:caller");
+        each(
+            &old["console"]["waiters"],
+            &console["waiters"],
+            "asker:caller until deadline ended:code",
+        );
+        assert_eq!(old["console"]["logs"]["durable"]["path"], console["logs"]["durable"]);
+        assert_eq!(old["console"]["logs"]["user"]["written"], console["logs"]["user"]["written"]);
+        assert_eq!(old["console"]["pty"].is_null(), source.is_null());
+        if !source.is_null() {
+            compare(old, &source["Process"], "pid reaped session sweep console/device:device");
+        }
+    }
+    let console = &new["harnesses"]["all"][3]["console"];
+    assert_eq!(console["source"]["Process"]["pty"]["queue"], json!([255]));
+    assert_eq!([0, 1].map(|at| console["waiters"][at]["has_ended"].clone()), [false, true]);
+    let viewers = &core["harnesses"][3][1]["console"]["viewers"];
+    for fields in [
+        "connection attached_at ending tty/written options/read_only options/prefix keys/state keys/armed",
+        "view:view/mode size:view/size top_line:view/top_line queries:view/queries silent:view/silent",
+    ] {
+        each(viewers, &new["viewers"], fields);
+    }
+}
+
+#[test]
+fn version_2_is_handed_on_as_it_came() {
+    let (server, again) = take_up(VERSION_2);
+    let [(heading, sample, emulators), (new_heading, new, new_emulators)] =
+        [VERSION_2, &again].map(split);
+    assert_eq!(without_descriptor_numbers(new), without_descriptor_numbers(sample));
+    assert_eq!((new_heading, new_emulators), (heading, emulators));
+    let (lines, texts): (Vec<String>, Vec<String>) = summary(&server).into_iter().unzip();
+    assert_eq!(
+        lines,
+        [
+            "shop/web stopping Some(17300) 1",
+            "shop/loop restarting 1 None 0",
+            "done-dlcs exited 7 None 0",
+            "pad-8yvw running Some(17306) 2",
+            "sh-n86l running Some(17316) 0"
+        ]
+    );
+    assert_eq!(texts[..3], ["up\n", "", "bye\n"]);
+    assert!(texts[3].contains("40\n") && texts[3].ends_with("over\x1b[0m\n"), "{:?}", texts[3]);
+}
+
+#[test]
+fn a_snapshot_cannot_name_a_descriptor_that_is_not_handed_over() {
+    let loaded = snapshot::read(&mut &VERSION_2[..]).unwrap();
+    let none = Inherited::claim(&Default::default());
+    let error = convert::restore(loaded, Reactor::new().unwrap(), none).err().unwrap();
+    assert!(error.to_string().contains("was not handed over"), "{error}");
+}

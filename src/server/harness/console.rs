@@ -1,0 +1,412 @@
+//! A harness's terminal side: the way from its source to the emulator, and to all who want the
+//! output. Input, waiters, readers and logs are parts of their own.
+
+use std::io;
+use std::path::PathBuf;
+
+use super::input::Input;
+use super::logs::Logs;
+use super::readers::Readers;
+use super::source::Source;
+use super::waiters::{Until, Waiters, Watched};
+use super::{encode, texts};
+use crate::error::{Code, Error, Result};
+use crate::limits::{QUEUED_INPUT_BYTES, VIEWER_QUEUE_BYTES};
+use crate::protocol::frame::Kind;
+use crate::protocol::reply::Captured;
+use crate::protocol::request::SendInput;
+use crate::protocol::{Change, Close, Reason};
+use crate::server::clients::Caller;
+use crate::server::reactor::{ConnectionId, HarnessId, Reactor, Read, Task, earliest};
+use crate::server::services::Services;
+use crate::server::snapshot::{self, Inherited, Kept};
+use crate::server::viewer::Shown;
+use crate::server::viewer::table::Viewers;
+use crate::terminal::{Event, INTERRUPT, Reply, Terminal, Transcript};
+use crate::text;
+
+/// More than a PTY holds. What is still coming after that is from a process left behind.
+const LAST_OUTPUT_BYTES: usize = 1024 * 1024;
+/// Enough for every dropped link that may still come back.
+const TOKENS_KEPT: usize = 16;
+
+pub struct Console {
+    pub id: HarnessId,
+    pub name: String,
+    /// Saved as paint bytes; see `terminal/saved.rs`.
+    pub terminal: Terminal,
+    /// For as long as a run lasts.
+    pub source: Option<Source>,
+    /// Grows whenever the screen may have changed.
+    pub revision: u64,
+    /// Output stays unread until this connection attaches or closes.
+    pub held_for: Option<ConnectionId>,
+    /// This connection gets the raw output, and holds the program as a pipe would.
+    pub piped_to: Option<ConnectionId>,
+    pub logs: Logs,
+    pub input: Input,
+    readers: Readers,
+    waiters: Waiters,
+    attention: bool,
+    last_output: u64,
+    /// Marks of viewers that may come back, with the row that each had reached.
+    tokens: Vec<(String, Option<u64>)>,
+    /// The title that subscribers last heard of.
+    announced_title: Option<String>,
+}
+
+impl Console {
+    pub fn new(id: HarnessId, name: String, terminal: Terminal, now: u64) -> Self {
+        Self {
+            id,
+            name,
+            terminal,
+            source: None,
+            revision: 0,
+            held_for: None,
+            piped_to: None,
+            logs: Logs::default(),
+            input: Input::default(),
+            readers: Readers::default(),
+            waiters: Waiters::default(),
+            attention: false,
+            last_output: now,
+            tokens: Vec::new(),
+            announced_title: None,
+        }
+    }
+
+    pub fn attention(&self) -> bool {
+        self.attention
+    }
+
+    /// How long ago its last output was.
+    pub fn quiet_ms(&self, now: u64) -> u64 {
+        now - self.last_output
+    }
+
+    pub fn shown(&self, viewers: &Viewers) -> Shown<'_> {
+        Shown {
+            id: self.id,
+            name: &self.name,
+            terminal: &self.terminal,
+            revision: self.revision,
+            writer: viewers.writers(self.id).next().map(|viewer| viewer.connection),
+            is_discarding: self.input.discarding,
+        }
+    }
+
+    /// Whether a request is still being answered from it.
+    pub fn is_in_use(&self) -> bool {
+        !self.readers.is_empty() || !self.waiters.is_empty()
+    }
+
+    /// Input first, then one read of the program. Returns when to come back.
+    pub fn take_turn(&mut self, services: &mut Services, buffer: &mut [u8]) -> Option<u64> {
+        let now = services.now();
+        let input = self.source.as_mut().and_then(|source| {
+            self.input.advance(&self.name, source.channel_mut(), now, &mut services.clients)
+        });
+        if !self.is_held(services) {
+            self.read(services, buffer);
+        }
+        self.logs.flush();
+        let watched = Watched {
+            name: &self.name,
+            terminal: &self.terminal,
+            revision: self.revision,
+            quiet_since: self.last_output.max(self.input.last_send),
+        };
+        let waiters = self.waiters.advance(&watched, now, &mut services.clients);
+        let more_logs = self.readers.advance(&self.name, &self.terminal, &mut services.clients);
+        let more_output = self.source.as_ref().is_some_and(|source| source.channel().readable)
+            && !self.is_held(services);
+        if more_logs || more_output { Some(now) } else { earliest([input, waiters]) }
+    }
+
+    fn is_held(&self, services: &Services) -> bool {
+        self.held_for.is_some()
+            || services.viewers.of(self.id).any(|viewer| viewer.view.holds_program())
+            || self.piped_to.is_some_and(|to| services.clients.backlog(to) > VIEWER_QUEUE_BYTES)
+            || self.waiters.holds_program(self.revision)
+    }
+
+    /// Returns how much there was. EIO is not an exit: the program may open its terminal again.
+    fn read(&mut self, services: &mut Services, buffer: &mut [u8]) -> usize {
+        let read = self.source.as_mut().map(|source| source.channel_mut().read(buffer));
+        let Some(Read::Bytes(count)) = read else { return 0 };
+        let bytes = &buffer[..count];
+        self.show(bytes, services);
+        if let Some(connection) = self.piped_to {
+            services.clients.send(connection, Kind::Output, bytes);
+        }
+        self.logs.write(bytes, &services.paths);
+        self.last_output = services.now();
+        for event in self.terminal.take_events() {
+            match event {
+                Event::Reply(reply) => self.answer_query(reply, services),
+                Event::Bell | Event::Notification => self.set_attention(true, services),
+                Event::Title => self.announce_title(services),
+            }
+        }
+        count
+    }
+
+    /// The live viewer comes before the emulator, which is then off the path of an echo.
+    fn show(&mut self, bytes: &[u8], services: &mut Services) {
+        if let Some(viewer) = services.viewers.live_mut(self.id) {
+            viewer.view.pass(&mut viewer.tty, &self.terminal, bytes);
+        }
+        self.waiters.feed(&mut self.terminal, bytes);
+        self.revision += 1;
+    }
+
+    fn answer_query(&mut self, reply: Reply, services: &mut Services) {
+        let now = services.now();
+        let queued = self.source.as_ref().map_or(0, |source| source.channel().queued());
+        match services.viewers.live_mut(self.id) {
+            Some(viewer) => viewer.view.queries.ask(reply, now),
+            // A program that asks and never reads gets no more than fits.
+            None if queued > QUEUED_INPUT_BYTES / 4 => {}
+            None => self.write_input(reply.text.as_bytes(), &mut services.reactor),
+        }
+    }
+
+    fn announce_title(&mut self, services: &mut Services) {
+        let title = self.terminal.title();
+        if title != self.announced_title.as_deref() {
+            self.announced_title = title.map(String::from);
+            services.emit(&self.name, Change::TitleChanged { title });
+        }
+    }
+
+    pub fn set_attention(&mut self, attention: bool, services: &mut Services) {
+        if self.attention != attention {
+            self.attention = attention;
+            services.emit(&self.name, Change::AttentionChanged { attention });
+        }
+    }
+
+    /// A viewer has come on this connection. Its own event tells that attention is cleared.
+    pub fn welcome(&mut self, connection: ConnectionId) {
+        self.attention = false;
+        self.held_for.take_if(|held| *held == connection);
+    }
+
+    pub fn write_input(&mut self, bytes: &[u8], reactor: &mut Reactor) {
+        let Some(source) = self.source.as_mut().filter(|_| !bytes.is_empty()) else { return };
+        self.input.write(source.channel_mut(), bytes, reactor.now());
+        if source.channel().queued() > 0 {
+            reactor.wake(Task::Harness(self.id));
+        }
+    }
+
+    /// The bytes with which a terminal would paste this text to the program.
+    pub fn encode_paste(&self, text: &[u8]) -> Vec<u8> {
+        encode::paste(text, self.terminal.input_modes())
+    }
+
+    /// Columns, rows, and the width and height in pixels.
+    pub fn set_size(&mut self, size: [u16; 4], reactor: &mut Reactor) {
+        self.terminal.resize(size[0].into(), size[1].into());
+        self.revision += 1;
+        if let Some(source) = &self.source {
+            source.set_size(size);
+        }
+        reactor.wake(Task::Harness(self.id));
+    }
+
+    pub fn capture(&self, ansi: bool) -> Captured {
+        texts::capture(&self.name, &self.terminal, self.revision, ansi)
+    }
+
+    pub fn last_lines(&self, lines: usize, ansi: bool) -> String {
+        texts::last_lines(&self.terminal, lines, ansi)
+    }
+
+    pub fn stream(
+        &mut self,
+        connection: ConnectionId,
+        transcript: Transcript,
+        follows: bool,
+        services: &mut Services,
+    ) {
+        self.readers.add(connection, transcript, follows);
+        services.clients.link(connection, self.id);
+    }
+
+    pub fn wait(
+        &mut self,
+        caller: &Caller,
+        until: Until,
+        timeout_ms: Option<u64>,
+        services: &mut Services,
+    ) -> Result<()> {
+        let deadline = timeout_ms.map(|ms| services.now().saturating_add(ms));
+        self.waiters.add(&self.name, caller, until, deadline)?;
+        services.clients.link(caller.connection, self.id);
+        Ok(())
+    }
+
+    pub fn send(
+        &mut self,
+        caller: &Caller,
+        request: &SendInput,
+        services: &mut Services,
+    ) -> Result<()> {
+        let name = &self.name;
+        let source = self.source.as_ref().ok_or_else(|| {
+            Error::new(Code::NotRunning, format!("{name} is not running"))
+                .next(format!("start it with `harness start {}`", text::shell_quote(name)))
+        })?;
+        self.input.send(name, source, &mut self.terminal, caller, request)?;
+        self.input.last_send = services.now();
+        services.clients.link(caller.connection, self.id);
+        Ok(())
+    }
+
+    /// A connection has closed.
+    pub fn forget(&mut self, connection: ConnectionId) {
+        self.input.forget(connection);
+        self.readers.forget(connection);
+        self.waiters.forget(connection);
+        self.held_for.take_if(|held| *held == connection);
+        self.piped_to.take_if(|piped| *piped == connection);
+    }
+
+    pub fn remember_token(&mut self, token: String, line: Option<u64>) {
+        self.tokens.truncate(TOKENS_KEPT);
+        self.tokens.insert(0, (token, line));
+    }
+
+    pub fn has_token(&self, token: &str) -> bool {
+        self.tokens.iter().any(|(other, _)| other == token)
+    }
+
+    /// Forgets a token. Returns the row that its viewer had reached, if it ever came.
+    pub fn take_token(&mut self, token: &str) -> Option<u64> {
+        let at = self.tokens.iter().position(|(other, _)| other == token)?;
+        self.tokens.remove(at).1
+    }
+
+    /// Keeps a log of its own from now on, and fills history from what that holds.
+    pub fn open_durable_log(&mut self, path: PathBuf) {
+        for piece in self.logs.open_durable(path).chunks(4096) {
+            self.terminal.feed(piece);
+            self.revision += 1;
+            // Whatever asked or rang did so long ago.
+            self.terminal.take_events();
+        }
+    }
+
+    /// A new run starts on a free row, with none of the modes that the last one left.
+    pub fn begin_run(&mut self, source: Source, services: &mut Services) {
+        if self.revision > 0 {
+            let mut reset = INTERRUPT.to_vec();
+            self.terminal.undo().write(&mut reset);
+            // The log may be replayed at another size, so it is given no position.
+            let new_line: &[u8] = if self.terminal.cursor().1 > 0 { b"\r\n" } else { b"" };
+            self.logs.write_durable(&[&reset, new_line].concat(), &services.paths);
+            self.terminal.park(&mut reset);
+            self.show(&reset, services);
+        }
+        self.terminal.mark();
+        self.source = Some(source);
+        self.last_output = services.now();
+    }
+
+    /// The status of a source that has ended, once its last output has been taken.
+    pub fn take_exit(&mut self, services: &mut Services, buffer: &mut [u8]) -> Option<i32> {
+        let code = self.source.as_mut().filter(|_| self.held_for.is_none())?.take_exit()?;
+        self.drain(services, buffer);
+        Some(code)
+    }
+
+    /// Takes what an ended program has left in the PTY, whoever is slow.
+    pub fn drain(&mut self, services: &mut Services, buffer: &mut [u8]) {
+        if let Some(source) = &mut self.source {
+            source.channel_mut().readable = true;
+        }
+        let mut total = 0;
+        while total < LAST_OUTPUT_BYTES
+            && let count @ 1.. = self.read(services, buffer)
+        {
+            total += count;
+        }
+    }
+
+    pub fn end_run(&mut self, code: Option<i32>, services: &mut Services) {
+        let queued = self.source.take().map_or(0, |source| source.channel().queued());
+        self.input.abandon(&self.name, queued, &mut services.clients);
+        self.logs.close_durable();
+        self.terminal.shrink();
+        self.waiters.end(code);
+        if let Some(connection) = self.piped_to.take() {
+            let name = self.name.clone();
+            let close = Close { reason: Reason::Exited, name, code, ..Close::default() };
+            services.clients.send_close(connection, &close);
+        }
+    }
+
+    /// No run is to come, so waiters and readers are let go once they have seen the last of it.
+    pub fn end_requests(&mut self, code: Option<i32>) {
+        self.waiters.end(code);
+        self.readers.end(&self.terminal, code);
+    }
+
+    /// After a panic. The program lives on, with an empty screen.
+    pub fn replace_terminal(&mut self, services: &mut Services) {
+        self.terminal = self.terminal.replacement();
+        self.revision += 1;
+        let now = services.now();
+        for viewer in services.viewers.of_mut(self.id) {
+            viewer.view.repaint(&mut viewer.tty, &self.terminal, now);
+        }
+    }
+
+    pub fn save(&self, kept: &mut Kept) -> snapshot::Console {
+        snapshot::Console {
+            id: self.id.0,
+            name: self.name.clone(),
+            source: self.source.as_ref().map(|source| source.save(kept)),
+            revision: self.revision,
+            attention: self.attention,
+            last_output: self.last_output,
+            last_send: self.input.last_send,
+            held_for: self.held_for.map(|id| id.0),
+            piped_to: self.piped_to.map(|id| id.0),
+            logs: self.logs.save(kept),
+            input: self.input.save(),
+            readers: self.readers.save(),
+            waiters: self.waiters.save(),
+            tokens: self.tokens.clone(),
+        }
+    }
+
+    pub fn restore(
+        saved: snapshot::Console,
+        terminal: Terminal,
+        reactor: &Reactor,
+        inherited: &mut Inherited,
+    ) -> io::Result<Self> {
+        let id = HarnessId(saved.id);
+        let source = saved.source.map(|source| Source::restore(source, id, reactor, inherited));
+        Ok(Self {
+            id,
+            name: saved.name,
+            announced_title: terminal.title().map(String::from),
+            terminal,
+            source: source.transpose()?,
+            revision: saved.revision,
+            held_for: saved.held_for.map(ConnectionId),
+            piped_to: saved.piped_to.map(ConnectionId),
+            logs: Logs::restore(saved.logs, id, reactor, inherited)?,
+            input: Input::restore(saved.input, saved.last_send),
+            readers: Readers::restore(saved.readers),
+            waiters: Waiters::restore(saved.waiters)?,
+            attention: saved.attention,
+            last_output: saved.last_output,
+            tokens: saved.tokens,
+        })
+    }
+}

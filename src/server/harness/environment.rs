@@ -1,0 +1,77 @@
+//! The variables and the umask that a program inherits.
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+
+use crate::config::bytes::Bytes;
+use crate::config::terminfo;
+use crate::server::snapshot;
+use crate::sys::account;
+
+const DEFAULT_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
+
+#[derive(Default)]
+pub struct Environment {
+    /// Each `NAME=value` ends in a NUL.
+    variables: Bytes,
+    pub umask: u32,
+}
+
+impl Environment {
+    fn of(variables: impl Iterator<Item = (OsString, OsString)>, umask: u32) -> Self {
+        let variables: Vec<Bytes> = variables.map(Bytes::assignment).collect();
+        Self::of_caller(&variables, umask)
+    }
+
+    pub fn of_caller(variables: &[Bytes], umask: u32) -> Self {
+        let mut joined: Vec<u8> =
+            variables.iter().flat_map(|variable| variable.0.iter().copied().chain([0])).collect();
+        joined.shrink_to_fit();
+        Self { variables: Bytes(joined), umask }
+    }
+
+    pub fn of_server(umask: u32) -> Self {
+        Self::of(std::env::vars_os(), umask)
+    }
+
+    /// The short set that does not depend on who started the server.
+    pub fn durable(path: Option<&Bytes>) -> Self {
+        let is_locale = |name: &OsStr| {
+            name == "LANG" || name == "LANGUAGE" || name.as_bytes().starts_with(b"LC_")
+        };
+        let fixed = [
+            ("HOME", account::home().map(OsString::from)),
+            ("USER", account::user()),
+            ("SHELL", Some(account::shell())),
+            ("PATH", Some(path.map_or(DEFAULT_PATH.into(), |path| path.os().into()))),
+        ];
+        let fixed = fixed.into_iter().filter_map(|(name, value)| Some((name.into(), value?)));
+        Self::of(fixed.chain(std::env::vars_os().filter(|(name, _)| is_locale(name))), 0o022)
+    }
+
+    pub fn variables(&self) -> impl Iterator<Item = (&OsStr, &OsStr)> {
+        self.variables.0.split(|&byte| byte == 0).filter_map(|variable| {
+            let (name, value) = variable.split_at(variable.iter().position(|&byte| byte == b'=')?);
+            Some((OsStr::from_bytes(name), OsStr::from_bytes(&value[1..])))
+        })
+    }
+
+    pub fn get(&self, wanted: &str) -> Option<&OsStr> {
+        self.variables()
+            .find(|(name, value)| *name == wanted && !value.is_empty())
+            .map(|(_, value)| value)
+    }
+
+    /// The best terminal type that this host can describe to the program.
+    pub fn term(&self) -> &'static str {
+        terminfo::best(|name| self.get(name).map(OsString::from)).unwrap_or(terminfo::TERMS[0])
+    }
+
+    pub fn save(&self) -> snapshot::Environment {
+        snapshot::Environment { variables: self.variables.clone(), umask: self.umask }
+    }
+
+    pub fn restore(saved: snapshot::Environment) -> Self {
+        Self { variables: saved.variables, umask: saved.umask }
+    }
+}

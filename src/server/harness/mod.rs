@@ -1,0 +1,362 @@
+//! One supervised program with its terminal. This carries out what its lifecycle decides.
+
+mod console;
+mod encode;
+mod environment;
+mod input;
+mod launch;
+mod logs;
+mod process;
+mod readers;
+pub mod registry;
+mod saved;
+mod source;
+mod texts;
+mod waiters;
+
+use std::path::PathBuf;
+
+pub use console::Console;
+pub use environment::Environment;
+use launch::Launch;
+use source::Source;
+pub use waiters::Until;
+
+use super::reactor::{HarnessId, Task, earliest};
+use super::services::Services;
+use super::storage::folders;
+use super::viewer::Ending;
+use crate::config::bytes::Bytes;
+use crate::config::definition::Definition;
+use crate::error::{Code, Error, Result};
+use crate::protocol::{Change, Info, Provenance, Reason, Status};
+use crate::supervisor::lifecycle::{Effect, Event, Lifecycle, Phase, Policy};
+use crate::sys::{account, clock};
+use crate::text;
+
+/// How long a viewer of a harness that is being removed has to take the last output.
+const LAST_LOOK_MS: u64 = 1000;
+
+/// Where its definition comes from.
+#[derive(Clone, PartialEq)]
+pub enum Owner {
+    Scratch,
+    Config,
+    Project(String),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Registration {
+    Registered,
+    /// It is forgotten when its program ends by itself: `--rm`.
+    UntilExit,
+    /// It is forgotten once it has stopped.
+    Leaving,
+    /// It has no name any more, and is kept only for those that are still reading it.
+    Gone,
+}
+
+pub struct Harness {
+    pub owner: Owner,
+    pub registration: Registration,
+    pub label: Option<String>,
+    /// What the next start uses.
+    pub definition: Definition,
+    /// What is running, while that is another.
+    outdated: Option<Definition>,
+    pub environment: Environment,
+    pub scratch_dir: PathBuf,
+    /// What the program has as `SSH_AUTH_SOCK`.
+    pub agent_link: PathBuf,
+    pub stopped_by_user: bool,
+    pub life: Lifecycle,
+    /// Why the last start failed.
+    pub failure: Option<Error>,
+    /// The child that is removing its scratch folder.
+    cleaner: Option<i32>,
+    started_at: Option<u64>,
+    pub console: Console,
+}
+
+impl Harness {
+    pub fn id(&self) -> HarnessId {
+        self.console.id
+    }
+
+    pub fn name(&self) -> &str {
+        &self.console.name
+    }
+
+    pub fn is_scratch(&self) -> bool {
+        self.owner == Owner::Scratch
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.life.phase == Phase::Running
+    }
+
+    /// Whether it is still stopping, or its folder is still being removed.
+    pub fn is_busy(&self) -> bool {
+        self.life.is_stopping() || self.cleaner.is_some()
+    }
+
+    pub fn project(&self) -> Option<&str> {
+        if let Owner::Project(name) = &self.owner { Some(name) } else { None }
+    }
+
+    /// Of a program that has not been reaped.
+    pub fn pid(&self) -> Option<i32> {
+        self.console.source.as_ref()?.process()?.pid()
+    }
+
+    /// The device number of the terminal that its program has.
+    pub fn device(&self) -> Option<u64> {
+        Some(self.console.source.as_ref()?.process()?.device)
+    }
+
+    /// Why it is in the state `failed`, if that is because it could not start.
+    pub fn start_failure(&self) -> Option<&Error> {
+        self.failure.as_ref().filter(|_| self.life.phase == Phase::Failed)
+    }
+
+    /// A scratchpad that never started is not registered, so it has no news.
+    fn is_announced(&self) -> bool {
+        self.started_at.is_some() || !self.is_scratch()
+    }
+
+    fn running_definition(&self) -> &Definition {
+        self.outdated.as_ref().unwrap_or(&self.definition)
+    }
+
+    /// The folder that the present run started in.
+    pub fn workdir(&self) -> PathBuf {
+        workdir_of(self.running_definition())
+    }
+
+    pub fn grace_ms(&self) -> u64 {
+        self.running_definition().stop_timeout_ms()
+    }
+
+    fn take_turn(&mut self, services: &mut Services, buffer: &mut [u8]) {
+        if let Some(code) = self.console.take_exit(services, buffer) {
+            services.emit(self.name(), Change::HarnessExited { code });
+            self.on(Event::Reaped(code), services);
+        }
+        if self.life.deadline().is_some_and(|deadline| services.now() >= deadline) {
+            self.on(Event::Timer, services);
+        }
+        let console = self.console.take_turn(services, buffer);
+        let sweep = self.console.source.as_ref().and_then(|source| source.process()?.sweep_due());
+        let next = earliest([console, self.life.deadline(), sweep]);
+        services.reactor.schedule(Task::Harness(self.id()), next);
+    }
+
+    pub fn on(&mut self, event: Event, services: &mut Services) {
+        let now = services.now();
+        let from = self.life.state();
+        let was_stopping = self.life.is_stopping();
+        let policy = Policy {
+            restart: self.definition.restart(),
+            delay_ms: self.definition.restart_delay_ms(),
+        };
+        let mut effect = self.life.on(event, policy, now);
+        let has_ended = was_stopping || matches!(event, Event::Reaped(_));
+        if has_ended && !self.life.is_stopping() {
+            self.outdated = None;
+            self.console.end_run(self.life.last_exit_code, services);
+        }
+        if effect == Some(Effect::Spawn)
+            && let Err(error) = self.spawn(services)
+        {
+            let code = if error.exit == 127 { 127 } else { 126 };
+            let asked = was_stopping || !matches!(event, Event::Timer);
+            effect = self.life.on(Event::SpawnFailed { code, asked }, policy, now);
+            self.failure = Some(error);
+        }
+        if let Some(effect) = effect {
+            self.wind_down(effect, now);
+        }
+        let to = self.life.state();
+        if from != to && self.is_announced() {
+            services.emit(self.name(), Change::HarnessStateChanged { from, to });
+        }
+        self.release_if_at_rest(services);
+        services.reactor.wake(Task::Harness(self.id()));
+    }
+
+    fn spawn(&mut self, services: &mut Services) -> Result<()> {
+        let launch = Launch {
+            id: self.id(),
+            name: self.name(),
+            definition: &self.definition,
+            environment: &self.environment,
+            workdir: &workdir_of(&self.definition),
+            scratch_dir: &self.scratch_dir,
+            agent_link: &self.agent_link,
+            size: self.console.terminal.size(),
+        };
+        let process = launch.start(services)?;
+        self.failure = None;
+        self.started_at = Some(clock::unix_s());
+        self.console.begin_run(Source::Process(process), services);
+        Ok(())
+    }
+
+    /// Carries out a step of a stop.
+    fn wind_down(&mut self, effect: Effect, now: u64) {
+        let signal = self.running_definition().stop_signal();
+        let Some(source) = &mut self.console.source else { return };
+        match effect {
+            Effect::Spawn => return,
+            Effect::Terminate => source.terminate(&signal),
+            Effect::Kill => source.kill(now),
+            Effect::Sweep => source.begin_sweep(now),
+        }
+        // A program cannot end while its output stays unread.
+        self.console.held_for = None;
+    }
+
+    /// Goes on with the sweep, given who is in the program's session now.
+    fn found_in_session(&mut self, members: &[i32], services: &mut Services, buffer: &mut [u8]) {
+        let killed = matches!(self.life.phase, Phase::Stopping { killed: true, .. });
+        let process = self.console.source.as_mut().and_then(Source::process_mut);
+        if process.is_some_and(|process| process.sweep(members, killed, services.now())) {
+            self.console.drain(services, buffer);
+            self.on(Event::SessionEmpty, services);
+        }
+    }
+
+    /// With no run to come, viewers, readers and waiters are let go once they have seen it all.
+    pub fn release_if_at_rest(&mut self, services: &mut Services) {
+        if !self.life.is_at_rest() {
+            return;
+        }
+        let (reason, deadline) = match (self.registration, self.life.phase) {
+            (Registration::Leaving, _) => (Reason::Removed, Some(services.now() + LAST_LOOK_MS)),
+            (_, Phase::Stopped) => (Reason::Stopped, None),
+            _ => (Reason::Exited, None),
+        };
+        let code = self.life.last_exit_code;
+        let gone = self.registration != Registration::Registered;
+        services.viewers.end(self.id(), Ending { reason, code, gone, deadline });
+        self.console.end_requests(code);
+    }
+
+    /// Takes a definition from its file. A run that is under way keeps the old one. Returns whether
+    /// it is another.
+    pub fn redefine(&mut self, definition: Definition, services: &mut Services) -> bool {
+        let old = std::mem::replace(&mut self.definition, definition);
+        let changed = old != self.definition;
+        let was_enabled = old.is_enabled();
+        if self.pid().is_some() {
+            let running = self.outdated.take().unwrap_or(old);
+            self.outdated = (running != self.definition).then_some(running);
+        }
+        if changed {
+            services.emit(self.name(), Change::HarnessChanged);
+        }
+        let deserves_a_try = changed || self.start_failure().is_some();
+        match (was_enabled, self.definition.is_enabled()) {
+            (true, false) => self.on(Event::Stop { grace_ms: self.grace_ms() }, services),
+            (_, true) if deserves_a_try && !self.stopped_by_user => self.on(Event::Start, services),
+            _ => {}
+        }
+        changed
+    }
+
+    /// Whether a user may remove it.
+    pub fn check_removable(&self) -> Result<()> {
+        if self.owner == Owner::Config {
+            let name = self.name();
+            let message =
+                format!("{name} is defined in the global config file, and cannot be removed");
+            return Err(Error::new(Code::NotRemovable, message)
+                .next("stop it, or take it out of that file and run `harness reload`"));
+        }
+        Ok(())
+    }
+
+    /// Stops it, and has it forgotten.
+    pub fn remove(&mut self, grace_ms: u64, services: &mut Services) {
+        self.registration = Registration::Leaving;
+        self.on(Event::Stop { grace_ms }, services);
+    }
+
+    /// Gives up its name and its files, if it is to be forgotten and has stopped. Returns whether
+    /// it did so now.
+    fn forget_if_done(&mut self, services: &mut Services) -> bool {
+        let is_leaving =
+            matches!(self.registration, Registration::Leaving | Registration::UntilExit);
+        if !is_leaving || !self.life.is_at_rest() {
+            return false;
+        }
+        self.registration = Registration::Gone;
+        self.cleaner = folders::remove(&services.paths, vec![self.scratch_dir.clone()]);
+        // Taken, so that a viewer that is still leaving cannot make it again.
+        folders::unlink_agent(&services.paths, &std::mem::take(&mut self.agent_link));
+        self.console.logs.delete_durable();
+        // Answers the captures that wait for a change.
+        self.console.revision += 1;
+        services.reactor.wake(Task::Harness(self.id()));
+        if self.is_announced() {
+            services.emit(self.name(), Change::HarnessRemoved);
+        }
+        true
+    }
+
+    pub fn status(&self, now: u64) -> Status {
+        Status {
+            state: self.life.state(),
+            last_exit_code: self.life.last_exit_code,
+            attention: self.console.attention(),
+            flapping: self.life.is_flapping(now),
+            config_changed: self.outdated.is_some(),
+        }
+    }
+
+    pub fn info(&self, services: &Services) -> Info {
+        let now = services.now();
+        let Status { state, last_exit_code, attention, flapping, config_changed } =
+            self.status(now);
+        let console = &self.console;
+        let (cols, rows) = console.terminal.size();
+        let failure = self.failure.as_ref().map(|error| error.message.clone());
+        Info {
+            name: self.name().into(),
+            state,
+            provenance: match self.owner {
+                Owner::Scratch => Provenance::Scratch,
+                Owner::Config => Provenance::Config,
+                Owner::Project(_) => Provenance::Project,
+            },
+            project: self.project().map(String::from),
+            kind: self.running_definition().kind().into(),
+            command: self.running_definition().argv(),
+            workdir: Bytes::of(self.workdir()),
+            pid: console.source.as_ref().and_then(|source| source.process()?.listed_pid()),
+            last_exit_code,
+            restart: self.definition.restart_name().into(),
+            restart_count: self.life.restart_count,
+            enabled: self.definition.is_enabled(),
+            flapping,
+            config_changed,
+            cols,
+            rows,
+            viewers: services.viewers.of(self.id()).count(),
+            title: console.terminal.title().map(String::from),
+            attention,
+            idle_s: console.quiet_ms(now) / 1000,
+            started_at: self.started_at.map(text::timestamp),
+            scratch_dir: Bytes::of(&self.scratch_dir),
+            age_s: self.started_at.map(|at| clock::unix_s().saturating_sub(at)),
+            description: self.definition.description.clone(),
+            label: self.label.clone(),
+            problem: failure.or_else(|| console.logs.problem.clone()),
+        }
+    }
+}
+
+fn workdir_of(definition: &Definition) -> PathBuf {
+    let given = definition.workdir.as_ref().map(|workdir| workdir.path().into());
+    given.or_else(|| account::home().filter(|home| home.is_dir())).unwrap_or_else(|| "/".into())
+}

@@ -1,0 +1,114 @@
+//! A harness and its lifecycle, to and from a snapshot.
+
+use std::io;
+
+use super::{Console, Environment, Harness, Owner, Registration};
+use crate::config::bytes::Bytes;
+use crate::server::reactor::Reactor;
+use crate::server::snapshot::{self, Inherited, Kept};
+use crate::supervisor::lifecycle::{Lifecycle, Phase};
+use crate::terminal::Terminal;
+
+impl Harness {
+    /// Without its emulator.
+    pub(super) fn save(&self, kept: &mut Kept) -> snapshot::Harness {
+        snapshot::Harness {
+            owner: match &self.owner {
+                Owner::Scratch => snapshot::Owner::Scratch,
+                Owner::Config => snapshot::Owner::Config,
+                Owner::Project(name) => snapshot::Owner::Project(name.clone()),
+            },
+            registration: match self.registration {
+                Registration::Registered => snapshot::Registration::Registered,
+                Registration::UntilExit => snapshot::Registration::UntilExit,
+                Registration::Leaving => snapshot::Registration::Leaving,
+                Registration::Gone => snapshot::Registration::Gone,
+            },
+            label: self.label.clone(),
+            definition: self.definition.clone(),
+            outdated: self.outdated.clone(),
+            environment: self.environment.save(),
+            scratch_dir: Bytes::of(&self.scratch_dir),
+            agent_link: Bytes::of(&self.agent_link),
+            stopped_by_user: self.stopped_by_user,
+            life: save_life(&self.life),
+            failure: self.failure.clone(),
+            cleaner: self.cleaner,
+            started_at: self.started_at,
+            console: self.console.save(kept),
+        }
+    }
+
+    pub(super) fn restore(
+        saved: snapshot::Harness,
+        terminal: Terminal,
+        reactor: &Reactor,
+        inherited: &mut Inherited,
+    ) -> io::Result<Self> {
+        Ok(Self {
+            owner: match saved.owner {
+                snapshot::Owner::Scratch => Owner::Scratch,
+                snapshot::Owner::Config => Owner::Config,
+                snapshot::Owner::Project(name) => Owner::Project(name),
+            },
+            registration: match saved.registration {
+                snapshot::Registration::Registered => Registration::Registered,
+                snapshot::Registration::UntilExit => Registration::UntilExit,
+                snapshot::Registration::Leaving => Registration::Leaving,
+                snapshot::Registration::Gone => Registration::Gone,
+            },
+            label: saved.label,
+            definition: saved.definition,
+            outdated: saved.outdated,
+            environment: Environment::restore(saved.environment),
+            scratch_dir: saved.scratch_dir.path().into(),
+            agent_link: saved.agent_link.path().into(),
+            stopped_by_user: saved.stopped_by_user,
+            life: restore_life(saved.life),
+            failure: saved.failure,
+            cleaner: saved.cleaner,
+            started_at: saved.started_at,
+            console: Console::restore(saved.console, terminal, reactor, inherited)?,
+        })
+    }
+}
+
+fn save_life(life: &Lifecycle) -> snapshot::Lifecycle {
+    snapshot::Lifecycle {
+        phase: match life.phase {
+            Phase::Stopped => snapshot::Phase::Stopped,
+            Phase::Running => snapshot::Phase::Running,
+            Phase::Stopping { deadline, killed, then_start } => {
+                snapshot::Phase::Stopping { deadline, killed, then_start }
+            }
+            Phase::Exited => snapshot::Phase::Exited,
+            Phase::Restarting { at } => snapshot::Phase::Restarting { at },
+            Phase::Failed => snapshot::Phase::Failed,
+        },
+        last_exit_code: life.last_exit_code,
+        restart_count: life.restart_count,
+        started_ms: life.started_ms,
+        recent_exits: life.recent_exits.clone(),
+        tries: life.tries,
+    }
+}
+
+fn restore_life(saved: snapshot::Lifecycle) -> Lifecycle {
+    Lifecycle {
+        phase: match saved.phase {
+            snapshot::Phase::Stopped => Phase::Stopped,
+            snapshot::Phase::Running => Phase::Running,
+            snapshot::Phase::Stopping { deadline, killed, then_start } => {
+                Phase::Stopping { deadline, killed, then_start }
+            }
+            snapshot::Phase::Exited => Phase::Exited,
+            snapshot::Phase::Restarting { at } => Phase::Restarting { at },
+            snapshot::Phase::Failed => Phase::Failed,
+        },
+        last_exit_code: saved.last_exit_code,
+        restart_count: saved.restart_count,
+        started_ms: saved.started_ms,
+        recent_exits: saved.recent_exits,
+        tries: saved.tries,
+    }
+}

@@ -1,0 +1,108 @@
+//! Requests that are answered once some harnesses have settled and the state is saved.
+
+use super::clients::Caller;
+use super::harness::Harness;
+use super::harness::registry::Harnesses;
+use super::reactor::{ConnectionId, HarnessId};
+use super::services::Services;
+use super::snapshot;
+use super::storage::Store;
+use crate::error::{Code, Error, Result};
+use crate::limits::HARNESSES;
+use crate::protocol::Reply;
+use crate::protocol::reply::{Applied, Removed, Settled};
+
+#[derive(Default)]
+pub struct Jobs(Vec<Job>);
+
+struct Job {
+    caller: Caller,
+    awaited: Vec<HarnessId>,
+    answer: Answer,
+}
+
+#[derive(Clone)]
+pub enum Answer {
+    /// The info of the one harness that is awaited, as it is by then.
+    Info,
+    /// With its name.
+    Removed(String),
+    Applied(Applied),
+}
+
+impl Jobs {
+    pub fn add(&mut self, caller: &Caller, awaited: Vec<HarnessId>, answer: Answer) -> Result<()> {
+        if self.0.len() >= 2 * HARNESSES {
+            let message = "too many requests are waiting; this one goes ahead unwatched";
+            return Err(Error::new(Code::BadRequest, message).next("see `harness list`"));
+        }
+        self.0.push(Job { caller: caller.clone(), awaited, answer });
+        Ok(())
+    }
+
+    pub fn forget(&mut self, connection: ConnectionId) {
+        self.0.retain(|job| job.caller.connection != connection);
+    }
+
+    /// Answers those that are done.
+    pub fn finish(&mut self, harnesses: &Harnesses, store: &Store, services: &mut Services) {
+        if store.is_dirty() {
+            return;
+        }
+        let is_busy = |&id: &HarnessId| harnesses.get(id).is_some_and(Harness::is_busy);
+        for job in self.0.extract_if(.., |job| !job.awaited.iter().any(is_busy)) {
+            let warning = store.problem.clone();
+            let outcome = match job.answer {
+                Answer::Info => {
+                    let harness = job.awaited.first().and_then(|&id| harnesses.get(id));
+                    settled(harness, warning, services)
+                }
+                Answer::Removed(name) => Ok(Reply::Removed(Removed { name, warning })),
+                Answer::Applied(applied) => Ok(Reply::Applied(Applied { warning, ..applied })),
+            };
+            services.clients.answer(&job.caller, outcome);
+        }
+    }
+
+    pub fn save(&self) -> Vec<snapshot::Job> {
+        let save = |job: &Job| snapshot::Job {
+            caller: job.caller.save(),
+            awaited: job.awaited.iter().map(|id| id.0).collect(),
+            answer: match job.answer.clone() {
+                Answer::Info => snapshot::Answer::Info,
+                Answer::Removed(name) => snapshot::Answer::Removed(name),
+                Answer::Applied(applied) => snapshot::Answer::Applied(applied),
+            },
+        };
+        self.0.iter().map(save).collect()
+    }
+
+    pub fn restore(saved: Vec<snapshot::Job>) -> Self {
+        let restore = |job: snapshot::Job| Job {
+            caller: Caller::restore(job.caller),
+            awaited: job.awaited.into_iter().map(HarnessId).collect(),
+            answer: match job.answer {
+                snapshot::Answer::Info => Answer::Info,
+                snapshot::Answer::Removed(name) => Answer::Removed(name),
+                snapshot::Answer::Applied(applied) => Answer::Applied(applied),
+            },
+        };
+        Self(saved.into_iter().map(restore).collect())
+    }
+}
+
+fn settled(
+    harness: Option<&Harness>,
+    warning: Option<String>,
+    services: &Services,
+) -> Result<Reply> {
+    let harness = harness.ok_or_else(|| {
+        Error::new(Code::UnknownHarness, "it has been removed meanwhile").next("see `harness list`")
+    })?;
+    if let Some(error) = harness.start_failure() {
+        return Err(error.clone());
+    }
+    // Nothing is stored of a scratchpad, so a failure to store does not concern it.
+    let warning = warning.filter(|_| !harness.is_scratch());
+    Ok(Reply::Settled(Settled { info: harness.info(services), warning }))
+}

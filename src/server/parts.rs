@@ -1,0 +1,67 @@
+//! What the server consists of. The loop in `mod.rs` gives each part its turns.
+
+use std::os::fd::OwnedFd;
+
+use super::clients::Listener;
+use super::durable::Durable;
+use super::harness::Harness;
+use super::harness::registry::Harnesses;
+use super::jobs::Jobs;
+use super::reactor::ConnectionId;
+use super::services::Services;
+use super::viewer::Viewer;
+use crate::config::bytes::Bytes;
+use crate::protocol::reply::Daemon;
+use crate::protocol::{PROTO_VERSION, VERSION};
+use crate::text;
+
+pub struct Server {
+    pub services: Services,
+    pub harnesses: Harnesses,
+    pub durable: Durable,
+    pub jobs: Jobs,
+    pub listener: Listener,
+    /// `None` if another server has the folder that holds the scratch folders.
+    pub folder_lock: Option<OwnedFd>,
+    /// What was last copied in the history pager.
+    pub copied: Vec<u8>,
+    /// In Unix seconds.
+    pub started_at: u64,
+    /// It started itself, and goes when it is not needed, or at this time if no client has come.
+    pub leaves_at: Option<u64>,
+    pub had_client: bool,
+}
+
+impl Server {
+    /// A viewer, and the harness that it shows.
+    pub fn viewer(&self, connection: ConnectionId) -> Option<(&Viewer, &Harness)> {
+        let viewer = self.services.viewers.get(connection)?;
+        Some((viewer, self.harnesses.get(viewer.shows)?))
+    }
+
+    /// Works on the harness that a viewer shows, if there is such a viewer.
+    pub fn work_on_shown(
+        &mut self,
+        connection: ConnectionId,
+        work: impl FnOnce(&mut Harness, &mut Services),
+    ) {
+        if let Some(viewer) = self.services.viewers.get(connection) {
+            self.harnesses.work_on(viewer.shows, &mut self.services, work);
+        }
+    }
+
+    pub fn info(&self) -> Daemon {
+        let paths = &self.services.paths;
+        Daemon {
+            pid: std::process::id(),
+            version: VERSION.into(),
+            proto_version: PROTO_VERSION.into(),
+            socket: Bytes::of(&paths.socket),
+            started_at: text::timestamp(self.started_at),
+            harnesses: self.harnesses.registered().count(),
+            config: paths.config.as_ref().map(Bytes::of),
+            state: self.durable.store.owned_path().map(Bytes::of),
+            log: Bytes::of(paths.of_server("log")),
+        }
+    }
+}

@@ -1,0 +1,37 @@
+//! What a harness works with: the loop, its clients and viewers, and the places on disk.
+
+use super::clients::Clients;
+use super::reactor::Reactor;
+use super::storage::journal;
+use super::viewer::table::Viewers;
+use crate::config::paths::Paths;
+use crate::protocol::{Change, Event};
+use crate::sys::spawn::ProcessDefaults;
+
+pub struct Services {
+    pub reactor: Reactor,
+    pub clients: Clients,
+    pub viewers: Viewers,
+    pub paths: Paths,
+    /// Those that the server started with, before it changed its own.
+    pub defaults: ProcessDefaults,
+}
+
+impl Services {
+    pub fn new(reactor: Reactor, paths: Paths, defaults: ProcessDefaults) -> Self {
+        Self { reactor, clients: Clients::default(), viewers: Viewers::default(), paths, defaults }
+    }
+
+    pub fn now(&self) -> u64 {
+        self.reactor.now()
+    }
+
+    /// Tells the subscribers of a change in the harness with this name.
+    pub fn emit(&mut self, name: &str, change: Change) {
+        self.clients.emit(&Event { name, change }, &mut self.reactor);
+    }
+
+    pub fn log(&self, message: &str) {
+        journal::write(&self.paths, message);
+    }
+}

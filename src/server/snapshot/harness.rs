@@ -1,0 +1,166 @@
+//! A harness in a snapshot.
+
+use serde::{Deserialize, Serialize};
+
+use super::shared::{Caller, Channel};
+use crate::config::bytes::Bytes;
+use crate::config::definition::Definition;
+use crate::error::Error;
+use crate::terminal::SavedTranscript;
+
+#[derive(Serialize, Deserialize)]
+pub struct Harness {
+    pub owner: Owner,
+    pub registration: Registration,
+    pub label: Option<String>,
+    pub definition: Definition,
+    pub outdated: Option<Definition>,
+    pub environment: Environment,
+    pub scratch_dir: Bytes,
+    pub agent_link: Bytes,
+    pub stopped_by_user: bool,
+    pub life: Lifecycle,
+    pub failure: Option<Error>,
+    pub cleaner: Option<i32>,
+    /// Unix seconds.
+    pub started_at: Option<u64>,
+    pub console: Console,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Owner {
+    Scratch,
+    Config,
+    Project(String),
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Registration {
+    Registered,
+    UntilExit,
+    Leaving,
+    Gone,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Environment {
+    /// Each `NAME=value` ends in a NUL.
+    pub variables: Bytes,
+    pub umask: u32,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Lifecycle {
+    pub phase: Phase,
+    pub last_exit_code: Option<i32>,
+    pub restart_count: u64,
+    pub started_ms: u64,
+    pub recent_exits: Vec<u64>,
+    pub tries: u32,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Phase {
+    Stopped,
+    Running,
+    Stopping { deadline: u64, killed: bool, then_start: bool },
+    Exited,
+    Restarting { at: u64 },
+    Failed,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Console {
+    pub id: usize,
+    pub name: String,
+    pub source: Option<Source>,
+    pub revision: u64,
+    pub attention: bool,
+    pub last_output: u64,
+    pub last_send: u64,
+    pub held_for: Option<usize>,
+    pub piped_to: Option<usize>,
+    pub logs: Logs,
+    pub input: Input,
+    pub readers: Vec<Reader>,
+    pub waiters: Vec<Waiter>,
+    /// Each with the row that its viewer had reached.
+    pub tokens: Vec<(String, Option<u64>)>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Source {
+    Process(Process),
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Process {
+    pub pty: Channel,
+    pub device: u64,
+    pub session: i32,
+    pub pid: Option<i32>,
+    pub reaped: Option<i32>,
+    pub sweep: Option<Sweep>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Sweep {
+    pub due: u64,
+    pub pause_ms: u64,
+    pub signalled: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Logs {
+    pub user: Option<Channel>,
+    /// The path of a durable harness's own log.
+    pub durable: Option<Bytes>,
+    pub problem: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Input {
+    pub discarding: bool,
+    pub full: bool,
+    /// How much the program had taken, and since when.
+    pub progress: (u64, u64),
+    pub steps: Vec<Step>,
+    pub pause_ends: Option<u64>,
+    /// The sender's connection, and the paste's last few bytes.
+    pub open_paste: Option<(usize, Vec<u8>)>,
+    pub line_bytes: usize,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Step {
+    pub pause_ms: u64,
+    pub bytes: Bytes,
+    /// Version 1 has the other name.
+    #[serde(alias = "asker")]
+    pub caller: Option<Caller>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Reader {
+    pub connection: usize,
+    pub transcript: SavedTranscript,
+    pub follows: bool,
+    pub code: Option<i32>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Waiter {
+    pub caller: Caller,
+    pub until: Until,
+    pub deadline: Option<u64>,
+    pub has_ended: bool,
+    pub code: Option<i32>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Until {
+    Exit,
+    Text { pattern: String, next_line: u64, searched: Option<u64>, found: Option<String> },
+    Idle { ms: u64 },
+    Change { after: u64, ansi: bool },
+}

@@ -1,0 +1,21 @@
+//! The server written down as plain data, for another build to take up.
+//!
+//! No live structure derives serde. Each has a `save` and a `restore` that convert to and from the
+//! types here, so it can change freely. A change here is a change of format: give a new field a
+//! default, or else raise `VERSION` and migrate, as `v1.rs` does. Times are milliseconds on the
+//! monotonic clock, which runs on across an `exec`.
+
+mod descriptors;
+mod file;
+mod harness;
+mod server;
+mod shared;
+mod v1;
+mod viewer;
+
+pub use descriptors::{Inherited, Kept};
+pub use file::{HANDOVER_VARIABLE, Loaded, read, write, write_terminal};
+pub use harness::*;
+pub use server::*;
+pub use shared::*;
+pub use viewer::*;

@@ -1,0 +1,113 @@
+//! The top of a snapshot, with the socket, the connections and the stored state.
+
+use serde::{Deserialize, Serialize};
+
+use super::descriptors::{Descriptor, Kept};
+use super::harness::Harness;
+use super::shared::{Caller, Channel};
+use super::viewer::Viewer;
+use crate::config::bytes::Bytes;
+use crate::config::state::{Project, Record};
+use crate::protocol::reply::Applied;
+
+/// All but the emulators, which follow it in the file.
+#[derive(Serialize, Deserialize)]
+pub struct Server {
+    pub paths: Paths,
+    pub listener: Listener,
+    pub folder_lock: Option<Descriptor>,
+    pub clients: Clients,
+    pub harnesses: Harnesses,
+    /// In the order in which they were last active.
+    pub viewers: Vec<Viewer>,
+    pub durable: Durable,
+    pub jobs: Vec<Job>,
+    pub copied: Bytes,
+    pub umask: u32,
+    pub open_files: u64,
+    /// Unix seconds.
+    pub started_at: u64,
+    pub leaves_at: Option<u64>,
+    pub had_client: bool,
+    /// Who asked for the upgrade.
+    pub caller: Caller,
+    pub descriptors: Kept,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Paths {
+    pub root: Bytes,
+    pub socket: Bytes,
+    pub config: Option<Bytes>,
+    pub config_is_named: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Listener {
+    pub sockets: Vec<Channel>,
+    pub lock: Descriptor,
+    /// The socket file's device and inode.
+    pub identity: Option<(u64, u64)>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Clients {
+    pub last_id: usize,
+    pub connections: Vec<Connection>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Connection {
+    pub id: usize,
+    pub channel: Channel,
+    pub pid: i32,
+    pub subscribed: bool,
+    pub harnesses: Vec<usize>,
+    pub passed: Option<Descriptor>,
+    /// What has been read, and not yet taken as frames.
+    pub unread: Bytes,
+    pub greeted: bool,
+    pub closing: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Harnesses {
+    pub last_id: usize,
+    pub stopping: bool,
+    pub all: Vec<Harness>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Durable {
+    pub store: Store,
+    pub scrollback: usize,
+    pub notices: Vec<String>,
+    pub projects: Vec<Project>,
+    pub path: Option<Bytes>,
+    pub records: Vec<Record>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Store {
+    /// The state's folder and its lock.
+    pub owned: Option<(Bytes, Descriptor)>,
+    pub problem: Option<String>,
+    pub dirty: bool,
+    pub last_write: u64,
+    /// A digest of the file.
+    pub written: String,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Job {
+    pub caller: Caller,
+    pub awaited: Vec<usize>,
+    pub answer: Answer,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Answer {
+    Info,
+    Removed(String),
+    Applied(Applied),
+}

@@ -1,0 +1,394 @@
+//! What one terminal is sent of one harness.
+//!
+//! It is live, and gets the program's bytes unchanged; or catching up from history, a piece at a
+//! time as it drains; or painted from the screen. A fast terminal stays live, since the program is
+//! held for a moment while its queue is full. One that needs longer falls behind and catches up.
+
+use super::link::Link;
+use super::painting::Painting;
+use super::queries::Queries;
+use crate::limits::{VIEWER_QUEUE_BYTES, VIEWER_STRING_BYTES};
+use crate::server::reactor::earliest;
+use crate::server::snapshot;
+use crate::terminal::{CatchUp, ERASE_IN_PLACE, INTERRUPT, Terminal, Undo};
+
+/// How long a full queue may hold the program.
+const HOLD_MS: u64 = 50;
+/// For this long, keys typed ahead do not cut a replay short.
+const REPLAY_GRACE_MS: u64 = 1000;
+/// Output that was on its way at a Ctrl-C comes within this time, and may be skipped too.
+const HURRY_MS: u64 = 250;
+/// More than a prompt takes.
+const PROMPT_BYTES: usize = 2048;
+const PIECE_BYTES: usize = 16 * 1024;
+const TO_LAST_ROW: &[u8] = b"\x1b[9999H\r\n";
+
+pub struct View {
+    /// Columns, rows, and the width and height in pixels.
+    pub size: [u16; 4],
+    pub queries: Queries,
+    mode: Mode,
+    /// The number of the row at the top of its screen, when that was last known.
+    top_line: u64,
+    /// It has left a query unanswered, and is painted until it types.
+    silent: bool,
+    /// The emulator's answers to queries that this terminal will not answer after all.
+    answers: Vec<u8>,
+    wants_skip: bool,
+    hurries_until: u64,
+}
+
+enum Mode {
+    Live(Live),
+    /// From `behind_at` on, a key skips to the last screen.
+    CatchingUp {
+        replay: CatchUp,
+        behind_at: u64,
+    },
+    Painted(Painting),
+}
+
+#[derive(Clone, Copy, Default)]
+struct Live {
+    /// The start of an unfinished sequence has yet to be sent. It goes with the rest, so that the
+    /// terminal is not left inside it meanwhile.
+    joining: bool,
+    /// What may stand in the queue uncounted: a painted screen, or an image.
+    allowance: usize,
+    waiting_since: Option<u64>,
+    full_since: Option<u64>,
+}
+
+/// What there is to show.
+pub struct Scene<'a> {
+    pub terminal: &'a Terminal,
+    pub revision: u64,
+    pub may_be_live: bool,
+    /// Text for the last row. The terminal is painted while there is some.
+    pub message: Option<&'a str>,
+}
+
+/// What tidies a terminal that has left a harness.
+pub struct Parting {
+    /// It has the history before this row.
+    pub line: u64,
+    /// Gives it its defaults back.
+    pub undo: Vec<u8>,
+    /// After that, takes the cursor to a free row.
+    pub park: Vec<u8>,
+}
+
+impl View {
+    /// History starts at `first_line`. `in_place` paints over what the terminal shows.
+    pub fn new(
+        link: &mut impl Link,
+        size: [u16; 4],
+        first_line: u64,
+        in_place: bool,
+        now: u64,
+    ) -> Self {
+        // A dead link may have left the terminal in any mode.
+        let out = link.queue();
+        Undo::default().write(out);
+        if in_place {
+            out.extend_from_slice(ERASE_IN_PLACE);
+        } else {
+            // A row of blanks wraps only if the cursor's row has text, which is then kept.
+            out.resize(out.len() + usize::from(size[0]), b' ');
+            out.extend_from_slice(b"\r\x1b[J");
+        }
+        let replay = CatchUp::new(first_line, size[0].into());
+        Self {
+            size,
+            queries: Queries::default(),
+            mode: Mode::CatchingUp { replay, behind_at: now + REPLAY_GRACE_MS },
+            top_line: first_line,
+            silent: false,
+            answers: Vec::new(),
+            wants_skip: false,
+            hurries_until: 0,
+        }
+    }
+
+    pub fn is_live(&self) -> bool {
+        matches!(self.mode, Mode::Live(_))
+    }
+
+    pub fn is_painted(&self) -> bool {
+        matches!(self.mode, Mode::Painted(_))
+    }
+
+    pub fn holds_program(&self) -> bool {
+        matches!(self.mode, Mode::Live(Live { full_since: Some(_), .. }))
+    }
+
+    /// Whether it has been sent all there is.
+    pub fn is_up_to_date(&self, link: &impl Link, scene: &Scene) -> bool {
+        link.queued() == 0
+            && match &self.mode {
+                Mode::Live(_) => true,
+                Mode::CatchingUp { .. } => false,
+                Mode::Painted(painting) => painting.shows(scene.revision, scene.message),
+            }
+    }
+
+    /// The caller writes these to the program.
+    pub fn take_answers(&mut self) -> Vec<u8> {
+        std::mem::take(&mut self.answers)
+    }
+
+    /// Passes the program's output on, before the emulator has seen it.
+    pub fn pass(&mut self, link: &mut impl Link, terminal: &Terminal, bytes: &[u8]) {
+        let Mode::Live(live) = &mut self.mode else { return };
+        if live.joining {
+            live.joining = false;
+            link.queue().extend_from_slice(terminal.unfinished().unwrap_or_default());
+        }
+        link.send(bytes);
+    }
+
+    /// The user has typed, and so wants to see the present.
+    pub fn typed(&mut self, link: &impl Link, interrupt: bool, now: u64) {
+        self.silent = false;
+        if interrupt {
+            self.hurries_until = now + HURRY_MS;
+        }
+        self.wants_skip |= match &self.mode {
+            Mode::Live(live) => live.full_since.is_some() || interrupt && link.queued() > 0,
+            Mode::CatchingUp { behind_at, .. } => interrupt || now >= *behind_at,
+            Mode::Painted(_) => false,
+        };
+    }
+
+    pub fn resize(&mut self, link: &mut impl Link, size: [u16; 4]) {
+        self.size = size;
+        self.silent = false;
+        match &mut self.mode {
+            Mode::Live(_) => {}
+            Mode::CatchingUp { replay, .. } => {
+                replay.end_line(link.queue());
+                *replay = CatchUp::new(replay.line, size[0].into());
+            }
+            Mode::Painted(painting) => *painting = Painting::default(),
+        }
+    }
+
+    /// What would give its terminal the defaults back now.
+    pub fn undo(&self, terminal: &Terminal) -> Undo {
+        // Only a live viewer is made to push titles.
+        if self.is_live() { terminal.undo() } else { terminal.undo().without_titles() }
+    }
+
+    /// Stops being live, if it is. The emulator must have seen just what this terminal has.
+    pub fn demote(&mut self, link: &mut impl Link, terminal: &Terminal, now: u64) {
+        if self.is_live() {
+            self.queries.give_up(now, &mut self.answers);
+            self.top_line = terminal.top_line();
+            self.change_mode(link, terminal, Mode::Painted(Painting::default()));
+        }
+    }
+
+    fn change_mode(&mut self, link: &mut impl Link, terminal: &Terminal, mode: Mode) {
+        let out = link.queue();
+        out.extend_from_slice(INTERRUPT);
+        self.undo(terminal).write(out);
+        self.mode = mode;
+    }
+
+    /// A replay from the row that was at the top of its screen.
+    fn replay(&self, terminal: &Terminal) -> CatchUp {
+        CatchUp::new(self.top_line.min(terminal.top_line()), self.size[0].into())
+    }
+
+    /// Starts to paint over its screen.
+    pub fn repaint(&mut self, link: &mut impl Link, terminal: &Terminal, behind_at: u64) {
+        let replay = self.replay(terminal);
+        self.change_mode(link, terminal, Mode::CatchingUp { replay, behind_at });
+        link.queue().extend_from_slice(ERASE_IN_PLACE);
+    }
+
+    /// Throws away what has not reached the terminal, and goes on from the last screen.
+    fn skip(&mut self, link: &mut impl Link, terminal: &Terminal, now: u64) {
+        self.wants_skip = false;
+        self.discard(link, now);
+        let mut replay = self.replay(terminal);
+        let mut notice = Vec::new();
+        replay.skip_to(terminal.top_line(), &mut notice);
+        let behind_at = now + REPLAY_GRACE_MS;
+        self.change_mode(link, terminal, Mode::CatchingUp { replay, behind_at });
+        let start = if notice.is_empty() { ERASE_IN_PLACE } else { TO_LAST_ROW };
+        link.queue().extend_from_slice(&[start, &notice].concat());
+    }
+
+    fn discard(&mut self, link: &mut impl Link, now: u64) {
+        link.discard();
+        self.queries.give_up(now, &mut self.answers);
+        // Those queries may be among what was thrown away.
+        self.queries.late = 0;
+    }
+
+    /// Sends what the terminal can take. Returns when to come back, if no event will say.
+    pub fn advance(&mut self, link: &mut impl Link, scene: &Scene, now: u64) -> Option<u64> {
+        let terminal = scene.terminal;
+        link.flush();
+        self.silent |= self.queries.deadline.is_some_and(|deadline| now >= deadline);
+        let same_size = terminal.size() == (self.size[0].into(), self.size[1].into());
+        let entitled = scene.may_be_live && scene.message.is_none() && !self.silent && same_size;
+        let can_join = entitled && terminal.unfinished().is_some();
+        match self.mode {
+            Mode::Live(_) if entitled => self.watch_queue(link, terminal, now),
+            Mode::Live(_) => self.demote(link, terminal, now),
+            Mode::Painted(_) if can_join && link.queued() == 0 => {
+                self.repaint(link, terminal, now + REPLAY_GRACE_MS);
+            }
+            _ => {}
+        }
+        if !self.is_live() && self.wants_skip {
+            self.skip(link, terminal, now);
+        }
+        if !self.is_live() {
+            link.flush();
+            if link.queued() == 0 {
+                self.catch_up(link.queue(), terminal, can_join);
+                if let Mode::Painted(painting) = &mut self.mode {
+                    painting.update(
+                        terminal,
+                        scene.revision,
+                        scene.message,
+                        self.size,
+                        now,
+                        link.queue(),
+                    );
+                }
+                link.flush();
+            }
+        }
+        let next = match &self.mode {
+            Mode::Live(live) => {
+                let skipping_since = live.waiting_since.filter(|_| self.wants_skip);
+                live.full_since.or(skipping_since).map(|since| since + HOLD_MS)
+            }
+            _ if link.queued() > 0 || self.is_up_to_date(link, scene) => None,
+            Mode::CatchingUp { .. } => Some(now),
+            Mode::Painted(painting) => Some(painting.next_frame()),
+        };
+        earliest([next, self.queries.deadline])
+    }
+
+    /// Decides whether a live terminal is keeping up.
+    fn watch_queue(&mut self, link: &mut impl Link, terminal: &Terminal, now: u64) {
+        let Mode::Live(live) = &mut self.mode else { return };
+        let queued = link.queued();
+        if queued == 0 {
+            *live = Live { joining: live.joining, ..Live::default() };
+            self.top_line = terminal.top_line();
+            self.wants_skip = false;
+            return;
+        }
+        if queued >= live.allowance + VIEWER_QUEUE_BYTES {
+            live.full_since.get_or_insert(now);
+        } else if queued <= live.allowance {
+            live.full_since = None;
+        }
+        self.wants_skip |= now < self.hurries_until && queued > live.allowance + PROMPT_BYTES;
+        let waiting_since = *live.waiting_since.get_or_insert(now);
+        if self.wants_skip && now >= waiting_since + HOLD_MS {
+            return self.skip(link, terminal, now);
+        }
+        if live.full_since.is_none_or(|since| now < since + HOLD_MS) {
+            return;
+        }
+        if terminal.is_in_string() && live.allowance < VIEWER_STRING_BYTES {
+            live.allowance = VIEWER_STRING_BYTES;
+            live.full_since = None;
+        } else {
+            self.queries.give_up(now, &mut self.answers);
+            self.top_line = terminal.top_line();
+            self.repaint(link, terminal, now);
+        }
+    }
+
+    fn catch_up(&mut self, out: &mut Vec<u8>, terminal: &Terminal, can_join: bool) {
+        let Mode::CatchingUp { replay, .. } = &mut self.mode else { return };
+        let done = replay.history(terminal, PIECE_BYTES, out);
+        self.top_line = replay.line;
+        if done && can_join {
+            replay.clone().screen(terminal, out);
+            self.mode = Mode::Live(Live { joining: true, allowance: out.len(), ..Live::default() });
+        } else if done {
+            // History is scrolled out of the way of what will be painted.
+            replay.end_line(out);
+            out.resize(out.len() + usize::from(self.size[1]) - 1, b'\n');
+            self.mode = Mode::Painted(Painting::default());
+        }
+    }
+
+    /// Ends the view. Nothing stays queued.
+    pub fn leave(&mut self, link: &mut impl Link, terminal: &Terminal, now: u64) -> Parting {
+        let mut undo = INTERRUPT.to_vec();
+        let mut park = Vec::new();
+        link.flush();
+        match &mut self.mode {
+            _ if link.queued() > 0 => {
+                self.discard(link, now);
+                park.extend_from_slice(TO_LAST_ROW);
+            }
+            Mode::Live(_) => {
+                self.top_line = terminal.top_line();
+                terminal.park(&mut park);
+            }
+            Mode::Painted(painting) if !terminal.is_on_alternate() => {
+                painting.remove_message(terminal, self.size, &mut undo);
+                painting.park(&mut park);
+            }
+            _ => park.extend_from_slice(TO_LAST_ROW),
+        }
+        self.undo(terminal).write(&mut undo);
+        self.queries.give_up(now, &mut self.answers);
+        Parting { line: self.top_line, undo, park }
+    }
+
+    pub fn save(&self) -> snapshot::View {
+        snapshot::View {
+            size: self.size,
+            mode: match self.mode {
+                Mode::Live(Live { joining, allowance, waiting_since, full_since }) => {
+                    snapshot::Mode::Live { joining, allowance, waiting_since, full_since }
+                }
+                Mode::CatchingUp { ref replay, behind_at } => {
+                    snapshot::Mode::CatchingUp { replay: replay.clone().into(), behind_at }
+                }
+                Mode::Painted(_) => snapshot::Mode::Painted,
+            },
+            top_line: self.top_line,
+            wants_skip: self.wants_skip,
+            silent: self.silent,
+            queries: self.queries.save(),
+            answers: self.answers.clone(),
+        }
+    }
+
+    pub fn restore(saved: snapshot::View) -> Self {
+        Self {
+            size: saved.size,
+            queries: Queries::restore(saved.queries),
+            mode: match saved.mode {
+                snapshot::Mode::Live { joining, allowance, waiting_since, full_since } => {
+                    Mode::Live(Live { joining, allowance, waiting_since, full_since })
+                }
+                snapshot::Mode::CatchingUp { replay, behind_at } => {
+                    Mode::CatchingUp { replay: replay.into(), behind_at }
+                }
+                snapshot::Mode::Painted => Mode::Painted(Painting::default()),
+            },
+            top_line: saved.top_line,
+            silent: saved.silent,
+            answers: saved.answers,
+            wants_skip: saved.wants_skip,
+            hurries_until: 0,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests;
