@@ -3,6 +3,7 @@
 mod as_root;
 mod asking;
 mod attaching;
+mod commands;
 mod completions;
 mod config_files;
 mod control;
