@@ -32,3 +32,34 @@ fn each_folder_imports_only_what_the_map_allows() {
     let problems = breaches(&read_source("README.md").unwrap(), &modules::load(&read_source));
     assert!(problems.is_empty(), "src/README.md does not allow this:\n{}", problems.join("\n"));
 }
+
+#[test]
+fn imports_run_one_way() {
+    let cycles = cycles::find(&imports::resolve(&modules::load(&read_source)));
+    assert!(cycles.is_empty(), "{} cycles of imports:\n{}", cycles.len(), cycles.join("\n"));
+}
+
+/// The files and folders that hold what is sent, stored or handed over.
+const FORMATS: &[&str] = &[
+    "config/",
+    "error.rs",
+    "protocol/",
+    "server/snapshot/",
+    "terminal/saved.rs",
+    "workbench/results/record.rs",
+    "workbench/suite/record.rs",
+];
+
+#[test]
+fn only_formats_derive_serde() {
+    let modules = modules::load(&read_source);
+    let deriving = modules.values().filter(|module| module.derives_serde);
+    let mut strays: Vec<&str> = deriving.map(|module| module.file.as_str()).collect();
+    strays.retain(|file| !FORMATS.iter().any(|format| file.starts_with(format)));
+    assert!(
+        strays.is_empty(),
+        "a live structure must be free to change, so convert it to a type in one of {FORMATS:?}; \
+         serde is derived in:\n{}",
+        strays.join("\n")
+    );
+}
