@@ -50,6 +50,21 @@ fn without_descriptor_numbers(mut snapshot: Value) -> Value {
     snapshot
 }
 
+/// `new` has all that `old` has, and perhaps fields that have been added since.
+fn assert_holds(new: &Value, old: &Value, place: &str) {
+    match (new, old) {
+        (Value::Object(_), Value::Object(fields)) => {
+            for (key, old) in fields {
+                assert_holds(&new[key], old, &format!("{place}/{key}"));
+            }
+        }
+        (Value::Array(new), Value::Array(old)) if new.len() == old.len() => {
+            new.iter().zip(old).for_each(|(new, old)| assert_holds(new, old, place));
+        }
+        _ => assert_eq!(new, old, "{place}"),
+    }
+}
+
 /// For each harness: its name, status, pid and viewers, and all its text.
 fn summary(server: &Server) -> Vec<(String, String)> {
     let summarise = |harness: &crate::server::harness::Harness| {
@@ -223,7 +238,7 @@ fn version_2_is_handed_on_as_it_came() {
     let (server, again) = take_up(VERSION_2);
     let [(heading, sample, emulators), (new_heading, new, new_emulators)] =
         [VERSION_2, &again].map(split);
-    assert_eq!(without_descriptor_numbers(new), without_descriptor_numbers(sample));
+    assert_holds(&without_descriptor_numbers(new), &without_descriptor_numbers(sample), "");
     assert_eq!((new_heading, new_emulators), (heading, emulators));
     let (lines, texts): (Vec<String>, Vec<String>) = summary(&server).into_iter().unzip();
     assert_eq!(
