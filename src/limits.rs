@@ -38,6 +38,11 @@ pub const OUTPUT_LOG_BYTES: usize = MIB;
 /// Each of the two files of the server's own log.
 pub const SERVER_LOG_BYTES: usize = 64 * KIB;
 
+/// How long a server that is ending waits for a file system.
+pub const EXIT_PATIENCE_MS: u64 = 5000;
+/// The same at an upgrade, which holds the loop meanwhile. The new binary does what is left.
+pub const UPGRADE_PATIENCE_MS: u64 = 10;
+
 /// The emulator ignores a longer escape sequence; the live viewer still gets it.
 pub const SEQUENCE_BYTES: usize = 8 * KIB;
 /// One character with its combining marks.

@@ -10,6 +10,7 @@ use super::services::Services;
 use super::storage::{folders, journal};
 use crate::config::paths::Paths;
 use crate::error::Result;
+use crate::limits::EXIT_PATIENCE_MS;
 use crate::sys::spawn::ProcessDefaults;
 use crate::sys::{clock, process, tty};
 
@@ -38,7 +39,7 @@ pub fn start(paths: Paths, reactor: Reactor) -> Result<Server> {
     let mut durable = Durable::default();
     durable.bring_back(&mut harnesses, &mut services);
     if folder_lock.is_some() {
-        durable.sweep_folders(&harnesses, &services.paths);
+        durable.sweep_folders(&harnesses, &services);
     }
     for notice in &durable.notices {
         services.log(notice);
@@ -74,6 +75,7 @@ pub fn finish(server: Server) {
     let Server { mut services, harnesses, mut durable, mut jobs, listener, folder_lock, .. } =
         server;
     durable.write_state(&harnesses, &services);
+    services.reactor.workers().finish(EXIT_PATIENCE_MS);
     jobs.finish(&harnesses, &durable.store, &mut services);
     if folder_lock.is_some() {
         folders::tidy(&services.paths);

@@ -7,7 +7,7 @@ use super::stored::Durable;
 use crate::config::bytes::Bytes;
 use crate::config::definition;
 use crate::config::file::Global;
-use crate::config::paths::{self, Paths};
+use crate::config::paths;
 use crate::config::settings::{DEFAULT_SCROLLBACK, Settings};
 use crate::config::state::{self, Project, State};
 use crate::error::{Code, Error, Result};
@@ -39,7 +39,7 @@ impl Durable {
             Ok(definitions) if self.store.is_owned() => {
                 self.path = self.path.take().or_else(own_path);
                 self.apply(&Owner::Config, definitions, harnesses, services);
-                self.drop_unclaimed_records(&services.paths);
+                self.drop_unclaimed_records(services);
             }
             Ok(_) => {}
             Err(error) => {
@@ -59,7 +59,7 @@ impl Durable {
     }
 
     /// Removes the scratch folders that an earlier server has left, and that no record names.
-    pub fn sweep_folders(&self, harnesses: &Harnesses, paths: &Paths) {
+    pub fn sweep_folders(&self, harnesses: &Harnesses, services: &Services) {
         // A server that does not own the state still respects its records, if it can read them.
         let stored = match paths::state_folder().filter(|_| !self.store.is_owned()) {
             Some(folder) => State::read(&folder.join(state::FILE_NAME)).ok(),
@@ -67,7 +67,8 @@ impl Durable {
         };
         let Some(stored) = stored else { return };
         let named = stored.harnesses.iter().flat_map(|record| &record.scratch_dir);
-        folders::sweep(paths, &named.map(Bytes::path).collect::<Vec<&Path>>());
+        let named: Vec<&Path> = named.map(Bytes::path).collect();
+        folders::sweep(&services.paths, &named, services.reactor.workers());
     }
 
     fn take_settings(&mut self, file: &Settings, harnesses: &mut Harnesses) {
@@ -100,12 +101,10 @@ impl Durable {
     }
 
     /// Those that are left belonged to harnesses that have been taken out of the global file.
-    fn drop_unclaimed_records(&mut self, paths: &Paths) {
+    fn drop_unclaimed_records(&mut self, services: &Services) {
         for record in std::mem::take(&mut self.records) {
-            folders::remove(
-                paths,
-                record.scratch_dir.iter().map(|dir| dir.path().into()).collect(),
-            );
+            let folder = record.scratch_dir.map(|folder| folder.path().into());
+            folders::remove(&services.paths, folder.as_slice(), services.reactor.workers());
             if let Some(log) = self.log_path(&record.name) {
                 RotatingFile::new(log, OUTPUT_LOG_BYTES).delete();
             }
@@ -135,7 +134,7 @@ impl Durable {
         self.take_settings(&settings, harnesses);
         self.path = request.path.or(self.path.take());
         let changes = self.apply(&Owner::Config, definitions, harnesses, services);
-        self.drop_unclaimed_records(&services.paths);
+        self.drop_unclaimed_records(services);
         Ok(changes)
     }
 

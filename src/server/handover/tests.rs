@@ -197,7 +197,7 @@ fn version_1_keeps_every_field() {
             new,
             "provenance:owner standing:registration inheritance:environment label definition",
         );
-        compare(old, new, "outdated scratch_dir stopped_by_user life failure cleaner started_at");
+        compare(old, new, "outdated scratch_dir stopped_by_user life failure started_at");
         compare(old, new, "console/agent_link:agent_link");
         let (console, source) = (&new["console"], &new["console"]["source"]);
         compare(

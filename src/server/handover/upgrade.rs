@@ -13,6 +13,7 @@ use nix::sys::signal::Signal;
 use super::convert;
 use super::successor::{CHECK, LOADED};
 use crate::error::{Code, Context, Error, Result, cause};
+use crate::limits::UPGRADE_PATIENCE_MS;
 use crate::server::clients::Caller;
 use crate::server::parts::Server;
 use crate::server::snapshot::{HANDOVER_VARIABLE, Kept};
@@ -88,6 +89,7 @@ impl Upgrade {
     }
 
     fn become_binary(&self, server: &Server) -> io::Result<Infallible> {
+        server.services.reactor.workers().finish(UPGRADE_PATIENCE_MS);
         let (snapshot, mut kept) = write_snapshot(server, &self.caller)?;
         kept.add(&snapshot);
         let variable = (HANDOVER_VARIABLE, snapshot.as_raw_fd().to_string());

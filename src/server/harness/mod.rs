@@ -24,7 +24,7 @@ pub use waiters::Until;
 
 use super::reactor::{HarnessId, Task, earliest};
 use super::services::Services;
-use super::storage::folders;
+use super::storage::folders::{self, Removal};
 use super::viewer::Ending;
 use crate::config::bytes::Bytes;
 use crate::config::definition::Definition;
@@ -72,8 +72,8 @@ pub struct Harness {
     pub life: Lifecycle,
     /// Why the last start failed.
     pub failure: Option<Error>,
-    /// The child that is removing its scratch folder.
-    cleaner: Option<i32>,
+    /// Of its scratch folder.
+    cleaner: Option<Removal>,
     started_at: Option<u64>,
     pub console: Console,
 }
@@ -145,6 +145,8 @@ impl Harness {
         if self.life.deadline().is_some_and(|deadline| services.now() >= deadline) {
             self.on(Event::Timer, services);
         }
+        let task = Task::Harness(self.id());
+        self.cleaner.take_if(|removal| removal.advance(task, services.reactor.workers()));
         let console = self.console.take_turn(services, buffer);
         let sweep = self.console.source.as_ref().and_then(|source| source.process()?.sweep_due());
         let next = earliest([console, self.life.deadline(), sweep]);
@@ -291,7 +293,7 @@ impl Harness {
             return false;
         }
         self.registration = Registration::Gone;
-        self.cleaner = folders::remove(&services.paths, vec![self.scratch_dir.clone()]);
+        self.cleaner = Removal::begin(&services.paths, &self.scratch_dir);
         // Taken, so that a viewer that is still leaving cannot make it again.
         folders::unlink_agent(&services.paths, &std::mem::take(&mut self.agent_link));
         self.console.logs.delete_durable();

@@ -187,14 +187,12 @@ impl Harnesses {
         self.guarded(id, services, |harness, services| harness.take_turn(services, buffer));
     }
 
-    /// A child has ended, which may be a program or the remover of a folder.
+    /// A child has ended, which may be a program.
     pub fn reaped(&mut self, pid: i32, code: i32, services: &mut Services) {
-        let is_its = |it: &&Harness| it.pid() == Some(pid) || it.cleaner == Some(pid);
+        let is_its = |it: &&Harness| it.pid() == Some(pid);
         let Some(id) = self.all().find(is_its).map(Harness::id) else { return };
         self.work_on(id, services, |harness, _| {
-            if harness.cleaner.take().is_none()
-                && let Some(process) = harness.console.source.as_mut().and_then(Source::process_mut)
-            {
+            if let Some(process) = harness.console.source.as_mut().and_then(Source::process_mut) {
                 process.reaped(code);
             }
         });

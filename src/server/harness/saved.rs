@@ -6,6 +6,7 @@ use super::{Console, Environment, Harness, Owner, Registration};
 use crate::config::bytes::Bytes;
 use crate::server::reactor::Reactor;
 use crate::server::snapshot::{self, Inherited, Kept};
+use crate::server::storage::folders::Removal;
 use crate::supervisor::lifecycle::{Lifecycle, Phase};
 use crate::terminal::Terminal;
 
@@ -33,7 +34,7 @@ impl Harness {
             stopped_by_user: self.stopped_by_user,
             life: save_life(&self.life),
             failure: self.failure.clone(),
-            cleaner: self.cleaner,
+            removing: self.cleaner.as_ref().map(|removal| Bytes::of(removal.path())),
             started_at: self.started_at,
             console: self.console.save(kept),
         }
@@ -66,7 +67,7 @@ impl Harness {
             stopped_by_user: saved.stopped_by_user,
             life: restore_life(saved.life),
             failure: saved.failure,
-            cleaner: saved.cleaner,
+            cleaner: saved.removing.map(|aside| Removal::resume(aside.path())),
             started_at: saved.started_at,
             console: Console::restore(saved.console, terminal, reactor, inherited)?,
         })

@@ -1,13 +1,16 @@
-//! The poller, the timers and queued descriptors. It knows what it wakes only by number.
+//! The poller, the timers, queued descriptors, and threads for what can block. It knows what it
+//! wakes only by number.
 
 mod agenda;
 mod channel;
 mod poller;
 mod signals;
 mod task;
+mod workers;
 
 pub use agenda::earliest;
 pub use channel::{Channel, Read, Readiness};
 pub use poller::Reactor;
 pub use signals::{Signal, Signals};
 pub use task::{ConnectionId, HarnessId, Port, Task};
+pub use workers::{Pending, Workers};

@@ -5,15 +5,18 @@ use std::os::fd::OwnedFd;
 use std::rc::Rc;
 use std::time::Duration;
 
-use mio::{Events, Poll, Registry};
+use mio::{Events, Poll, Registry, Token, Waker};
 
 use super::agenda::Agenda;
 use super::channel::{Channel, Readiness};
 use super::task::{Port, Task};
+use super::workers::Workers;
 use crate::server::snapshot::{self, Inherited};
 use crate::sys::clock;
 
 const EVENTS_A_ROUND: usize = 256;
+/// No port has it.
+const WORKERS: Token = Token(usize::MAX);
 
 pub struct Round {
     /// What has happened to descriptors.
@@ -28,6 +31,7 @@ pub struct Reactor {
     registry: Rc<Registry>,
     events: Events,
     agenda: Agenda,
+    workers: Workers,
     now: u64,
 }
 
@@ -36,6 +40,7 @@ impl Reactor {
         let poll = Poll::new()?;
         Ok(Self {
             registry: Rc::new(poll.registry().try_clone()?),
+            workers: Workers::new(Waker::new(poll.registry(), WORKERS)?),
             poll,
             events: Events::with_capacity(EVENTS_A_ROUND),
             agenda: Agenda::default(),
@@ -46,6 +51,10 @@ impl Reactor {
     /// Milliseconds, read once a round.
     pub fn now(&self) -> u64 {
         self.now
+    }
+
+    pub fn workers(&self) -> &Workers {
+        &self.workers
     }
 
     pub(super) fn registry(&self) -> &Registry {
@@ -106,12 +115,17 @@ impl Reactor {
             polled => polled?,
         }
         self.now = clock::monotonic_ms();
-        let events = self.events.iter();
+        let events = self.events.iter().filter(|event| event.token() != WORKERS);
         let news: Vec<_> =
             events.map(|it| (Port::of_token(it.token()), Readiness::of(it))).collect();
         // News goes before work that is left over, so that a key overtakes another's flood.
         for task in news.iter().map(|(port, _)| port.task()).chain(left_over) {
             self.agenda.wake(task);
+        }
+        if news.len() < self.events.iter().count() {
+            for task in self.workers.take_finished() {
+                self.agenda.wake(task);
+            }
         }
         self.agenda.fire_timers(self.now);
         Ok(Round { news, tasks: self.agenda.take_ready() })

@@ -21,7 +21,9 @@ pub struct Harness {
     pub stopped_by_user: bool,
     pub life: Lifecycle,
     pub failure: Option<Error>,
-    pub cleaner: Option<i32>,
+    /// Where its scratch folder has been moved, while that is being removed.
+    #[serde(default)]
+    pub removing: Option<Bytes>,
     /// Unix seconds.
     pub started_at: Option<u64>,
     pub console: Console,

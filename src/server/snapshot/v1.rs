@@ -232,7 +232,6 @@ struct Harness {
     reaped: Option<i32>,
     session: i32,
     sweep: Option<harness::Sweep>,
-    cleaner: Option<i32>,
     started_at: Option<u64>,
 }
 
@@ -291,7 +290,8 @@ impl Harness {
             stopped_by_user: self.stopped_by_user,
             life: self.life,
             failure: self.failure,
-            cleaner: self.cleaner,
+            // Version 1 leaves that to a child, which goes on by itself.
+            removing: None,
             started_at: self.started_at,
             console: harness::Console {
                 id: console.id,

@@ -1,8 +1,8 @@
 //! Scratch folders, and the links to SSH agents beside them.
 //!
 //! A folder's path is short and of fixed length, so that a socket fits inside it. The harness's
-//! record names it, and only that path is ever removed. Trees are removed by a child process, so a
-//! large one does not stall the loop.
+//! record names it, and only that path is ever removed. Trees are removed on a thread, so a large
+//! one does not stall the loop.
 
 use std::fs::{self, File};
 use std::os::fd::OwnedFd;
@@ -10,7 +10,8 @@ use std::path::{Component, Path, PathBuf};
 
 use crate::config::paths::{self, Paths};
 use crate::error::{Code, Result};
-use crate::sys::{fd, process, random, tree};
+use crate::server::reactor::{Pending, Task, Workers};
+use crate::sys::{fd, random, tree};
 use crate::text;
 
 const AGENTS: &str = "agent";
@@ -60,23 +61,56 @@ fn is_reachable(paths: &Paths, folder: &Path) -> bool {
             .all(|level| level.exists() && paths::make_private(level).is_ok())
 }
 
-/// Removes scratch folders. Returns the pid of the child that does it, if one was needed.
-pub fn remove(paths: &Paths, mut folders: Vec<PathBuf>) -> Option<i32> {
-    folders.retain(|folder| {
-        is_reachable(paths, folder)
+/// The removal of a scratch folder that is not empty.
+pub struct Removal {
+    aside: PathBuf,
+    work: Option<Pending<bool>>,
+}
+
+impl Removal {
+    /// `None` if the folder has gone already. Its path is free at once, for a new harness.
+    pub fn begin(paths: &Paths, folder: &Path) -> Option<Self> {
+        let stays = is_reachable(paths, folder)
             && fs::remove_dir(folder).is_err()
-            && folder.symlink_metadata().is_ok()
-    });
-    // Under another name, they are out of the way of a new harness with the old one.
-    for folder in &mut folders {
-        let aside = folder.with_file_name(format!("gone-{:08x}", random::number()));
-        if fs::rename(&folder, &aside).is_ok() {
-            *folder = aside;
+            && folder.symlink_metadata().is_ok();
+        if !stays {
+            return None;
         }
+        let aside = folder.with_file_name(format!("gone-{:08x}", random::number()));
+        let moved = fs::rename(folder, &aside).is_ok();
+        Some(Self::resume(if moved { &aside } else { folder }))
     }
-    // If there can be no child, the next start's sweep takes them.
-    let work = || folders.iter().filter(|folder| !tree::remove(folder)).count().min(1) as i32;
-    (!folders.is_empty()).then(|| process::fork(&[], work).ok()).flatten()
+
+    pub fn resume(aside: &Path) -> Self {
+        Self { aside: aside.into(), work: None }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.aside
+    }
+
+    /// Returns whether it is over, and else the task gets a turn when it is. What cannot be removed
+    /// is left to the next server's sweep.
+    pub fn advance(&mut self, task: Task, workers: &Workers) -> bool {
+        if self.work.is_none() {
+            let aside = self.aside.clone();
+            self.work = Some(workers.run(task, move || tree::remove(&aside)));
+        }
+        Pending::take(&mut self.work).is_some()
+    }
+}
+
+/// Removes scratch folders that nobody waits for.
+pub fn remove(paths: &Paths, folders: &[PathBuf], workers: &Workers) {
+    let removals: Vec<Removal> =
+        folders.iter().filter_map(|folder| Removal::begin(paths, folder)).collect();
+    if !removals.is_empty() {
+        workers.run(Task::Server, move || {
+            for removal in removals {
+                tree::remove(&removal.aside);
+            }
+        });
+    }
 }
 
 /// Locks this server's folder against tmpfiles cleaners, and against a server whose socket has the
@@ -88,14 +122,12 @@ pub fn lock(paths: &Paths) -> Option<OwnedFd> {
 }
 
 /// Removes what is in this server's folder and is not among `named`.
-pub fn sweep(paths: &Paths, named: &[&Path]) {
+pub fn sweep(paths: &Paths, named: &[&Path], workers: &Workers) {
     let listing = |folder| {
         fs::read_dir(folder).into_iter().flatten().filter_map(|entry| Some(entry.ok()?.path()))
     };
-    remove(
-        paths,
-        listing(paths.of_server("")).filter(|found| !named.contains(&found.as_path())).collect(),
-    );
+    let strays = listing(paths.of_server("")).filter(|found| !named.contains(&found.as_path()));
+    remove(paths, &strays.collect::<Vec<_>>(), workers);
     let links: Vec<PathBuf> = named.iter().map(|folder| agent_link(paths, folder)).collect();
     for stray in listing(paths.of_server(AGENTS)).filter(|found| !links.contains(found)) {
         unlink_agent(paths, &stray);
