@@ -1,9 +1,11 @@
 //! Coverage-guided fuzzers for the parsers. `scripts/fuzz` builds and runs them.
 //!
-//! `FUZZ_TARGET` names the parser. The first bytes of an input choose sizes and settings.
+//! `FUZZ_TARGET` names the parser, and `FUZZ_CPU_SECONDS` ends the run. The first bytes of an input
+//! choose sizes and settings. An input that takes too much CPU time is a finding.
 
 #![no_main]
 
+mod clock;
 mod emulator;
 mod keyboard;
 mod texts;
@@ -41,15 +43,39 @@ mod summary;
 mod terminal;
 
 use std::sync::LazyLock;
+use std::time::Duration;
 
-static CHECK: LazyLock<fn(&[u8])> =
-    LazyLock::new(|| match std::env::var("FUZZ_TARGET").as_deref() {
-        Ok("terminal") => emulator::check,
-        Ok("keys") => keyboard::check,
-        Ok("frame") => texts::frames,
-        Ok("env_file") => texts::variables,
-        Ok("summary") => texts::summaries,
+use nix::sys::signal::{Signal, raise};
+
+struct Target {
+    check: fn(&[u8]),
+    /// For one input of 4 KiB. Instrumented code is about ten times slower than the product.
+    limit: Duration,
+}
+
+static TARGET: LazyLock<Target> = LazyLock::new(|| {
+    let (check, milliseconds): (fn(&[u8]), u64) = match std::env::var("FUZZ_TARGET").as_deref() {
+        Ok("terminal") => (emulator::check, 1000),
+        Ok("keys") => (keyboard::check, 25),
+        Ok("frame") => (texts::frames, 25),
+        Ok("env_file") => (texts::variables, 25),
+        Ok("summary") => (texts::summaries, 100),
         _ => panic!("set FUZZ_TARGET to terminal, keys, frame, env_file or summary"),
-    });
+    };
+    Target { check, limit: Duration::from_millis(milliseconds) }
+});
 
-libfuzzer_sys::fuzz_target!(|input: &[u8]| CHECK(input));
+static RUN_TIME: LazyLock<Duration> = LazyLock::new(|| match std::env::var("FUZZ_CPU_SECONDS") {
+    Ok(seconds) => Duration::from_secs(seconds.parse().expect("FUZZ_CPU_SECONDS is a number")),
+    Err(_) => Duration::MAX,
+});
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    clock::assert_within(TARGET.limit, || clock::cost(|| (TARGET.check)(input)));
+    let used = clock::used();
+    if used >= *RUN_TIME {
+        eprintln!("CPU used: {} s", used.as_secs());
+        // libFuzzer's own limit is in wall time. At this signal it prints its figures and exits.
+        raise(Signal::SIGUSR1).expect("a signal to ourselves");
+    }
+});
