@@ -25,6 +25,9 @@ pub const MIN_COLS: usize = 2;
 pub const MAX_COLS: usize = 2000;
 pub const MAX_ROWS: usize = 1000;
 
+/// The emulator's work in one turn: about 2 ms, in the units of `terminal/budget.rs`.
+pub const TURN_WORK: usize = 2_000_000;
+
 /// Input that a program has not read yet.
 pub const QUEUED_INPUT_BYTES: usize = 4 * MIB;
 /// Output that a live viewer has not taken yet.

@@ -101,6 +101,7 @@ impl State {
     pub fn tab_forward(&mut self, count: usize) {
         let last = self.right_edge() - 1;
         let stop = (self.cursor.col + 1..last).filter(|&col| self.is_tab_stop(col)).nth(count - 1);
+        self.work += 2 * stop.unwrap_or(last).saturating_sub(self.cursor.col);
         self.cursor.col = stop.unwrap_or(last);
     }
 
@@ -108,6 +109,7 @@ impl State {
         let first = self.addressable().1.start;
         let stop =
             (first..self.cursor.col).rev().filter(|&col| self.is_tab_stop(col)).nth(count - 1);
+        self.work += 2 * self.cursor.col.saturating_sub(stop.unwrap_or(first));
         self.place(self.cursor.row, stop.unwrap_or(first));
     }
 
@@ -116,6 +118,7 @@ impl State {
         tabs[cols].fill(on);
         self.tabs = Some(tabs);
         self.touched.tabs = true;
+        self.work += 2 * self.cols;
     }
 
     pub fn save_cursor(&mut self) {

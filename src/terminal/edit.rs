@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::budget::ROW;
 use super::row::Row;
 use super::sequence::Csi;
 use super::state::State;
@@ -23,11 +24,14 @@ impl State {
         if (top, end, count, self.alternate) == (0, self.rows, 1, None)
             && let Some(mut row) = rows.pop_front()
         {
+            self.work += row.weight();
             self.history.push(&row);
             row.clear(bg);
             return rows.push_back(row);
         }
+        self.work += self.rows * ROW / 8;
         for row in rows.range_mut(top..top + count) {
+            self.work += row.weight();
             if top == 0 && self.alternate.is_none() {
                 self.history.push(row);
             }
@@ -49,7 +53,9 @@ impl State {
         }
         let region = &mut self.screen.rows.make_contiguous()[top..end];
         region.rotate_right(count);
+        self.work += self.rows * ROW / 8;
         for row in &mut region[..count] {
+            self.work += row.weight();
             row.clear(bg);
         }
         self.end_line_above(top);
@@ -75,12 +81,14 @@ impl State {
         let parts: Vec<Row> =
             self.screen.rows.range(rows).map(|row| row.slice(cols.clone())).collect();
         for (target, part) in self.screen.rows.range_mut(row..).zip(&parts) {
+            self.work += 2 * (target.weight() + part.weight());
             target.paste(col..col + cols.len(), part, self.cols);
         }
     }
 
     pub fn erase(&mut self, (rows, cols): Area) {
         for row in self.screen.rows.range_mut(rows) {
+            self.work += row.weight() + cols.len() / 8;
             row.erase(cols.clone(), self.cursor.pen.bg, self.cols);
         }
     }
@@ -89,6 +97,7 @@ impl State {
     pub fn fill(&mut self, (rows, cols): Area, c: char) {
         let text = c.encode_utf8(&mut [0; 4]).repeat(cols.len());
         for row in self.screen.rows.range_mut(rows) {
+            self.work += row.weight() + text.len() / 4;
             row.write(cols.start, text.as_bytes(), cols.len(), &self.cursor.pen);
         }
     }
@@ -115,7 +124,7 @@ impl State {
             _ => return,
         };
         self.cursor.pending_wrap = false;
-        self.screen.rows[row].erase(cols, self.cursor.pen.bg, self.cols);
+        self.erase((row..row + 1, cols));
     }
 
     pub fn erase_in_display(&mut self, part: usize) {
@@ -132,6 +141,7 @@ impl State {
             let used = self.screen.used_rows();
             self.end_line_above(used);
             for row in self.screen.rows.range(..used) {
+                self.work += row.weight();
                 self.history.push(row);
             }
         }
@@ -191,6 +201,7 @@ impl State {
         std::mem::swap(&mut self.screen, &mut self.hidden_screen);
         self.alternate = Some(mode);
         self.screen.rows.resize_with(self.rows, Row::default);
+        self.work += self.rows * ROW;
         self.cursor.pending_wrap = false;
         if mode == 1049 {
             self.erase((0..self.rows, 0..self.cols));
@@ -201,6 +212,7 @@ impl State {
         if self.alternate.take().is_none() {
             return;
         }
+        self.work += self.screen.rows.iter().map(Row::weight).sum::<usize>();
         self.screen.rows = Default::default();
         self.screen.saved.pending_wrap = false;
         std::mem::swap(&mut self.screen, &mut self.hidden_screen);

@@ -1,5 +1,6 @@
 //! `Terminal`, the emulator as its owner sees it. The files that read it add their own methods.
 
+use super::budget::Budget;
 use super::event::Event;
 use super::history::History;
 use super::modes;
@@ -46,8 +47,20 @@ impl Terminal {
         Self { state, parser: Parser::default() }
     }
 
-    pub fn feed(&mut self, bytes: &[u8]) {
-        self.parser.feed(&mut self.state, bytes);
+    /// Takes all the bytes, however long that is. The loop uses `feed_within`.
+    pub fn feed(&mut self, mut bytes: &[u8]) {
+        while !bytes.is_empty() {
+            bytes = &bytes[self.feed_within(bytes, &mut Budget::of_turn())..];
+        }
+    }
+
+    /// Takes bytes until the budget is spent, and returns how many: at least one, if there are any.
+    /// It stops between sequences, unless one goes on and on.
+    pub fn feed_within(&mut self, bytes: &[u8], budget: &mut Budget) -> usize {
+        self.state.work = 0;
+        let rest = self.parser.feed(&mut self.state, bytes, budget.left().max(1));
+        budget.spend(self.state.work);
+        bytes.len() - rest.len()
     }
 
     pub fn resize(&mut self, cols: usize, rows: usize) {
@@ -57,6 +70,24 @@ impl Terminal {
 
     pub fn set_scrollback(&mut self, lines: usize) {
         self.state.history.set_max_lines(lines.min(HISTORY_LINES));
+    }
+
+    /// Adds a dim line to history, and leaves the screen as it is. No search takes it for output.
+    #[allow(dead_code)]
+    pub fn add_history_note(&mut self, text: &str) {
+        let history = &mut self.state.history;
+        if history.ends_wrapped()
+            && let Some(mut last) = history.pop()
+        {
+            last.wrapped = false;
+            history.push(&last);
+        }
+        let mut writer = Self::new(MAX_COLS, 1, 0);
+        writer.feed(b"\x1b[?7l\x1b[2m");
+        writer.feed(text.replace(char::is_control, " ").as_bytes());
+        let row = writer.state.cursor_row();
+        row.mark_old();
+        history.push(row);
     }
 
     /// Gives back the room kept for more output.

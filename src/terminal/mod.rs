@@ -1,5 +1,6 @@
 //! The emulator: bytes in, screen and history kept, bytes out. It does no I/O.
 
+mod budget;
 mod charset;
 #[cfg(any(test, fuzzing))]
 pub mod compare;
@@ -30,6 +31,8 @@ mod tests;
 mod transcript;
 mod undo;
 
+#[allow(unused_imports)]
+pub use budget::Budget;
 pub use emulator::{InputModes, Terminal, clamp_size};
 pub use event::{Event, Reply};
 pub use mirror::Mirror;

@@ -1,5 +1,6 @@
 //! Operating system commands: titles, links, colours and notifications.
 
+use super::budget::{GATHERED_BYTE, STEP};
 use super::state::State;
 use super::style::Link;
 use crate::limits::{LINK_BYTES, STACK_DEPTH, TITLE_BYTES, URI_BYTES};
@@ -9,6 +10,7 @@ pub const NAMED_COLOURS: [usize; 5] = [10, 11, 12, 17, 19];
 
 impl State {
     pub fn operating_system_command(&mut self, body: &[u8]) {
+        self.work += 4 * STEP + body.len() * GATHERED_BYTE + self.settings.len();
         // These bytes are replayed, and a C1 control among them could end the string early.
         let body = String::from_utf8_lossy(body).replace(char::is_control, "");
         let (code, rest) = body.split_once(';').unwrap_or((&body, ""));
@@ -44,7 +46,7 @@ impl State {
             }
             104 if rest.is_empty() => self.settings.retain(|(key, _)| !key.starts_with("4;")),
             104 => {
-                for index in rest.split(';') {
+                for index in rest.split(';').filter_map(|index| index.parse::<u8>().ok()) {
                     self.forget_setting(&format!("4;{index}"));
                 }
             }
@@ -66,6 +68,7 @@ impl State {
     }
 
     fn forget_setting(&mut self, key: &str) {
+        self.work += 4 * (STEP + self.settings.len());
         self.settings.retain(|(other, _)| other != key);
     }
 

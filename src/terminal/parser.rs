@@ -4,12 +4,16 @@
 //! up to a bound, and vte parses it only once it is whole. So vte holds nothing between reads, and
 //! what is unfinished is always at hand for a viewer that joins in the middle of it.
 
+use super::budget::{GATHERED_BYTE, PARSED_BYTE, STEP};
 use super::glyph;
 use super::sequence::Csi;
 use super::state::State;
 use crate::escape::ascii::ESC;
 use crate::escape::output::{Position, Role};
 use crate::limits::SEQUENCE_BYTES;
+
+/// The work by which a turn may run over to reach the end of a sequence.
+const OVERRUN: usize = SEQUENCE_BYTES * GATHERED_BYTE;
 
 #[derive(Default)]
 pub struct Parser {
@@ -25,21 +29,27 @@ impl Parser {
         self.position.is_in_string()
     }
 
-    pub fn feed(&mut self, state: &mut State, mut bytes: &[u8]) {
+    /// Takes bytes until `state.work` reaches the limit. Returns the rest.
+    pub fn feed<'a>(&mut self, state: &mut State, mut bytes: &'a [u8], limit: usize) -> &'a [u8] {
         let mut vte = None;
-        while !bytes.is_empty() {
+        while !bytes.is_empty() && state.work < limit {
             if self.unfinished.is_empty() {
-                bytes = take_short_paths(state, bytes);
-                let Some((&first, rest)) = bytes.split_first() else { break };
+                bytes = take_short_paths(state, bytes, limit);
+                let Some((&first, rest)) = bytes.split_first().filter(|_| state.work < limit)
+                else {
+                    break;
+                };
                 self.position = self.position.step(first).0;
                 self.unfinished.push(first);
                 bytes = rest;
             }
+            state.work += 2 * STEP;
             bytes = match self.position {
                 Position::Ground => self.continue_character(state, bytes),
-                _ => self.continue_sequence(state, &mut vte, bytes),
+                _ => self.continue_sequence(state, &mut vte, bytes, limit + OVERRUN),
             };
         }
+        bytes
     }
 
     /// Takes bytes until the character is whole or turns out to be invalid.
@@ -73,15 +83,19 @@ impl Parser {
         }
     }
 
-    /// Takes bytes until no sequence is open.
+    /// Takes bytes until no sequence is open, or until `state.work` reaches the limit.
     fn continue_sequence<'a>(
         &mut self,
         state: &mut State,
         vte: &mut Option<vte::Parser>,
         mut bytes: &'a [u8],
+        limit: usize,
     ) -> &'a [u8] {
-        while self.position != Position::Ground {
-            if let length @ 1.. = self.position.string_run(bytes) {
+        while self.position != Position::Ground && state.work < limit {
+            state.work += GATHERED_BYTE;
+            let near = &bytes[..bytes.len().min(SEQUENCE_BYTES)];
+            if let length @ 1.. = self.position.string_run(near) {
+                state.work += length;
                 self.keep(&bytes[..length]);
                 bytes = &bytes[length..];
             }
@@ -140,10 +154,12 @@ impl Parser {
 }
 
 /// Takes text, controls and simple sequences. Returns the rest, which starts with ESC or with a
-/// character that is unfinished or invalid.
-fn take_short_paths<'a>(state: &mut State, mut bytes: &'a [u8]) -> &'a [u8] {
+/// character that is unfinished or invalid, unless `state.work` has reached the limit.
+fn take_short_paths<'a>(state: &mut State, mut bytes: &'a [u8], limit: usize) -> &'a [u8] {
     let mut csi = Csi::default();
-    while let Some(&first) = bytes.first() {
+    while let Some(&first) = bytes.first()
+        && state.work < limit
+    {
         let taken = match first {
             ESC if matches!(bytes, [_, b'[', b'0', b'm', ..]) => {
                 state.cursor.pen.reset();
@@ -170,6 +186,7 @@ fn take_short_paths<'a>(state: &mut State, mut bytes: &'a [u8]) -> &'a [u8] {
                 length => length,
             },
         };
+        state.work += STEP + taken * PARSED_BYTE;
         bytes = &bytes[taken..];
     }
     bytes

@@ -1,5 +1,6 @@
 //! Writing characters at the cursor.
 
+use super::budget::PARSED_BYTE;
 use super::glyph;
 use super::state::State;
 
@@ -20,6 +21,9 @@ impl State {
 
     fn put(&mut self, text: &[u8], cols: usize, edge: usize) {
         let row = &mut self.screen.rows[self.cursor.row];
+        if self.cursor.col != row.cols {
+            self.work += row.weight();
+        }
         row.write(self.cursor.col, text, cols, &self.cursor.pen);
         self.cursor.col += cols;
         if self.cursor.col == edge {
@@ -33,6 +37,7 @@ impl State {
         let Some(cols) = glyph::width(c) else { return };
         if cols == 0 {
             let col = self.col_before_cursor().unwrap_or(0);
+            self.work += self.cursor_row().weight();
             return self.cursor_row().combine(col, c);
         }
         let c = self.cursor.charsets.translate(c);
@@ -80,6 +85,7 @@ impl State {
         let per_row = self.region_cols.len() / glyph::width(c).unwrap_or(1);
         let screenful = per_row * (self.rows + 1);
         let mut left = count.min(screenful + count.saturating_sub(screenful) % per_row);
+        self.work += left * length * PARSED_BYTE;
         let batch = c.encode_utf8(&mut [0; 4]).repeat(left.min(per_row));
         while left > 0 {
             match self.print_run(&batch.as_bytes()[..left.min(per_row) * length]) {

@@ -6,6 +6,7 @@
 
 use std::ops::Range;
 
+use super::budget::ROW;
 use super::glyph;
 use super::style::{Colour, Style};
 use crate::limits::{CLUSTER_BYTES, MAX_COLS};
@@ -52,6 +53,11 @@ impl Row {
     /// Only ASCII has as many bytes as columns.
     pub fn is_ascii(&self) -> bool {
         self.text.len() == self.cols
+    }
+
+    /// The work of moving, copying or packing it.
+    pub fn weight(&self) -> usize {
+        ROW + self.text.len() / 4 + self.runs.len() * 8
     }
 
     pub fn is_blank(&self) -> bool {

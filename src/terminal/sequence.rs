@@ -21,7 +21,7 @@ impl Csi {
     pub fn parse_simple(&mut self, bytes: &[u8]) -> Option<usize> {
         let [_, b'[', rest @ ..] = bytes else { return None };
         let (mut count, mut value) = (0, 0_u32);
-        for (at, &byte) in rest.iter().enumerate() {
+        for (at, &byte) in rest[..rest.len().min(256)].iter().enumerate() {
             let digit = byte.wrapping_sub(b'0');
             if digit < 10 {
                 value = (value * 10 + u32::from(digit)).min(0xffff);
@@ -33,7 +33,7 @@ impl Csi {
             if byte != b';' {
                 self.action = byte;
                 self.count = count;
-                return ((0x40..=0x7e).contains(&byte) && at < 256).then_some(at + 3);
+                return (0x40..=0x7e).contains(&byte).then_some(at + 3);
             }
         }
         None

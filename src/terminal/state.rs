@@ -98,6 +98,8 @@ pub struct State {
     pub touched: Touched,
 
     pub events: Pending,
+    /// What the bytes being fed have cost so far; see `budget.rs`.
+    pub work: usize,
 }
 
 impl State {
@@ -129,7 +131,10 @@ impl State {
     pub fn reset(&mut self) {
         self.history.clear();
         self.events.title = true;
+        let rows = self.screen.rows.iter().chain(&self.hidden_screen.rows);
+        let work = self.work + rows.map(Row::weight).sum::<usize>();
         *self = Self {
+            work,
             touched: self.touched,
             marked_line: self.marked_line,
             events: std::mem::take(&mut self.events),

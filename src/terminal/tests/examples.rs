@@ -4,7 +4,7 @@ use super::super::compare::{assert_same, like, painted};
 use super::super::{CatchUp, Event, SavedCatchUp, SavedTranscript, Search, Terminal, Transcript};
 use crate::limits::{CLUSTER_BYTES, HISTORY_BYTES, LINK_BYTES, MAX_COLS, MAX_ROWS};
 
-fn after(cols: usize, rows: usize, output: &str) -> Terminal {
+pub fn after(cols: usize, rows: usize, output: &str) -> Terminal {
     let mut terminal = Terminal::new(cols, rows, 1000);
     terminal.feed(output.as_bytes());
     terminal
@@ -125,6 +125,36 @@ fn a_pop_and_a_reset_report_the_title_and_a_load_does_not() {
         terminal.feed(output.as_bytes());
         assert_eq!(terminal.take_events(), [Event::Title], "{output:?}");
     }
+}
+
+#[test]
+fn a_saved_screen_loads_without_history_and_a_note_can_say_so() {
+    let original = after(8, 2, "one\r\ntwo\r\nthree\r\n\x1b[?2004hfour");
+    let mut bytes = Vec::new();
+    let saved = original.save_screen(&mut bytes);
+    let mut loaded = Terminal::load(&saved, &bytes).unwrap();
+    assert_eq!((loaded.first_line(), loaded.top_line()), (2, 2));
+    assert!(loaded.input_modes().bracketed_paste);
+
+    loaded.add_history_note("history was lost");
+    assert_eq!(logs(&loaded), "history was lost\nthree\nfour\n");
+    assert_eq!((loaded.capture(true), loaded.cursor()), (original.capture(true), (1, 4, true)));
+    assert!(painted(&loaded).starts_with(b"\x1b[2mhistory was lost\x1b[0m\r\n"));
+    assert_eq!(loaded.search(&mut 0, 1000, &|line, _| line.contains("lost")), Search::NotYet);
+}
+
+#[test]
+fn a_terminal_is_saved_and_loaded_in_pieces() {
+    let original = after(200, 3, &format!("\x1b[31m{}\r\n", "日本".repeat(70)).repeat(400));
+    let mut bytes = Vec::new();
+    let (saved, length) = original.save_to(&mut bytes).unwrap();
+    assert_eq!(length, bytes.len() as u64);
+    assert!(Terminal::load_from(&saved, &bytes[..bytes.len() - 1], length).is_err());
+
+    bytes.extend(b"next");
+    let mut input = std::io::BufReader::with_capacity(7, &bytes[..]);
+    assert_same(&original, &Terminal::load_from(&saved, &mut input, length).unwrap(), b"");
+    assert_eq!(std::io::read_to_string(input).unwrap(), "next");
 }
 
 #[test]

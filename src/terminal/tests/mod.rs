@@ -5,3 +5,4 @@ mod oracle;
 mod output;
 mod properties;
 mod speed;
+mod work;
