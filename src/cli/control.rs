@@ -1,17 +1,23 @@
 //! `start`, `stop`, `restart` and `rm`. Each takes many names, and returns when its work is done.
 
+use std::io::stdin;
+
 use serde_json::Value;
 
 use crate::client::{Action, Answer, Client, Wants};
-use crate::cmdline::{Args, Context, Flag, MANY, Takes, Verb, output, time_flag};
-use crate::error::{Code, Result};
+use crate::cmdline::{Args, Context, Flag, MANY, Takes, Verb, is_interactive, output, time_flag};
+use crate::error::{Code, Error, Result};
 use crate::protocol::reply::{Removed, Settled};
 use crate::protocol::request::{Remove, Restart, Start, Stop};
 use crate::protocol::{Info, Provenance, RunState};
+use crate::sys::tty;
 use crate::text;
 
 const NAMES: Takes = Takes::Between(0, MANY);
 const ALL: Flag = Flag::switch("all", "Every harness");
+const YES: Flag = Flag::switch("yes", "With --all, end scratchpads without asking").short('y');
+/// A question names no more scratchpads than this.
+const NAMED: usize = 10;
 const TIMEOUT: Flag = Flag::valued("timeout", "TIME", "How long a program has before SIGKILL");
 
 pub const START: Verb =
@@ -22,13 +28,13 @@ pub const START: Verb =
 pub const STOP: Verb =
     Verb::new("stop", "Stop harnesses, and keep their history", |args| control(args, Action::Stop))
         .operands("NAME...", NAMES)
-        .flags(&[ALL, TIMEOUT]);
+        .flags(&[ALL, YES, TIMEOUT]);
 
 pub const RESTART: Verb = Verb::new("restart", "Stop harnesses and start them again", |args| {
     control(args, Action::Restart)
 })
 .operands("NAME...", NAMES)
-.flags(&[ALL, TIMEOUT]);
+.flags(&[ALL, YES, TIMEOUT]);
 
 pub const RM: Verb =
     Verb::new("rm", "Stop harnesses and forget them", |args| control(args, Action::Remove))
@@ -72,8 +78,12 @@ fn control(args: &Args, action: Action) -> Result<u8> {
         return report(args, Vec::new());
     };
     if names.is_empty() {
-        let selected = client.list()?.into_iter().filter(|info| is_selected(info, action));
-        names = selected.map(|info| info.name).collect();
+        let mut selected = client.list()?;
+        selected.retain(|info| is_selected(info, action));
+        if matches!(action, Action::Stop | Action::Restart) && is_at_a_prompt(args) {
+            confirm(&selected)?;
+        }
+        names = selected.into_iter().map(|info| info.name).collect();
     }
     let names = names.into_iter();
     let force = args.has("force");
@@ -86,6 +96,30 @@ fn control(args: &Args, action: Action) -> Result<u8> {
         }
     };
     report(args, outcomes)
+}
+
+/// Whether someone is there to answer a question, and has not answered it already.
+fn is_at_a_prompt(args: &Args) -> bool {
+    !args.has("yes") && !args.json() && is_interactive() && tty::is_foreground(stdin())
+}
+
+/// Asks before scratchpads are ended: one may be an editor, and nothing brings its work back.
+fn confirm(selected: &[Info]) -> Result<()> {
+    let is_at_risk = |info: &&Info| info.provenance == Provenance::Scratch && info.is_running();
+    let names: Vec<&str> = selected.iter().filter(is_at_risk).map(|it| it.name.as_str()).collect();
+    let listed = match names.len() {
+        0 => return Ok(()),
+        1..=NAMED => names.join(", "),
+        count => format!("{} and {} more", names[..NAMED].join(", "), count - NAMED),
+    };
+    output::print(format!("This ends running scratchpads: {listed}\nGo on? [y/N] "))?;
+    let mut answer = String::new();
+    let has_answered = stdin().read_line(&mut answer).is_ok();
+    if has_answered && ["y", "yes"].contains(&answer.trim().to_lowercase().as_str()) {
+        return Ok(());
+    }
+    Err(Error::new(Code::BadRequest, "nothing was stopped")
+        .next("name the harnesses that you mean; `harness list` shows them"))
 }
 
 /// `None` if there is no server, and so nothing to do.

@@ -30,7 +30,7 @@ pub const RUN: Verb = Verb::new("run", "Start a program as a scratchpad, and att
         Flag::valued("kind", "KIND", "claude-code, codex, crush or generic"),
         Flag::valued("size", "COLSxROWS", "Its size until a viewer attaches"),
         Flag::switch("rm", "Remove it when it exits"),
-        Flag::switch("reuse", "Take the running one with this slug, if any"),
+        Flag::switch("reuse", "Take the running one with this name, if any"),
         Flag::switch("wait", "Print its output and return its status"),
         Flag::valued("log", "FILE", "Append its raw output to a file"),
     ]);
@@ -89,8 +89,8 @@ fn request(args: &Args, attaches: bool, settings: &Settings) -> Result<ScratchRu
     match (args.value("workdir"), args.has("scratch")) {
         (Some(_), true) => return Err(args.misuse("--workdir and --scratch cannot both be given")),
         (Some(folder), false) => {
-            let folder = given_path(folder)?;
-            request.definition.workdir = Some(Bytes::of(folder.canonicalize().unwrap_or(folder)));
+            let folder = paths::expand(folder.as_ref(), "".as_ref());
+            client::start_in(&mut request, &paths::logical(&folder)?);
         }
         (None, true) => request.in_scratch = true,
         (None, false) => {

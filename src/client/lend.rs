@@ -46,6 +46,7 @@ pub fn lend(tty: &mut Tty, client: &mut Client, options: Attach) -> Result<Depar
 fn pass_tty(tty: &Tty, client: &mut Client, mut options: Attach) -> Result<()> {
     let raw = tty.raw().ok_or_else(server_lost)?;
     options.shared = raw.shared;
+    options.cooked = tty.cooked_modes();
     options.typed.0.extend_from_slice(&tty.unread);
     client.send_attach(&options, raw)
 }

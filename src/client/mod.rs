@@ -13,7 +13,7 @@ pub use action::Action;
 pub use connection::{Client, Wants, not_running, server_lost};
 pub use lend::{Departure, lend};
 pub use response::{Answer, Response};
-pub use scratch::scratch_run;
+pub use scratch::{scratch_run, start_in};
 pub use signals::Signals;
 pub use start::{connect_or_start, own_binary};
 pub use tty::{Tty, ended_by};

@@ -1,22 +1,24 @@
 //! The request that starts a program as this process would have started it.
 
 use std::io::{stderr, stdin, stdout};
+use std::path::Path;
 
 use crate::config::bytes::Bytes;
+use crate::config::conditions::Conditions;
 use crate::config::definition::Definition;
+use crate::config::paths;
 use crate::config::settings::Settings;
 use crate::protocol::request::ScratchRun;
 use crate::sys::{process, pty};
 
-/// A scratchpad with this process's folder, environment, umask and terminal size.
+/// A scratchpad with this process's folder, environment, umask, conditions and terminal size.
 pub fn scratch_run(kind: &str, words: Vec<Bytes>, settings: &Settings) -> ScratchRun {
     let sizes = [pty::size(stdout()), pty::size(stdin()), pty::size(stderr())];
     let size = sizes.into_iter().flatten().find(|size| size[0] > 0 && size[1] > 0);
-    ScratchRun {
+    let mut request = ScratchRun {
         definition: Definition {
             harness: Some(kind.into()),
             args: Some(words),
-            workdir: std::env::current_dir().ok().map(Bytes::of),
             ..Definition::default()
         },
         env: Some(std::env::vars_os().map(Bytes::assignment).collect()),
@@ -24,6 +26,20 @@ pub fn scratch_run(kind: &str, words: Vec<Bytes>, settings: &Settings) -> Scratc
         cols: size.map(|size| size[0].into()),
         rows: size.map(|size| size[1].into()),
         scrollback: settings.scrollback,
+        conditions: Some(Conditions::of_this_process()),
         ..ScratchRun::default()
+    };
+    if let Ok(here) = paths::logical(".".as_ref()) {
+        start_in(&mut request, &here);
+    }
+    request
+}
+
+/// Sets the folder, and `PWD` with it, from which a shell takes the path that it shows.
+pub fn start_in(request: &mut ScratchRun, folder: &Path) {
+    request.definition.workdir = Some(Bytes::of(folder));
+    if let Some(variables) = &mut request.env {
+        variables.retain(|variable| !variable.0.starts_with(b"PWD="));
+        variables.push(Bytes::assignment(("PWD".into(), folder.into())));
     }
 }

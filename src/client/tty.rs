@@ -7,6 +7,7 @@ use signal_hook::consts::{SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGSTOP, SIGTERM, SI
 use signal_hook::low_level::raise;
 
 use super::signals::Signals;
+use crate::config::tty_modes::TtyModes;
 use crate::error::{Code, Context, Error, Result};
 use crate::sys::tty::RawTty;
 use crate::sys::{fd, pty, tty};
@@ -124,6 +125,11 @@ impl Tty {
     fn take_signals(&mut self) -> Vec<i32> {
         self.caught.extend(self.signals.pending());
         std::mem::take(&mut self.caught)
+    }
+
+    /// Its own modes, which it has whenever the client does not hold it.
+    pub fn cooked_modes(&self) -> Option<TtyModes> {
+        self.raw.as_ref().map(|raw| TtyModes::of(&raw.cooked))
     }
 
     pub(super) fn raw(&self) -> Option<&RawTty> {

@@ -1,6 +1,8 @@
 //! Definitions, the files that users write, settings, and where things are kept.
 
 pub mod bytes;
+#[allow(dead_code, reason = "a start does not apply them yet")]
+pub mod conditions;
 pub mod definition;
 pub mod env_file;
 pub mod file;
@@ -9,6 +11,8 @@ pub mod settings;
 pub mod socket;
 pub mod state;
 pub mod terminfo;
+#[allow(dead_code, reason = "a start does not apply them yet")]
+pub mod tty_modes;
 
 use std::fs::OpenOptions;
 use std::io::{self, Read};

@@ -5,7 +5,7 @@ use std::fs::{DirBuilder, File, OpenOptions};
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
 use std::os::unix::net::SocketAddr;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use crate::error::{Code, Context, Error, Result};
 use crate::sys::{account, socket};
@@ -117,6 +117,22 @@ fn xdg(variable: &str, under_home: &str) -> Option<PathBuf> {
 pub fn absolute(path: &Path) -> Result<PathBuf> {
     let failed = || format!("cannot resolve the path '{}'", path.display());
     std::path::absolute(path).or_next(Code::BadRequest, failed, "give a full path")
+}
+
+/// A folder's full path with its links kept, as the shell's `cd` and `pwd` would have it. Where
+/// that is another folder than the kernel finds, which `..` after a link can cause, the real path.
+pub fn logical(folder: &Path) -> Result<PathBuf> {
+    let physical = absolute(folder)?;
+    let here = account::variable("PWD").map(PathBuf::from).filter(|here| here.is_absolute());
+    let mut logical = PathBuf::new();
+    for part in here.map_or(physical.clone(), |here| here.join(folder)).components() {
+        match part {
+            Component::ParentDir => _ = logical.pop(),
+            _ => logical.push(part),
+        }
+    }
+    let real = physical.canonicalize().unwrap_or(physical);
+    Ok(if logical.canonicalize().is_ok_and(|found| found == real) { logical } else { real })
 }
 
 /// A path from a file: `~` is the home folder, and the rest counts from `base`.

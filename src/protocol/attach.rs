@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::request::ScratchRun;
 use crate::config::bytes::Bytes;
+use crate::config::tty_modes::TtyModes;
 
 /// Comes with the tty.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -24,6 +25,8 @@ pub struct Attach {
     pub screen_keys: bool,
     /// Other processes have the tty's open description too.
     pub shared: bool,
+    /// The tty's modes before the client made it raw, which it gets back if the client is killed.
+    pub cooked: Option<TtyModes>,
     /// Keys that were typed ahead.
     pub typed: Bytes,
     /// The viewer's `SSH_AUTH_SOCK`.

@@ -5,6 +5,9 @@ use serde::{Deserialize, Serialize};
 pub const PROTO_VERSION: &str = "1.0";
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
+/// Begins the one notice that tells of no fault. Released servers send the same words.
+pub const ALSO_STARTED: &str = "also started with the server";
+
 pub fn same_major(version: &str) -> bool {
     version.split('.').next() == PROTO_VERSION.split('.').next()
 }

@@ -14,7 +14,7 @@ pub mod request;
 
 pub use attach::{Attach, Close, Commands, Reason, Trail, Visit};
 pub use event::{Change, Event};
-pub use hello::{ClientHello, PROTO_VERSION, ServerHello, VERSION, same_major};
+pub use hello::{ALSO_STARTED, ClientHello, PROTO_VERSION, ServerHello, VERSION, same_major};
 pub use info::{Info, Provenance, RunState, Status};
 pub use reply::Reply;
 pub use request::{Operation, Request};

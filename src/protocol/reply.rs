@@ -23,6 +23,7 @@ pub enum Reply {
     Waited(Waited),
     Copied(Copied),
     Applied(Applied),
+    Checked(Checked),
     Daemon(Daemon),
 }
 
@@ -181,6 +182,13 @@ pub struct Applied {
 pub struct Failure {
     pub name: String,
     pub error: Error,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Checked {
+    /// Names the conditions that the server cannot give.
+    pub warning: Option<String>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]

@@ -8,6 +8,7 @@ use super::hello::VERSION;
 use super::info::Info;
 use super::{frame, reply};
 use crate::config::bytes::Bytes;
+use crate::config::conditions::Conditions;
 use crate::config::definition::Definition;
 use crate::error::{Code, Error, Result};
 use crate::text;
@@ -56,6 +57,7 @@ operations! {
     "project_up": ProjectUp -> reply::Applied,
     "project_down": ProjectDown -> reply::Applied,
     "reload": Reload -> reply::Applied,
+    "check_conditions": CheckConditions -> reply::Checked,
     "daemon_info": DaemonInfo -> reply::Daemon,
     "daemon_stop": DaemonStop -> reply::Daemon,
     "daemon_upgrade": DaemonUpgrade -> reply::Daemon,
@@ -127,6 +129,7 @@ pub struct ScratchRun {
     /// Each is `NAME=value`. With none, the program gets the server's.
     pub env: Option<Vec<Bytes>>,
     pub umask: Option<u32>,
+    pub conditions: Option<Conditions>,
     pub cols: Option<usize>,
     pub rows: Option<usize>,
     pub scrollback: Option<usize>,
@@ -269,6 +272,13 @@ pub struct Reload {
     pub config: Option<Bytes>,
     /// The `PATH` of its programs.
     pub path: Option<Bytes>,
+}
+
+/// Asks whether a program could be given these.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct CheckConditions {
+    pub conditions: Conditions,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -21,8 +21,15 @@ pub fn run(server: &mut Server, connection: ConnectionId, request: &ScratchRun) 
     request.definition.check().map_err(|flaw| flaw.error)?;
     let label = request.definition.name.as_deref().filter(|name| !name.is_empty());
     let slug = label.map_or_else(|| names::slug_of(&request.definition.argv()), names::clean);
-    let is_reusable =
-        |it: &Harness| it.is_scratch() && it.is_running() && names::slug_in(it.name()) == slug;
+    let label = label.map(|label| text::cut(label, 256));
+    let is_reusable = |it: &Harness| {
+        it.is_scratch()
+            && it.is_running()
+            && names::is_same(
+                (it.label.as_deref(), &it.definition.argv()),
+                (label.as_deref(), &request.definition.argv()),
+            )
+    };
     let reused = if request.reuse { server.harnesses.ids(is_reusable).pop() } else { None };
     let id = match reused {
         Some(id) => id,
@@ -30,7 +37,7 @@ pub fn run(server: &mut Server, connection: ConnectionId, request: &ScratchRun) 
     };
     server.harnesses.ask(id, &mut server.services, |harness, services| {
         if reused.is_none() {
-            harness.label = label.map(|label| text::cut(label, 256));
+            harness.label = label;
             if let Err(error) = start(harness, connection, request, services) {
                 harness.remove(0, services);
                 return Err(error);

@@ -237,7 +237,11 @@ impl<'a> Stay<'a> {
     /// The user's shell, which goes when it exits.
     fn shell(&self) -> ScratchRun {
         let words = vec![Bytes::of(account::shell())];
-        ScratchRun { rm: true, ..client::scratch_run(GENERIC, words, self.settings) }
+        let mut request = client::scratch_run(GENERIC, words, self.settings);
+        request.rm = true;
+        // The terminal is raw by now.
+        request.conditions.get_or_insert_default().tty = self.tty.cooked_modes();
+        request
     }
 
     /// Starts a shell in the current harness's folder, and a server first if there is none.

@@ -38,6 +38,16 @@ pub fn slug_in(name: &str) -> &str {
     name.rsplit_once('-').map_or(name, |(slug, _)| slug)
 }
 
+/// Whether two scratchpads, each given by its `--name` and its command, are one to `--reuse`. Their
+/// slugs cannot tell: cleaning makes the same of `сайт` and `база`.
+pub fn is_same(one: (Option<&str>, &[Bytes]), other: (Option<&str>, &[Bytes])) -> bool {
+    match (one, other) {
+        ((Some(one), _), (Some(other), _)) => one == other,
+        ((None, one), (None, other)) => one == other,
+        ((Some(name), _), (None, argv)) | ((None, argv), (Some(name), _)) => name == slug_of(argv),
+    }
+}
+
 pub struct Candidate<'a> {
     pub name: &'a str,
     pub is_scratch: bool,

@@ -25,9 +25,19 @@ pub fn shell() -> OsString {
     variable("SHELL").or_else(|| passwd_field(6)).unwrap_or_else(|| "/bin/sh".into())
 }
 
+pub fn group_name(group: u32) -> Option<String> {
+    Some(entry_field("/etc/group", group, 0)?.to_string_lossy().into_owned())
+}
+
 fn passwd_field(index: usize) -> Option<OsString> {
-    let (passwd, me) = (std::fs::read("/etc/passwd").ok()?, uid().to_string());
+    entry_field("/etc/passwd", uid(), index)
+}
+
+/// A field of the line that has this id as its third.
+fn entry_field(file: &str, id: u32, index: usize) -> Option<OsString> {
+    let entries = std::fs::read(file).ok()?;
+    let id = id.to_string();
     let field = |line, index| <[u8]>::split(line, |&byte| byte == b':').nth(index);
-    let line = passwd.split(|&b| b == b'\n').find(|line| field(line, 2) == Some(me.as_bytes()))?;
+    let line = entries.split(|&b| b == b'\n').find(|line| field(line, 2) == Some(id.as_bytes()))?;
     field(line, index).filter(|value| !value.is_empty()).map(|v| OsStr::from_bytes(v).to_owned())
 }

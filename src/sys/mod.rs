@@ -7,6 +7,7 @@ pub mod memory;
 pub mod process;
 pub mod pty;
 pub mod random;
+pub mod resources;
 pub mod socket;
 pub mod spawn;
 pub mod tree;

@@ -1,42 +1,34 @@
 //! The user's terminal: raw mode, and what is needed to lend it to the server.
 
-use std::fs::OpenOptions;
+use std::fs::{self, OpenOptions};
 use std::io::{self, ErrorKind};
 use std::os::fd::{AsFd, AsRawFd, OwnedFd};
-use std::os::unix::fs::OpenOptionsExt;
-use std::path::PathBuf;
+use std::os::unix::fs::{FileTypeExt, MetadataExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
 
+use nix::fcntl::{FcntlArg, OFlag, fcntl};
 use nix::libc;
 use termios::{ICANON, TCIFLUSH, TCOFLUSH, TCSANOW, Termios};
 
 use super::fd;
+
+/// Stands for the controlling terminal of whichever process opens it.
+const CONTROLLING: &str = "/dev/tty";
 
 /// The terminal on stdin, in raw mode and never blocking, until this is dropped.
 pub struct RawTty {
     pub fd: OwnedFd,
     /// The shell has the same description, and may make it block again.
     pub shared: bool,
-    cooked: Termios,
+    pub cooked: Termios,
     was_nonblocking: bool,
 }
 
 impl RawTty {
     pub fn open() -> io::Result<Self> {
-        // A description of our own keeps O_NONBLOCK away from the shell. After `su` the device
-        // belongs to someone else, so stdin has to do.
-        let reopened = name(io::stdin()).filter(|path| path != "/dev/tty").and_then(|path| {
-            let flags = libc::O_NOCTTY | libc::O_NONBLOCK;
-            OpenOptions::new().read(true).write(true).custom_flags(flags).open(path).ok()
-        });
-        let shared = reopened.is_none();
-        let fd = match reopened {
-            Some(file) => file.into(),
-            None => io::stdin().as_fd().try_clone_to_owned()?,
-        };
-        let cooked = Termios::from_fd(fd.as_raw_fd())?;
-        let mut raw = cooked;
-        termios::cfmakeraw(&mut raw);
-        termios::tcsetattr(fd.as_raw_fd(), TCSANOW, &raw)?;
+        let (fd, shared) = open_stdin()?;
+        let cooked = modes(&fd)?;
+        set_modes(&fd, &raw(cooked))?;
         let was_nonblocking = fd::set_nonblocking(&fd, true)?;
         Ok(Self { fd, shared, cooked, was_nonblocking })
     }
@@ -57,10 +49,65 @@ impl RawTty {
 
 impl Drop for RawTty {
     fn drop(&mut self) {
-        // Not TCSADRAIN, which a dead link would never let return.
-        _ = termios::tcsetattr(self.fd.as_raw_fd(), TCSANOW, &self.cooked);
+        // It fails only for a terminal that has gone.
+        _ = set_modes(&self.fd, &self.cooked);
         _ = fd::set_nonblocking(&self.fd, self.was_nonblocking);
     }
+}
+
+/// The terminal on stdin, open for reading and writing, and whether the shell has that description.
+fn open_stdin() -> io::Result<(OwnedFd, bool)> {
+    let reopen = |path: &Path| {
+        let flags = libc::O_NOCTTY | libc::O_NONBLOCK;
+        OpenOptions::new().read(true).write(true).custom_flags(flags).open(path)
+    };
+    // A description of our own keeps O_NONBLOCK away from the shell.
+    let stdin = io::stdin();
+    if let Some(file) = name(&stdin).and_then(|path| reopen(&path).ok()) {
+        return Ok((file.into(), false));
+    }
+    // After `su` the device belongs to someone else, so stdin has to do, if it can be written to.
+    let flags = OFlag::from_bits_retain(fcntl(&stdin, FcntlArg::F_GETFL)?);
+    if flags & OFlag::O_ACCMODE == OFlag::O_RDWR {
+        return Ok((stdin.as_fd().try_clone_to_owned()?, true));
+    }
+    // This fails unless stdin is the controlling terminal.
+    nix::unistd::tcgetpgrp(&stdin)?;
+    Ok((reopen(CONTROLLING.as_ref())?.into(), false))
+}
+
+pub fn modes(tty: impl AsFd) -> io::Result<Termios> {
+    Termios::from_fd(tty.as_fd().as_raw_fd())
+}
+
+pub fn set_modes(tty: impl AsFd, modes: &Termios) -> io::Result<()> {
+    // Not TCSADRAIN, which a dead link would never let return.
+    termios::tcsetattr(tty.as_fd().as_raw_fd(), TCSANOW, modes)
+}
+
+pub fn raw(mut modes: Termios) -> Termios {
+    termios::cfmakeraw(&mut modes);
+    modes
+}
+
+/// The modes for a new PTY, given those that it came with and those of the caller's terminal.
+pub fn inherit(mut fresh: Termios, caller: &Termios) -> Termios {
+    if caller.c_lflag & ICANON != 0 {
+        let mut modes = *caller;
+        // The emulator speaks UTF-8, whatever the caller's does.
+        modes.c_iflag |= libc::IUTF8;
+        // These say what is going on at the caller's terminal, and are no settings.
+        modes.c_lflag &= !(libc::FLUSHO | libc::PENDIN | libc::EXTPROC);
+        return modes;
+    }
+    // A line editor or a full-screen program has the terminal, as when the caller is a background
+    // job. The flags are that program's, and so is the choice to turn a key off.
+    for (index, &key) in caller.c_cc.iter().enumerate() {
+        if key != libc::_POSIX_VDISABLE && ![libc::VMIN, libc::VTIME].contains(&index) {
+            fresh.c_cc[index] = key;
+        }
+    }
+    fresh
 }
 
 /// The modes of the terminal on stdin, which it gets back when this is dropped.
@@ -91,12 +138,45 @@ pub fn discard_input() {
     _ = termios::tcflush(libc::STDIN_FILENO, TCIFLUSH);
 }
 
+/// The path of the device itself, which means the same to every process.
 pub fn name(tty: impl AsFd) -> Option<PathBuf> {
-    nix::unistd::ttyname(tty).ok()
+    let path = nix::unistd::ttyname(&tty).ok()?;
+    if path != Path::new(CONTROLLING) {
+        return Some(path);
+    }
+    let wanted = device(&tty);
+    let is_it = |entry: &fs::DirEntry| {
+        let found = entry.metadata();
+        found.is_ok_and(|found| found.file_type().is_char_device() && found.rdev() == wanted)
+    };
+    let entries = ["/dev/pts", "/dev"].into_iter().flat_map(fs::read_dir).flatten().flatten();
+    entries.filter(is_it).map(|entry| entry.path()).find(|found| *found != path)
 }
 
 /// Tells terminals apart, however they were opened.
+#[cfg(target_os = "linux")]
 pub fn device(tty: impl AsFd) -> u64 {
+    let mut number: libc::c_uint = 0;
+    // SAFETY: the request writes one integer, which outlives the call.
+    let status = unsafe { libc::ioctl(tty.as_fd().as_raw_fd(), libc::TIOCGDEV as _, &mut number) };
+    if status == 0 { number.into() } else { node(tty) }
+}
+
+/// Tells terminals apart. What `/dev/tty` stands for is known only if stdout or stderr is on it.
+#[cfg(not(target_os = "linux"))]
+pub fn device(tty: impl AsFd) -> u64 {
+    let own = node(tty);
+    if !fs::metadata(CONTROLLING).is_ok_and(|found| found.rdev() == own) {
+        return own;
+    }
+    let (stdout, stderr) = (io::stdout(), io::stderr());
+    let outputs = [stdout.as_fd(), stderr.as_fd()].into_iter();
+    let controlling = outputs.filter(|fd| nix::unistd::tcgetpgrp(fd).is_ok());
+    controlling.map(node).find(|&other| other != own).unwrap_or(own)
+}
+
+/// The number of the device file that was opened.
+fn node(tty: impl AsFd) -> u64 {
     #[allow(clippy::unnecessary_cast)] // Its type differs between systems.
     nix::sys::stat::fstat(tty).map_or(0, |status| status.st_rdev as u64)
 }
@@ -108,7 +188,7 @@ pub fn discard_output(tty: impl AsFd) {
 
 /// Whether the kernel gathers this terminal's input into lines.
 pub fn is_cooked(tty: impl AsFd) -> bool {
-    Termios::from_fd(tty.as_fd().as_raw_fd()).is_ok_and(|modes| modes.c_lflag & ICANON != 0)
+    modes(tty).is_ok_and(|modes| modes.c_lflag & ICANON != 0)
 }
 
 /// The longest line that a cooked terminal passes on whole.
@@ -117,7 +197,7 @@ pub const COOKED_LINE_BYTES: usize = if cfg!(target_os = "linux") { 4095 } else 
 /// Gives up the controlling terminal, so that job control cannot stop a server that is lent it.
 pub fn leave_controlling() {
     let leads_session = nix::unistd::getsid(None) == Ok(nix::unistd::getpid());
-    if !leads_session && let Ok(tty) = OpenOptions::new().read(true).open("/dev/tty") {
+    if !leads_session && let Ok(tty) = OpenOptions::new().read(true).open(CONTROLLING) {
         // SAFETY: this request takes no argument.
         unsafe { libc::ioctl(tty.as_raw_fd(), libc::TIOCNOTTY as _) };
     }

@@ -3,6 +3,7 @@
 mod as_root;
 mod asking;
 mod attaching;
+mod callers;
 mod commands;
 mod completions;
 mod config_files;

@@ -13,14 +13,15 @@ use serde_json::json;
 use self::finding::{Finding, Status, fail, ok, warn};
 use crate::client::{Client, Wants};
 use crate::cmdline::{Args, Context, Verb, output};
+use crate::config::conditions::Conditions;
 use crate::config::file::Global;
 use crate::config::paths::{self, Paths};
 use crate::config::state::{self, State, Unusable};
 use crate::config::terminfo;
 use crate::error::{Code, Context as _, Error, Result, cause};
-use crate::protocol::VERSION;
 use crate::protocol::reply::Daemon;
-use crate::protocol::request::DaemonInfo;
+use crate::protocol::request::{CheckConditions, DaemonInfo};
+use crate::protocol::{ALSO_STARTED, VERSION};
 use crate::sys::{account, process, pty};
 use crate::text;
 
@@ -38,15 +39,23 @@ fn doctor(args: &Args) -> Result<u8> {
         Err(error) => add("settings", Err(error)),
         Ok(Context { paths, .. }) => {
             let folder = socket(&paths);
-            let mut notices = Vec::new();
             let is_reachable = folder.is_ok();
             add("socket", folder);
-            if is_reachable {
-                add("server", server(&paths, &mut notices));
-            }
-            for notice in notices {
-                let message = format!("at its start it said: {notice}");
-                add("server", Ok(warn(message, "if that is mended, there is nothing to do")));
+            match is_reachable.then(|| Client::connect(&paths, Wants::Control)) {
+                None => {}
+                Some(Err(error)) => add("server", Err(error)),
+                Some(Ok(None)) => {
+                    add("server", Ok(ok("none is running; `harness run` starts one")))
+                }
+                Some(Ok(Some(mut client))) => {
+                    add("server", server(&mut client));
+                    for notice in &client.hello.notices {
+                        add("server", Ok(notice_at_start(notice)));
+                    }
+                    if let Some(finding) = conditions(&mut client) {
+                        add("caller", Ok(finding));
+                    }
+                }
             }
             add("config", config(&paths));
         }
@@ -101,11 +110,27 @@ fn socket(paths: &Paths) -> Result<Finding> {
     Ok(ok(format!("{shown}, in a folder that is safe from other users")))
 }
 
-fn server(paths: &Paths, notices: &mut Vec<String>) -> Result<Finding> {
-    let Some(mut client) = Client::connect(paths, Wants::Control)? else {
-        return Ok(ok("none is running; `harness run` starts one"));
-    };
-    notices.append(&mut client.hello.notices);
+fn notice_at_start(notice: &str) -> Finding {
+    if notice.starts_with(ALSO_STARTED) {
+        return ok(notice);
+    }
+    warn(format!("at its start it said: {notice}"), "if that is mended, there is nothing to do")
+}
+
+/// `None` for a server that is too old to say.
+fn conditions(client: &mut Client) -> Option<Finding> {
+    let request = CheckConditions { conditions: Conditions::of_this_process() };
+    Some(match client.call(&request).ok()?.warning {
+        Some(warning) => warn(
+            warning,
+            "when its programs may end, run `harness daemon stop` and start them from this shell; \
+             or set HARNESS_SOCKET, for a second server",
+        ),
+        None => ok("the server can give programs your groups, limits and priority"),
+    })
+}
+
+fn server(client: &mut Client) -> Result<Finding> {
     let Daemon { version, pid, log, .. } = client.call(&DaemonInfo {})?;
     if version != VERSION {
         let next = "`harness daemon upgrade` moves it to this binary, and ends no program";

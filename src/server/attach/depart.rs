@@ -20,6 +20,7 @@ pub fn detach(server: &mut Server, connection: ConnectionId, why: Close) {
         if services.clients.get(connection).is_none() {
             // Its client was killed, and no one else will tidy up.
             viewer.tty.send(&[&undo[..], &park].concat());
+            viewer.tty.restore(viewer.options.cooked.as_ref());
         }
         console.write_input(&viewer.view.take_answers(), &mut services.reactor);
         if let Some(token) = viewer.options.token.take() {

@@ -2,6 +2,7 @@
 
 use super::{daemon, inspect, lifecycle, scripts};
 use crate::error::Result;
+use crate::protocol::reply::Checked;
 use crate::protocol::request::DaemonInfo;
 use crate::protocol::{Reply, Request};
 use crate::server::clients::Caller;
@@ -42,6 +43,9 @@ pub fn operate(
         Request::ProjectDown(it) => return report(durable.project_down(it, harnesses, services)?),
         Request::Reload(it) => return report(durable.reload(it, harnesses, services)?),
 
+        Request::CheckConditions(it) => {
+            Reply::Checked(Checked { warning: it.conditions.shortfall() })
+        }
         Request::DaemonInfo(DaemonInfo {}) => Reply::Daemon(server.info()),
         Request::DaemonStop(it) => Reply::Daemon(daemon::stop(server, &it)?),
         Request::DaemonUpgrade(it) => return daemon::upgrade(server, upgrade, caller, it),

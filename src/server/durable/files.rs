@@ -12,6 +12,7 @@ use crate::config::settings::{DEFAULT_SCROLLBACK, Settings};
 use crate::config::state::{self, Project, State};
 use crate::error::{Code, Error, Result};
 use crate::limits::OUTPUT_LOG_BYTES;
+use crate::protocol::ALSO_STARTED;
 use crate::protocol::request::{ProjectDown, ProjectUp, Reload};
 use crate::server::harness::registry::Harnesses;
 use crate::server::harness::{Harness, Owner};
@@ -49,7 +50,7 @@ impl Durable {
         let running = harnesses.registered().filter(|harness| harness.is_running());
         let started: Vec<&str> = running.map(Harness::name).collect();
         if !started.is_empty() {
-            self.notices.push(format!("also started with the server: {}", started.join(", ")));
+            self.notices.push(format!("{ALSO_STARTED}: {}", started.join(", ")));
         }
         for harness in harnesses.registered() {
             if let Some(error) = &harness.failure {

@@ -4,11 +4,33 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 
 use crate::config::bytes::Bytes;
+use crate::config::socket::CLAIM_VARIABLE;
 use crate::config::terminfo;
-use crate::server::snapshot;
+use crate::server::snapshot::{self, HANDOVER_VARIABLE};
 use crate::sys::account;
 
 const DEFAULT_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
+/// They speak of a terminal, a multiplexer or a server that the program is not in.
+const STALE: &[&str] = &[
+    "COLUMNS",
+    "LINES",
+    "TERMCAP",
+    "GPG_TTY",
+    "TMUX",
+    "TMUX_PANE",
+    "STY",
+    "WINDOW",
+    "ZELLIJ",
+    "ZELLIJ_PANE_ID",
+    "ZELLIJ_SESSION_NAME",
+    "ABDUCO_SESSION",
+    "ABDUCO_SOCKET",
+    "SHPOOL_SESSION_NAME",
+    CLAIM_VARIABLE,
+    HANDOVER_VARIABLE,
+];
+/// As `TERM_PROGRAM` these are stale too. A real terminal's name stays: it gets the program's bytes.
+const MULTIPLEXERS: [&str; 3] = ["tmux", "screen", "zellij"];
 
 #[derive(Default)]
 pub struct Environment {
@@ -54,6 +76,15 @@ impl Environment {
             let (name, value) = variable.split_at(variable.iter().position(|&byte| byte == b'=')?);
             Some((OsStr::from_bytes(name), OsStr::from_bytes(&value[1..])))
         })
+    }
+
+    /// Those that still hold for a program on a terminal of its own.
+    pub fn passed_on(&self) -> impl Iterator<Item = (&OsStr, &OsStr)> {
+        let is_among = |word: &OsStr, words: &[&str]| words.iter().any(|other| word == *other);
+        let is_nested = self.get("TERM_PROGRAM").is_some_and(|it| is_among(it, &MULTIPLEXERS));
+        let program: &[&str] =
+            if is_nested { &["TERM_PROGRAM", "TERM_PROGRAM_VERSION"] } else { &[] };
+        self.variables().filter(move |(name, _)| !is_among(name, STALE) && !is_among(name, program))
     }
 
     pub fn get(&self, wanted: &str) -> Option<&OsStr> {

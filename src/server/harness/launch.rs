@@ -10,20 +10,15 @@ use super::environment::Environment;
 use super::process::Process;
 use crate::config::bytes::Bytes;
 use crate::config::definition::Definition;
-use crate::config::socket::CLAIM_VARIABLE;
 use crate::config::{env_file, read_text};
 use crate::error::{Code, Context, Error, Result, cause};
 use crate::server::reactor::{HarnessId, Port};
 use crate::server::services::Services;
-use crate::server::snapshot::HANDOVER_VARIABLE;
 use crate::server::storage::folders;
 use crate::sys::spawn::{self, ProcessDefaults};
 use crate::sys::{pty, tty};
 use crate::text;
 
-/// They speak of a terminal or a server that the program is not in.
-const DROPPED: [&str; 6] =
-    ["TMUX", "TMUX_PANE", "STY", "WINDOW", CLAIM_VARIABLE, HANDOVER_VARIABLE];
 const UTF8_LOCALE: &str = if cfg!(target_os = "macos") { "en_US.UTF-8" } else { "C.UTF-8" };
 const OUT_OF_ROOM: &str =
     "remove harnesses that you no longer need, or raise the limit that was reached";
@@ -68,8 +63,7 @@ impl Launch<'_> {
         let argv = self.definition.argv();
         let mut command = Command::new(argv[0].os());
         command.args(argv[1..].iter().map(Bytes::os)).current_dir(workdir).env_clear();
-        let is_dropped = |name: &OsStr| DROPPED.iter().any(|dropped| name == *dropped);
-        command.envs(environment.variables().filter(|(name, _)| !is_dropped(name)));
+        command.envs(environment.passed_on());
         if ["LC_ALL", "LC_CTYPE", "LANG"].iter().all(|name| environment.get(name).is_none()) {
             command.env("LANG", UTF8_LOCALE);
         }

@@ -2,6 +2,7 @@
 
 use std::os::fd::AsFd;
 
+use crate::config::tty_modes::TtyModes;
 use crate::server::reactor::{Channel, Read};
 use crate::sys::{fd, pty, tty};
 use crate::terminal;
@@ -34,6 +35,17 @@ impl Tty {
         if self.shared {
             // If this fails, so does the read or the write, and the viewer is let go.
             _ = fd::set_nonblocking(&self.channel, true);
+        }
+    }
+
+    /// Undoes what a client that was killed had done to it. Nothing may be read or sent after this.
+    pub fn restore(&self, cooked: Option<&TtyModes>) {
+        // These fail only for a terminal that has gone.
+        if let Some(cooked) = cooked {
+            _ = cooked.restore(&self.channel);
+        }
+        if self.shared {
+            _ = fd::set_nonblocking(&self.channel, false);
         }
     }
 
