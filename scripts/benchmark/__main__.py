@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from . import __doc__ as description
-from . import comparisons, report, scale
+from . import comparisons, report, scale, stalls
 from .processes import adopt_descendants
 from .rounds import FULL, QUICK, Columns, measure
 from .tools import TOOLS
@@ -39,7 +39,9 @@ def parse_arguments() -> argparse.Namespace:
         allow_abbrev=False,
     )
     add_subset(parser, "--tools", list(TOOLS))
-    add_subset(parser, "--only", list(dict.fromkeys(trial.metric for trial in TRIALS)))
+    metrics = dict.fromkeys(trial.metric for trial in TRIALS)
+    add_subset(parser, "--only", [*metrics, stalls.SECTION])
+    add_subset(parser, "--loads", list(stalls.LOADS))
     parser.add_argument("--harness", metavar="PATH", default="", help="instead of a new build")
     parser.add_argument("--quick", action="store_true", help="fewer and shorter rounds")
     parser.add_argument("--seed", metavar="N", type=int, default=1, help="varies the workloads")
@@ -60,29 +62,43 @@ def find_binaries(tools: Sequence[str], harness: str) -> dict[str, Path]:
     return binaries
 
 
-def compile_probe(folder: Path) -> Path:
-    probe, source = folder / "probe", Path(__file__).with_name("probe.c")
-    if not shutil.which("cc") or subprocess.run(["cc", "-O2", "-o", probe, source]).returncode:
+def compile_c(product: Path, *flags: str) -> Path:
+    source = Path(__file__).with_name(f"{product.stem}.c")
+    command = ["cc", "-O2", "-o", str(product), str(source), *flags]
+    if not shutil.which("cc") or subprocess.run(command).returncode:
         sys.exit(f"bench: cannot compile {source}\n  next: install a C compiler as `cc`")
-    return probe
+    return product
 
 
 def main() -> int:
     args = parse_arguments()
     binaries = find_binaries(args.tools, args.harness)
     results: dict[str, Columns] = {}
+    plan = QUICK if args.quick else FULL
+
+    def show(line: str) -> None:
+        if not args.json:
+            print(line, flush=True)
+
     adopt_descendants()
     with tempfile.TemporaryDirectory(prefix="bench") as work, contextlib.chdir(work):
-        probe = compile_probe(Path.cwd())
+        probe = compile_c(Path.cwd() / "probe")
         write_workloads(probe.parent, args.seed)
-        if not args.json:
-            print(report.heading(binaries), flush=True)
-        for trial in (trial for trial in TRIALS if trial.metric in args.only):
-            rows = measure(trial, binaries, probe, QUICK if args.quick else FULL)
-            results |= rows
-            if not args.json:
-                for label, columns in rows.items():
-                    print(report.table_row(label, columns), flush=True)
+        if trials := [trial for trial in TRIALS if trial.metric in args.only]:
+            show(report.heading(binaries))
+        for trial in trials:
+            for label, columns in measure(trial, binaries, probe, plan).items():
+                results[label] = columns
+                show(report.table_row(label, columns))
+        if stalls.SECTION in args.only and "harness" in binaries:
+            compile_c(probe.with_name("slow_disk.so"), "-shared", "-fPIC", "-ldl")
+            show(report.stalls_heading(stalls.SECTION))
+            for name in args.loads:
+                for label, columns in stalls.measure(
+                    name, binaries["harness"], probe, plan
+                ).items():
+                    results[f"{stalls.SECTION}: {label}"] = columns
+                    show(report.stalls_row(label, columns))
     if args.json:
         table = {label: report.json_row(columns) for label, columns in results.items()}
         print(json.dumps({"seed": args.seed, "quick": args.quick, "results": table}, indent=1))

@@ -2,6 +2,7 @@
  *
  *   guest CONTROL         the program inside a session: echoes keys, floods on SIGUSR1
  *   ping COUNT MILLIS     types on stdin (a PTY master); prints each round trip in ns
+ *   worst                 types until SIGTERM; prints the longest round trip in ns
  *   drain MARKER FIRST    reads stdin up to MARKER; prints the time and the lines seen
  *   sink                  reads stdin and throws it away
  */
@@ -111,19 +112,42 @@ static int guest(const char *path) {
 }
 
 /* The two keys occur in no escape sequence, and alternate so that a repaint is never the echo. */
+static uint64_t round_trip(int index) {
+    char buffer[65536], key = "&,"[index % 2];
+    usleep(KEY_GAP_US);
+    uint64_t sent = now();
+    ssize_t n = write(0, &key, 1);
+    do {
+        if (n <= 0 || (n = read(0, buffer, sizeof buffer)) <= 0) exit(1);
+    } while (!memchr(buffer, key, n));
+    return now() - sent;
+}
+
 static int ping(int count, int millis) {
-    char buffer[65536];
     uint64_t deadline = now() + millis * 1000000ull;
-    for (int i = 0; i < count && now() < deadline; i++) {
-        char key = "&,"[i % 2];
-        usleep(KEY_GAP_US);
-        uint64_t sent = now();
-        ssize_t n = write(0, &key, 1);
-        do {
-            if (n <= 0 || (n = read(0, buffer, sizeof buffer)) <= 0) return 1;
-        } while (!memchr(buffer, key, n));
-        printf("%llu\n", (unsigned long long)(now() - sent));
+    for (int i = 0; i < count && now() < deadline; i++)
+        printf("%llu\n", (unsigned long long)round_trip(i));
+    return 0;
+}
+
+static int is_terminated(void) {
+    sigset_t pending;
+    sigpending(&pending);
+    return sigismember(&pending, SIGTERM);
+}
+
+/* A key that is on its way at the signal still counts. They go in pairs, to keep alternating. */
+static int worst(void) {
+    sigset_t term;
+    sigemptyset(&term);
+    sigaddset(&term, SIGTERM);
+    sigprocmask(SIG_BLOCK, &term, NULL);
+    uint64_t longest = 0;
+    for (int i = 0; i % 2 || !is_terminated(); i++) {
+        uint64_t took = round_trip(i);
+        if (took > longest) longest = took;
     }
+    printf("%llu\n", (unsigned long long)longest);
     return 0;
 }
 
@@ -160,6 +184,7 @@ int main(int argc, char **argv) {
     if (argc == 3 && !strcmp(argv[1], "guest")) return guest(argv[2]);
     if (argc == 4 && !strcmp(argv[1], "ping")) return ping(atoi(argv[2]), atoi(argv[3]));
     if (argc == 4 && !strcmp(argv[1], "drain")) return drain(argv[2], atol(argv[3]));
+    if (argc == 2 && !strcmp(argv[1], "worst")) return worst();
     if (argc == 2 && !strcmp(argv[1], "sink")) return sink();
     return 2;
 }

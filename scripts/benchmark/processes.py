@@ -7,6 +7,7 @@ measured or signalled.
 import contextlib
 import ctypes
 import itertools
+import math
 import os
 import re
 import signal
@@ -65,6 +66,24 @@ def descendants() -> list[int]:
     return found
 
 
+def family(pid: int, binary: Path) -> list[int]:
+    """A process, and those below it that run the binary. Quick enough to be sampled."""
+    found = [pid]
+    for parent in found:
+        with contextlib.suppress(OSError):  # it has ended
+            for task in threads([parent]):
+                children = map(int, task.with_name("children").read_text().split())
+                found += [child for child in children if runs(child, binary)]
+    return found
+
+
+def runs(pid: int, binary: Path) -> bool:
+    try:
+        return os.path.samefile(f"/proc/{pid}/exe", binary)
+    except OSError:  # a zombie has no executable
+        return False
+
+
 def reap() -> None:
     with contextlib.suppress(ChildProcessError):
         while os.waitpid(-1, os.WNOHANG)[0]:
@@ -93,6 +112,19 @@ def pss_kib(pids: Iterable[int], field: str = "Pss") -> int:
     return proc_sum((Path(f"/proc/{pid}/smaps_rollup") for pid in pids), field)
 
 
+def held_kib(pids: Iterable[int]) -> int:
+    """Heaps and stacks, and the open files that have no name, in which memory could hide."""
+    private, files = 0, {}
+    for pid in pids:
+        with contextlib.suppress(OSError):  # it has ended
+            private += pss_kib([pid], "Pss_Anon")
+            for entry in Path(f"/proc/{pid}/fd").iterdir():
+                with contextlib.suppress(FileNotFoundError):
+                    if (file := entry.stat()).st_nlink == 0:
+                        files[file.st_dev, file.st_ino] = file.st_blocks // 2
+    return private + sum(files.values())
+
+
 def threads(pids: Iterable[int]) -> list[Path]:
     """The status file of each thread."""
     return [status for pid in pids for status in Path(f"/proc/{pid}/task").glob("*/status")]
@@ -102,9 +134,9 @@ def cpu_seconds(pids: Iterable[int]) -> float:
     return sum(time.clock_gettime(~pid << 3 | 2) for pid in pids)  # clock_getcpuclockid(pid)
 
 
-def settle(pids: Sequence[int]) -> None:
-    """Waits until the processes have worked off whatever they had queued."""
-    before = -1.0
-    while (used := cpu_seconds(pids)) - before > 0.002:
+def settle(pids: Sequence[int], idle: float = 0.04, most_s: float = math.inf) -> None:
+    """Waits until the processes have worked off their queues, and use only `idle` of a core."""
+    before, deadline = -1.0, time.monotonic() + most_s
+    while (used := cpu_seconds(pids)) - before > idle * 0.05 and time.monotonic() < deadline:
         before = used
         time.sleep(0.05)

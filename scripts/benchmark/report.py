@@ -1,5 +1,6 @@
 """Turns samples into a table or JSON."""
 
+import math
 import statistics
 from collections.abc import Iterable, Sequence
 
@@ -17,11 +18,13 @@ def figures(samples: Sequence[Sample]) -> list[float]:
 def summary(samples: Sequence[Sample]) -> Sample:
     if failed := problems(samples):
         return failed[0]
-    return statistics.median(figures(samples)) if samples else "n/a"
+    if not samples or any(map(math.isnan, figures(samples))):
+        return "n/a"
+    return statistics.median(figures(samples))
 
 
-def ratio_to_tmux(columns: Columns) -> float | None:
-    ours, theirs = (summary(columns.get(name, [])) for name in ("harness", "tmux"))
+def ratio_to(other: str, columns: Columns) -> float | None:
+    ours, theirs = (summary(columns.get(name, [])) for name in ("harness", other))
     if isinstance(ours, str) or isinstance(theirs, str) or theirs <= 0:
         return None
     return ours / theirs
@@ -38,6 +41,11 @@ def cell(samples: Sequence[Sample]) -> str:
     return ("~" if spread > abs(value) / 2 else "") + number(value)
 
 
+def ratio_cell(other: str, columns: Columns) -> str:
+    ratio = ratio_to(other, columns)
+    return "n/a" if ratio is None else number(ratio)
+
+
 def line(label: str, cells: Iterable[str], last: str) -> str:
     return f"{label:42}" + "".join(f"{text:>10}" for text in cells) + f"{last:>14}"
 
@@ -47,14 +55,23 @@ def heading(tools: Iterable[str]) -> str:
 
 
 def table_row(label: str, columns: Columns) -> str:
-    ratio = ratio_to_tmux(columns)
-    return line(label, map(cell, columns.values()), "n/a" if ratio is None else number(ratio))
+    return line(label, map(cell, columns.values()), ratio_cell("tmux", columns))
+
+
+def stalls_heading(section: str) -> str:
+    return line(section, ["harness", "beside"], "ratio") + "  beside what"
+
+
+def stalls_row(label: str, columns: Columns) -> str:
+    _, beside = columns
+    return line(label, map(cell, columns.values()), ratio_cell(beside, columns)) + f"  {beside}"
 
 
 def json_row(columns: Columns) -> dict[str, dict[str, object]]:
     row: dict[str, dict[str, object]] = {
-        name: {"value": summary(samples), "samples": samples} for name, samples in columns.items()
+        name: {"value": summary(samples), "samples": [summary([each]) for each in samples]}
+        for name, samples in columns.items()
     }
     if "harness" in row:
-        row["harness"]["ratio_to_tmux"] = ratio_to_tmux(columns)
+        row["harness"]["ratio_to_tmux"] = ratio_to("tmux", columns)
     return row

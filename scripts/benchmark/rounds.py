@@ -26,10 +26,22 @@ class Plan:
     flood_bytes: int
     flood_s: float
     timeout_s: int
+    history: int  # lines, in the largest history of the stalls
+    crowd: int  # harnesses, in the stalls
 
 
-FULL = Plan(quick=False, keys=600, flood_bytes=100 * MB, flood_s=1.0, timeout_s=30)
-QUICK = Plan(quick=True, keys=300, flood_bytes=30 * MB, flood_s=0.4, timeout_s=13)
+FULL = Plan(
+    quick=False,
+    keys=600,
+    flood_bytes=100 * MB,
+    flood_s=1.0,
+    timeout_s=30,
+    history=1_000_000,
+    crowd=3000,
+)
+QUICK = Plan(
+    quick=True, keys=300, flood_bytes=30 * MB, flood_s=0.4, timeout_s=13, history=100_000, crowd=300
+)
 
 
 @dataclass(frozen=True)
@@ -57,6 +69,7 @@ def run_round(trial: Trial, name: str, binary: Path, probe: Path, plan: Plan) ->
     signal.signal(signal.SIGALRM, on_alarm)
     with (
         tempfile.TemporaryDirectory(dir=probe.parent, prefix="") as home,
+        contextlib.chdir(home),
         contextlib.ExitStack() as resources,
     ):
         try:

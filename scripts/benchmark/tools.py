@@ -2,16 +2,19 @@
 
 import contextlib
 import itertools
+import json
 import os
 import signal
 import tempfile
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from pathlib import Path
 
 from .processes import Argv, Failure, FileAction, descendants, private_environment, spawn
 from .terminal import Terminal
 from .workloads import COLS, HISTORY, ROWS
+
+Size = tuple[int, int]  # columns, rows
 
 
 class Tool(ABC):
@@ -36,10 +39,12 @@ class Tool(ABC):
         """Writes the configuration; returns the arguments that every command starts with."""
 
     @abstractmethod
-    def start(self, label: str, argv: Argv) -> str:
-        """Starts a detached session; returns its name."""
+    def start(self, label: str, argv: Argv, size: Size = (COLS, ROWS)) -> str:
+        """Starts a detached session; returns its name. Only harness and tmux take the size."""
 
-    def launch(self, argv: Argv, stdin: int | None = None) -> tuple[int, Callable[[], str]]:
+    def launch(
+        self, argv: Argv, stdin: int | None = None, statuses: Container[int] = (0,)
+    ) -> tuple[int, Callable[[], str]]:
         """Starts a command; returns its pid and a function that waits for its output."""
         output = self.resources.enter_context(tempfile.TemporaryFile(dir=self.home))  # noqa: SIM115
         files: list[FileAction] = [
@@ -53,15 +58,15 @@ class Tool(ABC):
 
         def result() -> str:
             with output:
-                if code := os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]):
-                    raise Failure(f"exit status {code} from {' '.join(map(str, argv))}")
+                if (code := os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])) not in statuses:
+                    raise Failure(f"exit status {code} from {' '.join(map(str, argv)):.200}")
                 output.seek(0)
                 return output.read().decode(errors="replace")
 
         return pid, result
 
-    def run(self, *args: str | int | Path) -> str:
-        return self.launch([*self.base, *args])[1]()
+    def run(self, *args: str | int | Path, statuses: Container[int] = (0,)) -> str:
+        return self.launch([*self.base, *args], statuses=statuses)[1]()
 
     def attach(self, name: str) -> Terminal:
         return Terminal([*self.base, *self.attach_args, name], self.env, self.resources)
@@ -74,7 +79,10 @@ class Tool(ABC):
             terminal.read(wait=0.01)
 
     def processes(self) -> list[int]:
-        """One tool runs at a time, so every descendant that is no probe is its own."""
+        """One tool runs at a time, so every descendant that is no probe is its own.
+
+        For harness that is the keeper and the loop, with any client.
+        """
         pids = []
         for pid in descendants():
             with contextlib.suppress(OSError):  # a zombie has no executable
@@ -91,7 +99,7 @@ class Bare(Tool):
         self.sinks: dict[str, int] = {}
         return []
 
-    def start(self, label: str, argv: Argv) -> str:
+    def start(self, label: str, argv: Argv, size: Size = (COLS, ROWS)) -> str:
         self.terminals[label] = Terminal(argv, self.env, self.resources)
         self.sinks[label] = self.launch([self.probe, "sink"], self.terminals[label].fd)[0]
         return label
@@ -112,8 +120,13 @@ class Harness(Tool):
         self.env["HARNESS_SCROLLBACK"] = str(HISTORY)
         return []
 
-    def start(self, label: str, argv: Argv) -> str:
-        return self.run("run", "--detach", "--size", f"{COLS}x{ROWS}", *argv).strip()
+    def start(self, label: str, argv: Argv, size: Size = (COLS, ROWS)) -> str:
+        return self.run("run", "--detach", "--size", "{}x{}".format(*size), *argv).strip()
+
+    def server(self) -> list[int]:
+        """The keeper and then the loop, or the one process of a release that has no keeper."""
+        status = json.loads(self.run("daemon", "status", "--json"))
+        return [status[field] for field in ("pid", "loop_pid") if status.get(field)]
 
 
 class Tmux(Tool):
@@ -123,10 +136,10 @@ class Tmux(Tool):
     def configure(self) -> Argv:
         return ["-u", "-S", self.socket, "-f", os.devnull]
 
-    def start(self, label: str, argv: Argv) -> str:
+    def start(self, label: str, argv: Argv, size: Size = (COLS, ROWS)) -> str:
         options = f"set -g history-limit {HISTORY} ; set -g status off ; set -s escape-time 0 ;"
         first = options.split() if label == "s0" else []
-        self.run(*first, "new-session", "-d", "-s", label, "-x", COLS, "-y", ROWS, *argv)
+        self.run(*first, "new-session", "-d", "-s", label, "-x", size[0], "-y", size[1], *argv)
         return label
 
 
@@ -145,7 +158,7 @@ class Screen(Tool):
         )
         return ["-U", "-c", settings]
 
-    def start(self, label: str, argv: Argv) -> str:
+    def start(self, label: str, argv: Argv, size: Size = (COLS, ROWS)) -> str:
         self.run("-dmS", label, *argv)
         return label
 
