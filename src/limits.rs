@@ -54,6 +54,14 @@ pub const CLUSTER_BYTES: usize = 64;
 pub const URI_BYTES: usize = 2560;
 /// The links on one harness's screens.
 pub const LINK_BYTES: usize = MIB;
+/// The links in one row as it is painted, captured or kept in history, each as often as it starts.
+pub const ROW_LINK_BYTES: usize = 16 * KIB;
+/// The text on one screen; past this, combining marks are dropped.
+pub const SCREEN_TEXT_BYTES: usize = 12 * MIB;
+/// The runs of style on one screen; past this, the rows with most have their last ones joined.
+pub const SCREEN_RUNS: usize = 128 * KIB;
+/// The rows that a resize makes of those above the cursor. Earlier ones enter history as they are.
+pub const REWRAPPED_ROWS: usize = 10_000;
 pub const TITLE_BYTES: usize = KIB;
 /// Titles, and each screen's keyboard flags.
 pub const STACK_DEPTH: usize = 16;

@@ -11,8 +11,14 @@ pub const STEP: usize = 30;
 pub const PARSED_BYTE: usize = 2;
 /// A byte of a sequence that is gathered before it is parsed.
 pub const GATHERED_BYTE: usize = 16;
+/// A column of a row that is decoded to find the one after it.
+pub const DECODED_COLUMN: usize = 6;
 /// A row that is visited, apart from what it holds.
 pub const ROW: usize = 60;
+/// A row that changes its place on the screen.
+pub const MOVED_ROW: usize = 8;
+/// A run of style that is copied or packed.
+pub const RUN: usize = 8;
 
 /// What is left of a turn.
 #[derive(Debug)]

@@ -18,6 +18,9 @@ fn cells(row: &Row, cols: usize) -> String {
         "{row:?}"
     );
     assert!(row.runs.windows(2).all(|two| two[0].end < two[1].end && two[0].style != two[1].style));
+    for col in 0..row.cols {
+        assert_eq!(row.seek(col), glyph::fit(&row.text, col), "{row:?}");
+    }
     let mut row = row.clone();
     row.pad_to(cols);
     let (mut pen, mut out) = (Style::PLAIN, Vec::new());

@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use super::budget::ROW;
+use super::budget::{MOVED_ROW, ROW};
 use super::row::Row;
 use super::sequence::Csi;
 use super::state::State;
+use super::style::Colour;
 
 /// Rows and columns.
 pub type Area = (Range<usize>, Range<usize>);
@@ -24,25 +25,27 @@ impl State {
         if (top, end, count, self.alternate) == (0, self.rows, 1, None)
             && let Some(mut row) = rows.pop_front()
         {
-            self.work += row.weight();
-            self.history.push(&row);
+            self.work += self.history.push(&row);
             row.clear(bg);
             return rows.push_back(row);
         }
-        self.work += self.rows * ROW / 8;
         for row in rows.range_mut(top..top + count) {
             self.work += row.weight();
             if top == 0 && self.alternate.is_none() {
-                self.history.push(row);
+                self.work += self.history.push(row);
             }
             row.clear(bg);
         }
         if top == 0 && end == self.rows {
-            rows.rotate_left(count);
+            return rows.rotate_left(count);
+        }
+        if count == 1 {
+            self.move_row(top, end - 1);
         } else {
             rows.make_contiguous()[top..end].rotate_left(count);
-            self.end_line_above(top);
+            self.work += self.rows * MOVED_ROW;
         }
+        self.end_line_above(top);
     }
 
     pub fn scroll_down(&mut self, top: usize, count: usize) {
@@ -51,15 +54,27 @@ impl State {
         if self.has_side_margins() {
             return self.shift_rows(top..end - count, top + count, top..top + count);
         }
-        let region = &mut self.screen.rows.make_contiguous()[top..end];
-        region.rotate_right(count);
-        self.work += self.rows * ROW / 8;
-        for row in &mut region[..count] {
+        for row in self.screen.rows.range_mut(end - count..end) {
             self.work += row.weight();
             row.clear(bg);
         }
+        if count == 1 {
+            self.move_row(end - 1, top);
+        } else {
+            self.screen.rows.make_contiguous()[top..end].rotate_right(count);
+            self.work += self.rows * MOVED_ROW;
+        }
         self.end_line_above(top);
         self.end_line_above(end);
+    }
+
+    /// Only the rows between each place and the nearer end of the screen are shifted, which for
+    /// most regions is a status line.
+    fn move_row(&mut self, from: usize, to: usize) {
+        if let Some(row) = self.screen.rows.remove(from) {
+            self.screen.rows.insert(to, row);
+        }
+        self.work += (from.min(self.rows - from) + to.min(self.rows - to)) * MOVED_ROW;
     }
 
     /// The row above no longer goes on in this one.
@@ -78,27 +93,39 @@ impl State {
 
     /// Copies an area to where its corner is at `row` and `col`. It must fit there.
     pub fn copy(&mut self, (rows, cols): Area, row: usize, col: usize) {
-        let parts: Vec<Row> =
-            self.screen.rows.range(rows).map(|row| row.slice(cols.clone())).collect();
-        for (target, part) in self.screen.rows.range_mut(row..).zip(&parts) {
-            self.work += 2 * (target.weight() + part.weight());
-            target.paste(col..col + cols.len(), part, self.cols);
+        let target_cols = col..col + cols.len();
+        let mut part = std::mem::take(&mut self.copied);
+        for step in 0..rows.len() {
+            // No row is overwritten before it has been copied.
+            let offset = if row > rows.start { rows.len() - 1 - step } else { step };
+            let source = &mut self.screen.rows[rows.start + offset];
+            if !source.is_ascii() {
+                self.work += source.index(cols.end);
+            }
+            source.slice(cols.clone(), &mut part);
+            let target = &mut self.screen.rows[row + offset];
+            self.work += target.edit_work(&target_cols) + 2 * part.weight();
+            target.paste(target_cols.clone(), &mut part, self.cols);
         }
+        part.clear(Colour::DEFAULT);
+        self.copied = part;
     }
 
     pub fn erase(&mut self, (rows, cols): Area) {
         for row in self.screen.rows.range_mut(rows) {
-            self.work += row.weight() + cols.len() / 8;
+            self.work += row.edit_work(&cols);
             row.erase(cols.clone(), self.cursor.pen.bg, self.cols);
         }
     }
 
     /// Fills an area with a character that is one column wide.
     pub fn fill(&mut self, (rows, cols): Area, c: char) {
+        let mut part = Row::default();
         let text = c.encode_utf8(&mut [0; 4]).repeat(cols.len());
+        part.append(text.as_bytes(), cols.len(), &self.cursor.pen);
         for row in self.screen.rows.range_mut(rows) {
-            self.work += row.weight() + text.len() / 4;
-            row.write(cols.start, text.as_bytes(), cols.len(), &self.cursor.pen);
+            self.work += row.edit_work(&cols) + part.weight();
+            row.paste(cols.clone(), &mut part, self.cols);
         }
     }
 
@@ -141,8 +168,7 @@ impl State {
             let used = self.screen.used_rows();
             self.end_line_above(used);
             for row in self.screen.rows.range(..used) {
-                self.work += row.weight();
-                self.history.push(row);
+                self.work += self.history.push(row);
             }
         }
         self.cursor.pending_wrap = false;

@@ -59,13 +59,25 @@ impl Terminal {
     pub fn feed_within(&mut self, bytes: &[u8], budget: &mut Budget) -> usize {
         self.state.work = 0;
         let rest = self.parser.feed(&mut self.state, bytes, budget.left().max(1));
+        self.state.lighten_huge_screens();
         budget.spend(self.state.work);
         bytes.len() - rest.len()
+    }
+
+    /// Whether output has left something for `work_within`. Nothing that can be seen waits for it.
+    pub fn has_work(&self) -> bool {
+        self.state.history.has_dropped_chunks()
+    }
+
+    /// Gives back the memory of history that has been cleared.
+    pub fn work_within(&mut self, budget: &mut Budget) {
+        self.state.history.free_dropped_chunks(budget);
     }
 
     pub fn resize(&mut self, cols: usize, rows: usize) {
         let (cols, rows) = clamp_size(cols, rows);
         self.state.resize(cols, rows);
+        self.state.lighten_huge_screens();
     }
 
     pub fn set_scrollback(&mut self, lines: usize) {
@@ -76,8 +88,9 @@ impl Terminal {
     #[allow(dead_code)]
     pub fn add_history_note(&mut self, text: &str) {
         let history = &mut self.state.history;
-        if history.ends_wrapped()
-            && let Some(mut last) = history.pop()
+        let mut rewind = history.rewind();
+        if rewind.ends_wrapped()
+            && let Some(mut last) = rewind.pop()
         {
             last.wrapped = false;
             history.push(&last);

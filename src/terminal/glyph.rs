@@ -91,6 +91,23 @@ pub fn fit(text: &[u8], room: usize) -> (usize, usize) {
     (at, cols)
 }
 
+/// The length of the most whole characters of valid text that fit in `bytes`.
+pub fn whole_characters(text: &[u8], bytes: usize) -> usize {
+    let starts_one = |at: &usize| text.get(*at).is_none_or(|byte| byte & 0xc0 != 0x80);
+    (0..=bytes.min(text.len())).rfind(starts_one).unwrap_or(0)
+}
+
+/// False if no character of valid text makes a width doubtful. It compares pairs of bytes, which is
+/// many times quicker than decoding.
+pub fn may_have_doubtful_width(text: &[u8]) -> bool {
+    const PAIRS: [(u8, u8); 5] =
+        [(0xef, 0xb8), (0x80, 0x8d), (0x83, 0xa3), (0x9f, 0x8f), (0x9f, 0x87)];
+    let pairs = text.iter().zip(text.get(1..).unwrap_or_default());
+    pairs.fold(false, |found, (&a, &b)| {
+        PAIRS.iter().fold(found, |found, pair| found | (a == pair.0) & (b == pair.1))
+    })
+}
+
 /// Whether this makes a cluster that terminals give different widths: a presentation selector, a
 /// joiner, a keycap, a skin tone or half of a flag.
 pub fn makes_width_doubtful(c: char) -> bool {

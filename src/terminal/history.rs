@@ -6,9 +6,10 @@
 
 use std::collections::VecDeque;
 
+use super::budget::{Budget, ROW};
 use super::row::{Row, Run};
 use super::style::{Colour, Link, Style};
-use crate::limits::{HISTORY_BYTES, HISTORY_BYTES_PER_LINE};
+use crate::limits::{HISTORY_BYTES, HISTORY_BYTES_PER_LINE, ROW_LINK_BYTES};
 
 const CHUNK_BYTES: usize = 32 * 1024;
 /// A chunk is full when a long line might no longer fit.
@@ -24,6 +25,8 @@ const SAME_LINK: u8 = 1 << 5;
 
 struct Chunk {
     first: u64,
+    /// How many of its rows are not wrapped.
+    line_ends: usize,
     bytes: Vec<u8>,
 }
 
@@ -37,6 +40,9 @@ pub struct History {
     max_lines: usize,
     /// What all chunks but the last hold.
     closed_bytes: usize,
+    /// The memory of dropped chunks. It is used again, or freed in turns: all of the largest
+    /// history at once would hold the loop.
+    dropped: Vec<Vec<u8>>,
 }
 
 impl History {
@@ -66,7 +72,24 @@ impl History {
     }
 
     pub fn clear(&mut self) {
-        *self = Self::new(self.max_lines, self.end);
+        self.dropped.extend(self.chunks.drain(..).map(|chunk| chunk.bytes));
+        self.floor = self.end;
+        self.closed_bytes = 0;
+    }
+
+    pub fn has_dropped_chunks(&self) -> bool {
+        !self.dropped.is_empty()
+    }
+
+    /// The newest go first, so that the heap can shrink from its end a little at a time.
+    pub fn free_dropped_chunks(&mut self, budget: &mut Budget) {
+        while let Some(bytes) = self.dropped.pop() {
+            budget.spend(bytes.capacity() / 4);
+            if budget.is_spent() {
+                return;
+            }
+        }
+        self.dropped.shrink_to(1);
     }
 
     pub fn shrink(&mut self) {
@@ -75,15 +98,16 @@ impl History {
         }
     }
 
-    pub fn push(&mut self, row: &Row) {
+    /// Returns the work that it took.
+    pub fn push(&mut self, row: &Row) -> usize {
         let is_full = |chunk: &Chunk| chunk.bytes.len() + CHUNK_SLACK > CHUNK_BYTES;
         if self.chunks.back().is_none_or(is_full) {
             self.start_chunk();
         }
-        if let Some(chunk) = self.chunks.back_mut() {
-            pack(row, &mut chunk.bytes);
-        }
         self.end += 1;
+        let Some(chunk) = self.chunks.back_mut() else { return 0 };
+        chunk.line_ends += usize::from(!row.wrapped);
+        ROW + pack(row, &mut chunk.bytes)
     }
 
     #[cold]
@@ -94,40 +118,23 @@ impl History {
         }
         let max_bytes = HISTORY_BYTES.max(self.max_lines * HISTORY_BYTES_PER_LINE);
         // The first chunk grows as it fills, since most harnesses never fill one.
-        let mut bytes = Vec::new();
         let wanted = if self.chunks.is_empty() { 0 } else { CHUNK_BYTES };
         while self.chunks.len() > 1
             && (self.chunks[1].first <= self.first() || self.closed_bytes > max_bytes)
+            && let Some(oldest) = self.chunks.pop_front()
         {
-            bytes = self.chunks.pop_front().map(|chunk| chunk.bytes).unwrap_or_default();
-            self.closed_bytes -= bytes.len();
+            self.closed_bytes -= oldest.bytes.len();
+            self.dropped.push(oldest.bytes);
         }
+        let mut bytes = self.dropped.pop().unwrap_or_default();
         bytes.clear();
         bytes.reserve_exact(wanted);
-        self.chunks.push_back(Chunk { first: self.end, bytes });
+        self.chunks.push_back(Chunk { first: self.end, line_ends: 0, bytes });
     }
 
-    /// Takes the newest row back.
-    pub fn pop(&mut self) -> Option<Row> {
+    pub fn rewind(&mut self) -> Rewind<'_> {
         self.floor = self.first();
-        if self.floor == self.end {
-            return None;
-        }
-        let chunk = self.chunks.back_mut()?;
-        let (mut row, record) = (Row::default(), Records(&chunk.bytes).last()?);
-        record.unpack(&mut row);
-        chunk.bytes.truncate(chunk.bytes.len() - record.0.len() - 3);
-        if chunk.bytes.is_empty() {
-            self.chunks.pop_back();
-            self.closed_bytes -= self.chunks.back().map_or(0, |chunk| chunk.bytes.len());
-        }
-        self.end -= 1;
-        Some(row)
-    }
-
-    /// Whether the newest row goes on in the screen's first.
-    pub fn ends_wrapped(&self) -> bool {
-        self.first() < self.end && self.from(self.end - 1).any(|record| record.wrapped())
+        Rewind { history: self, starts: Vec::new() }
     }
 
     /// The rows from a number on, or from the oldest that is kept.
@@ -142,16 +149,63 @@ impl History {
     /// The row after the `count`th newest end of a line, counting from 0; else the first row.
     pub fn after_line_end(&self, mut count: usize) -> u64 {
         for chunk in self.chunks.iter().rev() {
-            let numbered = || Records(&chunk.bytes).zip(chunk.first..);
-            let ends = || numbered().filter(|(record, _)| !record.wrapped());
-            let here = ends().count();
+            let here = chunk.line_ends;
             if count < here {
-                let found = ends().nth(here - 1 - count).map_or(0, |(_, line)| line + 1);
+                let numbered = Records(&chunk.bytes).zip(chunk.first..);
+                let mut ends = numbered.filter(|(record, _)| !record.wrapped());
+                let found = ends.nth(here - 1 - count).map_or(0, |(_, line)| line + 1);
                 return found.max(self.first());
             }
             count -= here;
         }
         self.first()
+    }
+}
+
+/// Takes rows back from history, the newest first.
+pub struct Rewind<'a> {
+    history: &'a mut History,
+    /// Where the records of the last chunk start, as they can only be read forwards.
+    starts: Vec<usize>,
+}
+
+impl Rewind<'_> {
+    /// The number of the row that was taken last.
+    pub fn line(&self) -> u64 {
+        self.history.end
+    }
+
+    /// Whether there is a row to take, and it goes on in the row after it.
+    pub fn ends_wrapped(&mut self) -> bool {
+        self.newest().is_some_and(Record::wrapped)
+    }
+
+    pub fn pop(&mut self) -> Option<Row> {
+        let mut row = Row::default();
+        self.newest()?.unpack(&mut row);
+        let history = &mut *self.history;
+        let chunk = history.chunks.back_mut()?;
+        chunk.bytes.truncate(self.starts.pop()?);
+        chunk.line_ends -= usize::from(!row.wrapped);
+        if chunk.bytes.is_empty() {
+            history.chunks.pop_back();
+            history.closed_bytes -= history.chunks.back().map_or(0, |chunk| chunk.bytes.len());
+        }
+        history.end -= 1;
+        Some(row)
+    }
+
+    fn newest(&mut self) -> Option<Record<'_>> {
+        let history = &*self.history;
+        let bytes = &history.chunks.back().filter(|_| history.floor < history.end)?.bytes;
+        if self.starts.is_empty() {
+            let mut start = 0;
+            for record in Records(bytes) {
+                self.starts.push(start);
+                start += 3 + record.0.len();
+            }
+        }
+        Records(&bytes[*self.starts.last()?..]).next()
     }
 }
 
@@ -164,7 +218,8 @@ fn put_number(out: &mut Vec<u8>, mut value: usize) {
     out.push(value as u8);
 }
 
-fn pack(row: &Row, out: &mut Vec<u8>) {
+/// Returns the length of the record.
+fn pack(row: &Row, out: &mut Vec<u8>) -> usize {
     let start = out.len();
     out.extend_from_slice(&[0; 3]);
     let extras = [row.fill.0, row.old_head, row.old_tail];
@@ -179,7 +234,7 @@ fn pack(row: &Row, out: &mut Vec<u8>) {
     put_number(out, row.text.len() - row.cols);
     out.extend_from_slice(&row.text);
 
-    let (mut run_start, mut link) = (0, &None);
+    let (mut run_start, mut link, mut link_room) = (0, &None, ROW_LINK_BYTES);
     for Run { end, style } in &row.runs {
         if *end == row.text.len() && style.is_plain() {
             break;
@@ -213,7 +268,9 @@ fn pack(row: &Row, out: &mut Vec<u8>) {
         match &style.link {
             None => {}
             same if same == link => mask |= SAME_LINK,
+            Some(new) if new.text.len() > link_room => {}
             Some(new) => {
+                link_room -= new.text.len();
                 mask |= NEW_LINK;
                 put_number(out, new.text.len());
                 out.extend_from_slice(&new.text);
@@ -224,6 +281,7 @@ fn pack(row: &Row, out: &mut Vec<u8>) {
     }
     let length = (out.len() - start - 3).to_le_bytes();
     out[start..start + 3].copy_from_slice(&length[..3]);
+    out.len() - start
 }
 
 struct Records<'a>(&'a [u8]);
@@ -271,10 +329,10 @@ impl<'a> Record<'a> {
                 link = Some(Link::new(self.take(length), None));
             }
             let link = if mask & (NEW_LINK | SAME_LINK) != 0 { link.clone() } else { None };
-            row.runs.push(Run { end, style: Style { fg, bg, underline, attributes, link } });
+            row.style_up_to(end, Style { fg, bg, underline, attributes, link });
         }
         if end < length {
-            row.runs.push(Run { end: length, style: Style::PLAIN });
+            row.style_up_to(length, Style::PLAIN);
         }
     }
 

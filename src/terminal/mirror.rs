@@ -5,6 +5,7 @@ use std::hash::{DefaultHasher, Hasher};
 use super::emulator::Terminal;
 use super::modes::{self, CURSOR_VISIBLE};
 use super::paint::{csi, go_to, osc};
+use super::row::Row;
 use super::stream::Stream;
 
 /// What the viewer's terminal has been sent. A new one assumes nothing.
@@ -56,11 +57,12 @@ impl Mirror {
         self.rows.resize(rows, 0);
         self.used_rows = 0;
         let mut cursor_hidden = false;
+        let mut part = Row::default();
         for (index, shown) in self.rows.iter_mut().enumerate() {
             piece.clear();
             if let Some(row) = state.screen.rows.get(top + index) {
-                let row = row.slice(0..cols);
-                Stream::new(cols).write(&row, row.visible_len(), &mut piece);
+                row.slice(0..cols, &mut part);
+                Stream::new(cols).write(&part, part.visible_len(), &mut piece);
             }
             if !piece.is_empty() {
                 self.used_rows = index + 1;

@@ -2,6 +2,7 @@
 
 mod budget;
 mod charset;
+mod columns;
 #[cfg(any(test, fuzzing))]
 pub mod compare;
 mod control;
@@ -11,6 +12,7 @@ mod emulator;
 mod event;
 mod glyph;
 mod history;
+mod huge;
 mod mirror;
 mod modes;
 mod osc;
@@ -31,7 +33,6 @@ mod tests;
 mod transcript;
 mod undo;
 
-#[allow(unused_imports)]
 pub use budget::Budget;
 pub use emulator::{InputModes, Terminal, clamp_size};
 pub use event::{Event, Reply};

@@ -1,6 +1,7 @@
 //! Operating system commands: titles, links, colours and notifications.
 
 use super::budget::{GATHERED_BYTE, STEP};
+use super::glyph;
 use super::state::State;
 use super::style::Link;
 use crate::limits::{LINK_BYTES, STACK_DEPTH, TITLE_BYTES, URI_BYTES};
@@ -89,6 +90,7 @@ impl State {
         if self.titles.len() == STACK_DEPTH {
             self.titles.remove(0);
         }
+        self.work += 2 * STEP;
         self.titles.push(self.title.clone());
     }
 
@@ -104,6 +106,5 @@ fn is_conemu_command(text: &str) -> bool {
 }
 
 fn truncate(text: &str, bytes: usize) -> &str {
-    let end = (0..=bytes.min(text.len())).rfind(|&at| text.is_char_boundary(at));
-    &text[..end.unwrap_or(0)]
+    &text[..glyph::whole_characters(text.as_bytes(), bytes)]
 }

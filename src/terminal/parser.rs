@@ -157,8 +157,10 @@ impl Parser {
 /// character that is unfinished or invalid, unless `state.work` has reached the limit.
 fn take_short_paths<'a>(state: &mut State, mut bytes: &'a [u8], limit: usize) -> &'a [u8] {
     let mut csi = Csi::default();
+    // Kept apart, so that it can stay in a register.
+    let mut parsing = 0;
     while let Some(&first) = bytes.first()
-        && state.work < limit
+        && state.work + parsing < limit
     {
         let taken = match first {
             ESC if matches!(bytes, [_, b'[', b'0', b'm', ..]) => {
@@ -186,8 +188,9 @@ fn take_short_paths<'a>(state: &mut State, mut bytes: &'a [u8], limit: usize) ->
                 length => length,
             },
         };
-        state.work += STEP + taken * PARSED_BYTE;
+        parsing += STEP + taken * PARSED_BYTE;
         bytes = &bytes[taken..];
     }
+    state.work += parsing;
     bytes
 }

@@ -1,6 +1,6 @@
 //! Writing characters at the cursor.
 
-use super::budget::PARSED_BYTE;
+use super::budget::{PARSED_BYTE, STEP};
 use super::glyph;
 use super::state::State;
 
@@ -8,11 +8,19 @@ impl State {
     /// Writes as much plain text as fits in the row, in one copy. Returns the bytes taken, which is
     /// 0 when the next character needs `print`.
     pub fn print_run(&mut self, bytes: &[u8]) -> usize {
-        if self.cursor.pending_wrap || self.insert_mode || !self.cursor.charsets.is_plain() {
+        if self.cursor.charsets.is_plain() { self.put_run(bytes) } else { 0 }
+    }
+
+    /// The same for text that no character set is to change.
+    fn put_run(&mut self, bytes: &[u8]) -> usize {
+        if self.cursor.pending_wrap {
             return 0;
         }
-        let edge = self.right_edge();
-        let (length, cols) = glyph::spacing_run(bytes, edge - self.cursor.col);
+        let (col, edge) = (self.cursor.col, self.right_edge());
+        // Insertion begins at the left margin.
+        let is_before_margin = self.insert_mode && col < self.region_cols.start;
+        let end = if is_before_margin { self.region_cols.start } else { edge };
+        let (length, cols) = glyph::spacing_run(bytes, end - col);
         if length > 0 {
             self.put(&bytes[..length], cols, edge);
         }
@@ -20,9 +28,12 @@ impl State {
     }
 
     fn put(&mut self, text: &[u8], cols: usize, edge: usize) {
+        if self.insert_mode {
+            self.insert_cells(cols);
+        }
         let row = &mut self.screen.rows[self.cursor.row];
         if self.cursor.col != row.cols {
-            self.work += row.weight();
+            self.work += row.edit_work(&(self.cursor.col..self.cursor.col + cols));
         }
         row.write(self.cursor.col, text, cols, &self.cursor.pen);
         self.cursor.col += cols;
@@ -37,10 +48,18 @@ impl State {
         let Some(cols) = glyph::width(c) else { return };
         if cols == 0 {
             let col = self.col_before_cursor().unwrap_or(0);
-            self.work += self.cursor_row().weight();
-            return self.cursor_row().combine(col, c);
+            let row = &mut self.screen.rows[self.cursor.row];
+            if col + 1 != row.cols {
+                self.work += row.edit_work(&(col..col + 1));
+            }
+            self.work += STEP + row.index(col + 1);
+            return row.combine(col, c);
         }
         let c = self.cursor.charsets.translate(c);
+        self.put_character(c, cols);
+    }
+
+    fn put_character(&mut self, c: char, cols: usize) {
         if self.cursor.pending_wrap && self.autowrap {
             self.wrap();
         }
@@ -50,14 +69,10 @@ impl State {
                 self.cursor_row().wrapped = false;
                 return;
             }
-            let (col, bg, width) = (self.cursor.col, self.cursor.pen.bg, self.cols);
-            self.cursor_row().erase(col..col + 1, bg, width);
+            self.erase_cells(1);
             self.wrap();
         }
         self.cursor.pending_wrap = false;
-        if self.insert_mode {
-            self.insert_cells(cols);
-        }
         self.put(c.encode_utf8(&mut [0; 4]).as_bytes(), cols, self.right_edge());
     }
 
@@ -76,26 +91,48 @@ impl State {
         self.index();
     }
 
-    /// REP, of the character before the cursor.
+    /// REP, of the character before the cursor. It is written a row at a time.
     pub fn repeat(&mut self, count: usize) {
-        let row = &self.screen.rows[self.cursor.row];
-        let Some(col) = self.col_before_cursor().filter(|&col| col < row.cols) else { return };
-        let Some((c, length)) = glyph::decode(&row.text[row.cell_at(col).1]) else { return };
+        let Some(col) = self.col_before_cursor() else { return };
+        let row = &mut self.screen.rows[self.cursor.row];
+        self.work += row.index(col);
+        let Some((c, _)) = glyph::decode(&row.text[row.seek(col).0..]) else { return };
+        let cols = glyph::width(c).unwrap_or(1);
         // Past a screenful, whole rows of the same character change nothing that can be seen.
-        let per_row = self.region_cols.len() / glyph::width(c).unwrap_or(1);
+        let per_row = self.region_cols.len() / cols;
         let screenful = per_row * (self.rows + 1);
-        let mut left = count.min(screenful + count.saturating_sub(screenful) % per_row);
-        self.work += left * length * PARSED_BYTE;
+        let mut left = count.min(screenful + count.saturating_sub(screenful) % per_row) - 1;
+        // A single shift is for the first alone.
+        self.print(c);
+        let c = self.cursor.charsets.translate(c);
+        let length = c.len_utf8();
         let batch = c.encode_utf8(&mut [0; 4]).repeat(left.min(per_row));
         while left > 0 {
-            match self.print_run(&batch.as_bytes()[..left.min(per_row) * length]) {
-                0 if self.cursor.pending_wrap && !self.autowrap => return self.print(c),
-                0 => {
-                    self.print(c);
-                    left -= 1;
-                }
-                taken => left -= taken / length,
+            let taken = self.put_run(&batch.as_bytes()[..left.min(per_row) * length]);
+            self.work += STEP + taken * PARSED_BYTE;
+            if taken > 0 {
+                left -= taken / length;
+            } else if self.autowrap {
+                self.scroll_ahead(left.div_ceil(per_row), cols);
+                self.put_character(c, cols);
+                left -= 1;
+            } else {
+                let was_at_edge = self.cursor.pending_wrap;
+                self.put_character(c, cols);
+                left = if was_at_edge { 0 } else { left - 1 };
             }
+        }
+    }
+
+    /// If a character of `cols` columns would scroll between side margins, which moves every cell,
+    /// scrolls once for as many as it can of the rows that are to come.
+    fn scroll_ahead(&mut self, rows: usize, cols: usize) {
+        let wraps = self.cursor.pending_wrap || self.cursor.col + cols > self.right_edge();
+        let is_at_foot = self.cursor.row + 1 == self.region_rows.end && self.cursor_is_in_region();
+        let count = rows.min(self.region_rows.len() - 1);
+        if self.has_side_margins() && wraps && is_at_foot && count > 1 {
+            self.scroll_up(self.region_rows.start, count);
+            self.cursor.row -= count;
         }
     }
 }

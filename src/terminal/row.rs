@@ -6,7 +6,8 @@
 
 use std::ops::Range;
 
-use super::budget::ROW;
+use super::budget::{DECODED_COLUMN, ROW, RUN};
+use super::columns::Columns;
 use super::glyph;
 use super::style::{Colour, Style};
 use crate::limits::{CLUSTER_BYTES, MAX_COLS};
@@ -33,8 +34,15 @@ pub struct Row {
     /// The bytes at each end that have not been written since `mark_old`.
     pub old_head: u32,
     pub old_tail: u32,
-    /// A column where a cell starts, and its byte: where the next search may begin.
-    hint: (u32, u32),
+    columns: Columns,
+}
+
+/// Cells that are to replace others.
+struct Cells<'a> {
+    text: &'a [u8],
+    runs: &'a [Run],
+    /// As in `Columns`. Only text without combining marks may lack them.
+    lengths: Option<&'a [u8]>,
 }
 
 impl Row {
@@ -47,7 +55,7 @@ impl Row {
         self.wrapped = false;
         self.old_head = 0;
         self.old_tail = 0;
-        self.hint = (0, 0);
+        self.columns.clear();
     }
 
     /// Only ASCII has as many bytes as columns.
@@ -57,7 +65,15 @@ impl Row {
 
     /// The work of moving, copying or packing it.
     pub fn weight(&self) -> usize {
-        ROW + self.text.len() / 4 + self.runs.len() * 8
+        ROW + self.text.len() / 4 + self.runs.len() * RUN
+    }
+
+    /// The most work that an edit of some columns can take, with that of finding them.
+    pub fn edit_work(&self, cols: &Range<usize>) -> usize {
+        let padding = cols.start.saturating_sub(self.cols);
+        let far = if cols.end < self.cols { cols.end } else { cols.start.min(self.cols) };
+        let decoded = if self.is_ascii() { 0 } else { far.saturating_sub(self.columns.known()) };
+        self.weight() + (padding + cols.len()) / 8 + decoded * DECODED_COLUMN
     }
 
     pub fn is_blank(&self) -> bool {
@@ -69,9 +85,10 @@ impl Row {
         let mut end = self.text.len();
         if self.text.last() == Some(&b' ')
             && !self.wrapped
-            && let Some((text, style)) = self.pieces().last()
-            && *style == Style::blank(self.fill)
+            && let [before @ .., last] = self.runs.as_slice()
+            && last.style == Style::blank(self.fill)
         {
+            let text = &self.text[before.last().map_or(0, |run| run.end)..];
             end -= text.iter().rev().take_while(|&&byte| byte == b' ').count();
         }
         end
@@ -96,7 +113,21 @@ impl Row {
         self.old_head as usize..self.text.len().saturating_sub(self.old_tail as usize)
     }
 
-    /// Replaces the cells from `col` with text that takes `cols` columns.
+    /// Makes its first `cols` columns quick to find. Returns the work that this took.
+    pub fn index(&mut self, cols: usize) -> usize {
+        let known = self.columns.known();
+        if known >= cols.min(self.cols) {
+            return 0;
+        }
+        if self.is_ascii() {
+            self.columns.cover_ascii(cols.min(self.cols));
+            return 0;
+        }
+        self.columns.cover(&self.text, cols);
+        (self.columns.known() - known) * DECODED_COLUMN
+    }
+
+    /// Replaces the cells from `col` with spacing characters that take `cols` columns.
     pub fn write(&mut self, col: usize, text: &[u8], cols: usize, style: &Style) {
         if col == self.cols {
             self.append(text, cols, style);
@@ -105,15 +136,48 @@ impl Row {
         }
     }
 
-    pub fn append(&mut self, text: &[u8], cols: usize, style: &Style) {
+    fn append_text(&mut self, text: &[u8], cols: usize) {
         self.text.extend_from_slice(text);
         self.cols += cols;
         self.old_tail = 0;
+    }
+
+    pub fn append(&mut self, text: &[u8], cols: usize, style: &Style) {
+        self.append_text(text, cols);
         let end = self.text.len();
         match self.runs.last_mut() {
             Some(run) if run.style == *style => run.end = end,
             _ => self.runs.push(Run { end, style: style.clone() }),
         }
+    }
+
+    /// Gives a style to the text between its last run and the byte `end`.
+    pub fn style_up_to(&mut self, end: usize, style: Style) {
+        match self.runs.last_mut() {
+            Some(run) if run.style == style => run.end = end,
+            _ => self.runs.push(Run { end, style }),
+        }
+    }
+
+    /// Appends whole cells of another row.
+    pub fn extend(&mut self, source: &Self, cols: Range<usize>) {
+        let bytes = source.seek(cols.start).0..source.seek(cols.end).0;
+        if let Some(lengths) = source.columns.lengths(cols.clone())
+            && bytes.len() > cols.len()
+        {
+            self.index(self.cols);
+            self.columns.extend(lengths);
+        }
+        let offset = self.text.len();
+        let runs = &source.runs[source.run_at(bytes.start)..=source.run_at(bytes.end - 1)];
+        if self.runs.last().is_some_and(|last| last.style == runs[0].style) {
+            self.runs.pop();
+        }
+        self.runs.extend(runs.iter().map(|run| Run {
+            end: offset + run.end.min(bytes.end) - bytes.start,
+            style: run.style.clone(),
+        }));
+        self.append_text(&source.text[bytes], cols.len());
     }
 
     fn overwrite(&mut self, col: usize, text: &[u8], cols: usize, style: &Style) {
@@ -122,20 +186,51 @@ impl Row {
             self.truncate(col);
             return self.append(text, cols, style);
         }
-        let start = self.split_at(col);
-        let end = self.split_at(col + cols);
-        self.splice(start..end, text, style);
-        self.hint = ((col + cols) as u32, (start + text.len()) as u32);
+        let runs = &[Run { end: text.len(), style: style.clone() }];
+        self.replace(col..col + cols, Cells { text, runs, lengths: None });
     }
 
     /// Adds a combining mark to the cell at `col`, unless that cell is full.
     pub fn combine(&mut self, col: usize, mark: char) {
         self.pad_to(col + 1);
-        let (_, cell) = self.cell_at(col);
-        if cell.len() + mark.len_utf8() <= CLUSTER_BYTES {
-            let style = self.style_at(cell.start).clone();
-            self.splice(cell.end..cell.end, mark.encode_utf8(&mut [0; 4]).as_bytes(), &style);
+        self.index(col + 1);
+        let (first_col, cell) = self.cell_at(col);
+        let length = mark.len_utf8();
+        if cell.len() + length <= CLUSTER_BYTES {
+            self.splice_text(cell.end..cell.end, mark.encode_utf8(&mut [0; 4]).as_bytes());
+            self.columns.lengthen(first_col, length);
+            for run in self.runs.iter_mut().rev().take_while(|run| run.end > cell.start) {
+                run.end += length;
+            }
         }
+    }
+
+    /// Drops the combining marks that make a cell longer than `most` bytes, which is 4 or more.
+    pub fn cut_marks(&mut self, most: usize) {
+        if self.text.len() <= self.cols * most {
+            return;
+        }
+        self.index(self.cols);
+        let was_old = self.fresh().is_empty();
+        let mut lengths = self.columns.lengths(0..self.cols).unwrap_or_default().to_vec();
+        let (mut from, mut to, mut run) = (0, 0, 0);
+        for length in lengths.iter_mut().filter(|length| **length > 0) {
+            let cell = &self.text[from..from + usize::from(*length)];
+            let kept = glyph::whole_characters(cell, most);
+            self.text.copy_within(from..from + kept, to);
+            from += usize::from(*length);
+            to += kept;
+            *length = kept as u8;
+            if self.runs[run].end == from {
+                self.runs[run].end = to;
+                run += 1;
+            }
+        }
+        self.splice_text(to..from, &[]);
+        self.columns.clear();
+        self.columns.extend(&lengths);
+        self.old_head = if was_old { to as u32 } else { 0 };
+        self.old_tail = self.old_head;
     }
 
     /// Blanks some columns of a row that is `width` wide.
@@ -180,36 +275,53 @@ impl Row {
         self.old_head = self.old_head.min(end as u32);
         self.text.truncate(end);
         self.cols = cols;
-        self.hint = (cols as u32, end as u32);
+        self.columns.truncate(cols, end);
     }
 
-    /// A copy of some columns. Half of a wide character becomes a blank.
-    pub fn slice(&self, cols: Range<usize>) -> Self {
-        let mut part = self.clone();
-        part.wrapped = false;
-        part.truncate(cols.end);
-        let dropped = cols.start.min(part.cols);
-        let start = part.split_at(dropped);
-        part.splice(0..start, &[], &Style::PLAIN);
-        part.cols -= dropped;
-        part.hint = (0, 0);
-        part
+    /// Makes `part` a copy of some columns. Half of a wide character becomes a blank.
+    pub fn slice(&self, cols: Range<usize>, part: &mut Self) {
+        part.clear(self.fill);
+        let (mut start, end) = (cols.start, cols.end.min(self.cols));
+        if start >= end {
+            return;
+        }
+        let (byte, first_col) = self.seek(start);
+        if first_col < start {
+            part.append(b" ", 1, self.style_at(byte));
+            start += 1;
+        }
+        let (byte, whole_end) = self.seek(end);
+        if start < whole_end {
+            part.extend(self, start..whole_end);
+        }
+        if whole_end < end {
+            part.append(b" ", 1, self.style_at(byte));
+        }
     }
 
     /// Puts a slice into some columns of a row that is `width` wide.
-    pub fn paste(&mut self, cols: Range<usize>, part: &Self, width: usize) {
-        let mut col = cols.start;
-        for (text, style) in part.pieces() {
-            let (_, taken) = glyph::fit(text, usize::MAX);
-            self.write(col, text, taken, style);
-            col += taken;
+    pub fn paste(&mut self, cols: Range<usize>, part: &mut Self, width: usize) {
+        let text_cols = cols.start..cols.start + part.cols;
+        if !part.is_ascii() {
+            part.index(part.cols);
         }
-        self.erase(col..cols.end, part.fill, width);
+        if part.cols > 0 && text_cols.end >= self.cols {
+            self.pad_to(cols.start);
+            self.truncate(cols.start);
+            self.extend(part, 0..part.cols);
+        } else if part.cols > 0 {
+            let lengths = part.columns.lengths(0..part.cols);
+            self.replace(text_cols.clone(), Cells { text: &part.text, runs: &part.runs, lengths });
+        }
+        self.erase(text_cols.end..cols.end, part.fill, width);
     }
 
     /// The first column and the bytes of the cell that covers `col`, which is within the text.
     pub fn cell_at(&self, col: usize) -> (usize, Range<usize>) {
         let (start, first_col) = self.seek(col);
+        if let Some(&[length]) = self.columns.lengths(first_col..first_col + 1) {
+            return (first_col, start..start + usize::from(length));
+        }
         let width = glyph::decode(&self.text[start..]).and_then(|(c, _)| glyph::width(c));
         (first_col, start..start + glyph::fit(&self.text[start..], width.unwrap_or(1)).0)
     }
@@ -222,35 +334,47 @@ impl Row {
         self.runs.partition_point(|run| run.end <= byte)
     }
 
-    /// The byte and the column at which the cell that covers `col` starts.
-    fn seek(&self, col: usize) -> (usize, usize) {
-        if self.is_ascii() {
-            return (col, col);
+    /// The byte and the column at which the cell that covers `col` starts, or the text ends.
+    pub fn seek(&self, col: usize) -> (usize, usize) {
+        if col >= self.cols {
+            (self.text.len(), self.cols)
+        } else if self.is_ascii() {
+            (col, col)
+        } else {
+            self.columns.seek(&self.text, col)
         }
-        let (from_col, from) = if self.hint.0 as usize <= col { self.hint } else { (0, 0) };
-        let (bytes, cols) = glyph::fit(&self.text[from as usize..], col - from_col as usize);
-        (from as usize + bytes, from_col as usize + cols)
     }
 
     /// Makes a cell start at `col`, blanking a wide character that is in the way. Returns its byte.
     fn split_at(&mut self, col: usize) -> usize {
+        if self.is_ascii() {
+            return col;
+        }
+        self.index(col);
         let (start, first_col) = self.seek(col);
         if first_col == col {
             return start;
         }
-        let style = self.style_at(start).clone();
-        self.splice(self.cell_at(col).1, b"  ", &style);
+        let runs = &[Run { end: 2, style: self.style_at(start).clone() }];
+        self.replace(first_col..col + 1, Cells { text: b"  ", runs, lengths: None });
         start + 1
     }
 
-    /// Replaces whole cells. The caller keeps `cols` true.
-    fn splice(&mut self, old: Range<usize>, text: &[u8], style: &Style) {
+    /// Replaces some columns of the text by as many.
+    fn replace(&mut self, cols: Range<usize>, new: Cells) {
+        let old = self.split_at(cols.start)..self.split_at(cols.end);
+        if !self.is_ascii() || new.text.len() > cols.len() {
+            self.index(cols.end);
+            self.columns.replace(cols, new.text, new.lengths);
+        }
+        self.splice_text(old.clone(), new.text);
+        self.splice_runs(old, new.runs);
+    }
+
+    fn splice_text(&mut self, old: Range<usize>, text: &[u8]) {
         let (length, end) = (self.text.len(), old.start + text.len());
         self.old_head = self.old_head.min(old.start as u32);
         self.old_tail = self.old_tail.min((length - old.end) as u32);
-        if self.hint.1 as usize >= old.start {
-            self.hint = (0, 0);
-        }
         if end != old.end {
             let new_length = length + end - old.end;
             self.text.resize(length.max(new_length), 0);
@@ -258,35 +382,36 @@ impl Row {
             self.text.truncate(new_length);
         }
         self.text[old.start..end].copy_from_slice(text);
+    }
 
-        let mut first = self.run_at(old.start);
-        let run_start = first.checked_sub(1).map_or(0, |before| self.runs[before].end);
-        if run_start < old.start {
-            self.runs.insert(first, Run { end: old.start, style: self.runs[first].style.clone() });
+    /// Gives the bytes that were at `old` new runs, whose ends count from its start.
+    fn splice_runs(&mut self, old: Range<usize>, mut new: &[Run]) {
+        let [ref all_but_last @ .., ref last] = *new else { return };
+        let mut after = self.run_at(old.end);
+        let mut first = old.start.checked_sub(1).map_or(0, |byte| self.run_at(byte));
+        // A run is joined to the next by leaving it out.
+        if old.start > 0 && self.runs[first].style != new[0].style {
+            if first == after {
+                self.runs.insert(first, self.runs[first].clone());
+                after += 1;
+            }
+            self.runs[first].end = old.start;
             first += 1;
         }
-        let after = first + self.runs[first..].iter().take_while(|run| run.end <= old.end).count();
+        if self.runs.get(after).is_some_and(|run| run.style == last.style) {
+            new = all_but_last;
+        }
+        let end = old.start + last.end;
         if end != old.end {
             for run in &mut self.runs[after..] {
                 run.end = run.end + end - old.end;
             }
         }
-        if text.is_empty() {
-            self.runs.drain(first..after);
-        } else if first == after {
-            self.runs.insert(first, Run { end, style: style.clone() });
-        } else {
-            self.runs[first] = Run { end, style: style.clone() };
-            if first + 1 < after {
-                self.runs.drain(first + 1..after);
-            }
-        }
-        for later in [first + 1, first] {
-            if (1..self.runs.len()).contains(&later)
-                && self.runs[later - 1].style == self.runs[later].style
-            {
-                self.runs.remove(later - 1);
-            }
+        let placed = |run: &Run| Run { end: old.start + run.end, style: run.style.clone() };
+        match (&mut self.runs[first..after], new) {
+            ([], []) => {}
+            ([run], [only]) => *run = placed(only),
+            _ => drop(self.runs.splice(first..after, new.iter().map(placed))),
         }
     }
 }

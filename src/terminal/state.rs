@@ -98,6 +98,8 @@ pub struct State {
     pub touched: Touched,
 
     pub events: Pending,
+    /// Room for the cells on their way from one row to another. It is empty between copies.
+    pub copied: Row,
     /// What the bytes being fed have cost so far; see `budget.rs`.
     pub work: usize,
 }

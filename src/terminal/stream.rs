@@ -3,6 +3,7 @@
 use super::glyph;
 use super::row::Row;
 use super::style::{Colour, Style, number};
+use crate::limits::ROW_LINK_BYTES;
 
 /// Where the receiving terminal's cursor is. Between rows its pen is plain.
 #[derive(Clone, Debug)]
@@ -33,16 +34,18 @@ impl Stream {
     pub fn write(&mut self, row: &Row, length: usize, out: &mut Vec<u8>) {
         let mut pen = Style::PLAIN;
         let (mut left, mut cluster) = (length, Cluster::default());
+        let mut link_room = ROW_LINK_BYTES;
+        let is_placed = length > 0 && !row.is_ascii() && self.place_whole(row, length);
         for (text, style) in row.pieces() {
             let text = &text[..text.len().min(left)];
             if text.is_empty() {
                 break;
             }
             left -= text.len();
-            pen.change_to(style, out);
-            let wrapped = if row.is_ascii() {
+            pen.change_within(style, &mut link_room, out);
+            let wrapped = if is_placed || row.is_ascii() {
                 out.extend_from_slice(text);
-                self.advance(text.len())
+                !is_placed && self.advance(text.len())
             } else {
                 self.write_mixed(text, &mut cluster, out)
             };
@@ -56,6 +59,21 @@ impl Stream {
             self.tinted = false;
         }
         pen.change_to(&Style::PLAIN, out);
+    }
+
+    /// Moves past a row that need not be decoded, as it lands on one row of any terminal. Returns
+    /// whether it is such a row. What follows its first `length` bytes is blanks.
+    fn place_whole(&mut self, row: &Row, length: usize) -> bool {
+        let wraps_first = self.would_wrap(row);
+        let end = if wraps_first { 0 } else { self.col } + row.cols - (row.text.len() - length);
+        if end > self.width || glyph::may_have_doubtful_width(&row.text) {
+            return false;
+        }
+        self.col = end;
+        if wraps_first {
+            self.tinted = row.style_at(0).bg != Colour::DEFAULT;
+        }
+        true
     }
 
     /// Counts narrow characters; returns whether the terminal wrapped.

@@ -1,6 +1,7 @@
 //! How a cell looks, and the SGR and OSC 8 sequences that say so.
 
 use std::cell::Cell;
+use std::hash::{DefaultHasher, Hasher};
 use std::rc::Rc;
 
 use super::sequence::Csi;
@@ -64,6 +65,8 @@ impl Colour {
 #[derive(Debug)]
 pub struct Link {
     pub text: Box<[u8]>,
+    /// Links are compared for every run that is written or painted, and may be long.
+    hash: u64,
     /// The total that this link counts towards while it lives.
     total: Option<Rc<Cell<usize>>>,
 }
@@ -73,7 +76,9 @@ impl Link {
         if let Some(total) = total {
             total.set(total.get() + text.len());
         }
-        Rc::new(Self { text: text.into(), total: total.cloned() })
+        let mut hasher = DefaultHasher::new();
+        hasher.write(text);
+        Rc::new(Self { text: text.into(), hash: hasher.finish(), total: total.cloned() })
     }
 }
 
@@ -87,7 +92,7 @@ impl Drop for Link {
 
 impl PartialEq for Link {
     fn eq(&self, other: &Self) -> bool {
-        std::ptr::eq(self, other) || self.text == other.text
+        self.hash == other.hash
     }
 }
 
@@ -223,6 +228,18 @@ impl Style {
         self.clone_from(next);
     }
 
+    /// The same, but a link is left out unless its bytes can be taken from `link_room`. A row may
+    /// go back and forth between two long links at every cell.
+    pub fn change_within(&mut self, next: &Self, link_room: &mut usize, out: &mut Vec<u8>) {
+        if let Some(link) = next.link.as_ref().filter(|_| self.link != next.link) {
+            let Some(left) = link_room.checked_sub(link.text.len()) else {
+                return self.change_to(&Self { link: None, ..*next }, out);
+            };
+            *link_room = left;
+        }
+        self.change_to(next, out);
+    }
+
     /// The SGR codes of this style, each followed by a semicolon.
     pub fn write_codes(&self, out: &mut Vec<u8>) {
         let mut switches = self.attributes & 0xff;
@@ -244,8 +261,15 @@ impl Style {
 
 /// Appends a decimal number. Replaying history writes many, and `fmt` is slow at it.
 pub fn number(out: &mut Vec<u8>, value: usize) {
-    if value >= 10 {
-        number(out, value / 10);
+    let digit = |value: usize| b'0' + (value % 10) as u8;
+    match value {
+        ..10 => out.push(digit(value)),
+        10..100 => out.extend_from_slice(&[digit(value / 10), digit(value)]),
+        _ => {
+            if value >= 1000 {
+                number(out, value / 1000);
+            }
+            out.extend_from_slice(&[digit(value / 100), digit(value / 10), digit(value)]);
+        }
     }
-    out.push(b'0' + (value % 10) as u8);
 }

@@ -4,6 +4,10 @@ use super::emulator::Terminal;
 use super::row::Row;
 use super::state::State;
 use super::style::Style;
+use crate::limits::ROW_LINK_BYTES;
+
+/// A screen of up to this much text is read in one piece, so that it cannot change in between.
+const WHOLE_SCREEN_BYTES: usize = 256 * 1024;
 
 /// Appends a row's text, without the blanks that end a line.
 fn write_row(row: &Row, ansi: bool, ends_line: bool, out: &mut Vec<u8>) {
@@ -12,10 +16,11 @@ fn write_row(row: &Row, ansi: bool, ends_line: bool, out: &mut Vec<u8>) {
         return;
     }
     let (mut pen, mut left) = (Style::PLAIN, row.visible_len());
+    let mut link_room = ROW_LINK_BYTES;
     for (text, style) in row.pieces() {
         let text = &text[..text.len().min(left)];
         if !text.is_empty() {
-            pen.change_to(style, out);
+            pen.change_within(style, &mut link_room, out);
             out.extend_from_slice(text);
             left -= text.len();
         }
@@ -43,7 +48,7 @@ impl Terminal {
         while out.ends_with(b"\n\n") || out == b"\n" {
             out.pop();
         }
-        String::from_utf8_lossy(&out).into_owned()
+        String::from_utf8(out).unwrap_or_else(|e| String::from_utf8_lossy(e.as_bytes()).into())
     }
 
     /// The number of the row that starts the last `count` lines of history.
@@ -85,11 +90,12 @@ impl Transcript {
             return false;
         }
         let rows = state.shown_rows().zip(state.history.end()..self.end);
-        let first = self.line;
-        for (row, number) in rows {
-            if number >= first {
-                self.take(row, out);
+        let (first, full) = (self.line, out.len() + budget.max(WHOLE_SCREEN_BYTES));
+        for (row, _) in rows.filter(|(_, number)| *number >= first) {
+            if out.len() >= full {
+                return false;
             }
+            self.take(row, out);
         }
         true
     }
@@ -106,7 +112,11 @@ impl Transcript {
         }
         let (top, cursor) = (state.history.end(), state.cursor.row);
         let first = ((self.line - top) as usize).min(cursor);
+        let full = out.len() + budget.max(WHOLE_SCREEN_BYTES);
         for row in state.screen.rows.range(first..cursor) {
+            if out.len() >= full {
+                return false;
+            }
             self.take(row, out);
         }
         // The cursor may have gone up, and then the rows that it rewrites are read again.

@@ -22,7 +22,7 @@ use crate::server::services::Services;
 use crate::server::snapshot::{self, Inherited, Kept};
 use crate::server::viewer::Shown;
 use crate::server::viewer::table::Viewers;
-use crate::terminal::{Event, INTERRUPT, Reply, Terminal, Transcript};
+use crate::terminal::{Budget, Event, INTERRUPT, Reply, Terminal, Transcript};
 use crate::text;
 
 /// More than a PTY holds. What is still coming after that is from a process left behind.
@@ -111,6 +111,7 @@ impl Console {
             self.read(services, buffer);
         }
         self.logs.flush();
+        self.terminal.work_within(&mut Budget::of_turn());
         let watched = Watched {
             name: &self.name,
             terminal: &self.terminal,
@@ -121,7 +122,11 @@ impl Console {
         let more_logs = self.readers.advance(&self.name, &self.terminal, &mut services.clients);
         let more_output = self.source.as_ref().is_some_and(|source| source.channel().readable)
             && !self.is_held(services);
-        if more_logs || more_output { Some(now) } else { earliest([input, waiters]) }
+        if more_logs || more_output || self.terminal.has_work() {
+            Some(now)
+        } else {
+            earliest([input, waiters])
+        }
     }
 
     fn is_held(&self, services: &Services) -> bool {
