@@ -11,6 +11,8 @@ pub const UNFINISHED_FRAME_BYTES: usize = 64 * MIB;
 pub const JSON_DEPTH: usize = 64;
 /// In one frame; an array or an object counts as 16.
 pub const JSON_VALUES: usize = 1_000_000;
+/// Every answer repeats it.
+pub const REQUEST_ID_BYTES: usize = 4 * KIB;
 pub const CONNECTIONS: usize = 1024;
 /// Events that a subscriber has not read; past this it is dropped.
 pub const UNREAD_EVENT_BYTES: usize = MIB;

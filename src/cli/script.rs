@@ -1,17 +1,22 @@
 //! `send`, `capture`, `wait` and `events`: driving a program with no sleep.
 
 use std::io::{Read, stdin};
+use std::sync::mpsc;
+use std::thread;
+use std::time::Duration;
 
 use crate::client::Wants;
 use crate::cmdline::{Args, Context, Flag, Takes, Verb, output, time_flag};
 use crate::config::bytes::Bytes;
-use crate::error::{Code, Context as _, Result};
+use crate::error::{Code, Context as _, Error, Result};
 use crate::pattern::Pattern;
 use crate::protocol::key::Key;
 use crate::protocol::request::{Capture, SendInput, Wait};
 
 /// Long text goes in pieces, each when the program has taken the last.
 const PIECE_BYTES: u64 = 256 * 1024;
+/// How long after a timeout the server's own word of it may come.
+const ANSWER_GRACE_MS: u64 = 500;
 
 pub const SEND: Verb = Verb::new("send", "Type text and keys into a harness", send)
     .operands("NAME [TEXT|-]", Takes::Between(1, 2))
@@ -109,13 +114,35 @@ fn wait(args: &Args) -> Result<u8> {
             return Err(args.misuse("--for and --idle cannot both be given"));
         }
     }
-    let answer = Context::new(args)?.connect_for(&request.name)?.call_with_json(&request)?;
+    let context = Context::new(args)?;
+    let timeout_ms = request.timeout_ms;
+    let ask = move || context.connect_for(&request.name)?.call_with_json(&request);
+    let answer = match timeout_ms {
+        Some(ms) => within(ms + ANSWER_GRACE_MS, ask)?,
+        None => ask()?,
+    };
     if args.json() {
         output::json(&answer.json)?;
     } else if let Some(line) = &answer.reply.line {
         output::print(format!("{line}\n"))?;
     }
     Ok(answer.reply.code.unwrap_or(0) as u8)
+}
+
+/// A server that is stopped can hold a client anywhere, even in `connect`, so a thread is held in
+/// its place.
+fn within<T: Send + 'static>(
+    ms: u64,
+    ask: impl FnOnce() -> Result<T> + Send + 'static,
+) -> Result<T> {
+    let (sender, receiver) = mpsc::channel();
+    // The send fails only once the time is up.
+    let started = thread::Builder::new().spawn(move || _ = sender.send(ask()));
+    started.or_next(Code::Internal, || "cannot keep the time".into(), "end some processes")?;
+    receiver.recv_timeout(Duration::from_millis(ms)).unwrap_or_else(|_| {
+        Err(Error::new(Code::Timeout, "timed out: the server does not answer")
+            .next("if `harness daemon` is suspended, resume it with `kill -CONT`"))
+    })
 }
 
 fn events(args: &Args) -> Result<u8> {

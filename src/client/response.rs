@@ -27,7 +27,8 @@ impl Response {
         if !matches!(frame.kind, Kind::Response | Kind::Error) {
             return Ok(None);
         }
-        let message = frame.value()?;
+        // The limit on values guards the server, and an old one may list more.
+        let message: Value = serde_json::from_slice(&frame.payload).map_err(frame::bad_json)?;
         let refusal = if frame.kind == Kind::Error { Some(frame::read(&message)?) } else { None };
         // Not `frame::read`, which would drop the nulls that `--json` prints.
         let Answered { id, data } = serde_json::from_value(message).map_err(frame::bad_json)?;

@@ -8,6 +8,8 @@ use crate::error::{Code, Error, Result};
 use crate::json;
 use crate::limits::{FRAME_BYTES, JSON_DEPTH, JSON_VALUES};
 
+const HEADER_BYTES: usize = 5;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
     Hello = 1,
@@ -55,7 +57,13 @@ pub fn bad_json(error: serde_json::Error) -> Error {
 }
 
 pub fn encode(kind: Kind, payload: &[u8]) -> Vec<u8> {
-    [&(payload.len() as u32 + 1).to_be_bytes()[..], &[kind as u8], payload].concat()
+    [&header(kind, payload.len())[..], payload].concat()
+}
+
+/// What goes before a payload of this length.
+pub fn header(kind: Kind, length: usize) -> [u8; HEADER_BYTES] {
+    let [a, b, c, d] = (length as u32 + 1).to_be_bytes();
+    [a, b, c, d, kind as u8]
 }
 
 /// Our messages hold only what JSON can say.
@@ -97,11 +105,18 @@ impl Decoder {
         let Some(&number) = rest.first() else { return Ok(None) };
         let kind = KINDS.into_iter().find(|&kind| kind as u8 == number);
         let kind = kind.ok_or_else(|| bad(format!("a frame of unknown type {number}")))?;
-        let Some(payload) = rest.get(1..length).map(<[u8]>::to_vec) else { return Ok(None) };
-        self.start += 4 + length;
-        if self.held() == 0 {
-            *self = Self::default();
-        }
+        let Some(payload) = rest.get(1..length) else { return Ok(None) };
+        let end = self.start + 4 + length;
+        // The smaller part is copied, since fresh memory for a large frame takes milliseconds.
+        let payload = if payload.len() < self.bytes.len() - end {
+            self.start = end;
+            self.bytes[end + 1 - length..end].to_vec()
+        } else {
+            let later = Self { bytes: self.bytes.split_off(end), start: 0 };
+            let Self { mut bytes, start } = std::mem::replace(self, later);
+            bytes.drain(..start + HEADER_BYTES);
+            bytes
+        };
         Ok(Some(Frame { kind, payload }))
     }
 }
@@ -112,6 +127,16 @@ fn bad(message: String) -> Error {
 
 /// A parsed value takes many times the room of its text, and an object many times more.
 fn check_size(json: &[u8]) -> Result<()> {
+    if values_in(json) > JSON_VALUES {
+        let message =
+            format!("JSON deeper than {JSON_DEPTH}, or of more than {JSON_VALUES} values");
+        return Err(bad(message));
+    }
+    Ok(())
+}
+
+/// What some JSON counts for against the limit on values. Once it is over a limit, counting stops.
+pub fn values_in(json: &[u8]) -> usize {
     let (mut depth, mut values, mut in_string, mut escaped) = (0_usize, 0, false, false);
     for &byte in json {
         match byte {
@@ -127,10 +152,8 @@ fn check_size(json: &[u8]) -> Result<()> {
             _ => continue,
         }
         if depth > JSON_DEPTH || values > JSON_VALUES {
-            return Err(bad(format!(
-                "JSON deeper than {JSON_DEPTH}, or of more than {JSON_VALUES} values"
-            )));
+            return JSON_VALUES + 1;
         }
     }
-    Ok(())
+    values
 }

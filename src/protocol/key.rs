@@ -1,6 +1,7 @@
 //! The names of keys that `send` takes: `Enter`, `C-c`, `M-Up`, `F5`, `x`.
 
 use crate::error::{Error, Result};
+use crate::text;
 
 pub const SHIFT: u8 = 1;
 pub const ALT: u8 = 2;
@@ -74,7 +75,7 @@ impl Key {
         let single = rest.parse::<char>().ok().filter(|c| !c.is_control());
         let single = single.map(|c| if modifiers & CTRL != 0 { c.to_ascii_lowercase() } else { c });
         let base = single.map(Base::Character).or_else(|| named(rest)).ok_or_else(|| {
-            Error::usage(format!("unknown key '{name}'")).next(
+            Error::usage(format!("unknown key '{}'", text::cut(name, 60))).next(
                 "give one character, Enter, Tab, Esc, Space, Backspace, Up, Down, Left, Right, Home, \
                  End, Insert, Delete, PageUp, PageDown or F1 to F12, after any of C-, M- and S-",
             )

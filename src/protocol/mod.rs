@@ -8,9 +8,11 @@ pub mod frame;
 mod hello;
 mod info;
 pub mod key;
+pub mod message;
 pub mod payload;
 pub mod reply;
 pub mod request;
+pub mod send;
 
 pub use attach::{Attach, Close, Commands, Reason, Trail, Visit};
 pub use event::{Change, Event};

@@ -47,11 +47,18 @@ pub fn request<O: Operation>(id: u64, fields: &O) -> Vec<u8> {
 }
 
 pub fn response(id: &Value, op: &str, reply: &Reply) -> Vec<u8> {
-    match reply {
-        // A list may be large, and has always been in the order of `Info`.
-        Reply::Listed(data) => to_json(&Response { id, op, data }),
-        _ => to_json(&Response { id, op, data: json!(reply) }),
-    }
+    to_json(&Response { id, op, data: json!(reply) })
+}
+
+/// A response in two parts, to go around the inside of a field that is empty in the reply: a string
+/// or an array that is too large to be written in one go.
+pub fn response_around(id: &Value, op: &str, reply: &Reply, field: &str) -> [Vec<u8>; 2] {
+    let mut before = response(id, op, reply);
+    // This cannot be inside a string, where its quotes would be escaped.
+    let key = format!("\"{field}\":");
+    let at = memchr::memmem::find(&before, key.as_bytes()).expect("the reply has the field");
+    let after = before.split_off(at + key.len() + 1);
+    [before, after]
 }
 
 pub fn refusal(id: &Value, error: &Error) -> Vec<u8> {

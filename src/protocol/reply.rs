@@ -12,7 +12,7 @@ use crate::error::Error;
 pub enum Reply {
     Started(Started),
     Attached(Attached),
-    Listed(Listed),
+    Listed(Vec<Info>),
     Described(Described),
     Settled(Settled),
     Removed(Removed),
@@ -39,23 +39,6 @@ pub struct Started {
 #[derive(Clone, Serialize)]
 pub struct Attached {
     pub name: String,
-}
-
-#[derive(Clone)]
-pub struct Listed {
-    pub infos: Vec<Info>,
-    /// Each info is written as a short array.
-    pub brief: bool,
-}
-
-impl Serialize for Listed {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        if self.brief {
-            serializer.collect_seq(self.infos.iter().map(Info::as_row))
-        } else {
-            self.infos.serialize(serializer)
-        }
-    }
 }
 
 #[derive(Clone, Serialize, Deserialize)]

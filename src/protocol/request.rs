@@ -6,6 +6,8 @@ use serde_json::Value;
 
 use super::hello::VERSION;
 use super::info::Info;
+pub use super::send::SendInput;
+use super::send::Typing;
 use super::{frame, reply};
 use crate::config::bytes::Bytes;
 use crate::config::conditions::Conditions;
@@ -18,11 +20,21 @@ pub trait Operation: Serialize {
     type Reply: DeserializeOwned;
 }
 
+/// The type that the server reads an operation as.
+macro_rules! read_as {
+    ($name:ident) => {
+        $name
+    };
+    ($name:ident $other:ident) => {
+        $other
+    };
+}
+
 macro_rules! operations {
-    ($($op:literal: $name:ident -> $reply:ty,)*) => {
+    ($($op:literal: $name:ident $(as $other:ident)? -> $reply:ty,)*) => {
         #[expect(clippy::large_enum_variant, reason = "one is held at a time")]
         pub enum Request {
-            $($name($name),)*
+            $($name(read_as!($name $($other)?)),)*
         }
 
         $(impl Operation for $name {
@@ -51,7 +63,7 @@ operations! {
     "detach": Detach -> reply::Detached,
     "logs": Logs -> reply::Logged,
     "capture": Capture -> reply::Captured,
-    "send": SendInput -> reply::Sent,
+    "send": SendInput as Typing -> reply::Sent,
     "wait": Wait -> reply::Waited,
     "copy": CopyText -> reply::Copied,
     "project_up": ProjectUp -> reply::Applied,
@@ -216,21 +228,6 @@ pub struct Capture {
     pub after: Option<u64>,
     /// For that wait.
     pub timeout_ms: Option<u64>,
-}
-
-#[derive(Default, Serialize, Deserialize)]
-pub struct SendInput {
-    pub name: String,
-    #[serde(default)]
-    pub text: Bytes,
-    #[serde(default)]
-    pub keys: Vec<String>,
-    /// Never as a paste.
-    #[serde(default)]
-    pub raw: bool,
-    /// The text goes on in the next request.
-    #[serde(default)]
-    pub more: bool,
 }
 
 /// With neither a pattern nor a time to be idle for, it waits for the exit.

@@ -5,6 +5,7 @@
 //! may still be there; only readers that must miss nothing look at them.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 
 use super::budget::{Budget, ROW};
 use super::row::{Row, Run};
@@ -303,6 +304,15 @@ pub struct Record<'a>(&'a [u8]);
 impl<'a> Record<'a> {
     pub fn wrapped(self) -> bool {
         usize::from(self.0[0]) & WRAPPED != 0
+    }
+
+    /// The text without its styles, and which of its bytes are fresh, as `Row::fresh` says.
+    pub fn text(mut self) -> (&'a [u8], Range<usize>) {
+        let header = self.number();
+        let [_fill, old_head, old_tail] =
+            if header & HAS_EXTRAS != 0 { [(); 3].map(|()| self.number()) } else { [0; 3] };
+        let length = (header >> 2) + self.number();
+        (self.take(length), old_head..length.saturating_sub(old_tail))
     }
 
     pub fn unpack(mut self, row: &mut Row) {

@@ -4,6 +4,7 @@
 //! character cannot be halved, and a combining mark simply follows its base. Invariants: the text
 //! is valid and starts with a spacing character; the runs cover it, and neighbours differ.
 
+use std::cell::Cell;
 use std::ops::Range;
 
 use super::budget::{DECODED_COLUMN, ROW, RUN};
@@ -34,6 +35,8 @@ pub struct Row {
     /// The bytes at each end that have not been written since `mark_old`.
     pub old_head: u32,
     pub old_tail: u32,
+    /// The revision at which a search first saw this text. Whatever changes the text clears it.
+    pub unchanged_since: Cell<Option<u64>>,
     columns: Columns,
 }
 
@@ -48,6 +51,7 @@ struct Cells<'a> {
 impl Row {
     /// Keeps the allocations, so that scrolling makes none.
     pub fn clear(&mut self, fill: Colour) {
+        self.unchanged_since.set(None);
         self.text.clear();
         self.runs.clear();
         self.cols = 0;
@@ -137,6 +141,7 @@ impl Row {
     }
 
     fn append_text(&mut self, text: &[u8], cols: usize) {
+        self.unchanged_since.set(None);
         self.text.extend_from_slice(text);
         self.cols += cols;
         self.old_tail = 0;
@@ -273,6 +278,7 @@ impl Row {
         }
         self.old_tail = self.old_tail.saturating_sub((self.text.len() - end) as u32);
         self.old_head = self.old_head.min(end as u32);
+        self.unchanged_since.set(None);
         self.text.truncate(end);
         self.cols = cols;
         self.columns.truncate(cols, end);
@@ -373,6 +379,7 @@ impl Row {
 
     fn splice_text(&mut self, old: Range<usize>, text: &[u8]) {
         let (length, end) = (self.text.len(), old.start + text.len());
+        self.unchanged_since.set(None);
         self.old_head = self.old_head.min(old.start as u32);
         self.old_tail = self.old_tail.min((length - old.end) as u32);
         if end != old.end {

@@ -2,20 +2,37 @@
 
 use std::ops::Range;
 
+use super::budget::{Budget, ROW};
 use super::emulator::Terminal;
 use super::row::Row;
 use crate::limits::MATCHED_LINE_BYTES;
 
-#[derive(Debug, PartialEq)]
-pub enum Search {
-    Found(String),
-    NotYet,
-    /// The budget ran out first.
-    Unfinished,
+/// Finding a row of history by its number.
+const SEEK_WORK: usize = 10_000;
+/// Passing over a row that has not changed.
+const GLANCE_WORK: usize = 8;
+
+/// How far a search has come. A revision is any number that grows when the terminal changes.
+#[derive(Clone, Copy, Default)]
+pub struct Search {
+    /// The first row of history that it has not passed.
+    pub next_line: u64,
+    /// The last revision that it has seen all of.
+    pub searched: Option<u64>,
+    /// A revision whose screens it is part of the way down, and the next of their rows.
+    next_row: Option<(u64, usize)>,
 }
 
-/// Decides about a line, given which of its bytes are new.
-pub type Matcher<'a> = &'a dyn Fn(&str, Range<usize>) -> bool;
+impl Search {
+    pub fn resume(next_line: u64, searched: Option<u64>) -> Self {
+        Self { next_line, searched, next_row: None }
+    }
+}
+
+/// Is shown a line and which of its bytes are new, and says whether to go on.
+pub trait Look: FnMut(&[u8], Range<usize>, &mut Budget) -> bool {}
+
+impl<F: FnMut(&[u8], Range<usize>, &mut Budget) -> bool> Look for F {}
 
 /// Joins wrapped rows.
 #[derive(Default)]
@@ -25,26 +42,20 @@ struct Line {
 }
 
 impl Line {
-    /// Returns whether the line has ended.
-    fn push(&mut self, row: &Row) -> bool {
-        let (fresh, start) = (row.fresh(), self.text.len());
+    fn push(&mut self, text: &[u8], fresh: Range<usize>) {
+        let start = self.text.len();
         if !fresh.is_empty() {
             let first = self.fresh.as_ref().map_or(start + fresh.start, |known| known.start);
             self.fresh = Some(first..start + fresh.end);
         }
-        self.text.extend_from_slice(&row.text);
-        !row.wrapped || self.text.len() >= MATCHED_LINE_BYTES
+        self.text.extend_from_slice(text);
     }
 
-    /// Returns the line if it has new text and matches, and starts the next one.
-    fn test(&mut self, matcher: Matcher) -> Option<String> {
-        let text = str::from_utf8(&self.text).unwrap_or_default();
-        let found = match self.fresh.take() {
-            Some(fresh) if matcher(text, fresh.clone()) => Some(text.trim_end().to_owned()),
-            _ => None,
-        };
+    /// Shows the line if it has new text, and starts the next one. Returns whether to go on.
+    fn end(&mut self, budget: &mut Budget, look: &mut impl Look) -> bool {
+        let goes_on = self.fresh.take().is_none_or(|fresh| look(&self.text, fresh, budget));
         self.text.clear();
-        found
+        goes_on
     }
 }
 
@@ -58,36 +69,84 @@ impl Terminal {
         state.marked_line = state.history.end();
     }
 
-    /// Tries about `budget` bytes of history from row `next`, which it advances, then the screens.
-    pub fn search(&self, next: &mut u64, mut budget: usize, matcher: Matcher) -> Search {
-        let (state, history) = (&self.state, &self.state.history);
-        *next = (*next).max(state.marked_line).clamp(history.oldest_kept(), history.end());
-        let (mut line, mut row) = (Line::default(), Row::default());
-        for (record, number) in history.from(*next).zip(*next..) {
-            record.unpack(&mut row);
-            budget = budget.saturating_sub(row.text.len() + 1);
-            if line.push(&row) {
-                if let Some(found) = line.test(matcher) {
-                    return Search::Found(found);
+    /// Shows the lines that a search has yet to see, in history and then on the screens, until
+    /// `look` or the budget stops it.
+    pub fn search(
+        &self,
+        search: &mut Search,
+        revision: u64,
+        budget: &mut Budget,
+        look: &mut impl Look,
+    ) {
+        let mut line = Line::default();
+        let resumed = search.next_row.filter(|&(of, _)| of == revision);
+        if resumed.is_none() && !self.search_history(search, &mut line, budget, look) {
+            return;
+        }
+        let first = resumed.map_or(0, |(_, row)| row);
+        let state = &self.state;
+        let alternate = state.alternate.iter().flat_map(|_| &state.screen.rows);
+        let rows: Vec<&Row> = state.primary().rows.iter().chain(alternate).collect();
+        budget.spend(ROW + GLANCE_WORK * rows.len());
+        let (mut start, mut length) = (first, line.text.len());
+        let mut has_changed = length > 0;
+        for (at, row) in rows.iter().enumerate().skip(first) {
+            let since = row.unchanged_since.get().unwrap_or(revision);
+            row.unchanged_since.set(Some(since));
+            has_changed |= Some(since) > search.searched;
+            length += row.text.len();
+            if row.wrapped && length < MATCHED_LINE_BYTES && at + 1 < rows.len() {
+                continue;
+            }
+            if has_changed {
+                for row in &rows[start..=at] {
+                    line.push(&row.text, row.fresh());
                 }
-                *next = number + 1;
-                if budget == 0 {
-                    return Search::Unfinished;
+                budget.spend(ROW + length / 4);
+                if !line.end(budget, look) || budget.is_spent() {
+                    search.next_row = Some((revision, at + 1));
+                    return;
                 }
             }
+            start = at + 1;
+            length = 0;
+            has_changed = false;
         }
-        let alternate = state.alternate.iter().flat_map(|_| &state.screen.rows);
-        let mut rows = state.primary().rows.iter().chain(alternate);
-        let found = rows.find_map(|row| if line.push(row) { line.test(matcher) } else { None });
-        found.map_or(Search::NotYet, Search::Found)
+        search.next_row = None;
+        search.searched = Some(revision);
     }
 
-    /// Tries the cursor's row alone, before something overwrites it.
-    pub fn search_cursor_row(&self, matcher: Matcher) -> Option<String> {
-        let (rows, cursor) = (&self.state.screen.rows, self.state.cursor.row);
-        let first = (0..cursor).rfind(|&above| !rows[above].wrapped).map_or(0, |above| above + 1);
-        let mut line = Line::default();
-        rows.range(first..=cursor)
-            .find_map(|row| if line.push(row) { line.test(matcher) } else { None })
+    /// Returns whether it came to the end. A line that goes on in the screen is left in `line`.
+    fn search_history(
+        &self,
+        search: &mut Search,
+        line: &mut Line,
+        budget: &mut Budget,
+        look: &mut impl Look,
+    ) -> bool {
+        let history = &self.state.history;
+        let first = search.next_line.max(self.state.marked_line);
+        search.next_line = first.clamp(history.oldest_kept(), history.end());
+        if search.next_line < history.end() {
+            budget.spend(SEEK_WORK);
+        }
+        for (record, number) in history.from(search.next_line).zip(search.next_line..) {
+            let (text, fresh) = record.text();
+            budget.spend(ROW + text.len() / 4);
+            let goes_on = if line.text.is_empty() && !record.wrapped() {
+                fresh.is_empty() || look(text, fresh, budget)
+            } else {
+                line.push(text, fresh);
+                if record.wrapped() && line.text.len() < MATCHED_LINE_BYTES {
+                    continue;
+                }
+                line.end(budget, look)
+            };
+            search.next_line = number + 1;
+            if !goes_on || budget.is_spent() {
+                return false;
+            }
+        }
+        true
     }
 }

@@ -39,16 +39,27 @@ impl State {
 
 impl Terminal {
     /// The screen, a row to a line, without the blank rows at its end.
+    #[cfg(any(test, fuzzing))]
     pub fn capture(&self, ansi: bool) -> String {
-        let (screen, mut out) = (&self.state.screen, Vec::new());
-        for row in screen.rows.range(..screen.used_rows()) {
-            write_row(row, ansi, true, &mut out);
-            out.push(b'\n');
+        let mut out = Vec::new();
+        for row in 0..self.used_rows() {
+            self.capture_row(row, ansi, &mut out);
         }
         while out.ends_with(b"\n\n") || out == b"\n" {
             out.pop();
         }
         String::from_utf8(out).unwrap_or_else(|e| String::from_utf8_lossy(e.as_bytes()).into())
+    }
+
+    /// How many of the screen's rows there are, down to the last that shows anything.
+    pub fn used_rows(&self) -> usize {
+        self.state.screen.used_rows()
+    }
+
+    /// Appends a row of the screen as a line.
+    pub fn capture_row(&self, row: usize, ansi: bool, out: &mut Vec<u8>) {
+        write_row(&self.state.screen.rows[row], ansi, true, out);
+        out.push(b'\n');
     }
 
     /// The number of the row that starts the last `count` lines of history.
@@ -84,27 +95,27 @@ impl Transcript {
     }
 
     /// Reads about `budget` bytes of what was there at the start. Returns whether that was all.
-    pub fn read(&mut self, terminal: &Terminal, budget: usize, out: &mut Vec<u8>) -> bool {
+    pub fn read(&mut self, terminal: &Terminal, mut budget: usize, out: &mut Vec<u8>) -> bool {
         let state = &terminal.state;
-        if !self.read_history(state, self.end, budget, out) {
+        if !self.read_history(state, self.end, &mut budget, out) {
             return false;
         }
         let rows = state.shown_rows().zip(state.history.end()..self.end);
-        let (first, full) = (self.line, out.len() + budget.max(WHOLE_SCREEN_BYTES));
-        for (row, _) in rows.filter(|(_, number)| *number >= first) {
-            if out.len() >= full {
+        let first = self.line;
+        budget = budget.max(WHOLE_SCREEN_BYTES);
+        for (row, number) in rows {
+            if number >= first && !self.take(row, &mut budget, out) {
                 return false;
             }
-            self.take(row, out);
         }
         true
     }
 
     /// Reads about `budget` bytes of what is above and before the cursor. Returns whether that was
     /// all there is for now.
-    pub fn follow(&mut self, terminal: &Terminal, budget: usize, out: &mut Vec<u8>) -> bool {
+    pub fn follow(&mut self, terminal: &Terminal, mut budget: usize, out: &mut Vec<u8>) -> bool {
         let state = &terminal.state;
-        if !self.read_history(state, u64::MAX, budget, out) {
+        if !self.read_history(state, u64::MAX, &mut budget, out) {
             return false;
         }
         if state.alternate.is_some() {
@@ -112,15 +123,12 @@ impl Transcript {
         }
         let (top, cursor) = (state.history.end(), state.cursor.row);
         let first = ((self.line - top) as usize).min(cursor);
-        let full = out.len() + budget.max(WHOLE_SCREEN_BYTES);
-        for row in state.screen.rows.range(first..cursor) {
-            if out.len() >= full {
-                return false;
-            }
-            self.take(row, out);
-        }
         // The cursor may have gone up, and then the rows that it rewrites are read again.
-        self.line = top + cursor as u64;
+        self.line = top + first as u64;
+        budget = budget.max(WHOLE_SCREEN_BYTES);
+        if !state.screen.rows.range(first..cursor).all(|row| self.take(row, &mut budget, out)) {
+            return false;
+        }
         let begun = state.screen.rows[cursor].text.trim_ascii_end();
         if !self.ansi && !begun.is_empty() {
             self.write_rest(begun, out);
@@ -134,22 +142,32 @@ impl Transcript {
         self.end = terminal.state.history.end() + terminal.state.shown_rows().count() as u64;
     }
 
-    fn read_history(&mut self, state: &State, end: u64, budget: usize, out: &mut Vec<u8>) -> bool {
+    fn read_history(
+        &mut self,
+        state: &State,
+        end: u64,
+        budget: &mut usize,
+        out: &mut Vec<u8>,
+    ) -> bool {
         let oldest = state.history.oldest_kept().min(end);
         self.missed += oldest.saturating_sub(self.line);
         self.line = self.line.max(oldest);
-        let (full, mut row) = (out.len() + budget, Row::default());
+        let mut row = Row::default();
         for (record, _) in state.history.from(self.line).zip(self.line..end) {
-            if out.len() >= full {
+            record.unpack(&mut row);
+            if !self.take(&row, budget, out) {
                 return false;
             }
-            record.unpack(&mut row);
-            self.take(&row, out);
         }
         true
     }
 
-    fn take(&mut self, row: &Row, out: &mut Vec<u8>) {
+    /// Takes a row, unless the budget is spent. Blanks and styles that are left out count too.
+    fn take(&mut self, row: &Row, budget: &mut usize, out: &mut Vec<u8>) -> bool {
+        if *budget == 0 {
+            return false;
+        }
+        let start = out.len();
         if self.begun.is_empty() {
             write_row(row, self.ansi, !row.wrapped, out);
         } else {
@@ -160,6 +178,9 @@ impl Transcript {
             out.push(b'\n');
         }
         self.line += 1;
+        let looked_at = row.text.len() / 4 + row.runs.len() * 2;
+        *budget = budget.saturating_sub(1 + looked_at.max(out.len() - start));
+        true
     }
 
     /// A row that has been rewritten since its start was read begins again on a new line.

@@ -9,7 +9,7 @@ use super::dialog;
 use super::document::{Document, Highlight};
 use super::keys::{self, ENTER, ESC, Key};
 use super::screen::{self, Screen};
-use super::search::Search;
+use super::search::{Hunt, Progress, Search};
 use super::viewer::Viewer;
 use crate::client::Client;
 use crate::config::bytes::Bytes;
@@ -18,6 +18,10 @@ use crate::limits::QUEUED_INPUT_BYTES;
 use crate::protocol::request::{CopyText, Lines, Logs};
 use crate::text;
 
+/// A search does about 200 ms of work before it looks for a key, so that typing ahead stops none
+/// that is quick. After that it looks every 10 ms or so.
+const FIRST_SEARCH_WORK: usize = 200_000_000;
+const SEARCH_WORK: usize = 10_000_000;
 const SELECTED: &str = "\x1b[7m";
 const MATCHED: &str = "\x1b[0;30;43m";
 const KEYS: &str = "\
@@ -47,6 +51,8 @@ struct Pager {
     /// Where the selection began, and whether it is of whole lines.
     anchor: Option<(usize, bool)>,
     search: Option<Search>,
+    /// A search that is under way, and how many matches it has yet to pass.
+    hunt: Option<(Hunt, isize)>,
     /// A search that is being typed, after its `/` or `?`.
     typing: Option<(char, String)>,
     count: Option<usize>,
@@ -68,6 +74,7 @@ pub fn page(screen: &mut Screen, viewer: &Viewer, name: &str) -> Result<Option<S
         loaded => loaded?,
     };
     loop {
+        pager.finish_search(screen, name)?;
         pager.lay_out(screen);
         let Some(key) = screen.key() else {
             pager.draw(screen, name);
@@ -277,20 +284,59 @@ impl Pager {
             return;
         };
         let backward = search.backward != reversed;
-        let mut at = self.cursor;
-        for _ in 0..times {
-            let Some(found) = search.next(&self.document, at, backward) else {
-                self.message = Some("not found".into());
-                return;
+        self.hunt = Some((Hunt::new(&self.document, self.cursor, backward), times));
+    }
+
+    /// Any key ends a slow search, and then does what it always does, unless it would only leave.
+    fn finish_search(&mut self, screen: &mut Screen, name: &str) -> Result<()> {
+        self.advance_search(FIRST_SEARCH_WORK);
+        if self.hunt.is_some() {
+            self.message = Some("searching; any key stops it".into());
+            self.draw(screen, name);
+            self.message = None;
+        }
+        while self.hunt.is_some() {
+            screen.wait(&[], Some(0))?;
+            let Some(key) = screen.peek_key() else {
+                self.advance_search(SEARCH_WORK);
+                continue;
             };
-            let went_round = if backward { found >= at } else { found <= at };
-            at = found;
-            if went_round {
-                let end = if backward { "end" } else { "start" };
-                self.message = Some(format!("the search went on from the {end}"));
-                break;
+            self.hunt = None;
+            self.message = Some("the search was stopped".into());
+            if matches!(key, Key::Char(ESC | '\x03')) {
+                screen.key();
             }
         }
+        Ok(())
+    }
+
+    fn advance_search(&mut self, mut left: usize) {
+        while let (Some(search), Some((hunt, times))) = (&mut self.search, &mut self.hunt) {
+            let found = match search.advance(hunt, &self.document, &mut left) {
+                Progress::Found(found) => found,
+                Progress::Unfinished => return,
+                Progress::NotFound => {
+                    self.hunt = None;
+                    self.message = Some("not found".into());
+                    return;
+                }
+            };
+            let went_round = if hunt.backward { found >= hunt.from } else { found <= hunt.from };
+            if went_round {
+                let end = if hunt.backward { "end" } else { "start" };
+                self.message = Some(format!("the search went on from the {end}"));
+            }
+            *times -= 1;
+            if went_round || *times <= 0 {
+                self.hunt = None;
+                self.show_match(found);
+            } else {
+                *hunt = Hunt::new(&self.document, found, hunt.backward);
+            }
+        }
+    }
+
+    fn show_match(&mut self, at: usize) {
         let row = self.row_of(at);
         if !(self.top..self.top + self.height).contains(&row) {
             self.top = row.saturating_sub(self.height / 2);
@@ -298,10 +344,10 @@ impl Pager {
         self.go_to(at);
     }
 
-    fn draw(&self, screen: &mut Screen, name: &str) {
+    fn draw(&mut self, screen: &mut Screen, name: &str) {
         let shown = &self.rows[self.top..self.rows.len().min(self.top + self.height)];
         let span = shown[0].start..shown[shown.len() - 1].end;
-        let matches = self.search.as_ref().map(|it| it.matches(&self.document, span));
+        let matches = self.search.as_mut().map(|it| it.matches(&self.document, span));
         let mut highlights: Vec<Highlight> = Vec::new();
         highlights.extend(self.selection().map(|range| (range, SELECTED)));
         highlights.extend(matches.into_iter().flatten().map(|range| (range, MATCHED)));

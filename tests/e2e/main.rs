@@ -36,6 +36,7 @@ mod stored_formats;
 mod support;
 mod test_runners;
 mod test_runs;
+mod turns;
 mod typing;
 mod upgrade;
 mod viewers;

@@ -4,12 +4,17 @@ use std::collections::BTreeSet;
 use std::io;
 use std::os::fd::OwnedFd;
 
+use super::current::Current;
+use super::outbox::{Outbox, Piece};
 use crate::config::bytes::Bytes;
 use crate::error::Result;
-use crate::protocol::frame::{Decoder, Frame};
+use crate::protocol::frame::{self, Decoder, Frame};
 use crate::server::reactor::{Channel, ConnectionId, HarnessId, Port, Reactor, Read};
 use crate::server::snapshot::{self, Inherited, Kept};
 use crate::sys::socket;
+
+/// How much of the outbox goes to the channel in a turn.
+const FLUSHED_BYTES: usize = 256 * 1024;
 
 pub struct Connection {
     pub channel: Channel,
@@ -21,6 +26,11 @@ pub struct Connection {
     pub harnesses: BTreeSet<HarnessId>,
     /// The descriptor that came last, for the attach frame that it came with.
     pub passed: Option<OwnedFd>,
+    pub current: Option<Current>,
+    /// It is not heard until a harness has written the text that it is owed.
+    pub is_paused: bool,
+    /// What is to be sent after all that the channel has.
+    outbox: Outbox,
     decoder: Decoder,
     closing: bool,
 }
@@ -34,6 +44,9 @@ impl Connection {
             subscribed: false,
             harnesses: BTreeSet::new(),
             passed: None,
+            current: None,
+            is_paused: false,
+            outbox: Outbox::default(),
             decoder: Decoder::default(),
             closing: false,
         }
@@ -47,11 +60,40 @@ impl Connection {
     pub fn stop_listening(&mut self) {
         self.closing = true;
         self.subscribed = false;
+        self.current = None;
         self.decoder = Decoder::default();
     }
 
     pub fn unfinished_bytes(&self) -> usize {
         self.decoder.held()
+    }
+
+    /// What it has not taken yet.
+    pub fn backlog(&self) -> usize {
+        self.channel.queued() + self.outbox.bytes()
+    }
+
+    pub fn send(&mut self, bytes: Vec<u8>) {
+        if self.outbox.bytes() == 0 {
+            self.channel.send(&bytes);
+        } else {
+            self.outbox.push(bytes.into());
+        }
+    }
+
+    /// For the turns to come.
+    pub fn send_later(&mut self, piece: Piece) {
+        self.outbox.push(piece);
+    }
+
+    /// Returns whether it would take more at once.
+    pub fn flush(&mut self) -> bool {
+        self.channel.flush();
+        if self.channel.queued() == 0 {
+            self.outbox.take(FLUSHED_BYTES, self.channel.queue());
+            self.channel.flush();
+        }
+        self.channel.queued() == 0 && self.outbox.bytes() > 0
     }
 
     /// Reads once if no whole frame is at hand.
@@ -68,14 +110,20 @@ impl Connection {
     }
 
     pub fn save(&self, id: ConnectionId, kept: &mut Kept) -> snapshot::Connection {
+        let mut channel = self.channel.save(kept);
+        self.outbox.copy_to(&mut channel.queue.0);
+        let current =
+            self.current.as_ref().map(|it| frame::encode(it.frame.kind, &it.frame.payload));
+        let mut unread = current.unwrap_or_default();
+        unread.extend_from_slice(self.decoder.unread());
         snapshot::Connection {
             id: id.0,
-            channel: self.channel.save(kept),
+            channel,
             pid: self.pid,
             subscribed: self.subscribed,
             harnesses: self.harnesses.iter().map(|id| id.0).collect(),
             passed: self.passed.as_ref().map(|fd| kept.add(fd)),
-            unread: Bytes(self.decoder.unread().into()),
+            unread: Bytes(unread),
             greeted: self.greeted,
             closing: self.closing,
         }
@@ -96,6 +144,9 @@ impl Connection {
             subscribed: saved.subscribed,
             harnesses: saved.harnesses.into_iter().map(HarnessId).collect(),
             passed: saved.passed.map(|fd| inherited.take(fd)).transpose()?,
+            current: None,
+            is_paused: false,
+            outbox: Outbox::default(),
             decoder,
             closing: saved.closing,
         })

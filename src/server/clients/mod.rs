@@ -2,9 +2,13 @@
 
 mod caller;
 mod connection;
+mod current;
 mod listener;
+mod outbox;
 mod table;
 
 pub use caller::Caller;
+pub use current::{Current, Listing, Stage};
 pub use listener::{Listener, refuse};
+pub use outbox::Piece;
 pub use table::Clients;

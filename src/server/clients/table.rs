@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::caller::Caller;
 use super::connection::Connection;
+use super::outbox::Piece;
 use crate::error::{Error, Result};
 use crate::limits::UNREAD_EVENT_BYTES;
 use crate::protocol::frame::{self, Kind};
@@ -56,9 +57,28 @@ impl Clients {
         self.connections.values().map(Connection::unfinished_bytes).sum()
     }
 
+    /// What all connections hold of frames that are whole, and not yet dealt with.
+    pub fn current_bytes(&self) -> usize {
+        let current = self.connections.values().filter_map(|it| it.current.as_ref());
+        current.map(|current| current.frame.payload.len()).sum()
+    }
+
+    pub fn pause(&mut self, id: ConnectionId) {
+        if let Some(connection) = self.get_mut(id) {
+            connection.is_paused = true;
+        }
+    }
+
+    pub fn resume(&mut self, id: ConnectionId, reactor: &mut Reactor) {
+        if let Some(connection) = self.get_mut(id) {
+            connection.is_paused = false;
+            reactor.wake(Task::Connection(id));
+        }
+    }
+
     /// What a connection has not taken yet.
     pub fn backlog(&self, id: ConnectionId) -> usize {
-        self.get(id).map_or(0, |connection| connection.channel.queued())
+        self.get(id).map_or(0, Connection::backlog)
     }
 
     /// Has the harness woken when the connection drains, and told when it closes.
@@ -76,8 +96,25 @@ impl Clients {
 
     pub fn send(&mut self, to: ConnectionId, kind: Kind, payload: &[u8]) {
         if let Some(connection) = self.get_mut(to) {
-            connection.channel.send(&frame::encode(kind, payload));
+            connection.send(frame::encode(kind, payload));
         }
+    }
+
+    /// Sends one frame whose payload may be large, over the connection's turns.
+    pub fn send_pieces(
+        &mut self,
+        to: ConnectionId,
+        kind: Kind,
+        pieces: Vec<Piece>,
+        reactor: &mut Reactor,
+    ) {
+        let Some(connection) = self.get_mut(to) else { return };
+        let length = pieces.iter().map(|piece| piece.len()).sum();
+        connection.send_later(frame::header(kind, length).to_vec().into());
+        for piece in pieces {
+            connection.send_later(piece);
+        }
+        reactor.wake(Task::Connection(to));
     }
 
     pub fn send_close(&mut self, to: ConnectionId, close: &Close) {

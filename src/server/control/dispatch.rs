@@ -1,23 +1,25 @@
 //! Which function carries out each operation.
 
-use super::{daemon, inspect, lifecycle, scripts};
+use super::{daemon, inspect, lifecycle, list, scripts};
 use crate::error::Result;
 use crate::protocol::reply::Checked;
 use crate::protocol::request::DaemonInfo;
 use crate::protocol::{Reply, Request};
-use crate::server::clients::Caller;
+use crate::server::clients::{Caller, Listing};
 use crate::server::durable::Changes;
 use crate::server::handover::Upgrade;
 use crate::server::jobs::Answer;
 use crate::server::parts::Server;
 use crate::server::scratchpad;
 
-/// An arm that returns has answered already, or has left something that will.
+/// An arm that returns has answered already, or has left something that will: for a `list`, that is
+/// `listing`.
 pub fn operate(
     server: &mut Server,
     upgrade: &mut Option<Upgrade>,
     caller: &Caller,
     request: Request,
+    listing: &mut Option<Listing>,
 ) -> Result<()> {
     let Server { durable, harnesses, services, jobs, .. } = server;
     let mut report =
@@ -30,12 +32,15 @@ pub fn operate(
         Request::Remove(it) => return lifecycle::remove(server, caller, &it),
         Request::Detach(it) => Reply::Detached(lifecycle::detach(server, &it)?),
 
-        Request::List(it) => return inspect::list(server, caller, &it),
-        Request::Describe(it) => Reply::Described(inspect::describe(server, &it)?),
-        Request::Logs(it) => Reply::Logged(inspect::logs(server, caller, &it)?),
+        Request::List(it) => {
+            *listing = Some(list::begin(server, caller, &it));
+            return Ok(());
+        }
+        Request::Describe(it) => return inspect::describe(server, caller, &it),
+        Request::Logs(it) => return inspect::logs(server, caller, &it),
 
         Request::Capture(it) => return scripts::capture(server, caller, &it),
-        Request::SendInput(it) => return scripts::send(server, caller, &it),
+        Request::SendInput(it) => return scripts::send(server, caller, it),
         Request::Wait(it) => return scripts::wait(server, caller, &it),
         Request::CopyText(it) => Reply::Copied(scripts::copy(server, it)),
 

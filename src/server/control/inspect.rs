@@ -1,13 +1,13 @@
-//! `list`, `describe` and `logs`.
+//! `describe` and `logs`.
 
 use crate::config::bytes::Bytes;
 use crate::error::Result;
-use crate::limits::FRAME_BYTES;
-use crate::protocol::frame::Kind;
-use crate::protocol::reply::{self, Described, Listed, Logged};
-use crate::protocol::request::{Describe, Lines, List, Logs};
-use crate::protocol::{Info, Reply, payload};
+use crate::protocol::frame::{self, Kind};
+use crate::protocol::reply::{self, Described, Logged};
+use crate::protocol::request::{Describe, Lines, Logs};
+use crate::protocol::{Reply, payload};
 use crate::server::clients::Caller;
+use crate::server::harness::Wanted;
 use crate::server::parts::Server;
 use crate::server::viewer::Viewer;
 use crate::supervisor::names::Reading;
@@ -17,28 +17,7 @@ use crate::text;
 
 const DEFAULT_LOG_LINES: usize = 200;
 
-pub fn list(server: &mut Server, caller: &Caller, request: &List) -> Result<()> {
-    let encode = |adjust: fn(Info) -> Info| {
-        let infos = server.harnesses.registered().map(|it| adjust(it.info(&server.services)));
-        let listed = Listed { infos: infos.collect(), brief: request.brief };
-        payload::response(&caller.id, &caller.op, &Reply::Listed(listed))
-    };
-    let whole = encode(|info| info);
-    let payload = if whole.len() < FRAME_BYTES { whole } else { encode(abridge) };
-    server.services.clients.send(caller.connection, Kind::Response, &payload);
-    Ok(())
-}
-
-/// Huge commands must not hide every harness. `describe` still has them whole.
-fn abridge(mut info: Info) -> Info {
-    info.command.truncate(8);
-    for word in &mut info.command {
-        word.0.truncate(40);
-    }
-    Info { description: None, title: None, ..info }
-}
-
-pub fn describe(server: &Server, request: &Describe) -> Result<Described> {
+pub fn describe(server: &mut Server, caller: &Caller, request: &Describe) -> Result<()> {
     let services = &server.services;
     let harness = server.harnesses.find(&request.name, Reading::Loose)?;
     let describe = |viewer: &Viewer| reply::Viewer {
@@ -51,10 +30,20 @@ pub fn describe(server: &Server, request: &Describe) -> Result<Described> {
         attached_at: text::timestamp(viewer.attached_at),
     };
     let attached = services.viewers.of(harness.id()).map(describe).collect();
-    Ok(Described { info: harness.info(services), attached })
+    let mut info = harness.info(services);
+    // It may have 100,000 words, which are written out directly.
+    let mut words = frame::to_json(&std::mem::take(&mut info.command));
+    words.pop();
+    words.remove(0);
+    let reply = Reply::Described(Described { info, attached });
+    let [before, after] = payload::response_around(&caller.id, &caller.op, &reply, "command");
+    let pieces = vec![before.into(), words.into(), after.into()];
+    let services = &mut server.services;
+    services.clients.send_pieces(caller.connection, Kind::Response, pieces, &mut services.reactor);
+    Ok(())
 }
 
-pub fn logs(server: &mut Server, caller: &Caller, request: &Logs) -> Result<Logged> {
+pub fn logs(server: &mut Server, caller: &Caller, request: &Logs) -> Result<()> {
     let lines = match request.lines {
         None => DEFAULT_LOG_LINES,
         Some(Lines::All) => usize::MAX,
@@ -62,16 +51,16 @@ pub fn logs(server: &mut Server, caller: &Caller, request: &Logs) -> Result<Logg
     };
     let id = server.harnesses.resolve(&request.name, Reading::Loose)?;
     server.harnesses.ask(id, &mut server.services, |harness, services| {
-        let name = harness.name().into();
         if !request.stream && !request.follow {
-            return Ok(Logged {
-                name,
-                text: Some(harness.console.last_lines(lines, request.ansi)),
-            });
+            let wanted = Wanted::LastLines { lines, ansi: request.ansi };
+            harness.console.ask_for_text(caller, wanted, services);
+            return Ok(());
         }
         let transcript = Transcript::new(&harness.console.terminal, lines, request.ansi);
         harness.console.stream(caller.connection, transcript, request.follow, services);
         harness.release_if_at_rest(services);
-        Ok(Logged { name, text: None })
+        let logged = Logged { name: harness.name().into(), text: None };
+        services.clients.answer(caller, Ok(Reply::Logged(logged)));
+        Ok(())
     })
 }

@@ -4,6 +4,7 @@ mod daemon;
 mod dispatch;
 mod inspect;
 mod lifecycle;
+mod list;
 mod scripts;
 mod serve;
 

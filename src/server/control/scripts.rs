@@ -2,11 +2,11 @@
 
 use crate::error::Result;
 use crate::limits::QUEUED_INPUT_BYTES;
-use crate::protocol::Reply;
 use crate::protocol::reply::Copied;
-use crate::protocol::request::{Capture, CopyText, SendInput, Wait};
+use crate::protocol::request::{Capture, CopyText, Wait};
+use crate::protocol::send::Typing;
 use crate::server::clients::Caller;
-use crate::server::harness::Until;
+use crate::server::harness::{Until, Wanted};
 use crate::server::parts::Server;
 use crate::server::reactor::HarnessId;
 use crate::supervisor::names::Reading;
@@ -18,12 +18,12 @@ pub fn capture(server: &mut Server, caller: &Caller, request: &Capture) -> Resul
         return add_waiter(server, caller, id, Until::Change { after, ansi }, timeout_ms);
     }
     server.harnesses.ask(id, &mut server.services, |harness, services| {
-        services.clients.answer(caller, Ok(Reply::Captured(harness.console.capture(ansi))));
+        harness.console.ask_for_text(caller, Wanted::Screen { ansi }, services);
         Ok(())
     })
 }
 
-pub fn send(server: &mut Server, caller: &Caller, request: &SendInput) -> Result<()> {
+pub fn send(server: &mut Server, caller: &Caller, request: Typing) -> Result<()> {
     let id = server.harnesses.resolve(&request.name, Reading::Usual)?;
     server.harnesses.ask(id, &mut server.services, |harness, services| {
         harness.console.send(caller, request, services)

@@ -1,25 +1,35 @@
 //! A connection from its start to its end: the hello, and then a few frames a turn.
 
+use std::sync::Arc;
+
 use serde_json::Value;
 
-use super::dispatch;
+use super::{dispatch, list};
 use crate::error::{Code, Error, Result};
 use crate::limits::{CONNECTIONS, UNFINISHED_FRAME_BYTES};
 use crate::protocol::frame::{self, Frame, Kind};
-use crate::protocol::request::Heading;
-use crate::protocol::{
-    ClientHello, Close, PROTO_VERSION, Request, ServerHello, VERSION, same_major,
-};
-use crate::server::clients::{self, Caller};
+use crate::protocol::message::Message;
+use crate::protocol::{Close, PROTO_VERSION, Request, ServerHello, VERSION, same_major};
+use crate::server::clients::{self, Caller, Current, Stage};
 use crate::server::handover::Upgrade;
 use crate::server::parts::Server;
-use crate::server::reactor::{ConnectionId, Task};
+use crate::server::reactor::{ConnectionId, Pending, Task};
 use crate::server::{attach, guard};
+use crate::supervisor::names::Reading;
+use crate::terminal::Budget;
 use crate::text;
 
 /// A client that has left this much unread is not heard until it reads.
 const UNREAD_BYTES: usize = 256 * 1024;
-const FRAMES_A_TURN: usize = 8;
+/// A larger frame is parsed on a thread.
+const SMALL_FRAME_BYTES: usize = 16 * 1024;
+/// While the threads have this much to parse, no more is read of other large frames.
+const PARSING_BYTES: usize = 32 * 1024 * 1024;
+const PARSING_PATIENCE_MS: u64 = 5;
+/// One read, or one stage of a frame, apart from its bytes.
+const FRAME_WORK: usize = 125_000;
+/// A byte that is parsed, or written in an answer.
+const BYTE_WORK: usize = 50;
 
 /// Takes one new connection, if one is waiting.
 pub fn accept(server: &mut Server) {
@@ -42,23 +52,26 @@ pub fn give_turn(
     buffer: &mut [u8],
 ) {
     flush(server, id);
-    for _ in 0..FRAMES_A_TURN {
-        let Some(connection) = server.services.clients.get_mut(id) else { return };
-        if connection.is_closing() && connection.channel.queued() == 0 {
+    let budget = &mut Budget::of_turn();
+    while !budget.is_spent() {
+        budget.spend(FRAME_WORK);
+        let clients = &mut server.services.clients;
+        let Some(connection) = clients.get_mut(id) else { return };
+        if connection.is_closing() && connection.backlog() == 0 {
             return close(server, id);
         }
-        if connection.is_closing() || connection.channel.queued() > UNREAD_BYTES {
+        if connection.is_closing() || connection.is_paused || connection.backlog() > UNREAD_BYTES {
             return;
         }
-        let outcome = match connection.next_frame(buffer) {
-            Ok(Some(frame)) => take_frame(server, upgrade, id, &frame),
-            Ok(None) if connection.is_closing() => Ok(()),
-            Ok(None) if connection.channel.readable => check_unfinished_frames(server),
-            Ok(None) => return,
-            Err(error) => Err(error),
+        let current = connection.current.take();
+        let outcome = match current {
+            Some(current) => advance(server, upgrade, id, current, budget),
+            None => receive(server, id, buffer, budget),
         };
-        if let Err(error) = outcome {
-            server.services.clients.dismiss(id, &error, &mut server.services.reactor);
+        match outcome {
+            Ok(true) => flush(server, id),
+            Ok(false) => return,
+            Err(error) => server.services.clients.dismiss(id, &error, &mut server.services.reactor),
         }
     }
     server.services.reactor.wake(Task::Connection(id));
@@ -68,14 +81,39 @@ pub fn give_turn(
 fn flush(server: &mut Server, id: ConnectionId) {
     let services = &mut server.services;
     let Some(connection) = services.clients.get_mut(id) else { return };
-    let before = connection.channel.queued();
-    connection.channel.flush();
-    if connection.channel.queued() < before {
+    let before = connection.backlog();
+    if connection.flush() {
+        services.reactor.wake(Task::Connection(id));
+    }
+    if connection.backlog() < before {
         for &harness in &connection.harnesses {
             services.reactor.wake(Task::Harness(harness));
         }
         services.reactor.wake(Task::Viewer(id));
     }
+}
+
+/// Reads once. Returns whether there may be more to do at once. An error ends the connection.
+fn receive(
+    server: &mut Server,
+    id: ConnectionId,
+    buffer: &mut [u8],
+    budget: &mut Budget,
+) -> Result<bool> {
+    let services = &mut server.services;
+    let unfinished = services.clients.get(id).map_or(0, |it| it.unfinished_bytes());
+    if unfinished > SMALL_FRAME_BYTES && services.clients.current_bytes() >= PARSING_BYTES {
+        services.reactor.schedule(Task::Connection(id), Some(services.now() + PARSING_PATIENCE_MS));
+        return Ok(false);
+    }
+    let Some(connection) = services.clients.get_mut(id) else { return Ok(false) };
+    match connection.next_frame(buffer)? {
+        Some(frame) => take_frame(server, id, frame, budget)?,
+        None if connection.is_closing() => {}
+        None if connection.channel.readable => check_unfinished_frames(server)?,
+        None => return Ok(false),
+    }
+    Ok(true)
 }
 
 fn check_unfinished_frames(server: &Server) -> Result<()> {
@@ -86,30 +124,23 @@ fn check_unfinished_frames(server: &Server) -> Result<()> {
     Ok(())
 }
 
-/// An error here ends the connection.
 fn take_frame(
     server: &mut Server,
-    upgrade: &mut Option<Upgrade>,
     id: ConnectionId,
-    frame: &Frame,
+    frame: Frame,
+    budget: &mut Budget,
 ) -> Result<()> {
-    let greeted = server.services.clients.get(id).is_some_and(|connection| connection.greeted);
+    let services = &mut server.services;
+    let greeted = services.clients.get(id).is_some_and(|connection| connection.greeted);
     match frame.kind {
-        Kind::Hello if !greeted => greet(server, id, &frame.json()?)?,
-        Kind::Request if greeted => answer_failure(server, id, |server, caller| {
-            let message = frame.value()?;
-            caller.id = Heading::id_in(&message);
-            caller.op = frame::read::<Heading>(&message)?.op;
-            let request = Request::read(&caller.op, &message)?;
-            dispatch::operate(server, upgrade, caller, request)
-        }),
-        Kind::Attach if greeted => answer_failure(server, id, |server, caller| {
-            caller.op = "attach".into();
-            attach::attach(server, caller, frame.json()?)
-        }),
+        Kind::Hello if !greeted => parse(server, id, frame, budget),
+        Kind::Request | Kind::Attach if greeted => parse(server, id, frame, budget),
         Kind::Resize if greeted => attach::resize(server, id),
         Kind::Close if greeted => attach::detach(server, id, Close::default()),
-        Kind::Ping => server.services.clients.send(id, Kind::Pong, &frame.payload),
+        Kind::Ping => {
+            let pieces = vec![frame.payload.into()];
+            services.clients.send_pieces(id, Kind::Pong, pieces, &mut services.reactor);
+        }
         Kind::Pong => {}
         kind => {
             let message = format!("a frame of type {} is out of place", kind as u8);
@@ -121,23 +152,122 @@ fn take_frame(
     Ok(())
 }
 
-/// Does the work of one request, and tells its caller of an error or a panic. The work fills in the
-/// caller as it learns of it.
-fn answer_failure(
-    server: &mut Server,
-    connection: ConnectionId,
-    work: impl FnOnce(&mut Server, &mut Caller) -> Result<()>,
-) {
-    let mut caller = Caller { connection, id: Value::Null, op: String::new() };
-    let outcome = guard::contain(|| work(server, &mut caller));
-    if let Err(error) = outcome.unwrap_or_else(|| Err(guard::failure(&server.services.paths))) {
-        server.services.clients.answer(&caller, Err(error));
+fn parse(server: &mut Server, id: ConnectionId, frame: Frame, budget: &mut Budget) {
+    let frame = Arc::new(frame);
+    let stage = if frame.payload.len() > SMALL_FRAME_BYTES {
+        let frame = frame.clone();
+        let workers = server.services.reactor.workers();
+        Stage::Parsing(Some(workers.run(Task::Connection(id), move || Message::read(&frame))))
+    } else {
+        budget.spend(frame.payload.len() * BYTE_WORK);
+        Stage::Parsed(Box::new(Message::read(&frame)))
+    };
+    keep(server, id, Current { frame, stage });
+}
+
+fn keep(server: &mut Server, id: ConnectionId, current: Current) {
+    if let Some(connection) = server.services.clients.get_mut(id) {
+        connection.current = Some(current);
     }
 }
 
-fn greet(server: &mut Server, id: ConnectionId, hello: &ClientHello) -> Result<()> {
-    if !same_major(&hello.proto_version) {
-        let theirs = text::cut(&hello.proto_version, 20);
+/// Takes the frame in hand one stage on. Returns as `receive` does.
+fn advance(
+    server: &mut Server,
+    upgrade: &mut Option<Upgrade>,
+    id: ConnectionId,
+    Current { frame, stage }: Current,
+    budget: &mut Budget,
+) -> Result<bool> {
+    let (next, goes_on) = match stage {
+        Stage::Parsing(mut pending) => match Pending::take(&mut pending) {
+            Some(message) => (Some(Stage::Parsed(Box::new(message))), true),
+            None => (Some(Stage::Parsing(pending)), false),
+        },
+        Stage::Parsed(message) if waits_for_replay(server, id, &message) => {
+            (Some(Stage::Parsed(message)), false)
+        }
+        Stage::Parsed(message) => {
+            let before = server.services.clients.backlog(id);
+            let listing = carry_out(server, upgrade, id, *message)?;
+            budget.spend(server.services.clients.backlog(id).saturating_sub(before) * BYTE_WORK);
+            (listing.map(Stage::Listing), true)
+        }
+        Stage::Listing(listing) => {
+            (list::advance(server, listing, budget).map(Stage::Listing), true)
+        }
+    };
+    if let Some(stage) = next {
+        keep(server, id, Current { frame, stage });
+    }
+    Ok(goes_on)
+}
+
+/// Whatever needs a harness's screen, history or modes must have the whole of them. A `wait` keeps
+/// its own time.
+fn waits_for_replay(server: &mut Server, id: ConnectionId, message: &Message) -> bool {
+    let (name, reading) = match message {
+        Message::Request { request: Ok(Request::Logs(it)), .. } => (&it.name, Reading::Loose),
+        Message::Request { request: Ok(Request::Capture(it)), .. } => (&it.name, Reading::Loose),
+        Message::Request { request: Ok(Request::SendInput(it)), .. } => (&it.name, Reading::Usual),
+        Message::Attach(Ok(it)) => (&it.name, Reading::Loose),
+        _ => return false,
+    };
+    let found = server.harnesses.find(name, reading).ok();
+    let replaying = found.filter(|it| it.console.is_replaying()).map(|it| it.id());
+    let Some(harness) = replaying.and_then(|it| server.harnesses.get_mut(it)) else { return false };
+    harness.console.postpone(id);
+    true
+}
+
+/// Returns the start of a list, if that is what was asked for.
+fn carry_out(
+    server: &mut Server,
+    upgrade: &mut Option<Upgrade>,
+    connection: ConnectionId,
+    message: Message,
+) -> Result<Option<clients::Listing>> {
+    let mut listing = None;
+    match message {
+        Message::Hello(hello) => {
+            let (proto_version, wants_events) = hello?;
+            greet(server, connection, &proto_version, wants_events)?;
+        }
+        Message::Request { id, op, request } => {
+            answer_failure(server, &Caller { connection, id, op }, |server, caller| {
+                dispatch::operate(server, upgrade, caller, request?, &mut listing)
+            });
+        }
+        Message::Attach(options) => {
+            let caller = Caller { connection, id: Value::Null, op: "attach".into() };
+            answer_failure(server, &caller, |server, caller| {
+                attach::attach(server, caller, options?)
+            });
+        }
+    }
+    Ok(listing)
+}
+
+/// Does the work of one request, and tells its caller of an error or a panic.
+fn answer_failure(
+    server: &mut Server,
+    caller: &Caller,
+    work: impl FnOnce(&mut Server, &Caller) -> Result<()>,
+) {
+    let outcome = guard::contain(|| work(server, caller));
+    if let Err(error) = outcome.unwrap_or_else(|| Err(guard::failure(&server.services.paths))) {
+        server.services.clients.answer(caller, Err(error));
+    }
+}
+
+fn greet(
+    server: &mut Server,
+    id: ConnectionId,
+    proto_version: &str,
+    wants_events: bool,
+) -> Result<()> {
+    if !same_major(proto_version) {
+        let theirs = text::cut(proto_version, 20);
         let message =
             format!("the server speaks protocol {PROTO_VERSION}, and the client '{theirs}'");
         return Err(
@@ -147,7 +277,7 @@ fn greet(server: &mut Server, id: ConnectionId, hello: &ClientHello) -> Result<(
     let clients = &mut server.services.clients;
     if let Some(connection) = clients.get_mut(id) {
         connection.greeted = true;
-        connection.subscribed = hello.wants_events();
+        connection.subscribed = wants_events;
     }
     let answer = ServerHello::new(server.durable.notices.clone());
     clients.send(id, Kind::Hello, &frame::to_json(&answer));

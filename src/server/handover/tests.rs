@@ -8,6 +8,7 @@ use super::convert;
 use crate::server::parts::Server;
 use crate::server::reactor::Reactor;
 use crate::server::snapshot::{self, Inherited};
+use crate::terminal::Transcript;
 
 const VERSION_1: &[u8] = include_bytes!("../../../tests/samples/handover-1");
 const VERSION_2: &[u8] = include_bytes!("../../../tests/samples/handover-2");
@@ -71,7 +72,9 @@ fn summary(server: &Server) -> Vec<(String, String)> {
         let viewers = server.services.viewers.of(harness.id()).count();
         let line =
             format!("{} {} {:?} {viewers}", harness.name(), harness.status(0), harness.pid());
-        (line, harness.console.last_lines(usize::MAX, true))
+        let (terminal, mut text) = (&harness.console.terminal, Vec::new());
+        Transcript::new(terminal, usize::MAX, true).read(terminal, usize::MAX, &mut text);
+        (line, String::from_utf8(text).unwrap())
     };
     server.harnesses.registered().map(summarise).collect()
 }

@@ -4,17 +4,18 @@
 use std::io;
 use std::path::PathBuf;
 
+use super::backlog::Backlog;
+use super::encode;
 use super::input::Input;
 use super::logs::Logs;
 use super::readers::Readers;
 use super::source::Source;
+use super::texts::{Texts, Wanted};
 use super::waiters::{Until, Waiters, Watched};
-use super::{encode, texts};
 use crate::error::{Code, Error, Result};
 use crate::limits::{QUEUED_INPUT_BYTES, VIEWER_QUEUE_BYTES};
 use crate::protocol::frame::Kind;
-use crate::protocol::reply::Captured;
-use crate::protocol::request::SendInput;
+use crate::protocol::send::Typing;
 use crate::protocol::{Change, Close, Reason};
 use crate::server::clients::Caller;
 use crate::server::reactor::{ConnectionId, HarnessId, Reactor, Read, Task, earliest};
@@ -45,6 +46,14 @@ pub struct Console {
     pub piped_to: Option<ConnectionId>,
     pub logs: Logs,
     pub input: Input,
+    backlog: Backlog,
+    /// A run has begun, and the terminal is made ready for it once the backlog has been fed.
+    needs_reset: bool,
+    /// The program has ended, and at most this much more is read of what it has left.
+    draining: Option<usize>,
+    /// Those with a request that waits for the end of a replay.
+    postponed: Vec<ConnectionId>,
+    texts: Texts,
     readers: Readers,
     waiters: Waiters,
     attention: bool,
@@ -67,6 +76,11 @@ impl Console {
             piped_to: None,
             logs: Logs::default(),
             input: Input::default(),
+            backlog: Backlog::default(),
+            needs_reset: false,
+            draining: None,
+            postponed: Vec::new(),
+            texts: Texts::default(),
             readers: Readers::default(),
             waiters: Waiters::default(),
             attention: false,
@@ -86,84 +100,150 @@ impl Console {
     }
 
     pub fn shown(&self, viewers: &Viewers) -> Shown<'_> {
+        let writer = viewers.writers(self.id).next().map(|viewer| viewer.connection);
         Shown {
             id: self.id,
             name: &self.name,
             terminal: &self.terminal,
             revision: self.revision,
-            writer: viewers.writers(self.id).next().map(|viewer| viewer.connection),
+            // A live viewer would answer the queries of long ago.
+            writer: writer.filter(|_| !self.is_replaying()),
             is_discarding: self.input.discarding,
         }
     }
 
     /// Whether a request is still being answered from it.
     pub fn is_in_use(&self) -> bool {
-        !self.readers.is_empty() || !self.waiters.is_empty()
+        !(self.readers.is_empty()
+            && self.waiters.is_empty()
+            && self.texts.is_empty()
+            && self.postponed.is_empty())
     }
 
-    /// Input first, then one read of the program. Returns when to come back.
+    /// Input first, then output, then those who have asked for something. Returns when to come back.
     pub fn take_turn(&mut self, services: &mut Services, buffer: &mut [u8]) -> Option<u64> {
         let now = services.now();
         let input = self.source.as_mut().and_then(|source| {
             self.input.advance(&self.name, source.channel_mut(), now, &mut services.clients)
         });
-        if !self.is_held(services) {
-            self.read(services, buffer);
-        }
+        self.take_output(services, buffer);
         self.logs.flush();
         self.terminal.work_within(&mut Budget::of_turn());
         let watched = Watched {
             name: &self.name,
-            terminal: &self.terminal,
             revision: self.revision,
             quiet_since: self.last_output.max(self.input.last_send),
         };
-        let waiters = self.waiters.advance(&watched, now, &mut services.clients);
-        let more_logs = self.readers.advance(&self.name, &self.terminal, &mut services.clients);
-        let more_output = self.source.as_ref().is_some_and(|source| source.channel().readable)
-            && !self.is_held(services);
-        if more_logs || more_output || self.terminal.has_work() {
-            Some(now)
-        } else {
-            earliest([input, waiters])
+        let waiters = self.waiters.advance(&watched, now, &mut self.texts, &mut services.clients);
+        let Self { name, terminal, revision, .. } = self;
+        let budget = &mut Budget::of_turn();
+        self.texts.advance(name, terminal, *revision, budget, services);
+        let more_logs =
+            self.readers.advance(name, terminal, *revision, budget, &mut services.clients);
+        if !self.is_replaying() {
+            for connection in self.postponed.drain(..) {
+                services.reactor.wake(Task::Connection(connection));
+            }
         }
+        let more_output = !self.is_held(services) && (self.has_output() || self.draining.is_some());
+        let has_more =
+            more_output || more_logs || !self.texts.is_empty() || self.terminal.has_work();
+        if has_more { Some(now) } else { earliest([input, waiters]) }
     }
 
+    /// Whether the output must stay where it is for now. What an ended program has left is taken
+    /// whoever is slow.
     fn is_held(&self, services: &Services) -> bool {
+        self.is_being_examined() || self.draining.is_none() && self.is_held_back(services)
+    }
+
+    fn is_held_back(&self, services: &Services) -> bool {
         self.held_for.is_some()
             || services.viewers.of(self.id).any(|viewer| viewer.view.holds_program())
             || self.piped_to.is_some_and(|to| services.clients.backlog(to) > VIEWER_QUEUE_BYTES)
-            || self.waiters.holds_program(self.revision)
     }
 
-    /// Returns how much there was. EIO is not an exit: the program may open its terminal again.
-    fn read(&mut self, services: &mut Services, buffer: &mut [u8]) -> usize {
+    /// The program waits for a search, so that no line goes unseen. Its exit does not wait for one
+    /// that is still in old history.
+    fn is_being_examined(&self) -> bool {
+        let mut behind = self.waiters.searches().filter(|it| it.is_behind(self.revision));
+        self.texts.holds_program()
+            || !self.is_replaying()
+                && behind.any(|it| self.draining.is_none() || it.has_caught_up())
+    }
+
+    fn has_output(&self) -> bool {
+        let is_readable = self.source.as_ref().is_some_and(|source| source.channel().readable);
+        !self.backlog.is_empty() || is_readable && self.draining != Some(0)
+    }
+
+    /// Reads at most once, and feeds and searches within one budget.
+    fn take_output(&mut self, services: &mut Services, buffer: &mut [u8]) {
+        let budget = &mut Budget::of_turn();
+        self.search(budget);
+        if self.is_held(services) {
+            return;
+        }
+        if self.backlog.is_empty() && !self.needs_reset && self.draining != Some(0) {
+            self.read(services, buffer);
+        }
+        if self.draining.is_some() {
+            // A search that does not hold the drain must not starve it.
+            *budget = Budget::of_turn();
+        }
+        self.feed(services, budget);
+        self.reset_if_due(services);
+        self.search(budget);
+    }
+
+    fn search(&mut self, budget: &mut Budget) {
+        if !self.is_replaying() {
+            self.waiters.search(&self.terminal, self.revision, budget);
+        }
+    }
+
+    /// EIO is not an exit: the program may open its terminal again.
+    fn read(&mut self, services: &mut Services, buffer: &mut [u8]) {
         let read = self.source.as_mut().map(|source| source.channel_mut().read(buffer));
-        let Some(Read::Bytes(count)) = read else { return 0 };
+        let Some(Read::Bytes(count)) = read else { return };
         let bytes = &buffer[..count];
-        self.show(bytes, services);
+        self.backlog = Backlog::of_output(bytes);
+        self.draining = self.draining.map(|left| left.saturating_sub(count));
         if let Some(connection) = self.piped_to {
             services.clients.send(connection, Kind::Output, bytes);
         }
         self.logs.write(bytes, &services.paths);
+    }
+
+    /// The live viewer gets just the bytes that the emulator has taken, so it is never ahead.
+    fn feed(&mut self, services: &mut Services, budget: &mut Budget) {
+        if self.backlog.is_empty() {
+            return;
+        }
         self.last_output = services.now();
-        for event in self.terminal.take_events() {
+        // Taken out, so that bytes that cause a panic are not fed again.
+        let mut backlog = std::mem::take(&mut self.backlog);
+        let is_replay = backlog.is_replaying();
+        let mut live = services.viewers.live_mut(self.id).filter(|_| !is_replay);
+        if let Some(viewer) = &mut live {
+            // One that is joining needs the sequence that is unfinished before these bytes.
+            viewer.view.pass(&mut viewer.tty, &self.terminal, b"");
+        }
+        let fed = backlog.feed(&mut self.terminal, &mut self.revision, &mut self.waiters, budget);
+        if let Some(viewer) = live {
+            viewer.view.pass(&mut viewer.tty, &self.terminal, fed);
+        }
+        if !backlog.is_empty() {
+            self.backlog = backlog;
+        }
+        // Whatever asked or rang in a replay did so long ago.
+        for event in self.terminal.take_events().into_iter().filter(|_| !is_replay) {
             match event {
                 Event::Reply(reply) => self.answer_query(reply, services),
                 Event::Bell | Event::Notification => self.set_attention(true, services),
                 Event::Title => self.announce_title(services),
             }
         }
-        count
-    }
-
-    /// The live viewer comes before the emulator, which is then off the path of an echo.
-    fn show(&mut self, bytes: &[u8], services: &mut Services) {
-        if let Some(viewer) = services.viewers.live_mut(self.id) {
-            viewer.view.pass(&mut viewer.tty, &self.terminal, bytes);
-        }
-        self.waiters.feed(&mut self.terminal, bytes);
-        self.revision += 1;
     }
 
     fn answer_query(&mut self, reply: Reply, services: &mut Services) {
@@ -221,12 +301,22 @@ impl Console {
         reactor.wake(Task::Harness(self.id));
     }
 
-    pub fn capture(&self, ansi: bool) -> Captured {
-        texts::capture(&self.name, &self.terminal, self.revision, ansi)
+    /// Its history and screen are still being filled from its log.
+    pub fn is_replaying(&self) -> bool {
+        self.backlog.is_replaying()
     }
 
-    pub fn last_lines(&self, lines: usize, ansi: bool) -> String {
-        texts::last_lines(&self.terminal, lines, ansi)
+    /// Gives the connection a turn when the replay is over.
+    pub fn postpone(&mut self, connection: ConnectionId) {
+        if !self.postponed.contains(&connection) {
+            self.postponed.push(connection);
+        }
+    }
+
+    /// Answers with the screen or the last lines, once they have been written out.
+    pub fn ask_for_text(&mut self, caller: &Caller, wanted: Wanted, services: &mut Services) {
+        self.texts.ask(caller, wanted, &mut services.clients);
+        services.clients.link(caller.connection, self.id);
     }
 
     pub fn stream(
@@ -247,8 +337,7 @@ impl Console {
         timeout_ms: Option<u64>,
         services: &mut Services,
     ) -> Result<()> {
-        let deadline = timeout_ms.map(|ms| services.now().saturating_add(ms));
-        self.waiters.add(&self.name, caller, until, deadline)?;
+        self.waiters.add(&self.name, caller, until, timeout_ms, services.now())?;
         services.clients.link(caller.connection, self.id);
         Ok(())
     }
@@ -256,7 +345,7 @@ impl Console {
     pub fn send(
         &mut self,
         caller: &Caller,
-        request: &SendInput,
+        request: Typing,
         services: &mut Services,
     ) -> Result<()> {
         let name = &self.name;
@@ -264,7 +353,8 @@ impl Console {
             Error::new(Code::NotRunning, format!("{name} is not running"))
                 .next(format!("start it with `harness start {}`", text::shell_quote(name)))
         })?;
-        self.input.send(name, source, &mut self.terminal, caller, request)?;
+        let taken = self.input.send(name, source, &mut self.terminal, caller, request);
+        taken.inspect_err(|_| self.input.forget(caller.connection))?;
         self.input.last_send = services.now();
         services.clients.link(caller.connection, self.id);
         Ok(())
@@ -273,6 +363,7 @@ impl Console {
     /// A connection has closed.
     pub fn forget(&mut self, connection: ConnectionId) {
         self.input.forget(connection);
+        self.texts.forget(connection);
         self.readers.forget(connection);
         self.waiters.forget(connection);
         self.held_for.take_if(|held| *held == connection);
@@ -296,16 +387,21 @@ impl Console {
 
     /// Keeps a log of its own from now on, and fills history from what that holds.
     pub fn open_durable_log(&mut self, path: PathBuf) {
-        for piece in self.logs.open_durable(path).chunks(4096) {
-            self.terminal.feed(piece);
-            self.revision += 1;
-            // Whatever asked or rang did so long ago.
-            self.terminal.take_events();
-        }
+        self.backlog = Backlog::of_log(self.logs.open_durable(path));
+    }
+
+    pub fn begin_run(&mut self, source: Source, services: &mut Services) {
+        self.source = Some(source);
+        self.last_output = services.now();
+        self.needs_reset = true;
+        self.reset_if_due(services);
     }
 
     /// A new run starts on a free row, with none of the modes that the last one left.
-    pub fn begin_run(&mut self, source: Source, services: &mut Services) {
+    fn reset_if_due(&mut self, services: &mut Services) {
+        if !self.backlog.is_empty() || !std::mem::take(&mut self.needs_reset) {
+            return;
+        }
         if self.revision > 0 {
             let mut reset = INTERRUPT.to_vec();
             self.terminal.undo().write(&mut reset);
@@ -313,36 +409,46 @@ impl Console {
             let new_line: &[u8] = if self.terminal.cursor().1 > 0 { b"\r\n" } else { b"" };
             self.logs.write_durable(&[&reset, new_line].concat(), &services.paths);
             self.terminal.park(&mut reset);
-            self.show(&reset, services);
+            if let Some(viewer) = services.viewers.live_mut(self.id) {
+                viewer.view.pass(&mut viewer.tty, &self.terminal, &reset);
+            }
+            self.terminal.feed(&reset);
+            self.revision += 1;
         }
         self.terminal.mark();
-        self.source = Some(source);
-        self.last_output = services.now();
     }
 
     /// The status of a source that has ended, once its last output has been taken.
     pub fn take_exit(&mut self, services: &mut Services, buffer: &mut [u8]) -> Option<i32> {
-        let code = self.source.as_mut().filter(|_| self.held_for.is_none())?.take_exit()?;
-        self.drain(services, buffer);
-        Some(code)
+        let has_exit = self.held_for.is_none() && self.source.as_ref()?.has_exit();
+        if has_exit && self.drain(services, buffer) {
+            self.source.as_mut()?.take_exit()
+        } else {
+            None
+        }
     }
 
-    /// Takes what an ended program has left in the PTY, whoever is slow.
-    pub fn drain(&mut self, services: &mut Services, buffer: &mut [u8]) {
-        if let Some(source) = &mut self.source {
-            source.channel_mut().readable = true;
+    /// Has the turns take what an ended program has left in the PTY. Returns whether they have taken
+    /// it all. Until then they go on, and the caller asks again in each.
+    #[must_use]
+    pub fn drain(&mut self, services: &mut Services, buffer: &mut [u8]) -> bool {
+        if self.draining.is_none() {
+            self.draining = Some(LAST_OUTPUT_BYTES);
+            if let Some(source) = &mut self.source {
+                source.channel_mut().readable = true;
+            }
+            self.take_output(services, buffer);
         }
-        let mut total = 0;
-        while total < LAST_OUTPUT_BYTES
-            && let count @ 1.. = self.read(services, buffer)
-        {
-            total += count;
-        }
+        let mut searches = self.waiters.searches();
+        let is_unseen = searches.any(|it| it.has_caught_up() && it.is_behind(self.revision));
+        let is_done = !self.has_output() && !is_unseen;
+        self.draining.take_if(|_| is_done).is_some()
     }
 
     pub fn end_run(&mut self, code: Option<i32>, services: &mut Services) {
         let queued = self.source.take().map_or(0, |source| source.channel().queued());
         self.input.abandon(&self.name, queued, &mut services.clients);
+        self.draining = None;
         self.logs.close_durable();
         self.terminal.shrink();
         self.waiters.end(code);
@@ -385,6 +491,9 @@ impl Console {
             readers: self.readers.save(),
             waiters: self.waiters.save(),
             tokens: self.tokens.clone(),
+            backlog: self.backlog.save(),
+            needs_reset: self.needs_reset,
+            texts: self.texts.save(),
         }
     }
 
@@ -407,8 +516,13 @@ impl Console {
             piped_to: saved.piped_to.map(ConnectionId),
             logs: Logs::restore(saved.logs, id, reactor, inherited)?,
             input: Input::restore(saved.input, saved.last_send),
+            backlog: Backlog::restore(saved.backlog),
+            needs_reset: saved.needs_reset,
+            draining: None,
+            postponed: Vec::new(),
+            texts: Texts::restore(saved.texts),
             readers: Readers::restore(saved.readers),
-            waiters: Waiters::restore(saved.waiters)?,
+            waiters: Waiters::restore(saved.waiters),
             attention: saved.attention,
             last_output: saved.last_output,
             tokens: saved.tokens,

@@ -55,14 +55,18 @@ fn character(c: char, modifiers: u8, modes: InputModes) -> String {
 
 /// Text that cannot end the paste that it is in. `before` is the end of the text so far.
 pub fn pasteable(before: &[u8], text: &[u8]) -> Vec<u8> {
-    let mut safe = before.to_vec();
-    for &byte in text {
-        safe.push(byte);
-        if safe.ends_with(PASTE_END) {
-            safe.pop();
-        }
+    let joined = [before, text].concat();
+    let mut safe = Vec::with_capacity(joined.len());
+    let mut kept_from = 0;
+    for at in memchr::memmem::find_iter(&joined, PASTE_END) {
+        // Any of the tildes after it would complete the mark.
+        let tilde = at + PASTE_END.len() - 1;
+        safe.extend_from_slice(&joined[kept_from..tilde]);
+        kept_from = tilde + joined[tilde..].iter().take_while(|&&byte| byte == b'~').count();
     }
-    safe.split_off(before.len())
+    safe.extend_from_slice(&joined[kept_from..]);
+    safe.drain(..before.len().min(safe.len()));
+    safe
 }
 
 pub fn paste(text: &[u8], modes: InputModes) -> Vec<u8> {

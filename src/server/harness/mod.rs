@@ -1,16 +1,20 @@
 //! One supervised program with its terminal. This carries out what its lifecycle decides.
 
+mod backlog;
 mod console;
 mod encode;
 mod environment;
 mod input;
 mod launch;
 mod logs;
+mod matching;
+mod paste;
 mod process;
 mod readers;
 pub mod registry;
 mod saved;
 mod source;
+mod steps;
 mod texts;
 mod waiters;
 
@@ -20,6 +24,7 @@ pub use console::Console;
 pub use environment::Environment;
 use launch::Launch;
 use source::Source;
+pub use texts::Wanted;
 pub use waiters::Until;
 
 use super::reactor::{HarnessId, Task, earliest};
@@ -222,8 +227,9 @@ impl Harness {
     fn found_in_session(&mut self, members: &[i32], services: &mut Services, buffer: &mut [u8]) {
         let killed = matches!(self.life.phase, Phase::Stopping { killed: true, .. });
         let process = self.console.source.as_mut().and_then(Source::process_mut);
-        if process.is_some_and(|process| process.sweep(members, killed, services.now())) {
-            self.console.drain(services, buffer);
+        if process.is_some_and(|process| process.sweep(members, killed, services.now()))
+            && self.console.drain(services, buffer)
+        {
             self.on(Event::SessionEmpty, services);
         }
     }

@@ -56,6 +56,10 @@ impl Process {
         self.reaped = Some(code);
     }
 
+    pub fn has_exit(&self) -> bool {
+        self.reaped.is_some()
+    }
+
     pub fn take_exit(&mut self) -> Option<i32> {
         self.reaped.take()
     }

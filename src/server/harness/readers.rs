@@ -1,17 +1,22 @@
 //! `logs` as a stream, which goes at its reader's pace.
 
+use std::collections::VecDeque;
+
 use crate::limits::FRAME_BYTES;
 use crate::protocol::frame::Kind;
 use crate::protocol::{Close, Reason};
 use crate::server::clients::Clients;
 use crate::server::reactor::ConnectionId;
 use crate::server::snapshot;
-use crate::terminal::{Terminal, Transcript};
+use crate::terminal::{Budget, Terminal, Transcript};
 
 const PIECE_BYTES: usize = 64 * 1024;
+const BYTE_WORK: usize = 8;
+/// Finding a reader's place, and writing to its connection.
+const READER_WORK: usize = 20_000;
 
 #[derive(Default)]
-pub struct Readers(Vec<Reader>);
+pub struct Readers(VecDeque<Reader>);
 
 struct Reader {
     connection: ConnectionId,
@@ -19,6 +24,35 @@ struct Reader {
     follows: bool,
     /// The status of the program that it followed to its end.
     code: Option<i32>,
+    /// The revision that it has followed to the end of.
+    seen: Option<u64>,
+}
+
+impl Reader {
+    /// Returns whether its stream is over.
+    fn send_piece(
+        &mut self,
+        terminal: &Terminal,
+        revision: u64,
+        budget: &mut Budget,
+        clients: &mut Clients,
+    ) -> bool {
+        let mut piece = Vec::new();
+        let is_done = if self.follows {
+            self.transcript.follow(terminal, PIECE_BYTES, &mut piece)
+        } else {
+            // It looks for the last row that is not blank.
+            budget.spend(terminal.size().0 * terminal.size().1 / 4);
+            self.transcript.read(terminal, PIECE_BYTES, &mut piece)
+        };
+        for part in piece.chunks(FRAME_BYTES - 1) {
+            clients.send(self.connection, Kind::Output, part);
+        }
+        let bytes = if is_done { piece.len() } else { piece.len().max(PIECE_BYTES) };
+        budget.spend(READER_WORK + bytes * BYTE_WORK);
+        self.seen = is_done.then_some(revision);
+        is_done && !self.follows
+    }
 }
 
 impl Readers {
@@ -29,7 +63,7 @@ impl Readers {
     /// A connection has one stream from a harness at a time.
     pub fn add(&mut self, connection: ConnectionId, transcript: Transcript, follows: bool) {
         self.forget(connection);
-        self.0.push(Reader { connection, transcript, follows, code: None });
+        self.0.push_back(Reader { connection, transcript, follows, code: None, seen: None });
     }
 
     pub fn forget(&mut self, connection: ConnectionId) {
@@ -45,37 +79,36 @@ impl Readers {
         }
     }
 
-    /// Returns whether there is more to send at once.
-    pub fn advance(&mut self, name: &str, terminal: &Terminal, clients: &mut Clients) -> bool {
-        let mut more = false;
-        self.0.retain_mut(|Reader { connection, transcript, follows, code }| {
-            if clients.backlog(*connection) > 0 {
-                return true;
+    /// Serves them in rotation, while the budget lasts. Returns whether there is more to send at once.
+    pub fn advance(
+        &mut self,
+        name: &str,
+        terminal: &Terminal,
+        revision: u64,
+        budget: &mut Budget,
+        clients: &mut Clients,
+    ) -> bool {
+        let is_due = |reader: &Reader, clients: &Clients| {
+            !(reader.follows && reader.seen == Some(revision))
+                && clients.backlog(reader.connection) == 0
+        };
+        for _ in 0..self.0.len() {
+            if budget.is_spent() {
+                break;
             }
-            let mut piece = Vec::new();
-            let done = if *follows {
-                transcript.follow(terminal, PIECE_BYTES, &mut piece)
+            let Some(mut reader) = self.0.pop_front() else { break };
+            let is_over =
+                is_due(&reader, clients) && reader.send_piece(terminal, revision, budget, clients);
+            if is_over {
+                let Reader { connection, transcript, code, .. } = reader;
+                let (name, line) = (name.into(), transcript.missed);
+                let close = Close { reason: Reason::Exited, name, line, code, ..Close::default() };
+                clients.send_close(connection, &close);
             } else {
-                transcript.read(terminal, PIECE_BYTES, &mut piece)
-            };
-            for part in piece.chunks(FRAME_BYTES - 1) {
-                clients.send(*connection, Kind::Output, part);
+                self.0.push_back(reader);
             }
-            more |= !done;
-            if !done || *follows {
-                return true;
-            }
-            let close = Close {
-                reason: Reason::Exited,
-                name: name.into(),
-                line: transcript.missed,
-                code: *code,
-                ..Close::default()
-            };
-            clients.send_close(*connection, &close);
-            false
-        });
-        more
+        }
+        self.0.iter().any(|reader| is_due(reader, clients))
     }
 
     pub fn save(&self) -> Vec<snapshot::Reader> {
@@ -94,6 +127,7 @@ impl Readers {
             transcript: reader.transcript.into(),
             follows: reader.follows,
             code: reader.code,
+            seen: None,
         };
         Self(saved.into_iter().map(restore).collect())
     }

@@ -53,6 +53,13 @@ impl Source {
         }
     }
 
+    /// Whether `take_exit` has a status to give.
+    pub fn has_exit(&self) -> bool {
+        match self {
+            Self::Process(process) => process.has_exit(),
+        }
+    }
+
     /// The status with which it has ended, once.
     pub fn take_exit(&mut self) -> Option<i32> {
         match self {

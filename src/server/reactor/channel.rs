@@ -14,17 +14,18 @@ use crate::config::bytes::Bytes;
 use crate::server::snapshot::{self, Kept};
 use crate::sys::fd;
 
-/// What an event says of a descriptor. One that has ended is both, so that a call finds that out.
+/// What an event says of a descriptor.
 #[derive(Clone, Copy)]
 pub struct Readiness {
     readable: bool,
     writable: bool,
+    ended: bool,
 }
 
 impl Readiness {
     pub(super) fn of(event: &mio::event::Event) -> Self {
         let ended = event.is_error() || event.is_read_closed() || event.is_write_closed();
-        Self { readable: event.is_readable() || ended, writable: event.is_writable() || ended }
+        Self { readable: event.is_readable(), writable: event.is_writable(), ended }
     }
 }
 
@@ -45,6 +46,8 @@ pub struct Channel {
     written: u64,
     pub readable: bool,
     blocked: bool,
+    /// The last event said that the other end has gone.
+    ended: bool,
     /// Only while something is queued, or each read at the other end would wake the loop.
     wants_writable: bool,
     /// Why writing has failed. Until it is taken, whatever is sent is dropped.
@@ -62,6 +65,7 @@ impl Channel {
             written: 0,
             readable: true,
             blocked: false,
+            ended: false,
             wants_writable: false,
             failure: None,
         }
@@ -72,9 +76,13 @@ impl Channel {
         self.registry.register(&mut source, self.port.token(), Interest::READABLE)
     }
 
+    /// An end is found out by a read or a write. The write is tried only once: on a PTY whose slave
+    /// is closed, each write that fails brings another event that says so.
     pub fn notice(&mut self, readiness: Readiness) {
-        self.readable |= readiness.readable;
-        self.blocked &= !readiness.writable;
+        let has_just_ended = readiness.ended && !self.ended;
+        self.ended = readiness.ended;
+        self.readable |= readiness.readable || readiness.ended;
+        self.blocked &= !(readiness.writable || has_just_ended);
     }
 
     pub fn read(&mut self, buffer: &mut [u8]) -> Read {

@@ -88,6 +88,28 @@ pub struct Console {
     pub waiters: Vec<Waiter>,
     /// Each with the row that its viewer had reached.
     pub tokens: Vec<(String, Option<u64>)>,
+    #[serde(default)]
+    pub backlog: Backlog,
+    /// The run has begun, and the terminal is to be made ready for it once the backlog is fed.
+    #[serde(default)]
+    pub needs_reset: bool,
+    #[serde(default)]
+    pub texts: Vec<Text>,
+}
+
+/// Output that the emulator has yet to take.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Backlog {
+    pub bytes: Bytes,
+    pub is_replay: bool,
+}
+
+/// A request for the last lines, or else for the screen.
+#[derive(Serialize, Deserialize)]
+pub struct Text {
+    pub caller: Caller,
+    pub lines: Option<usize>,
+    pub ansi: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -131,6 +153,16 @@ pub struct Input {
     /// The sender's connection, and the paste's last few bytes.
     pub open_paste: Option<(usize, Vec<u8>)>,
     pub line_bytes: usize,
+    #[serde(default)]
+    pub pastes: Pastes,
+}
+
+/// Where the viewers' input stands.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Pastes {
+    pub is_open: bool,
+    pub tail: Vec<u8>,
+    pub cut_at: Option<u64>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -312,6 +312,9 @@ impl Harness {
                 readers: console.readers,
                 waiters: console.waiters.into_iter().map(Waiter::migrate).collect(),
                 tokens: console.tokens,
+                backlog: harness::Backlog::default(),
+                needs_reset: false,
+                texts: Vec::new(),
             },
         }
     }

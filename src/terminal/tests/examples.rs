@@ -1,7 +1,9 @@
 //! Single behaviours, each with the value that xterm gives.
 
 use super::super::compare::{assert_same, like, painted};
-use super::super::{CatchUp, Event, SavedCatchUp, SavedTranscript, Search, Terminal, Transcript};
+use super::super::{
+    Budget, CatchUp, Event, SavedCatchUp, SavedTranscript, Search, Terminal, Transcript,
+};
 use crate::limits::{CLUSTER_BYTES, HISTORY_BYTES, LINK_BYTES, MAX_COLS, MAX_ROWS};
 
 pub fn after(cols: usize, rows: usize, output: &str) -> Terminal {
@@ -140,7 +142,7 @@ fn a_saved_screen_loads_without_history_and_a_note_can_say_so() {
     assert_eq!(logs(&loaded), "history was lost\nthree\nfour\n");
     assert_eq!((loaded.capture(true), loaded.cursor()), (original.capture(true), (1, 4, true)));
     assert!(painted(&loaded).starts_with(b"\x1b[2mhistory was lost\x1b[0m\r\n"));
-    assert_eq!(loaded.search(&mut 0, 1000, &|line, _| line.contains("lost")), Search::NotYet);
+    assert_eq!(find(&loaded, "lost"), None);
 }
 
 #[test]
@@ -192,17 +194,26 @@ fn history_is_bounded_in_bytes() {
     assert!((1000..HISTORY_BYTES as u64 / 5900).contains(&kept), "{kept}");
 }
 
+/// The first line that has a word in its new text.
+fn find(terminal: &Terminal, word: &str) -> Option<String> {
+    let mut found = None;
+    let mut look = |line: &[u8], fresh: std::ops::Range<usize>, _: &mut Budget| {
+        let line = str::from_utf8(line).unwrap();
+        found = line[fresh].contains(word).then(|| line.to_owned());
+        found.is_none()
+    };
+    terminal.search(&mut Search::default(), 1, &mut Budget::of_turn(), &mut look);
+    found
+}
+
 #[test]
 fn a_search_sees_only_what_was_written_after_the_mark() {
-    let find = |terminal: &Terminal, word: &str| {
-        terminal.search(&mut 0, usize::MAX, &|line, fresh| line[fresh].contains(word))
-    };
     let mut terminal = after(10, 2, "old\r\nolder\r\n$ ");
     terminal.mark();
     terminal.feed(b"new and wrapped\r\n\r\n\r\nend");
-    assert_eq!(find(&terminal, "and wrapped"), Search::Found("$ new and wrapped".into()));
-    assert_eq!(find(&terminal, "end"), Search::Found("end".into()));
-    assert_eq!((find(&terminal, "old"), find(&terminal, "$")), (Search::NotYet, Search::NotYet));
+    assert_eq!(find(&terminal, "and wrapped"), Some("$ new and wrapped".into()));
+    assert_eq!(find(&terminal, "end"), Some("end".into()));
+    assert_eq!((find(&terminal, "old"), find(&terminal, "$")), (None, None));
 }
 
 #[track_caller]

@@ -49,11 +49,17 @@ impl Wire {
     /// A frame's type and JSON; `None` once the other side has closed.
     #[track_caller]
     pub fn receive(&mut self) -> Option<(u8, Value)> {
+        let (kind, payload) = self.receive_bytes()?;
+        Some((kind, serde_json::from_slice(&payload).unwrap_or_default()))
+    }
+
+    #[track_caller]
+    pub fn receive_bytes(&mut self) -> Option<(u8, Vec<u8>)> {
         let mut length = [0; 4];
         self.fill(&mut length, "a frame")?;
         let mut frame = vec![0; u32::from_be_bytes(length) as usize];
         self.fill(&mut frame, "the rest of a frame")?;
-        Some((frame[0], serde_json::from_slice(&frame[1..]).unwrap_or_default()))
+        Some((frame.remove(0), frame))
     }
 
     #[track_caller]

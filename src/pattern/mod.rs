@@ -4,61 +4,55 @@
 //! `(?i)` know only ASCII, while `.` and classes match whole characters. No option of the engine
 //! gives that mix, so the syntax tree is rewritten to say it outright.
 
-use std::ops::Range;
+mod scan;
 
-use regex_automata::meta::Regex;
-use regex_automata::nfa::thompson::WhichCaptures;
 use regex_syntax::ast::{self, Ast, ClassAsciiKind, ClassSet, ClassSetItem, Flag, FlagsItemKind};
 use regex_syntax::hir::{self, Hir, HirKind};
+use scan::Automata;
+pub use scan::{Scan, Step};
 
 use crate::error::{Error, Result};
-use crate::limits::{COMPILED_REGEX_BYTES, REGEX_BYTES, REGEX_CACHE_BYTES, REGEX_STEPS};
+use crate::limits::{REGEX_BYTES, REGEX_STEPS};
 
 const TOO_BIG: &str = "compiled regex exceeded size limit";
 const NO_UNICODE_CLASSES: &str = "Unicode character classes are not supported";
 
 #[derive(Debug)]
-pub struct Pattern {
-    source: String,
-    regex: Regex,
-}
+pub struct Pattern(Automata);
 
 impl Pattern {
     /// Fails with a usage error if the text is no regex, or is over a limit.
     pub fn new(source: &str) -> Result<Self> {
-        if source.len() > REGEX_BYTES {
-            return Err(bad(format!("it is longer than {REGEX_BYTES} bytes")).next("shorten it"));
-        }
-        // An error's kind is one line; the error itself draws the pattern over several.
-        let mut ast = ast::parse::Parser::new().parse(source).map_err(|error| bad(error.kind()))?;
-        rewrite(&mut ast, &mut false)?;
-        let translated = hir::translate::Translator::new().translate(source, &ast);
-        let hir = translated.map_err(|error| bad(error.kind()))?;
-        if steps(&hir) > REGEX_STEPS {
-            return Err(bad(TOO_BIG));
-        }
-        let config = Regex::config()
-            .which_captures(WhichCaptures::Implicit)
-            .nfa_size_limit(Some(COMPILED_REGEX_BYTES))
-            .hybrid_cache_capacity(REGEX_CACHE_BYTES);
-        let regex = Regex::builder().configure(config).build_from_hir(&hir);
-        Ok(Self { source: source.to_owned(), regex: regex.map_err(|_| bad(TOO_BIG))? })
+        let hir = parse(source)?;
+        Automata::new(&hir, steps(&hir)).map(Self).ok_or_else(|| bad(TOO_BIG))
     }
 
-    /// The pattern as the user wrote it.
-    pub fn as_str(&self) -> &str {
-        &self.source
+    /// About what `new` took, in the units of `next_match`.
+    pub fn compile_work(&self) -> usize {
+        self.0.work()
     }
 
-    pub fn is_match(&self, text: &str) -> bool {
-        // The engine's own `is_match` stops at a `\B` inside a character, and can then miss a match.
-        self.regex.find(text).is_some()
+    /// Looks for the next match in UTF-8 text, for as long as some work is `left`.
+    pub fn next_match(&mut self, scan: &mut Scan, text: &[u8], left: &mut usize) -> Step {
+        self.0.next(scan, text, left)
     }
+}
 
-    /// The byte ranges of the matches, which do not overlap.
-    pub fn find_iter(&self, text: &str) -> impl Iterator<Item = Range<usize>> {
-        self.regex.find_iter(text).map(|found| found.range())
+/// Finds every fault but the size once compiled, for a small part of the work of `Pattern::new`.
+pub fn check(source: &str) -> Result<()> {
+    parse(source).map(drop)
+}
+
+fn parse(source: &str) -> Result<Hir> {
+    if source.len() > REGEX_BYTES {
+        return Err(bad(format!("it is longer than {REGEX_BYTES} bytes")).next("shorten it"));
     }
+    // An error's kind is one line; the error itself draws the pattern over several.
+    let mut ast = ast::parse::Parser::new().parse(source).map_err(|error| bad(error.kind()))?;
+    rewrite(&mut ast, &mut false)?;
+    let translated = hir::translate::Translator::new().translate(source, &ast);
+    let hir = translated.map_err(|error| bad(error.kind()))?;
+    if steps(&hir) > REGEX_STEPS { Err(bad(TOO_BIG)) } else { Ok(hir) }
 }
 
 /// A pattern that matches exactly this text.
@@ -196,7 +190,21 @@ fn other_cases(first: &ast::Literal, last: &ast::Literal) -> Vec<ClassSetItem> {
 
 #[cfg(test)]
 mod tests {
+    use std::ops::Range;
+
     use super::*;
+
+    /// Every match, found with this much work at a time.
+    fn matches(pattern: &mut Pattern, text: &str, work: usize) -> Vec<Range<usize>> {
+        let (mut scan, mut all) = (Scan::default(), Vec::new());
+        loop {
+            match pattern.next_match(&mut scan, text.as_bytes(), &mut work.clone()) {
+                Step::Found(found) => all.push(found),
+                Step::Paused => {}
+                Step::Done => return all,
+            }
+        }
+    }
 
     /// regex-lite defines the dialect: release 0.1.0 used it, with this limit.
     fn reference(source: &str) -> Option<regex_lite::Regex> {
@@ -233,7 +241,7 @@ mod tests {
         for seed in 0..seeds {
             let mut dice = Dice(seed);
             let source = dice.string(syntax, 7);
-            let (ours, theirs) = match (Pattern::new(&source), reference(&source)) {
+            let (mut ours, theirs) = match (Pattern::new(&source), reference(&source)) {
                 (Ok(ours), Some(theirs)) => (ours, theirs),
                 (Err(error), None) => {
                     assert_eq!(error.message.lines().count(), 1, "{source}");
@@ -245,10 +253,12 @@ mod tests {
             };
             for _ in 0..12 {
                 let gap = ["-", "_", "\u{a0}", "\n"][dice.roll(4)];
-                let text = dice.string(letters, 8).replace('-', gap);
+                let most = [8, 8, 60][dice.roll(3)];
+                let text = dice.string(letters, most).replace('-', gap);
                 let wanted: Vec<_> = theirs.find_iter(&text).map(|found| found.range()).collect();
-                assert_eq!(Vec::from_iter(ours.find_iter(&text)), wanted, "{source} in {text:?}");
-                assert_eq!(ours.is_match(&text), !wanted.is_empty(), "{source} in {text:?}");
+                for work in [1, usize::MAX] {
+                    assert_eq!(matches(&mut ours, &text, work), wanted, "{source} in {text:?}");
+                }
             }
             compared += 1;
         }
@@ -281,13 +291,13 @@ mod tests {
 
     #[test]
     fn a_boundary_inside_a_character_hides_no_match() {
-        assert!(Pattern::new(r"\B|É").unwrap().is_match("SÉK"));
+        assert_eq!(matches(&mut Pattern::new(r"\B|É").unwrap(), "SÉK", 100).first(), Some(&(1..3)));
     }
 
     #[test]
     fn escaped_text_matches_itself() {
         let text: String = (' '..='~').chain(['é']).collect();
-        let pattern = Pattern::new(&escape(&text)).unwrap();
-        assert_eq!(pattern.find_iter(&text).next(), Some(0..text.len()));
+        let mut pattern = Pattern::new(&escape(&text)).unwrap();
+        assert_eq!(matches(&mut pattern, &text, 100).first(), Some(&(0..text.len())));
     }
 }

@@ -1,0 +1,64 @@
+//! Output that has been read, and that the emulator has yet to take. While there is some, nothing
+//! more is read.
+
+use super::waiters::Waiters;
+use crate::config::bytes::Bytes;
+use crate::server::snapshot;
+use crate::terminal::{Budget, Terminal};
+
+#[derive(Default)]
+pub struct Backlog {
+    bytes: Vec<u8>,
+    fed: usize,
+    /// It is from the log of earlier runs, so no one is shown it, and nothing in it is answered.
+    is_replay: bool,
+}
+
+impl Backlog {
+    pub fn of_output(bytes: &[u8]) -> Self {
+        Self { bytes: bytes.into(), fed: 0, is_replay: false }
+    }
+
+    pub fn of_log(bytes: Vec<u8>) -> Self {
+        Self { bytes, fed: 0, is_replay: true }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.fed == self.bytes.len()
+    }
+
+    pub fn is_replaying(&self) -> bool {
+        self.is_replay && !self.is_empty()
+    }
+
+    /// Feeds what the budget allows, but never past what a waiter has yet to search. Returns the
+    /// bytes that were fed.
+    pub fn feed(
+        &mut self,
+        terminal: &mut Terminal,
+        revision: &mut u64,
+        waiters: &mut Waiters,
+        budget: &mut Budget,
+    ) -> &[u8] {
+        let start = self.fed;
+        while !self.is_empty() && !budget.is_spent() {
+            let rest = &self.bytes[self.fed..];
+            let piece = if self.is_replay { rest } else { waiters.next_piece(rest) };
+            self.fed += terminal.feed_within(piece, budget);
+            *revision += 1;
+            if !self.is_replay && !self.is_empty() {
+                // It leaves some of the budget only if every search has caught up.
+                waiters.search(terminal, *revision, budget);
+            }
+        }
+        &self.bytes[start..self.fed]
+    }
+
+    pub fn save(&self) -> snapshot::Backlog {
+        snapshot::Backlog { bytes: Bytes(self.bytes[self.fed..].into()), is_replay: self.is_replay }
+    }
+
+    pub fn restore(saved: snapshot::Backlog) -> Self {
+        Self { bytes: saved.bytes.0, fed: 0, is_replay: saved.is_replay }
+    }
+}
