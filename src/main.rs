@@ -7,6 +7,7 @@ mod config;
 mod error;
 mod escape;
 mod json;
+mod keeper;
 mod limits;
 mod pattern;
 mod protocol;

@@ -23,7 +23,7 @@ pub const UPGRADE: Verb =
     Verb::new("daemon upgrade", "Move the server to this binary, ending nothing", upgrade);
 
 fn run(args: &Args) -> Result<u8> {
-    server::run(Context::new(args)?.paths).map(|()| 0)
+    server::run(Context::new(args)?.paths)
 }
 
 fn status(args: &Args) -> Result<u8> {
@@ -38,6 +38,7 @@ fn show(args: &Args, Answer { reply: daemon, json }: Answer<Daemon>) -> Result<u
     let path = |path: Bytes| path.text().into_owned();
     output::fields(&[
         ("pid", Some(daemon.pid.to_string())),
+        ("loop_pid", daemon.loop_pid.map(|pid| pid.to_string())),
         ("version", Some(daemon.version)),
         ("socket", Some(path(daemon.socket))),
         ("started_at", Some(daemon.started_at)),

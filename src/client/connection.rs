@@ -12,7 +12,8 @@ use crate::limits::FRAME_BYTES;
 use crate::protocol::frame::{self, Decoder, Frame, Kind};
 use crate::protocol::request::{List, Logs};
 use crate::protocol::{
-    Attach, ClientHello, Close, Info, Operation, PROTO_VERSION, ServerHello, payload, same_major,
+    Attach, ClientHello, Close, Info, Operation, PROTO_VERSION, ServerHello, loop_died, payload,
+    same_major,
 };
 use crate::sys::tty::RawTty;
 use crate::sys::{self, fd};
@@ -21,6 +22,7 @@ const HELLO_PATIENCE_MS: u32 = 15_000;
 
 pub struct Client {
     stream: UnixStream,
+    paths: Paths,
     decoder: Decoder,
     last_id: u64,
     pub hello: ServerHello,
@@ -59,7 +61,7 @@ impl Client {
         // A server that is leaving closes without a hello, and the next try finds it gone.
         for _ in 0..10 {
             let Some(stream) = socket::connect(paths)? else { break };
-            if let Some(client) = Self::greet(stream, wants)? {
+            if let Some(client) = Self::greet(stream, paths, wants)? {
                 return Ok(Some(client));
             }
         }
@@ -67,9 +69,10 @@ impl Client {
     }
 
     /// `None` if the server closes without a word.
-    pub(super) fn greet(stream: UnixStream, wants: Wants) -> Result<Option<Self>> {
+    pub(super) fn greet(stream: UnixStream, paths: &Paths, wants: Wants) -> Result<Option<Self>> {
         let mut client = Self {
             stream,
+            paths: paths.clone(),
             decoder: Decoder::default(),
             last_id: 0,
             hello: ServerHello::default(),
@@ -99,14 +102,24 @@ impl Client {
             let message = format!("the request is larger than the limit of {FRAME_BYTES} bytes");
             return Err(Error::new(Code::BadRequest, message).next("send less at once"));
         }
-        self.stream.write_all(&frame::encode(kind, payload)).map_err(|_| server_lost())
+        self.stream.write_all(&frame::encode(kind, payload)).map_err(|_| self.why_closed())
+    }
+
+    /// If the same server still answers, it was only its loop that died.
+    fn why_closed(&self) -> Error {
+        let answering = || Self::connect(&self.paths, Wants::Control).ok()??.hello.pid;
+        if self.hello.pid.is_some() && answering() == self.hello.pid {
+            loop_died()
+        } else {
+            server_lost()
+        }
     }
 
     /// Passes the tty to the server.
     pub(super) fn send_attach(&mut self, options: &Attach, tty: &RawTty) -> Result<()> {
         let bytes = frame::encode(Kind::Attach, &frame::to_json(options));
         let sent = sys::socket::send_with_fd(&self.stream, &bytes, &tty.fd);
-        sent.and_then(|sent| self.stream.write_all(&bytes[sent..])).map_err(|_| server_lost())
+        sent.and_then(|sent| self.stream.write_all(&bytes[sent..])).map_err(|_| self.why_closed())
     }
 
     /// Sends a request without waiting for its answer. Returns its id.
@@ -141,7 +154,7 @@ impl Client {
         match self.stream.read(&mut buffer) {
             Ok(count @ 1..) => self.decoder.push(&buffer[..count]),
             Err(error) if error.kind() == ErrorKind::Interrupted => {}
-            _ => return Err(server_lost()),
+            _ => return Err(self.why_closed()),
         }
         Ok(())
     }

@@ -27,10 +27,14 @@ pub fn connect_or_start(paths: &Paths, wants: Wants) -> Result<Client> {
             return Ok(client);
         }
         if let Some(lock) = socket::lock(paths)? {
-            let mut client = Client::greet(start(paths, lock)?, wants)?.ok_or_else(|| {
-                Error::new(Code::DaemonUnreachable, "the server ended as soon as it had started")
+            let mut client =
+                Client::greet(start(paths, lock)?, paths, wants)?.ok_or_else(|| {
+                    Error::new(
+                        Code::DaemonUnreachable,
+                        "the server ended as soon as it had started",
+                    )
                     .next("run `harness daemon` to see why")
-            })?;
+                })?;
             client.started_server = true;
             return Ok(client);
         }

@@ -22,6 +22,12 @@ impl Bytes {
         Self([name.as_bytes(), b"=", value.as_bytes()].concat())
     }
 
+    /// The two sides of an assignment.
+    pub fn name_and_value(&self) -> Option<(&OsStr, &OsStr)> {
+        let (name, value) = self.0.split_at(self.0.iter().position(|&byte| byte == b'=')?);
+        Some((OsStr::from_bytes(name), OsStr::from_bytes(&value[1..])))
+    }
+
     pub fn os(&self) -> &OsStr {
         OsStr::from_bytes(&self.0)
     }

@@ -44,17 +44,20 @@ pub struct ServerHello {
     pub daemon_version: String,
     /// What the server has to tell the client that started it.
     pub notices: Vec<String>,
+    /// The keeper's, by which a client knows a new loop of the same server.
+    pub pid: Option<u32>,
     pub proto_version: String,
 }
 
 impl ServerHello {
-    pub fn new(notices: Vec<String>) -> Self {
+    pub fn new(notices: Vec<String>, pid: u32) -> Self {
         let capabilities =
             ["control", "events", "attach", "scratch", "projects", "scripts", "upgrade"];
         Self {
             capabilities: capabilities.map(String::from).into(),
             daemon_version: VERSION.into(),
             notices,
+            pid: Some(pid),
             proto_version: PROTO_VERSION.into(),
         }
     }

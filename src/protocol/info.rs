@@ -85,6 +85,8 @@ pub struct Info {
     pub label: Option<String>,
     /// Why the last start failed, or why the `--log` is incomplete.
     pub problem: Option<String>,
+    /// Someone has sent its program SIGSTOP.
+    pub suspended: bool,
 }
 
 impl Info {
@@ -99,6 +101,7 @@ impl Info {
             attention: self.attention,
             flapping: self.flapping,
             config_changed: self.config_changed,
+            suspended: self.suspended,
         }
     }
 
@@ -138,6 +141,7 @@ pub struct Status {
     pub attention: bool,
     pub flapping: bool,
     pub config_changed: bool,
+    pub suspended: bool,
 }
 
 impl Display for Status {
@@ -149,6 +153,7 @@ impl Display for Status {
             write!(f, " {code}")?;
         }
         let marks = [
+            (self.suspended, "suspended"),
             (self.attention, "attention"),
             (self.flapping, "flapping"),
             (self.config_changed, "config changed"),

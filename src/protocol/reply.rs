@@ -177,7 +177,12 @@ pub struct Checked {
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Daemon {
+    /// The keeper's.
     pub pid: u32,
+    /// `None` from a server that is one process.
+    pub loop_pid: Option<u32>,
+    /// The latest, oldest first.
+    pub loop_deaths: Vec<LoopDeath>,
     pub version: String,
     pub proto_version: String,
     pub socket: Bytes,
@@ -186,4 +191,12 @@ pub struct Daemon {
     pub config: Option<Bytes>,
     pub state: Option<Bytes>,
     pub log: Bytes,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct LoopDeath {
+    pub at: String,
+    /// Such as "was killed by SIGKILL".
+    pub cause: String,
 }

@@ -1,8 +1,8 @@
 //! Requests that are answered once some harnesses have settled and the state is saved.
 
 use super::clients::Caller;
-use super::harness::Harness;
 use super::harness::registry::Harnesses;
+use super::harness::{Harness, Owner, Registration};
 use super::reactor::{ConnectionId, HarnessId};
 use super::services::Services;
 use super::snapshot;
@@ -10,7 +10,7 @@ use super::storage::Store;
 use crate::error::{Code, Error, Result};
 use crate::limits::HARNESSES;
 use crate::protocol::Reply;
-use crate::protocol::reply::{Applied, Removed, Settled};
+use crate::protocol::reply::{Applied, Failure, Removed, Settled};
 
 #[derive(Default)]
 pub struct Jobs(Vec<Job>);
@@ -50,7 +50,12 @@ impl Jobs {
             return;
         }
         let is_busy = |&id: &HarnessId| harnesses.get(id).is_some_and(Harness::is_busy);
-        for job in self.0.extract_if(.., |job| !job.awaited.iter().any(is_busy)) {
+        let is_done = |job: &mut Job| {
+            // So that each of thousands is looked at once. The first may be needed for the answer.
+            while job.awaited.len() > 1 && job.awaited.pop_if(|id| !is_busy(id)).is_some() {}
+            !job.awaited.last().is_some_and(is_busy)
+        };
+        for job in self.0.extract_if(.., is_done) {
             let warning = store.problem.clone();
             let outcome = match job.answer {
                 Answer::Info => {
@@ -58,7 +63,10 @@ impl Jobs {
                     settled(harness, warning, services)
                 }
                 Answer::Removed(name) => Ok(Reply::Removed(Removed { name, warning })),
-                Answer::Applied(applied) => Ok(Reply::Applied(Applied { warning, ..applied })),
+                Answer::Applied(applied) => Ok(Reply::Applied(Applied {
+                    warning,
+                    ..with_outcome(applied, harnesses, services)
+                })),
             };
             services.clients.answer(&job.caller, outcome);
         }
@@ -88,6 +96,20 @@ impl Jobs {
             },
         };
         Self(saved.into_iter().map(restore).collect())
+    }
+}
+
+/// Adds how the file's harnesses are, now that their starts are over.
+fn with_outcome(applied: Applied, harnesses: &Harnesses, services: &Services) -> Applied {
+    let owner = applied.name.clone().map_or(Owner::Config, Owner::Project);
+    let is_kept = |it: &&Harness| it.owner == owner && it.registration == Registration::Registered;
+    let kept = || harnesses.all().filter(is_kept);
+    let failure =
+        |it: &Harness| Some(Failure { name: it.name().into(), error: it.start_failure()?.clone() });
+    Applied {
+        harnesses: kept().map(|harness| harness.info(services)).collect(),
+        failures: kept().filter_map(failure).collect(),
+        ..applied
     }
 }
 

@@ -1,81 +1,91 @@
-//! The server's loop: one thread, which sleeps until a descriptor or a deadline wakes it.
+//! The server's loop, a child of the keeper. It sleeps until a descriptor or a deadline wakes it.
 //!
 //! In each round, every task that is ready gets one turn of bounded work. One that has more to do
 //! wakes itself for the next round.
 
 mod attach;
+mod birth;
 mod clients;
 mod control;
 mod durable;
-mod guard;
 mod handover;
 mod harness;
 mod jobs;
+mod keeper_link;
+mod panics;
 mod parts;
 mod reactor;
+mod recovery;
 mod scratchpad;
 mod services;
 mod snapshot;
 mod startup;
 mod storage;
 mod viewer;
+mod witness;
 
-use handover::{Role, Upgrade};
+use std::time::{Duration, Instant};
+
+use birth::Born;
+use handover::Upgrade;
 use parts::Server;
-use reactor::{Channel, Port, Reactor, Readiness, Signal, Signals, Task, earliest};
+use reactor::{Channel, HarnessId, Port, Readiness, Signals, Task, earliest};
+use recovery::Keeping;
 
 use crate::config::paths::Paths;
 use crate::error::{Code, Context, Result};
+use crate::keeper::{Key, News};
 use crate::protocol::request::Reload;
-use crate::sys::{memory, process};
+use crate::sys::memory;
+use crate::sys::process::{self, Change};
 
 const BUFFER_BYTES: usize = 16 * 1024;
+/// Work that is left over gets this long in a round, and then the loop looks for news again.
+const ROUND: Duration = Duration::from_millis(3);
+const NEWS_A_TURN: usize = 32;
 
 struct Loop {
     server: Server,
     signals: Signals,
     upgrade: Option<Upgrade>,
+    keeping: Keeping,
     /// One buffer serves every read.
     buffer: Vec<u8>,
     /// Much memory has been freed, and should go back to the system.
     has_garbage: bool,
 }
 
-/// Serves until it is stopped, or is no longer needed.
-pub fn run(paths: Paths) -> Result<()> {
-    let snapshot = match handover::role() {
-        Some(Role::Check) => return handover::check(),
-        Some(Role::Successor(snapshot)) => Some(snapshot),
-        None => None,
+/// Serves until it is stopped, or is no longer needed. Returns the exit code.
+pub fn run(paths: Paths) -> Result<u8> {
+    let (mut server, signals) = match birth::begin(paths)? {
+        Born::Done(code) => return Ok(code),
+        Born::Loop(server, signals) => (*server, signals),
     };
-    let has_garbage = snapshot.is_some();
-    let opened = Reactor::new().and_then(|reactor| Ok((Signals::watch(&reactor)?, reactor)));
-    let failed = || "cannot start the server".into();
-    let (signals, reactor) =
-        opened.or_next(Code::DaemonUnreachable, failed, "raise the limit on open files")?;
-    guard::log_panics(&paths);
-    let server = match snapshot {
-        Some(snapshot) => handover::take_over(snapshot, reactor)?,
-        None => startup::start(paths, reactor)?,
-    };
-    Loop { server, signals, upgrade: None, buffer: vec![0; BUFFER_BYTES], has_garbage }.run()
+    let keeping = Keeping::begin(&mut server);
+    let buffer = vec![0; BUFFER_BYTES];
+    Loop { server, signals, upgrade: None, keeping, buffer, has_garbage: true }.run().map(|()| 0)
 }
 
 impl Loop {
     fn run(mut self) -> Result<()> {
-        // A SIGCHLD may have been lost in an upgrade.
-        self.reap();
+        self.server.services.reactor.wake(Task::Keeper);
         self.server.services.reactor.wake(Task::Server);
         while !self.is_done() {
             let round = self.server.services.reactor.wait();
             let round = round.context(Code::Internal, || "cannot wait for events".into())?;
-            for (port, readiness) in round.news {
+            for &(port, readiness) in &round.news {
                 self.notice(port, readiness);
             }
-            for task in round.tasks {
-                guard::contain(|| self.give_turn(task));
+            let began = Instant::now();
+            for (at, &task) in round.tasks.iter().enumerate() {
+                // Those with news come first, and at least one other always follows.
+                if at > round.news.len() && began.elapsed() > ROUND {
+                    self.server.services.reactor.postpone(&round.tasks[at..]);
+                    break;
+                }
+                self.give_turn(task);
             }
-            guard::contain(|| self.end_round());
+            self.end_round();
         }
         startup::finish(self.server);
         Ok(())
@@ -96,7 +106,7 @@ impl Loop {
             Port::Tty(id) => Some(&mut services.viewers.get_mut(id)?.tty.channel),
             Port::Source(id) => Some(harnesses.get_mut(id)?.console.source.as_mut()?.channel_mut()),
             Port::Log(id) => harnesses.get_mut(id)?.console.logs.user.as_mut(),
-            Port::Signals | Port::Listener => None,
+            Port::Signals | Port::Listener | Port::Keeper => None,
         }
     }
 
@@ -108,45 +118,64 @@ impl Loop {
                 server.harnesses.give_turn(id, &mut server.services, buffer);
                 attach::refresh_all(server, id);
             }
-            Task::Connection(id) => control::give_turn(server, upgrade, id, buffer),
+            Task::Connection(id) => {
+                control::give_turn(server, upgrade, id, buffer);
+                server.services.keeper.mark(Key::Server);
+            }
+            Task::Keeper => self.hear_keeper(),
             Task::Server => {
-                self.take_signals();
-                control::accept(&mut self.server);
-                if let Some(upgrade) = &mut self.upgrade {
-                    upgrade.watch(self.server.services.now());
-                }
+                control::accept(server);
+                server.services.keeper.mark(Key::Server);
+                self.watch_upgrade();
             }
         }
     }
 
-    fn take_signals(&mut self) {
-        for signal in self.signals.take() {
-            match signal {
-                Signal::ChildEnded => self.reap(),
-                Signal::Stop => control::begin_stopping(&mut self.server),
-                Signal::Reload => {
-                    let Server { durable, harnesses, services, .. } = &mut self.server;
+    fn hear_keeper(&mut self) {
+        let server = &mut self.server;
+        for _ in 0..NEWS_A_TURN {
+            let Server { services, harnesses, durable, .. } = server;
+            match services.keeper.receive() {
+                Ok(None) => return,
+                Ok(Some(News::Run(run))) => {
+                    let id = HarnessId(run.harness);
+                    harnesses
+                        .work_on(id, services, |harness, services| harness.hear(run, services));
+                }
+                Ok(Some(News::Reload)) => {
                     if let Err(error) = durable.reload(Reload::default(), harnesses, services) {
                         services.log(&error.message);
                     }
                 }
+                Ok(Some(News::Stop)) => control::begin_stopping(server),
+                Ok(Some(News::Upgraded(failure))) => handover::keeper_followed(server, failure),
+                // The keeper was killed, and the server ends as if this process had been.
+                Err(_) => std::process::exit(1),
             }
+            server.services.keeper.mark(Key::Server);
         }
+        server.services.reactor.wake(Task::Keeper);
     }
 
-    fn reap(&mut self) {
-        while let Some((pid, code)) = process::reap() {
-            match self.upgrade.take_if(|upgrade| upgrade.checker == pid) {
-                Some(upgrade) => upgrade.finish(&mut self.server, code),
-                None => self.server.harnesses.reaped(pid, code, &mut self.server.services),
+    /// The loop's only child is the one that checks a new binary.
+    fn watch_upgrade(&mut self) {
+        if self.signals.take_child() {
+            while let Some((pid, change)) = process::next_change(None) {
+                if let Change::Ended(code) = change
+                    && let Some(upgrade) = self.upgrade.take_if(|upgrade| upgrade.checker == pid)
+                {
+                    upgrade.finish(&mut self.server, code);
+                }
             }
+        }
+        if let Some(upgrade) = &mut self.upgrade {
+            upgrade.watch(self.server.services.now());
         }
     }
 
     /// What follows from the round's turns together: forgetting, storing and answering.
     fn end_round(&mut self) {
-        let Server { services, harnesses, durable, jobs, leaves_at, had_client, .. } =
-            &mut self.server;
+        let Server { services, harnesses, durable, .. } = &mut self.server;
         let now = services.now();
         let settled = harnesses.settle(services, &mut self.buffer);
         if settled.forgot {
@@ -155,13 +184,19 @@ impl Loop {
         if durable.store.due().is_some_and(|due| now >= due) {
             durable.write_state(harnesses, services);
         }
+        startup::open_if_due(&mut self.server);
+        // The keeper hears first, so that what a client is told outlives this loop.
+        self.keeping.advance(&mut self.server);
+        let Server { services, harnesses, durable, jobs, leaves_at, had_client, opens_at, .. } =
+            &mut self.server;
         jobs.finish(harnesses, &durable.store, services);
 
         let first_client = leaves_at.filter(|&at| !*had_client && at > now);
         let upgrade = self.upgrade.as_ref().map(|upgrade| upgrade.deadline);
-        services
-            .reactor
-            .schedule(Task::Server, earliest([durable.store.due(), first_client, upgrade]));
+        services.reactor.schedule(
+            Task::Server,
+            earliest([durable.store.due(), first_client, upgrade, *opens_at]),
+        );
         self.has_garbage |= settled.freed;
         if self.has_garbage && services.reactor.ready().is_empty() {
             self.has_garbage = false;

@@ -2,7 +2,7 @@
 
 use std::os::fd::OwnedFd;
 
-use super::clients::Listener;
+use super::clients::{Caller, Listener};
 use super::durable::Durable;
 use super::harness::Harness;
 use super::harness::registry::Harnesses;
@@ -11,7 +11,8 @@ use super::reactor::ConnectionId;
 use super::services::Services;
 use super::viewer::Viewer;
 use crate::config::bytes::Bytes;
-use crate::protocol::reply::Daemon;
+use crate::keeper::Death;
+use crate::protocol::reply::{Daemon, LoopDeath};
 use crate::protocol::{PROTO_VERSION, VERSION};
 use crate::text;
 
@@ -30,6 +31,12 @@ pub struct Server {
     /// It started itself, and goes when it is not needed, or at this time if no client has come.
     pub leaves_at: Option<u64>,
     pub had_client: bool,
+    /// Until then, or until the stored programs have started, no client is served.
+    pub opens_at: Option<u64>,
+    /// The latest, oldest first.
+    pub deaths: Vec<Death>,
+    /// Who has asked for an upgrade that the keeper has yet to follow.
+    pub upgrading_for: Option<Caller>,
 }
 
 impl Server {
@@ -52,8 +59,11 @@ impl Server {
 
     pub fn info(&self) -> Daemon {
         let paths = &self.services.paths;
+        let describe = |it: &Death| LoopDeath { at: text::timestamp(it.at), cause: it.cause() };
         Daemon {
-            pid: std::process::id(),
+            pid: std::os::unix::process::parent_id(),
+            loop_pid: Some(std::process::id()),
+            loop_deaths: self.deaths.iter().map(describe).collect(),
             version: VERSION.into(),
             proto_version: PROTO_VERSION.into(),
             socket: Bytes::of(&paths.socket),

@@ -1,5 +1,6 @@
 //! Starting a scratchpad: a harness with a minted name, which nothing on disk ever mentions.
 
+use super::clients::Caller;
 use super::harness::registry::NewHarness;
 use super::harness::{Environment, Harness, Owner, Registration};
 use super::parts::Server;
@@ -8,7 +9,6 @@ use super::services::Services;
 use super::storage::folders;
 use crate::config::bytes::Bytes;
 use crate::error::{Code, Error, Result};
-use crate::protocol::reply::Started;
 use crate::protocol::request::ScratchRun;
 use crate::supervisor::lifecycle::Event;
 use crate::supervisor::names;
@@ -16,8 +16,13 @@ use crate::sys::random;
 use crate::terminal::Terminal;
 use crate::text;
 
+/// Returns the harness, whose start may be under way, and whether it was there already.
 /// `connection` is the one that the request's `attach` and `pipe` speak of.
-pub fn run(server: &mut Server, connection: ConnectionId, request: &ScratchRun) -> Result<Started> {
+pub fn run(
+    server: &mut Server,
+    connection: ConnectionId,
+    request: &ScratchRun,
+) -> Result<(HarnessId, bool)> {
     request.definition.check().map_err(|flaw| flaw.error)?;
     let label = request.definition.name.as_deref().filter(|name| !name.is_empty());
     let slug = label.map_or_else(|| names::slug_of(&request.definition.argv()), names::clean);
@@ -56,9 +61,17 @@ pub fn run(server: &mut Server, connection: ConnectionId, request: &ScratchRun) 
             harness.console.remember_token(token.clone(), None);
         }
         services.clients.link(connection, id);
-        let harness_info = harness.info(services);
-        Ok(Started { name: harness.name().into(), harness_info, reused: reused.is_some() })
+        Ok((id, reused.is_some()))
     })
+}
+
+/// The same for a client, which is answered when the start is over.
+pub fn run_for(server: &mut Server, caller: &Caller, request: &ScratchRun) -> Result<()> {
+    let (id, reused) = run(server, caller.connection, request)?;
+    server.harnesses.work_on(id, &mut server.services, |harness, services| {
+        harness.answer_when_started(caller.clone(), reused, services);
+    });
+    Ok(())
 }
 
 fn add(server: &mut Server, slug: &str, request: &ScratchRun) -> Result<HarnessId> {
@@ -98,13 +111,10 @@ fn start(
     if let Some(agent) = harness.environment.get("SSH_AUTH_SOCK") {
         folders::link_agent(&services.paths, &harness.agent_link, &[agent.as_ref()]);
     }
-    harness.on(Event::Start, services);
-    if let Some(error) = harness.failure.take() {
-        return Err(error);
-    }
-    harness.console.held_for = request.attach.then_some(connection);
     if request.rm {
         harness.registration = Registration::UntilExit;
     }
-    Ok(())
+    harness.console.held_for = request.attach.then_some(connection);
+    harness.on(Event::Start, services);
+    harness.failure.clone().map_or(Ok(()), Err)
 }

@@ -1,9 +1,11 @@
-//! What a harness works with: the loop, its clients and viewers, and the places on disk.
+//! What a harness works with: the loop, its clients and viewers, the keeper, and the places on disk.
 
 use super::clients::Clients;
+use super::keeper_link::KeeperLink;
 use super::reactor::Reactor;
 use super::storage::journal;
 use super::viewer::table::Viewers;
+use super::witness::Witness;
 use crate::config::paths::Paths;
 use crate::protocol::{Change, Event};
 use crate::sys::spawn::ProcessDefaults;
@@ -12,16 +14,14 @@ pub struct Services {
     pub reactor: Reactor,
     pub clients: Clients,
     pub viewers: Viewers,
+    pub keeper: KeeperLink,
+    pub witness: Witness,
     pub paths: Paths,
     /// Those that the server started with, before it changed its own.
     pub defaults: ProcessDefaults,
 }
 
 impl Services {
-    pub fn new(reactor: Reactor, paths: Paths, defaults: ProcessDefaults) -> Self {
-        Self { reactor, clients: Clients::default(), viewers: Viewers::default(), paths, defaults }
-    }
-
     pub fn now(&self) -> u64 {
         self.reactor.now()
     }

@@ -1,15 +1,22 @@
 //! A server's first moments and its last.
 
-use super::clients::Listener;
+use std::os::fd::OwnedFd;
+
+use super::clients::{Clients, Listener};
 use super::durable::Durable;
+use super::harness::Harness;
 use super::harness::registry::Harnesses;
 use super::jobs::Jobs;
+use super::keeper_link::KeeperLink;
 use super::parts::Server;
-use super::reactor::Reactor;
+use super::reactor::{Reactor, Task};
 use super::services::Services;
 use super::storage::{folders, journal};
+use super::viewer::table::Viewers;
+use super::witness::Witness;
 use crate::config::paths::Paths;
-use crate::error::Result;
+use crate::error::{Code, Context, Result};
+use crate::keeper::Order;
 use crate::limits::EXIT_PATIENCE_MS;
 use crate::sys::spawn::ProcessDefaults;
 use crate::sys::{clock, process, tty};
@@ -17,34 +24,52 @@ use crate::sys::{clock, process, tty};
 /// A server that was started for a client gives up if that client never comes.
 const FIRST_CLIENT_MS: u64 = 30_000;
 
+/// How long the first client waits to hear whether the stored programs have started.
+const OPENING_MS: u64 = 1000;
+
 /// Takes the socket, and brings back what is stored.
-pub fn start(paths: Paths, reactor: Reactor) -> Result<Server> {
-    let defaults = take_defaults();
+pub fn start(
+    paths: Paths,
+    defaults: ProcessDefaults,
+    link: OwnedFd,
+    reactor: Reactor,
+) -> Result<Server> {
     let inherited = Listener::inherited(&paths, &reactor).transpose()?;
     let leaves_at = inherited.is_some().then(|| reactor.now() + FIRST_CLIENT_MS);
     let listener = match inherited {
         Some(listener) => listener,
         None => {
             let listener = Listener::claim(&paths, &reactor)?;
-            tty::leave_controlling();
             journal::tell(&format!("serving on {}", paths.socket.display()));
             listener
         }
     };
-    // The folder that it was started in must be free to be unmounted. Nothing else depends on it.
-    _ = std::env::set_current_dir("/");
     let folder_lock = folders::lock(&paths);
-    let mut services = Services::new(reactor, paths, defaults);
+    let failed = || "cannot start the server".to_owned();
+    let next = "raise the limit on open files";
+    let mut services = Services {
+        keeper: KeeperLink::new(link, Vec::new(), &reactor).or_next(
+            Code::DaemonUnreachable,
+            failed,
+            next,
+        )?,
+        witness: Witness::new(&paths.root).or_next(Code::DaemonUnreachable, failed, next)?,
+        reactor,
+        clients: Clients::default(),
+        viewers: Viewers::default(),
+        paths,
+        defaults,
+    };
     let mut harnesses = Harnesses::default();
     let mut durable = Durable::default();
     durable.bring_back(&mut harnesses, &mut services);
     if folder_lock.is_some() {
         durable.sweep_folders(&harnesses, &services);
     }
-    for notice in &durable.notices {
-        services.log(notice);
-    }
     Ok(Server {
+        opens_at: Some(services.now() + OPENING_MS),
+        deaths: Vec::new(),
+        upgrading_for: None,
         services,
         harnesses,
         durable,
@@ -58,8 +83,25 @@ pub fn start(paths: Paths, reactor: Reactor) -> Result<Server> {
     })
 }
 
-/// Makes this process private, with room for many descriptors. Returns what it had before.
-fn take_defaults() -> ProcessDefaults {
+/// Begins to serve clients if it is time, with what the first of them should hear.
+pub fn open_if_due(server: &mut Server) {
+    let Server { services, harnesses, durable, opens_at, .. } = server;
+    let is_due = |at: &mut u64| services.now() >= *at || !harnesses.all().any(Harness::is_starting);
+    if opens_at.take_if(is_due).is_some() {
+        durable.note_starts(harnesses);
+        for notice in &durable.notices {
+            services.log(notice);
+        }
+        services.reactor.wake(Task::Server);
+    }
+}
+
+/// Makes this process private and free of its caller, with room for many descriptors. Returns what
+/// it had before.
+pub fn prepare_process() -> ProcessDefaults {
+    tty::leave_controlling();
+    // The folder that it was started in must be free to be unmounted. Nothing else depends on it.
+    _ = std::env::set_current_dir("/");
     let umask = process::current_umask();
     process::set_private_umask();
     let (open_files, most_files) = process::open_files();
@@ -83,4 +125,8 @@ pub fn finish(server: Server) {
     drop(durable);
     drop(folder_lock);
     listener.close(&services.paths);
+    services.keeper.order(Order::Finish);
+    if let Err(error) = services.keeper.drain() {
+        services.log(&format!("cannot tell the keeper that the server is ending: {error}"));
+    }
 }

@@ -17,7 +17,7 @@ use crate::cmdline::{Args, Context, output};
 use crate::config::bytes::Bytes;
 use crate::config::settings::{Prefix, Settings};
 use crate::error::Result;
-use crate::protocol::Attach;
+use crate::protocol::{Attach, is_loop_death};
 use crate::sys::account;
 
 /// How a verb wants a stay to begin.
@@ -77,14 +77,19 @@ pub fn run(args: &Args, context: &Context, settings: &Settings, plan: Plan) -> R
 
 fn take_steps(stay: &mut Stay, mut step: Step, has_picker: bool) -> Result<()> {
     loop {
-        step = match step {
-            Step::Attach(names) => stay.attach(names, has_picker)?,
-            Step::Back(notice) => stay.go_back(notice)?,
-            Step::Pick(message) => stay.pick(message)?,
-            Step::Open(page) => stay.open_page(page)?,
-            Step::Command(command) => old_server::run(stay, command)?,
-            Step::ShellEnded => old_server::return_from_shell(stay)?,
+        let outcome = match step.clone() {
+            Step::Attach(names) => stay.attach(names, has_picker),
+            Step::Back(notice) => stay.go_back(notice),
+            Step::Pick(message) => stay.pick(message),
+            Step::Open(page) => stay.open_page(page),
+            Step::Command(command) => old_server::run(stay, command),
+            Step::ShellEnded => old_server::return_from_shell(stay),
             Step::Leave => return Ok(()),
         };
+        match outcome {
+            // A viewer outlives the loop by itself. Between two attaches, the step is taken again.
+            Err(error) if is_loop_death(&error) => stay.forget_connection(),
+            outcome => step = outcome?,
+        }
     }
 }

@@ -9,11 +9,12 @@ use crate::config::definition::GENERIC;
 use crate::config::settings::{Prefix, Settings};
 use crate::error::{Code, Error, Result};
 use crate::protocol::request::ScratchRun;
-use crate::protocol::{Attach, Commands, Reason};
+use crate::protocol::{Attach, Commands, Reason, is_loop_death};
 use crate::session::{Command, Navigation, Page, Window};
 use crate::sys::account;
 use crate::ui::{self, Choice, Screen, Viewer};
 
+#[derive(Clone)]
 pub enum Step {
     /// To the first of these that accepts. With none, the stay ends.
     Attach(Vec<String>),
@@ -90,6 +91,11 @@ impl<'a> Stay<'a> {
         self.options.read_only
     }
 
+    /// The next step makes another.
+    pub fn forget_connection(&mut self) {
+        self.client = None;
+    }
+
     /// A connection besides the stay's own.
     pub fn connect(&self) -> Result<Client> {
         Client::connect(&self.context.paths, Wants::Control)?.ok_or_else(client::server_lost)
@@ -130,6 +136,7 @@ impl<'a> Stay<'a> {
             let (client, tty) = self.connection()?;
             match client::lend(tty, client, options) {
                 Ok(departure) => return self.after_attach(departure),
+                Err(error) if is_loop_death(&error) => return Err(error),
                 Err(error) if error.code == Code::DaemonUnreachable => {
                     // The screen has changed since the last `Close`, so its `park` no longer fits.
                     self.last = None;

@@ -30,6 +30,21 @@ pub(super) fn set_close_on_exec(number: RawFd, on: bool) {
     unsafe { libc::fcntl(number, libc::F_SETFD, if on { libc::FD_CLOEXEC } else { 0 }) };
 }
 
+/// A copy of a descriptor that is known by its number.
+pub fn duplicate(number: RawFd) -> io::Result<OwnedFd> {
+    // SAFETY: the call takes no pointer, and fails for a number that is not open.
+    let copy = Errno::result(unsafe { libc::fcntl(number, libc::F_DUPFD_CLOEXEC, 3) })?;
+    // SAFETY: the copy is new, so nothing else owns it.
+    Ok(unsafe { OwnedFd::from_raw_fd(copy) })
+}
+
+/// Closes whatever the previous program left open, and nothing here has taken.
+pub fn close_inherited() {
+    for number in open_numbers() {
+        drop(inherited(number));
+    }
+}
+
 pub fn read(fd: impl AsFd, buffer: &mut [u8]) -> io::Result<usize> {
     retry(|| nix::unistd::read(&fd, buffer))
 }
@@ -76,8 +91,26 @@ pub fn wait_writable(fd: BorrowedFd, timeout_ms: u32) -> bool {
     wait(&[fd], PollFlags::POLLOUT, Some(timeout_ms))[0]
 }
 
+/// Sleeps until one of the first can be read, or the other written, or the time is up.
+pub fn wait_for_either(
+    readable: &[BorrowedFd],
+    writable: Option<BorrowedFd>,
+    timeout_ms: Option<u32>,
+) {
+    let readable = readable.iter().map(|&fd| PollFd::new(fd, PollFlags::POLLIN));
+    poll_all(readable.chain(writable.map(|fd| PollFd::new(fd, PollFlags::POLLOUT))), timeout_ms);
+}
+
+pub fn has_hung_up(fd: BorrowedFd) -> bool {
+    wait(&[fd], PollFlags::empty(), Some(0))[0]
+}
+
 fn wait(fds: &[BorrowedFd], wanted: PollFlags, timeout_ms: Option<u32>) -> Vec<bool> {
-    let mut polled: Vec<PollFd> = fds.iter().map(|&fd| PollFd::new(fd, wanted)).collect();
+    poll_all(fds.iter().map(|&fd| PollFd::new(fd, wanted)), timeout_ms)
+}
+
+fn poll_all<'a>(fds: impl Iterator<Item = PollFd<'a>>, timeout_ms: Option<u32>) -> Vec<bool> {
+    let mut polled: Vec<PollFd> = fds.collect();
     let timeout = timeout_ms.and_then(|ms| PollTimeout::try_from(ms).ok());
     _ = retry(|| poll(&mut polled, timeout));
     polled.iter().map(|fd| fd.any().unwrap_or(true)).collect()
@@ -86,16 +119,33 @@ fn wait(fds: &[BorrowedFd], wanted: PollFlags, timeout_ms: Option<u32>) -> Vec<b
 /// Closes every descriptor above stderr but those kept. Only for a child that has just been forked
 /// and will not return to the code that owns them.
 pub(super) fn close_others(keep: &[RawFd]) {
-    let listing = ["/proc/self/fd", "/dev/fd"].iter().find_map(|path| std::fs::read_dir(path).ok());
-    let open: Vec<RawFd> = match listing {
-        Some(entries) => {
-            entries.filter_map(|e| e.ok()?.file_name().to_str()?.parse().ok()).collect()
+    #[cfg(target_os = "linux")]
+    {
+        let close_range = |first: RawFd, last: RawFd| {
+            // SAFETY: the call takes no pointer, and nothing in this process uses the numbers again.
+            first > last || unsafe { libc::syscall(libc::SYS_close_range, first, last, 0) } == 0
+        };
+        let mut bounds = [keep, &[2, RawFd::MAX]].concat();
+        bounds.sort_unstable();
+        // With thousands open, this is much quicker than a listing. Old kernels lack it.
+        if bounds.windows(2).all(|pair| close_range(pair[0].max(2) + 1, pair[1] - 1)) {
+            return;
         }
-        None => (3..4096).collect(),
-    };
-    for number in open.into_iter().filter(|number| *number > 2 && !keep.contains(number)) {
+    }
+    for number in open_numbers().into_iter().filter(|number| *number > 2 && !keep.contains(number))
+    {
         // SAFETY: nothing in this process uses the number again.
         unsafe { libc::close(number) };
+    }
+}
+
+/// Some of them may not be open.
+fn open_numbers() -> Vec<RawFd> {
+    match ["/proc/self/fd", "/dev/fd"].iter().find_map(|path| std::fs::read_dir(path).ok()) {
+        Some(entries) => {
+            entries.filter_map(|it| it.ok()?.file_name().to_str()?.parse().ok()).collect()
+        }
+        None => (3..4096).collect(),
     }
 }
 

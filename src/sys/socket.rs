@@ -1,7 +1,7 @@
 //! Unix sockets: who is at the other end, and passing a descriptor.
 
 use std::io::{self, IoSlice};
-use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd, OwnedFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd, OwnedFd, RawFd};
 use std::os::unix::net::{SocketAddr, UnixListener};
 use std::path::Path;
 
@@ -67,23 +67,37 @@ pub fn accept(listener: impl AsFd) -> io::Result<OwnedFd> {
     Ok(connection)
 }
 
-pub fn send_with_fd(
-    socket: &impl AsRawFd,
-    bytes: &[u8],
-    passed: &impl AsRawFd,
-) -> io::Result<usize> {
-    let numbers = [passed.as_raw_fd()];
-    let (data, rights) = ([IoSlice::new(bytes)], [ControlMessage::ScmRights(&numbers)]);
-    retry(|| socket::sendmsg::<()>(socket.as_raw_fd(), &data, &rights, MsgFlags::empty(), None))
+pub fn send_with_fd(socket: &impl AsFd, bytes: &[u8], passed: &impl AsRawFd) -> io::Result<usize> {
+    send_with_fds(socket.as_fd(), bytes, &[passed.as_raw_fd()])
+}
+
+/// At most a dozen, which is what `receive_with_fds` has room for.
+pub fn send_with_fds(socket: BorrowedFd, bytes: &[u8], passed: &[RawFd]) -> io::Result<usize> {
+    let rights = (!passed.is_empty()).then_some(ControlMessage::ScmRights(passed));
+    let data = [IoSlice::new(bytes)];
+    let socket = socket.as_raw_fd();
+    retry(|| socket::sendmsg::<()>(socket, &data, rights.as_slice(), MsgFlags::empty(), None))
 }
 
 /// Reads from a socket. The last descriptor that came with the bytes is left in `passed`.
-///
-/// nix hides the descriptors of a truncated message, which would leak them.
 pub fn receive(
     socket: BorrowedFd,
     buffer: &mut [u8],
     passed: &mut Option<OwnedFd>,
+) -> io::Result<usize> {
+    let mut all = Vec::new();
+    let count = receive_with_fds(socket, buffer, &mut all)?;
+    *passed = all.pop().or(passed.take());
+    Ok(count)
+}
+
+/// Reads from a socket, and adds the descriptors that came with the bytes to `passed`.
+///
+/// nix hides the descriptors of a truncated message, which would leak them.
+pub fn receive_with_fds(
+    socket: BorrowedFd,
+    buffer: &mut [u8],
+    passed: &mut Vec<OwnedFd>,
 ) -> io::Result<usize> {
     let mut data = libc::iovec { iov_base: buffer.as_mut_ptr().cast(), iov_len: buffer.len() };
     let mut control = [0_u64; 8];
@@ -107,7 +121,7 @@ pub fn receive(
             for index in 0..(end - libc::CMSG_LEN(0) as usize) / size_of::<libc::c_int>() {
                 let number = numbers.add(index).read_unaligned();
                 fd::set_close_on_exec(number, true);
-                *passed = Some(OwnedFd::from_raw_fd(number));
+                passed.push(OwnedFd::from_raw_fd(number));
             }
         }
     }

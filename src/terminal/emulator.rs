@@ -39,14 +39,6 @@ impl Terminal {
         Self { state: State::new(cols, rows, history), parser: Parser::default() }
     }
 
-    /// An empty terminal in place of this one, whose rows go on with the same numbering.
-    pub fn replacement(&self) -> Self {
-        let history = History::new(self.state.history.max_lines(), self.top_line());
-        let mut state = State::new(self.state.cols, self.state.rows, history);
-        state.touched = self.state.touched;
-        Self { state, parser: Parser::default() }
-    }
-
     /// Takes all the bytes, however long that is. The loop uses `feed_within`.
     pub fn feed(&mut self, mut bytes: &[u8]) {
         while !bytes.is_empty() {
@@ -85,7 +77,6 @@ impl Terminal {
     }
 
     /// Adds a dim line to history, and leaves the screen as it is. No search takes it for output.
-    #[allow(dead_code)]
     pub fn add_history_note(&mut self, text: &str) {
         let history = &mut self.state.history;
         let mut rewind = history.rewind();

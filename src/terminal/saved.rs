@@ -129,8 +129,19 @@ struct SavedHistory {
     old_text: Vec<(u64, u32, u32)>,
 }
 
+impl Saved {
+    /// A terminal of the same size with nothing on it, whose rows go on with the same numbering.
+    pub fn empty_terminal(&self) -> Terminal {
+        let (cols, rows) = clamp_size(self.cols, self.rows);
+        let mut state = State::new(cols, rows, History::new(self.scrollback, self.first_line));
+        state.touched = self.touched.clone().into();
+        Terminal { state, parser: Default::default() }
+    }
+}
+
 impl Terminal {
     /// Appends the bytes to `out`. `save_to` does the same with no copy of them in memory.
+    #[cfg(test)]
     pub fn save(&self, out: &mut Vec<u8>) -> Saved {
         self.save_to(out).expect("writing to memory cannot fail").0
     }
@@ -161,7 +172,6 @@ impl Terminal {
 
     /// Like `save`, but with no history, so that its cost depends on the screens alone. The rows
     /// of the loaded terminal go on with the same numbers.
-    #[allow(dead_code)]
     pub fn save_screen(&self, out: &mut Vec<u8>) -> Saved {
         let none = SavedHistory { first_line: self.top_line(), ..SavedHistory::default() };
         self.save_after(none, out)

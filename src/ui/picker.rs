@@ -12,6 +12,7 @@ use super::{dialog, pager};
 use crate::client::Action;
 use crate::error::Result;
 use crate::protocol::Info;
+use crate::protocol::is_loop_death;
 use crate::session::{self, Command, READ_ONLY};
 use crate::sys::clock;
 use crate::text;
@@ -131,7 +132,14 @@ impl Picker<'_> {
         if name != self.preview.as_ref().map(|preview| &preview.name) {
             self.preview = name.map(|name| Preview::open(self.viewer, name)).transpose()?;
         }
-        self.preview.as_mut().map_or(Ok(()), |preview| preview.advance(clock::monotonic_ms()))
+        let Some(preview) = &mut self.preview else { return Ok(()) };
+        match preview.advance(clock::monotonic_ms()) {
+            Err(error) if is_loop_death(&error) => {
+                *preview = Preview::open(self.viewer, &preview.name)?;
+                Ok(())
+            }
+            outcome => outcome,
+        }
     }
 
     fn take(&mut self, key: Key, screen: &mut Screen) -> Result<Option<Choice>> {

@@ -152,10 +152,11 @@ impl Running {
     fn signal_family(&self, signal: Signal) {
         let child = self.child.id() as i32;
         let session = nix::unistd::getsid(None).map_or(0, |session| session.as_raw());
-        let mut family = process::session_members(&[session]);
-        family.retain(|&(_, pid)| pid != child && process::descends_from(pid, child));
+        let mut family =
+            process::session_members([session].into_iter()).remove(&session).unwrap_or_default();
+        family.retain(|&pid| pid != child && process::descends_from(pid, child));
         process::signal(child, signal);
-        for (_, pid) in family {
+        for pid in family {
             process::signal(pid, signal);
         }
     }

@@ -36,6 +36,7 @@ fn an_idle_server_never_wakes() {
     let (mut painted, mut live) = (host.attach("pad"), host.attach("pad"));
     live.wait_for_line("READY");
     painted.wait_for_line("READY");
+    assert_falls_asleep(host.loop_pid());
     assert_falls_asleep(host.server_pid());
 }
 
@@ -61,6 +62,7 @@ fn the_server_is_found_again_after_its_socket_or_folder_is_deleted() {
 fn out_of_descriptors_a_request_fails_and_the_rest_runs_on() {
     let host = Host::new();
     let server = limited_server(&host, "ulimit -n 40");
+    let loop_pid = host.loop_pid();
     host.pad("cat");
     let mut terminal = host.attach("pad");
     let refusal = (0..40).map(|_| host.run(&["run", "cat"])).find(|outcome| outcome.code != 0);
@@ -68,6 +70,7 @@ fn out_of_descriptors_a_request_fails_and_the_rest_runs_on() {
 
     let crowd: Vec<Wire> = (0..40).map(|_| Wire::connect(&host)).collect();
     host.run(&["list"]).assert_failed(1, "cannot take a connection");
+    assert_falls_asleep(loop_pid);
     assert_falls_asleep(server.pid());
     terminal.type_line("still here");
     terminal.wait_for_line("still here");

@@ -43,6 +43,7 @@ fn imports_run_one_way() {
 const FORMATS: &[&str] = &[
     "config/",
     "error.rs",
+    "keeper/messages.rs",
     "protocol/",
     "server/snapshot/",
     "terminal/saved.rs",

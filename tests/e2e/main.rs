@@ -12,6 +12,7 @@ mod doctor;
 mod faults;
 mod help;
 mod hopping;
+mod keeper;
 mod layout;
 mod login;
 mod pager;

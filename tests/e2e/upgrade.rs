@@ -86,7 +86,9 @@ fn the_server_becomes_the_calling_binary() {
     let copy = host.home.join("newer");
     Outcome::of(host.program("cp").arg(BINARY).arg(&copy)).assert_ok();
     Outcome::of(host.program(&copy).args(["daemon", "upgrade"])).assert_ok();
-    assert_eq!(std::fs::read_link(format!("/proc/{}/exe", host.server_pid())).unwrap(), copy);
+    for pid in [host.server_pid(), host.loop_pid()] {
+        assert_eq!(std::fs::read_link(format!("/proc/{pid}/exe")).unwrap(), copy);
+    }
 }
 
 #[test]
@@ -120,4 +122,51 @@ fn a_sample_of_each_version_of_the_handover_loads() {
     assert_eq!(check(sample).assert_ok(), "handover loaded\n");
     check(&sample[..sample.len() - 10]).assert_failed(1, "cannot read the handover");
     check(b"harness handover 999\n").assert_failed(1, "handover 999");
+}
+
+/// A binary that passes the check after running `check`, and runs `serve` once it is the loop.
+fn impostor(host: &Host, check: &str, serve: &str) -> std::path::PathBuf {
+    let test = r#"[ "$HARNESS_HANDOVER" = check ]"#;
+    host.script("impostor", &format!("if {test}; then {check}; exec {BINARY} daemon; fi; {serve}"))
+}
+
+#[test]
+fn a_binary_that_fails_after_its_exec_is_only_a_death_of_the_loop() {
+    let host = Host::new();
+    host.pad("cat");
+    let mut terminal = host.attach("pad");
+    let before = (host.server_pid(), host.pid("pad"));
+    let binary = impostor(&host, ":", "exit 3");
+    let request = json!({ "id": 1, "op": "daemon_upgrade", "binary": binary });
+    let (kind, error) = Wire::greeted(&host, &[]).call(request);
+    assert!(kind == 11 && error["message"].as_str().unwrap().contains("loop died"), "{error}");
+    terminal.type_line("still here");
+    terminal.wait_for_line("still here");
+    assert_eq!((host.server_pid(), host.pid("pad")), before);
+    host.ok(&["daemon", "upgrade"]);
+}
+
+#[test]
+fn a_binary_that_is_replaced_during_its_check_is_never_run() {
+    let host = Host::new();
+    host.pad("cat");
+    let other = host.script("other", "exit 3");
+    let binary = impostor(&host, &format!("mv {} $0", other.display()), "exit 3");
+    let request = json!({ "id": 1, "op": "daemon_upgrade", "binary": binary });
+    let (_, error) = Wire::greeted(&host, &[]).call(request);
+    assert!(error["message"].as_str().unwrap().contains("changed while"), "{error}");
+    assert_eq!(host.json(&["daemon", "status"])["loop_deaths"], json!([]));
+}
+
+#[test]
+fn everything_outlives_a_loop_that_dies_after_an_upgrade() {
+    let host = Host::new();
+    host.pad("cat; exit 4");
+    let mut terminal = host.attach("pad");
+    host.ok(&["daemon", "upgrade"]);
+    host.kill_loop();
+    terminal.type_line("still here");
+    terminal.wait_for_line("still here");
+    terminal.send("\x04");
+    assert_eq!((terminal.exit_code(), host.wait_for_exit("pad")), (4, 4));
 }

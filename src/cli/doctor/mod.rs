@@ -131,10 +131,16 @@ fn conditions(client: &mut Client) -> Option<Finding> {
 }
 
 fn server(client: &mut Client) -> Result<Finding> {
-    let Daemon { version, pid, log, .. } = client.call(&DaemonInfo {})?;
+    let Daemon { version, pid, log, loop_deaths, .. } = client.call(&DaemonInfo {})?;
     if version != VERSION {
         let next = "`harness daemon upgrade` moves it to this binary, and ends no program";
         return Ok(warn(format!("it is version {version}, and this binary is {VERSION}"), next));
+    }
+    if !loop_deaths.is_empty() {
+        let deaths = loop_deaths.iter().map(|death| format!("{} at {}", death.cause, death.at));
+        let found = format!("its loop {}", deaths.collect::<Vec<_>>().join(", and "));
+        let next = format!("the programs ran on, but history was lost; see {}", log.text());
+        return Ok(warn(found, &next));
     }
     Ok(ok(format!("version {version}, pid {pid}; its log is {}", log.text())))
 }

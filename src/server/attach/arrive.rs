@@ -8,7 +8,7 @@ use crate::protocol::reply::Attached;
 use crate::protocol::{Attach, Close, Reason, Reply};
 use crate::server::clients::Caller;
 use crate::server::parts::Server;
-use crate::server::reactor::{ConnectionId, HarnessId, Port};
+use crate::server::reactor::{ConnectionId, HarnessId, Port, Task};
 use crate::server::viewer::{Tty, Viewer};
 use crate::supervisor::names::Reading;
 use crate::sys::fd;
@@ -43,6 +43,20 @@ pub fn attach(server: &mut Server, caller: &Caller, mut options: Attach) -> Resu
         travel::welcome(harness, connection, services);
         Ok(())
     })
+}
+
+/// Takes up a viewer of a loop that has died. Its terminal has the history, and may be in any state.
+pub fn resume(server: &mut Server, mut viewer: Viewer) {
+    server.harnesses.work_on(viewer.shows, &mut server.services, |harness, services| {
+        let connection = viewer.connection;
+        let size = viewer.tty.measure(harness.console.terminal.size());
+        lead::make_way(harness, size, viewer.options.read_only, services);
+        viewer.start_over(size, &harness.console.terminal, services.now());
+        services.viewers.add(viewer);
+        lead::follow(harness, services);
+        harness.release_if_at_rest(services);
+        services.reactor.wake(Task::Viewer(connection));
+    });
 }
 
 fn take_tty(server: &mut Server, connection: ConnectionId, shared: bool) -> Result<Tty> {

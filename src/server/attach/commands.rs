@@ -106,7 +106,8 @@ fn new_shell(server: &mut Server, connection: ConnectionId) -> Result<(), Notice
     if let Some(folder) = Some(harness.workdir()).filter(|folder| folder.is_dir()) {
         request.definition.workdir = Some(Bytes::of(folder));
     }
-    let name = scratchpad::run(server, connection, &request).map_err(|error| error.message)?.name;
+    let (id, _) = scratchpad::run(server, connection, &request).map_err(|error| error.message)?;
+    let Some(name) = server.harnesses.get(id).map(|it| it.name().to_owned()) else { return Ok(()) };
     if let Some(viewer) = server.services.viewers.get_mut(connection) {
         viewer.navigation.add_shell(&name);
     }

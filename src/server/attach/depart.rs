@@ -2,6 +2,7 @@
 
 use super::lead;
 use crate::config::bytes::Bytes;
+use crate::keeper::Key;
 use crate::protocol::{Change, Close, Reason};
 use crate::server::harness::Harness;
 use crate::server::parts::Server;
@@ -13,6 +14,8 @@ use crate::server::viewer::{Link, Parting};
 pub fn detach(server: &mut Server, connection: ConnectionId, why: Close) {
     server.work_on_shown(connection, |harness, services| {
         let Some(mut viewer) = services.viewers.remove(connection) else { return };
+        // Before its client hears, so that no later loop takes the terminal from it.
+        services.keeper.forget(Key::Viewer(connection.0));
         services.reactor.schedule(Task::Viewer(connection), None);
         let console = &mut harness.console;
         let Parting { line, undo, park } =

@@ -9,7 +9,7 @@ mod output;
 mod travel;
 mod typing;
 
-pub use arrive::attach;
+pub use arrive::{attach, resume};
 pub use depart::{detach, detach_all};
 pub use lead::resize;
 pub use output::refresh_all;

@@ -7,7 +7,7 @@ use crate::server::harness::Console;
 use crate::server::parts::Server;
 use crate::server::reactor::{ConnectionId, HarnessId, Task};
 use crate::server::services::Services;
-use crate::server::viewer::{Ending, Next};
+use crate::server::viewer::{Dialog, Ending, Next};
 use crate::terminal::INTERRUPT;
 
 pub fn refresh_all(server: &mut Server, id: HarnessId) {
@@ -18,7 +18,7 @@ pub fn refresh_all(server: &mut Server, id: HarnessId) {
 
 pub fn refresh(server: &mut Server, connection: ConnectionId) {
     let Some(id) = server.services.viewers.get(connection).map(|it| it.shows) else { return };
-    let next = server.harnesses.guarded(id, &mut server.services, |harness, services| {
+    let next = server.harnesses.look_at(id, &mut server.services, |harness, services| {
         advance(&mut harness.console, connection, services)
     });
     match next.flatten() {
@@ -66,7 +66,12 @@ fn see_off(server: &mut Server, connection: ConnectionId, ending: Ending) {
         && viewer.navigation.is_own_shell(harness.name())
     {
         let earlier = viewer.navigation.earlier(harness.name(), &travel::windows(server));
+        let failure = harness.failure.as_ref().map(|error| error.message.clone());
         if travel::go_to_first(server, connection, &earlier).is_ok() {
+            let now = server.services.now();
+            if let Some(viewer) = server.services.viewers.get_mut(connection) {
+                viewer.dialog = failure.map(|message| Dialog::notice(message, now));
+            }
             return;
         }
     }

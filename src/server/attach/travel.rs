@@ -2,6 +2,7 @@
 
 use super::{depart, lead, nesting};
 use crate::error::{Code, Error, Result};
+use crate::keeper::Key;
 use crate::protocol::Change;
 use crate::server::harness::Harness;
 use crate::server::parts::Server;
@@ -61,6 +62,7 @@ fn go(server: &mut Server, connection: ConnectionId, from: HarnessId, to: Harnes
 pub fn welcome(harness: &mut Harness, connection: ConnectionId, services: &mut Services) {
     lead::follow(harness, services);
     harness.console.welcome(connection);
+    services.keeper.mark(Key::Viewer(connection.0));
     let viewers = services.viewers.of(harness.id()).count();
     services.emit(harness.name(), Change::ViewerAttached { viewers });
     harness.release_if_at_rest(services);

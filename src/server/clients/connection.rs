@@ -33,6 +33,8 @@ pub struct Connection {
     outbox: Outbox,
     decoder: Decoder,
     closing: bool,
+    /// It waits for its client, perhaps in the middle of a frame, so no other loop could go on.
+    pub is_cut: bool,
 }
 
 impl Connection {
@@ -49,6 +51,7 @@ impl Connection {
             outbox: Outbox::default(),
             decoder: Decoder::default(),
             closing: false,
+            is_cut: false,
         }
     }
 
@@ -129,12 +132,18 @@ impl Connection {
         }
     }
 
+    pub fn save_for_keeper(&self, kept: &mut Kept) -> snapshot::KeptConnection {
+        let channel = self.channel.save_without_queue(kept);
+        snapshot::KeptConnection { channel, pid: self.pid, is_cut: self.is_cut }
+    }
+
     pub fn restore(
         saved: snapshot::Connection,
         reactor: &Reactor,
         inherited: &mut Inherited,
     ) -> io::Result<Self> {
         let port = Port::Connection(ConnectionId(saved.id));
+        let is_cut = !saved.channel.queue.0.is_empty();
         let mut decoder = Decoder::default();
         decoder.push(&saved.unread.0);
         Ok(Self {
@@ -149,6 +158,7 @@ impl Connection {
             outbox: Outbox::default(),
             decoder,
             closing: saved.closing,
+            is_cut,
         })
     }
 }

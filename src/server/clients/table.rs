@@ -20,6 +20,8 @@ use crate::server::snapshot::{self, Inherited, Kept};
 pub struct Clients {
     connections: BTreeMap<ConnectionId, Connection>,
     last_id: usize,
+    /// Those whose `is_cut` the keeper has yet to hear of.
+    newly_cut: Vec<ConnectionId>,
 }
 
 impl Clients {
@@ -98,6 +100,20 @@ impl Clients {
         if let Some(connection) = self.get_mut(to) {
             connection.send(frame::encode(kind, payload));
         }
+        self.note_if_cut(to);
+    }
+
+    /// To be called after a write to its socket.
+    pub fn note_if_cut(&mut self, id: ConnectionId) {
+        let Some(connection) = self.connections.get_mut(&id) else { return };
+        if connection.is_cut != (connection.backlog() > 0) {
+            connection.is_cut = !connection.is_cut;
+            self.newly_cut.push(id);
+        }
+    }
+
+    pub fn take_cut(&mut self) -> Vec<ConnectionId> {
+        std::mem::take(&mut self.newly_cut)
     }
 
     /// Sends one frame whose payload may be large, over the connection's turns.
@@ -172,6 +188,23 @@ impl Clients {
             let id = ConnectionId(connection.id);
             connections.insert(id, Connection::restore(connection, reactor, inherited)?);
         }
-        Ok(Self { connections, last_id: saved.last_id })
+        Ok(Self { connections, last_id: saved.last_id, newly_cut: Vec::new() })
+    }
+
+    /// Takes up a connection of a loop that has died.
+    pub fn recover(
+        &mut self,
+        id: ConnectionId,
+        saved: snapshot::KeptConnection,
+        reactor: &mut Reactor,
+        inherited: &mut Inherited,
+    ) -> io::Result<()> {
+        let channel = reactor.restore(saved.channel, Port::Connection(id), inherited)?;
+        let mut connection = Connection::new(channel, saved.pid);
+        connection.greeted = true;
+        self.connections.insert(id, connection);
+        self.last_id = self.last_id.max(id.0);
+        reactor.wake(Task::Connection(id));
+        Ok(())
     }
 }

@@ -39,7 +39,7 @@ pub fn upgrade(
 ) -> Result<()> {
     let refuse = |message| Error::new(Code::BadRequest, message).next("try again in a moment");
     let binary = request.binary.ok_or_else(|| refuse("the request names no binary"))?;
-    if upgrade.is_some() || server.harnesses.is_stopping() {
+    if upgrade.is_some() || server.upgrading_for.is_some() || server.harnesses.is_stopping() {
         return Err(refuse("the server is being upgraded or stopped already"));
     }
     *upgrade = Some(Upgrade::begin(server, caller, binary.path())?);

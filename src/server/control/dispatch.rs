@@ -25,7 +25,7 @@ pub fn operate(
     let mut report =
         |Changes { report, awaited }| jobs.add(caller, awaited, Answer::Applied(report));
     let reply = match request {
-        Request::ScratchRun(it) => Reply::Started(scratchpad::run(server, caller.connection, &it)?),
+        Request::ScratchRun(it) => return scratchpad::run_for(server, caller, &it),
         Request::Start(it) => return lifecycle::start(server, caller, &it),
         Request::Stop(it) => return lifecycle::stop(server, caller, &it),
         Request::Restart(it) => return lifecycle::restart(server, caller, &it),

@@ -6,15 +6,16 @@ use serde_json::Value;
 
 use super::{dispatch, list};
 use crate::error::{Code, Error, Result};
+use crate::keeper::Key;
 use crate::limits::{CONNECTIONS, UNFINISHED_FRAME_BYTES};
 use crate::protocol::frame::{self, Frame, Kind};
 use crate::protocol::message::Message;
 use crate::protocol::{Close, PROTO_VERSION, Request, ServerHello, VERSION, same_major};
+use crate::server::attach;
 use crate::server::clients::{self, Caller, Current, Stage};
 use crate::server::handover::Upgrade;
 use crate::server::parts::Server;
 use crate::server::reactor::{ConnectionId, Pending, Task};
-use crate::server::{attach, guard};
 use crate::supervisor::names::Reading;
 use crate::terminal::Budget;
 use crate::text;
@@ -33,6 +34,9 @@ const BYTE_WORK: usize = 50;
 
 /// Takes one new connection, if one is waiting.
 pub fn accept(server: &mut Server) {
+    if server.opens_at.is_some() {
+        return;
+    }
     let services = &mut server.services;
     let Some((fd, pid)) = server.listener.accept(&services.paths, &mut services.reactor) else {
         return;
@@ -91,6 +95,7 @@ fn flush(server: &mut Server, id: ConnectionId) {
         }
         services.reactor.wake(Task::Viewer(id));
     }
+    services.clients.note_if_cut(id);
 }
 
 /// Reads once. Returns whether there may be more to do at once. An error ends the connection.
@@ -248,14 +253,13 @@ fn carry_out(
     Ok(listing)
 }
 
-/// Does the work of one request, and tells its caller of an error or a panic.
+/// Does the work of one request, and tells its caller of an error.
 fn answer_failure(
     server: &mut Server,
     caller: &Caller,
     work: impl FnOnce(&mut Server, &Caller) -> Result<()>,
 ) {
-    let outcome = guard::contain(|| work(server, caller));
-    if let Err(error) = outcome.unwrap_or_else(|| Err(guard::failure(&server.services.paths))) {
+    if let Err(error) = work(server, caller) {
         server.services.clients.answer(caller, Err(error));
     }
 }
@@ -279,13 +283,16 @@ fn greet(
         connection.greeted = true;
         connection.subscribed = wants_events;
     }
-    let answer = ServerHello::new(server.durable.notices.clone());
+    let answer =
+        ServerHello::new(server.durable.notices.clone(), std::os::unix::process::parent_id());
     clients.send(id, Kind::Hello, &frame::to_json(&answer));
+    server.services.keeper.mark(Key::Connection(id.0));
     Ok(())
 }
 
 fn close(server: &mut Server, id: ConnectionId) {
     let Some(connection) = server.services.clients.remove(id) else { return };
+    server.services.keeper.forget(Key::Connection(id.0));
     server.jobs.forget(id);
     attach::detach(server, id, Close::default());
     for harness in connection.harnesses {

@@ -7,7 +7,7 @@ use crate::config::bytes::Bytes;
 use crate::config::definition::Definition;
 use crate::error::{Code, Error, Result};
 use crate::protocol::Change;
-use crate::protocol::reply::{Applied, Failure};
+use crate::protocol::reply::Applied;
 use crate::server::harness::registry::{Harnesses, NewHarness};
 use crate::server::harness::{Environment, Harness, Owner, Registration};
 use crate::server::reactor::HarnessId;
@@ -81,7 +81,7 @@ impl Durable {
         for (name, definition) in names.into_iter().zip(definitions) {
             let Some(id) = harnesses.named(&name).map(Harness::id) else {
                 report.added.push(name.clone());
-                self.add(name, owner, definition, harnesses, services);
+                awaited.push(self.add(name, owner, definition, harnesses, services));
                 continue;
             };
             awaited.push(id);
@@ -93,12 +93,6 @@ impl Durable {
             });
         }
         self.store.touch();
-        for harness in harnesses.registered().filter(|harness| is_kept_by(owner, harness)) {
-            report.harnesses.push(harness.info(services));
-            if let Some(error) = harness.start_failure() {
-                report.failures.push(Failure { name: harness.name().into(), error: error.clone() });
-            }
-        }
         if let Owner::Project(name) = owner {
             report.name = Some(name.clone());
         }
@@ -121,7 +115,7 @@ impl Durable {
         definition: Definition,
         harnesses: &mut Harnesses,
         services: &mut Services,
-    ) {
+    ) -> HarnessId {
         let at = self.records.iter().position(|record| record.name == name);
         let record = at.map(|at| self.records.remove(at));
         let stopped = record.as_ref().is_some_and(|record| record.stopped);
@@ -155,5 +149,6 @@ impl Durable {
                 harness.on(Event::Start, services);
             }
         });
+        id
     }
 }

@@ -47,6 +47,10 @@ impl Durable {
                 self.notices.push(format!("{error}; its harnesses start after `harness reload`"));
             }
         }
+    }
+
+    /// Once they have had their chance: which programs have started with the server, or could not.
+    pub fn note_starts(&mut self, harnesses: &Harnesses) {
         let running = harnesses.registered().filter(|harness| harness.is_running());
         let started: Vec<&str> = running.map(Harness::name).collect();
         if !started.is_empty() {

@@ -2,7 +2,8 @@
 //!
 //! Children and descriptors survive `exec`, and the rest crosses as a snapshot, in a file that has
 //! no name. First a child runs the new binary on such a file, and only if that loads it does the
-//! server commit.
+//! loop commit. The keeper follows once the new loop runs, so a binary that fails after its `exec`
+//! is only a death of the loop.
 
 mod convert;
 mod successor;
@@ -10,5 +11,6 @@ mod successor;
 mod tests;
 mod upgrade;
 
-pub use successor::{Role, check, role, take_over};
+pub use convert::{restore, save_core};
+pub use successor::{Role, check, keeper_followed, role, take_over};
 pub use upgrade::Upgrade;

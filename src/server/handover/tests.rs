@@ -1,6 +1,9 @@
 //! Each version's sample is made into a live server, and what that holds is compared with it.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
+use std::io::Cursor;
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixDatagram;
 
 use serde_json::{Value, json};
 
@@ -19,27 +22,34 @@ fn split(file: &[u8]) -> (&[u8], Value, &[u8]) {
     (lines[0], serde_json::from_slice(lines[1]).unwrap(), lines[2])
 }
 
+fn link() -> Option<OwnedFd> {
+    Some(UnixDatagram::unbound().unwrap().into())
+}
+
 /// The live server, and the file that it would hand over.
 fn take_up(file: &[u8]) -> (Server, Vec<u8>) {
     let loaded = snapshot::read(&mut &file[..]).unwrap();
     let stand_ins = Inherited::stand_ins(&loaded.server.descriptors).unwrap();
-    let (server, caller) = convert::restore(loaded, Reactor::new().unwrap(), stand_ins).unwrap();
+    let (server, caller) =
+        convert::restore(loaded, Reactor::new().unwrap(), stand_ins, link()).unwrap();
     let mut again = Vec::new();
-    convert::write(&server, &caller, &mut again).unwrap();
+    convert::write(&server, &caller.unwrap(), &mut again, Some(Cursor::new(Vec::new()))).unwrap();
     (server, again)
 }
 
-/// Puts each descriptor's place in the snapshot's list where its number was.
+/// Takes out the descriptors' numbers, each of which must be in the snapshot's list, and used once.
 fn without_descriptor_numbers(mut snapshot: Value) -> Value {
-    fn replace(value: &mut Value, places: &HashMap<Value, usize>) {
+    fn replace(value: &mut Value, unused: &mut HashSet<Value>) {
         match value {
-            Value::Array(items) => items.iter_mut().for_each(|item| replace(item, places)),
+            Value::Array(items) => items.iter_mut().for_each(|item| replace(item, unused)),
             Value::Object(fields) => {
                 for (key, value) in fields.iter_mut().filter(|(_, value)| !value.is_null()) {
                     match key.as_str() {
-                        "fd" | "lock" | "folder_lock" | "passed" => *value = places[value].into(),
-                        "owned" => value[1] = places[&value[1]].into(),
-                        _ => replace(value, places),
+                        "fd" | "lock" | "folder_lock" | "passed" => {
+                            assert!(unused.remove(&value.take()))
+                        }
+                        "owned" => assert!(unused.remove(&value[1].take())),
+                        _ => replace(value, unused),
                     }
                 }
             }
@@ -47,7 +57,7 @@ fn without_descriptor_numbers(mut snapshot: Value) -> Value {
         }
     }
     let Value::Array(numbers) = snapshot["descriptors"].take() else { panic!("no descriptors") };
-    replace(&mut snapshot, &numbers.into_iter().zip(0..).collect());
+    replace(&mut snapshot, &mut numbers.into_iter().collect());
     snapshot
 }
 
@@ -262,6 +272,6 @@ fn version_2_is_handed_on_as_it_came() {
 fn a_snapshot_cannot_name_a_descriptor_that_is_not_handed_over() {
     let loaded = snapshot::read(&mut &VERSION_2[..]).unwrap();
     let none = Inherited::claim(&Default::default());
-    let error = convert::restore(loaded, Reactor::new().unwrap(), none).err().unwrap();
+    let error = convert::restore(loaded, Reactor::new().unwrap(), none, link()).err().unwrap();
     assert!(error.to_string().contains("was not handed over"), "{error}");
 }

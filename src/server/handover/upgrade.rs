@@ -1,9 +1,10 @@
 //! The running server's side of an upgrade: trying the new binary, and then becoming it.
 
 use std::convert::Infallible;
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::io::{self, BufWriter, Read, Seek};
 use std::os::fd::AsRawFd;
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -13,6 +14,7 @@ use nix::sys::signal::Signal;
 use super::convert;
 use super::successor::{CHECK, LOADED};
 use crate::error::{Code, Context, Error, Result, cause};
+use crate::keeper::Order;
 use crate::limits::UPGRADE_PATIENCE_MS;
 use crate::server::clients::Caller;
 use crate::server::parts::Server;
@@ -26,6 +28,9 @@ const GOES_ON: &str = "the server goes on as it was";
 pub struct Upgrade {
     caller: Caller,
     binary: PathBuf,
+    /// The file that is being checked, and how it was before that.
+    file: File,
+    fingerprint: Fingerprint,
     /// The pid of the child that checks.
     pub checker: i32,
     /// What the checker says.
@@ -36,7 +41,9 @@ pub struct Upgrade {
 impl Upgrade {
     pub fn begin(server: &Server, caller: &Caller, binary: &Path) -> Result<Self> {
         let start_check = || -> io::Result<Self> {
-            let (snapshot, _) = write_snapshot(server, caller)?;
+            let file = open_binary(binary)?;
+            let fingerprint = fingerprint(&file.metadata()?);
+            let (snapshot, _) = write_snapshot(server, caller, None)?;
             let report = fd::nameless_file(&server.services.paths.root)?;
             let mut command = Command::new(binary);
             command.arg0("harness").arg("daemon").env(HANDOVER_VARIABLE, CHECK);
@@ -44,6 +51,8 @@ impl Upgrade {
             Ok(Self {
                 caller: caller.clone(),
                 binary: binary.into(),
+                file,
+                fingerprint,
                 checker: command.spawn()?.id() as i32,
                 report,
                 deadline: server.services.now() + CHECK_PATIENCE_MS,
@@ -69,6 +78,8 @@ impl Upgrade {
             let said = report.lines().next().unwrap_or("it said nothing");
             let said = said.trim_start_matches("harness: ");
             format!("{binary} cannot take the state (status {code}): {said}")
+        } else if !self.is_unchanged() {
+            format!("{binary} changed while it was being checked")
         } else if server.harnesses.is_stopping() {
             "it is stopping".into()
         } else {
@@ -88,18 +99,49 @@ impl Upgrade {
         Ok(String::from_utf8_lossy(&report).into())
     }
 
-    fn become_binary(&self, server: &Server) -> io::Result<Infallible> {
+    /// Whether the file that was checked by its path is the one that is open, and is as it was.
+    fn is_unchanged(&self) -> bool {
+        let is_same = |found: io::Result<Metadata>| {
+            found.is_ok_and(|it| fingerprint(&it) == self.fingerprint)
+        };
+        is_same(self.file.metadata()) && is_same(self.binary.metadata())
+    }
+
+    fn become_binary(&self, server: &mut Server) -> io::Result<Infallible> {
         server.services.reactor.workers().finish(UPGRADE_PATIENCE_MS);
-        let (snapshot, mut kept) = write_snapshot(server, &self.caller)?;
-        kept.add(&snapshot);
-        let variable = (HANDOVER_VARIABLE, snapshot.as_raw_fd().to_string());
-        process::exec_server(&self.binary, variable, kept.numbers())
+        server.services.keeper.order(Order::Upgrading(true));
+        let outcome = server.services.keeper.drain().and_then(|()| {
+            let spare = fd::nameless_file(&server.services.paths.root)?;
+            let (snapshot, mut kept) = write_snapshot(server, &self.caller, Some(spare))?;
+            kept.add(&snapshot);
+            let variable = (HANDOVER_VARIABLE, snapshot.as_raw_fd());
+            let file = self.file.try_clone()?.into();
+            process::exec_server(&self.binary, Some(&file), variable, kept.numbers())
+        });
+        server.services.keeper.order(Order::Upgrading(false));
+        outcome
     }
 }
 
-fn write_snapshot(server: &Server, caller: &Caller) -> io::Result<(File, Kept)> {
+/// Changes whenever a file is written, moved or replaced.
+type Fingerprint = (u64, u64, u64, i64, i64);
+
+fn fingerprint(file: &Metadata) -> Fingerprint {
+    (file.dev(), file.ino(), file.len(), file.ctime(), file.ctime_nsec())
+}
+
+/// Opening a FIFO must not wait.
+fn open_binary(path: &Path) -> io::Result<File> {
+    File::options().read(true).custom_flags(nix::libc::O_NONBLOCK).open(path)
+}
+
+fn write_snapshot(
+    server: &Server,
+    caller: &Caller,
+    spare: Option<File>,
+) -> io::Result<(File, Kept)> {
     let mut file = BufWriter::new(fd::nameless_file(&server.services.paths.root)?);
-    let kept = convert::write(server, caller, &mut file)?;
+    let kept = convert::write(server, caller, &mut file, spare)?;
     let mut file = file.into_inner()?;
     file.rewind()?;
     Ok((file, kept))

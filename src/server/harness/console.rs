@@ -159,6 +159,7 @@ impl Console {
 
     fn is_held_back(&self, services: &Services) -> bool {
         self.held_for.is_some()
+            || self.source.as_ref().is_some_and(|source| !source.has_begun())
             || services.viewers.of(self.id).any(|viewer| viewer.view.holds_program())
             || self.piped_to.is_some_and(|to| services.clients.backlog(to) > VIEWER_QUEUE_BYTES)
     }
@@ -375,6 +376,10 @@ impl Console {
         self.tokens.insert(0, (token, line));
     }
 
+    pub fn tokens(&self) -> &[(String, Option<u64>)] {
+        &self.tokens
+    }
+
     pub fn has_token(&self, token: &str) -> bool {
         self.tokens.iter().any(|(other, _)| other == token)
     }
@@ -463,16 +468,6 @@ impl Console {
     pub fn end_requests(&mut self, code: Option<i32>) {
         self.waiters.end(code);
         self.readers.end(&self.terminal, code);
-    }
-
-    /// After a panic. The program lives on, with an empty screen.
-    pub fn replace_terminal(&mut self, services: &mut Services) {
-        self.terminal = self.terminal.replacement();
-        self.revision += 1;
-        let now = services.now();
-        for viewer in services.viewers.of_mut(self.id) {
-            viewer.view.repaint(&mut viewer.tty, &self.terminal, now);
-        }
     }
 
     pub fn save(&self, kept: &mut Kept) -> snapshot::Console {

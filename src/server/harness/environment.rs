@@ -4,13 +4,12 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 
 use crate::config::bytes::Bytes;
-use crate::config::socket::CLAIM_VARIABLE;
-use crate::config::terminfo;
-use crate::server::snapshot::{self, HANDOVER_VARIABLE};
+use crate::server::snapshot;
 use crate::sys::account;
+use crate::sys::process::ROLE_VARIABLES;
 
 const DEFAULT_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
-/// They speak of a terminal, a multiplexer or a server that the program is not in.
+/// They speak of a terminal or a multiplexer that the program is not in.
 const STALE: &[&str] = &[
     "COLUMNS",
     "LINES",
@@ -26,8 +25,6 @@ const STALE: &[&str] = &[
     "ABDUCO_SESSION",
     "ABDUCO_SOCKET",
     "SHPOOL_SESSION_NAME",
-    CLAIM_VARIABLE,
-    HANDOVER_VARIABLE,
 ];
 /// As `TERM_PROGRAM` these are stale too. A real terminal's name stays: it gets the program's bytes.
 const MULTIPLEXERS: [&str; 3] = ["tmux", "screen", "zellij"];
@@ -71,31 +68,28 @@ impl Environment {
         Self::of(fixed.chain(std::env::vars_os().filter(|(name, _)| is_locale(name))), 0o022)
     }
 
-    pub fn variables(&self) -> impl Iterator<Item = (&OsStr, &OsStr)> {
+    fn variables(&self) -> impl Iterator<Item = (&OsStr, &OsStr)> {
         self.variables.0.split(|&byte| byte == 0).filter_map(|variable| {
             let (name, value) = variable.split_at(variable.iter().position(|&byte| byte == b'=')?);
             Some((OsStr::from_bytes(name), OsStr::from_bytes(&value[1..])))
         })
     }
 
-    /// Those that still hold for a program on a terminal of its own.
-    pub fn passed_on(&self) -> impl Iterator<Item = (&OsStr, &OsStr)> {
+    /// Those that still hold for a program on a terminal of its own, each as `NAME=value`.
+    pub fn passed_on(&self) -> Vec<Bytes> {
         let is_among = |word: &OsStr, words: &[&str]| words.iter().any(|other| word == *other);
         let is_nested = self.get("TERM_PROGRAM").is_some_and(|it| is_among(it, &MULTIPLEXERS));
         let program: &[&str] =
             if is_nested { &["TERM_PROGRAM", "TERM_PROGRAM_VERSION"] } else { &[] };
-        self.variables().filter(move |(name, _)| !is_among(name, STALE) && !is_among(name, program))
+        let dropped = [STALE, program, &ROLE_VARIABLES].concat();
+        let kept = self.variables().filter(|(name, _)| !is_among(name, &dropped));
+        kept.map(|(name, value)| Bytes::assignment((name.into(), value.into()))).collect()
     }
 
     pub fn get(&self, wanted: &str) -> Option<&OsStr> {
         self.variables()
             .find(|(name, value)| *name == wanted && !value.is_empty())
             .map(|(_, value)| value)
-    }
-
-    /// The best terminal type that this host can describe to the program.
-    pub fn term(&self) -> &'static str {
-        terminfo::best(|name| self.get(name).map(OsString::from)).unwrap_or(terminfo::TERMS[0])
     }
 
     pub fn save(&self) -> snapshot::Environment {

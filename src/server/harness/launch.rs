@@ -1,124 +1,140 @@
-//! Starting a program: its environment, its folder and its PTY.
+//! Starting a program: its PTY is opened here, and the keeper does the rest.
+//!
+//! A start is under way until the keeper says that the program runs or cannot. Meanwhile clients
+//! are told the state that the harness had before, and its output is not read.
 
-use std::ffi::OsStr;
-use std::io::{self, ErrorKind};
-use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
-use std::process::Command;
+use std::os::fd::AsRawFd;
 
-use super::environment::Environment;
 use super::process::Process;
+use super::source::Source;
+use super::{Harness, Registration};
 use crate::config::bytes::Bytes;
-use crate::config::definition::Definition;
-use crate::config::{env_file, read_text};
-use crate::error::{Code, Context, Error, Result, cause};
-use crate::server::reactor::{HarnessId, Port};
+use crate::error::{Code, Context, Error, Result};
+use crate::keeper::{Key, Launch, OUT_OF_ROOM, Order, Progress, Run};
+use crate::protocol::Reply;
+use crate::protocol::reply::Started;
+use crate::server::clients::Caller;
+use crate::server::reactor::{Port, Task};
 use crate::server::services::Services;
 use crate::server::storage::folders;
-use crate::sys::spawn::{self, ProcessDefaults};
-use crate::sys::{pty, tty};
-use crate::text;
+use crate::supervisor::lifecycle::Event;
+use crate::sys::{clock, pty, tty};
 
-const UTF8_LOCALE: &str = if cfg!(target_os = "macos") { "en_US.UTF-8" } else { "C.UTF-8" };
-const OUT_OF_ROOM: &str =
-    "remove harnesses that you no longer need, or raise the limit that was reached";
+impl Harness {
+    /// Answers a `scratch_run`, now or when the start is over.
+    pub fn answer_when_started(&mut self, caller: Caller, reused: bool, services: &mut Services) {
+        self.callers.push((caller, reused));
+        if self.starting.is_none() {
+            self.answer_callers(services);
+        }
+    }
 
-pub struct Launch<'a> {
-    pub id: HarnessId,
-    pub name: &'a str,
-    pub definition: &'a Definition,
-    pub environment: &'a Environment,
-    pub workdir: &'a Path,
-    pub scratch_dir: &'a Path,
-    pub agent_link: &'a Path,
-    /// Columns and rows.
-    pub size: (usize, usize),
-}
+    fn answer_callers(&mut self, services: &mut Services) {
+        for (caller, reused) in std::mem::take(&mut self.callers) {
+            let started =
+                || Started { name: self.name().into(), harness_info: self.info(services), reused };
+            let outcome = self.failure.clone().map_or_else(|| Ok(Reply::Started(started())), Err);
+            services.clients.answer(&caller, outcome);
+        }
+    }
 
-impl Launch<'_> {
-    pub fn start(&self, services: &Services) -> Result<Process> {
-        folders::make(&services.paths, self.scratch_dir)?;
-        let failed = || format!("cannot start in the folder {}", self.workdir.display());
-        // Looking up `.` needs the same right as going there.
-        let inside = Bytes([self.workdir.as_os_str().as_bytes(), b"/."].concat());
-        let entered = std::fs::metadata(inside.path());
-        entered.or_next(Code::SpawnFailed, failed, "give a folder that exists as the workdir")?;
+    /// Goes ahead with a start that has yet to reach the keeper. Projects start by the thousand, so
+    /// theirs wait for a turn and for room on the link.
+    pub(super) fn launch_if_due(&mut self, services: &mut Services) {
+        if self.starting.is_some()
+            && self.console.source.is_none()
+            && (self.is_scratch() || services.keeper.has_room_for(Task::Harness(self.id())))
+            && let Err(error) = self.launch(services)
+        {
+            self.fail_start(error, services);
+        }
+    }
 
-        let mut command = self.command(&services.paths.socket)?;
-        let opened =
-            pty::open(self.size.0 as u16, self.size.1 as u16).and_then(|(master, slave)| {
-                Ok((services.reactor.watch(master, Port::Source(self.id))?, slave))
-            });
+    fn launch(&mut self, services: &mut Services) -> Result<()> {
+        folders::make(&services.paths, &self.scratch_dir)?;
+        let (cols, rows) = self.console.terminal.size();
+        let opened = pty::open(cols as u16, rows as u16).and_then(|(master, slave)| {
+            Ok((services.reactor.watch(master, Port::Source(self.id()))?, slave))
+        });
         let (pty, slave) =
             opened.or_next(Code::SpawnFailed, || "cannot open a terminal".into(), OUT_OF_ROOM)?;
-        let device = tty::device(&slave);
-        let defaults = ProcessDefaults { umask: self.environment.umask, ..services.defaults };
-        let pid = spawn::on_terminal(&mut command, slave, defaults)
-            .map_err(|error| spawn_error(command.get_program(), &error))?;
-        Ok(Process::new(pid, pty, device))
+        self.runs += 1;
+        let process = Process::new(self.runs, pty, tty::device(&slave));
+        self.console.begin_run(Source::Process(process), services);
+        // The records go first, so that there is never a program that a new loop would not know.
+        self.keep(&mut services.keeper);
+        self.keep_screen(&mut services.keeper);
+        let order = Order::Start { harness: self.id().0, number: self.runs };
+        let launch = self.describe_launch(services);
+        services.keeper.order_with(order, &launch, &[slave.as_raw_fd()]);
+        Ok(())
     }
 
-    fn command(&self, socket: &Path) -> Result<Command> {
-        let Self { environment, workdir, .. } = *self;
-        let argv = self.definition.argv();
-        let mut command = Command::new(argv[0].os());
-        command.args(argv[1..].iter().map(Bytes::os)).current_dir(workdir).env_clear();
-        command.envs(environment.passed_on());
-        if ["LC_ALL", "LC_CTYPE", "LANG"].iter().all(|name| environment.get(name).is_none()) {
-            command.env("LANG", UTF8_LOCALE);
+    fn describe_launch(&self, services: &Services) -> Launch {
+        let fixed = [
+            ("HARNESS_NAME", Bytes::of(self.name())),
+            ("HARNESS_SOCKET", Bytes::of(&services.paths.socket)),
+            ("HARNESS_TMP", Bytes::of(&self.scratch_dir)),
+        ];
+        Launch {
+            argv: self.definition.argv(),
+            workdir: self.definition.workdir.clone(),
+            inherited: self.environment.passed_on(),
+            agent_link: Bytes::of(&self.agent_link),
+            env_file: self.definition.env_file.clone(),
+            fixed: fixed.map(|(name, value)| (name.into(), value)).into(),
+            umask: self.environment.umask,
+            open_files: services.defaults.open_files,
         }
-        if environment.get("PWD").is_some_and(|folder| {
-            folder != workdir
-                && Path::new(folder).canonicalize().ok() != workdir.canonicalize().ok()
-        }) {
-            command.env("PWD", workdir);
-        }
-        command.env("TERM", environment.term()).env("SSH_AUTH_SOCK", self.agent_link);
-        if let Some(file) = &self.definition.env_file {
-            for (name, value) in read_env_file(&workdir.join(file.path()))? {
-                command.env(OsStr::from_bytes(&name), OsStr::from_bytes(&value));
+    }
+
+    /// What tells a new keeper of a program that was started before there was one.
+    pub fn adoption(&self) -> Option<Order> {
+        Some(Order::Adopt { harness: self.id().0, number: self.runs, pid: self.pid()? })
+    }
+
+    /// What the keeper knows of its program.
+    pub fn hear(&mut self, run: Run, services: &mut Services) {
+        let process = self.console.source.as_mut().and_then(Source::process_mut);
+        let Some(process) = process.filter(|process| process.number == run.number) else { return };
+        services.keeper.mark(Key::Harness(run.harness));
+        match run.progress {
+            Progress::Starting => return,
+            Progress::Failed(error) if self.starting.is_some() && self.life.is_running() => {
+                return self.fail_start(error, services);
             }
+            Progress::Failed(ref error) => {
+                process.learn(run.pid, Some(failure_code(error)), false);
+                self.failure = Some(error.clone());
+            }
+            Progress::Ended(code) => process.learn(run.pid, Some(code), false),
+            Progress::Running => process.learn(run.pid, None, false),
+            Progress::Suspended => process.learn(run.pid, None, true),
         }
-        command.env("HARNESS_NAME", self.name).env("HARNESS_SOCKET", socket);
-        command.env("HARNESS_TMP", self.scratch_dir);
-        Ok(command)
+        if self.starting.take().is_some() {
+            if !matches!(run.progress, Progress::Failed(_)) {
+                self.failure = None;
+                self.started_at = Some(clock::unix_s());
+            }
+            self.announce_state(services);
+            self.answer_callers(services);
+        }
+    }
+
+    fn fail_start(&mut self, error: Error, services: &mut Services) {
+        let asked = self.starting.take().is_some_and(|starting| starting.asked);
+        let event = Event::SpawnFailed { code: failure_code(&error), asked };
+        self.failure = Some(error);
+        self.answer_callers(services);
+        if !self.is_announced() {
+            self.registration = Registration::Leaving;
+            self.console.piped_to = None;
+        }
+        self.on(event, services);
     }
 }
 
-fn read_env_file(path: &Path) -> Result<Vec<env_file::Variable>> {
-    let failed = || format!("cannot read the env_file {}", path.display());
-    let text =
-        read_text(path).or_next(Code::SpawnFailed, failed, "create it, or correct env_file")?;
-    env_file::parse(&text).map_err(|mistake| {
-        let message = format!("{}:{}: {}", path.display(), mistake.line, mistake.what);
-        Error::new(Code::SpawnFailed, message)
-            .next("correct that line, and start the harness again")
-    })
-}
-
-/// With the exit code that a shell gives.
-fn spawn_error(program: &OsStr, error: &io::Error) -> Error {
-    let program = text::cut(&program.to_string_lossy(), 200);
-    let failure =
-        |why: &str| Error::new(Code::SpawnFailed, format!("cannot run '{program}': {why}"));
-    let out_of_room = [nix::libc::EAGAIN, nix::libc::ENOMEM, nix::libc::EMFILE, nix::libc::ENFILE];
-    match error.kind() {
-        ErrorKind::NotFound if program.contains([' ', '|', '&', ';', '>', '<', '$']) => {
-            failure("command not found")
-                .next(format!(
-                    "no shell reads it; for a shell line, use `harness run sh -c {}`",
-                    text::shell_quote(&program)
-                ))
-                .exit(127)
-        }
-        ErrorKind::NotFound => failure("command not found")
-            .next("check its spelling, your PATH, and a script's #! line")
-            .exit(127),
-        _ if error.raw_os_error().is_some_and(|code| out_of_room.contains(&code)) => {
-            failure(&cause(error)).next(OUT_OF_ROOM)
-        }
-        _ => failure(&cause(error))
-            .next("check that it is a program, and that you may run it (chmod +x)")
-            .exit(126),
-    }
+/// As a shell has it.
+fn failure_code(error: &Error) -> i32 {
+    if error.exit == 127 { 127 } else { 126 }
 }

@@ -5,12 +5,14 @@ mod console;
 mod encode;
 mod environment;
 mod input;
+mod kept_screen;
 mod launch;
 mod logs;
 mod matching;
 mod paste;
 mod process;
 mod readers;
+mod recovery;
 pub mod registry;
 mod saved;
 mod source;
@@ -22,11 +24,12 @@ use std::path::PathBuf;
 
 pub use console::Console;
 pub use environment::Environment;
-use launch::Launch;
+use kept_screen::KeptScreen;
 use source::Source;
 pub use texts::Wanted;
 pub use waiters::Until;
 
+use super::clients::Caller;
 use super::reactor::{HarnessId, Task, earliest};
 use super::services::Services;
 use super::storage::folders::{self, Removal};
@@ -34,7 +37,8 @@ use super::viewer::Ending;
 use crate::config::bytes::Bytes;
 use crate::config::definition::Definition;
 use crate::error::{Code, Error, Result};
-use crate::protocol::{Change, Info, Provenance, Reason, Status};
+use crate::keeper::Key;
+use crate::protocol::{Change, Info, Provenance, Reason, RunState, Status};
 use crate::supervisor::lifecycle::{Effect, Event, Lifecycle, Phase, Policy};
 use crate::sys::{account, clock};
 use crate::text;
@@ -80,7 +84,21 @@ pub struct Harness {
     /// Of its scratch folder.
     cleaner: Option<Removal>,
     started_at: Option<u64>,
+    /// How many starts have reached the keeper.
+    runs: u64,
+    starting: Option<Starting>,
+    /// Those that wait to hear of the start, each with whether it asked to reuse the harness.
+    callers: Vec<(Caller, bool)>,
+    /// The state that clients know of. It follows the lifecycle, but not during a start.
+    announced: RunState,
+    kept_screen: KeptScreen,
     pub console: Console,
+}
+
+#[derive(Clone, Copy)]
+struct Starting {
+    /// A user is waiting to hear, so a failure is final.
+    asked: bool,
 }
 
 impl Harness {
@@ -97,12 +115,16 @@ impl Harness {
     }
 
     pub fn is_running(&self) -> bool {
-        self.life.phase == Phase::Running
+        self.life.is_running()
     }
 
-    /// Whether it is still stopping, or its folder is still being removed.
+    pub fn is_starting(&self) -> bool {
+        self.starting.is_some()
+    }
+
+    /// Whether it is still starting or stopping, or its folder is still being removed.
     pub fn is_busy(&self) -> bool {
-        self.life.is_stopping() || self.cleaner.is_some()
+        self.is_starting() || self.life.is_stopping() || self.cleaner.is_some()
     }
 
     pub fn project(&self) -> Option<&str> {
@@ -150,74 +172,72 @@ impl Harness {
         if self.life.deadline().is_some_and(|deadline| services.now() >= deadline) {
             self.on(Event::Timer, services);
         }
+        self.launch_if_due(services);
         let task = Task::Harness(self.id());
         self.cleaner.take_if(|removal| removal.advance(task, services.reactor.workers()));
         let console = self.console.take_turn(services, buffer);
         let sweep = self.console.source.as_ref().and_then(|source| source.process()?.sweep_due());
-        let next = earliest([console, self.life.deadline(), sweep]);
+        let copy =
+            self.kept_screen.advance(Key::Screen(self.id().0), self.console.revision, services);
+        let next = earliest([console, self.life.deadline(), sweep, copy]);
         services.reactor.schedule(Task::Harness(self.id()), next);
     }
 
     pub fn on(&mut self, event: Event, services: &mut Services) {
         let now = services.now();
-        let from = self.life.state();
         let was_stopping = self.life.is_stopping();
         let policy = Policy {
             restart: self.definition.restart(),
             delay_ms: self.definition.restart_delay_ms(),
         };
-        let mut effect = self.life.on(event, policy, now);
-        let has_ended = was_stopping || matches!(event, Event::Reaped(_));
+        let effect = self.life.on(event, policy, now);
+        let has_ended =
+            was_stopping || matches!(event, Event::Reaped(_) | Event::SpawnFailed { .. });
         if has_ended && !self.life.is_stopping() {
+            self.starting = None;
             self.outdated = None;
             self.console.end_run(self.life.last_exit_code, services);
         }
-        if effect == Some(Effect::Spawn)
-            && let Err(error) = self.spawn(services)
-        {
-            let code = if error.exit == 127 { 127 } else { 126 };
-            let asked = was_stopping || !matches!(event, Event::Timer);
-            effect = self.life.on(Event::SpawnFailed { code, asked }, policy, now);
-            self.failure = Some(error);
+        services.keeper.mark(Key::Harness(self.id().0));
+        services.reactor.wake(Task::Harness(self.id()));
+        match effect {
+            Some(Effect::Spawn) => {
+                self.starting =
+                    Some(Starting { asked: was_stopping || !matches!(event, Event::Timer) });
+                if self.is_scratch() {
+                    self.launch_if_due(services);
+                }
+            }
+            // Its start had not reached the keeper, so there is nothing to stop.
+            Some(_) if self.console.source.is_none() => self.on(Event::SessionEmpty, services),
+            Some(effect) => self.wind_down(effect, services),
+            None => {}
         }
-        if let Some(effect) = effect {
-            self.wind_down(effect, now);
+        self.announce_state(services);
+        self.release_if_at_rest(services);
+    }
+
+    fn announce_state(&mut self, services: &mut Services) {
+        if self.is_starting() && self.is_running() {
+            return;
         }
         let to = self.life.state();
+        let from = std::mem::replace(&mut self.announced, to.clone());
         if from != to && self.is_announced() {
             services.emit(self.name(), Change::HarnessStateChanged { from, to });
         }
-        self.release_if_at_rest(services);
-        services.reactor.wake(Task::Harness(self.id()));
-    }
-
-    fn spawn(&mut self, services: &mut Services) -> Result<()> {
-        let launch = Launch {
-            id: self.id(),
-            name: self.name(),
-            definition: &self.definition,
-            environment: &self.environment,
-            workdir: &workdir_of(&self.definition),
-            scratch_dir: &self.scratch_dir,
-            agent_link: &self.agent_link,
-            size: self.console.terminal.size(),
-        };
-        let process = launch.start(services)?;
-        self.failure = None;
-        self.started_at = Some(clock::unix_s());
-        self.console.begin_run(Source::Process(process), services);
-        Ok(())
     }
 
     /// Carries out a step of a stop.
-    fn wind_down(&mut self, effect: Effect, now: u64) {
+    fn wind_down(&mut self, effect: Effect, services: &mut Services) {
+        let id = self.id();
         let signal = self.running_definition().stop_signal();
         let Some(source) = &mut self.console.source else { return };
         match effect {
             Effect::Spawn => return,
-            Effect::Terminate => source.terminate(&signal),
-            Effect::Kill => source.kill(now),
-            Effect::Sweep => source.begin_sweep(now),
+            Effect::Terminate => source.terminate(id, &signal, &mut services.keeper),
+            Effect::Kill => source.kill(id, services.now(), &mut services.keeper),
+            Effect::Sweep => source.begin_sweep(services.now()),
         }
         // A program cannot end while its output stays unread.
         self.console.held_for = None;
@@ -256,7 +276,8 @@ impl Harness {
         let old = std::mem::replace(&mut self.definition, definition);
         let changed = old != self.definition;
         let was_enabled = old.is_enabled();
-        if self.pid().is_some() {
+        services.keeper.mark(Key::Harness(self.id().0));
+        if self.console.source.is_some() {
             let running = self.outdated.take().unwrap_or(old);
             self.outdated = (running != self.definition).then_some(running);
         }
@@ -299,6 +320,7 @@ impl Harness {
             return false;
         }
         self.registration = Registration::Gone;
+        services.keeper.mark(Key::Harness(self.id().0));
         self.cleaner = Removal::begin(&services.paths, &self.scratch_dir);
         // Taken, so that a viewer that is still leaving cannot make it again.
         folders::unlink_agent(&services.paths, &std::mem::take(&mut self.agent_link));
@@ -314,7 +336,13 @@ impl Harness {
 
     pub fn status(&self, now: u64) -> Status {
         Status {
-            state: self.life.state(),
+            state: self.announced.clone(),
+            suspended: self
+                .console
+                .source
+                .as_ref()
+                .and_then(Source::process)
+                .is_some_and(|it| it.suspended),
             last_exit_code: self.life.last_exit_code,
             attention: self.console.attention(),
             flapping: self.life.is_flapping(now),
@@ -324,7 +352,7 @@ impl Harness {
 
     pub fn info(&self, services: &Services) -> Info {
         let now = services.now();
-        let Status { state, last_exit_code, attention, flapping, config_changed } =
+        let Status { state, last_exit_code, attention, flapping, config_changed, suspended } =
             self.status(now);
         let console = &self.console;
         let (cols, rows) = console.terminal.size();
@@ -359,7 +387,10 @@ impl Harness {
             age_s: self.started_at.map(|at| clock::unix_s().saturating_sub(at)),
             description: self.definition.description.clone(),
             label: self.label.clone(),
-            problem: failure.or_else(|| console.logs.problem.clone()),
+            problem: (self.is_starting().then(|| "its start is under way".into()))
+                .or(failure)
+                .or_else(|| console.logs.problem.clone()),
+            suspended,
         }
     }
 }

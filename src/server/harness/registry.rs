@@ -1,15 +1,16 @@
 //! The harnesses together: finding one, adding one, working on one, and what follows that work.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 
-use super::source::Source;
 use super::{Console, Environment, Harness, Owner, Registration};
 use crate::config::definition::Definition;
 use crate::error::{Code, Error, Result};
+use crate::keeper::Key;
 use crate::limits::HARNESSES;
-use crate::server::guard;
+use crate::protocol::RunState;
 use crate::server::reactor::{HarnessId, Reactor, Task};
 use crate::server::services::Services;
 use crate::server::snapshot::{self, Inherited, Kept};
@@ -20,14 +21,18 @@ use crate::sys::process;
 use crate::terminal::Terminal;
 use crate::text;
 
-/// How long a harness rests after a panic, in case its next turn fails too.
-const AFTER_PANIC_MS: u64 = 100;
+/// Looking through all processes takes at most about one part in this many of the time.
+const SWEEP_SHARE: u64 = 10;
 
 #[derive(Default)]
 pub struct Harnesses {
     /// In the order in which they came.
     all: BTreeMap<HarnessId, Box<Harness>>,
+    /// The names and the scratch folders of those that are registered.
+    names: HashMap<String, HarnessId>,
+    folders: HashSet<PathBuf>,
     last_id: usize,
+    next_sweep: u64,
     /// Those that have been worked on in this round.
     touched: BTreeSet<HarnessId>,
     /// The server is on its way out, and nothing more may start.
@@ -76,11 +81,14 @@ impl Harnesses {
     }
 
     pub fn named(&self, name: &str) -> Option<&Harness> {
-        self.registered().find(|harness| harness.name() == name)
+        self.get(*self.names.get(name)?)
     }
 
     /// The harness that a user's NAME means.
     pub fn find(&self, name: &str, reading: Reading) -> Result<&Harness> {
+        if let Some(harness) = self.named(name) {
+            return Ok(harness);
+        }
         let harnesses: Vec<&Harness> = self.registered().collect();
         let candidates = harnesses.iter().map(|harness| Candidate {
             name: harness.name(),
@@ -98,7 +106,7 @@ impl Harnesses {
     }
 
     pub fn uses_folder(&self, folder: &Path) -> bool {
-        self.registered().any(|harness| harness.scratch_dir.as_os_str() == folder.as_os_str())
+        self.folders.contains(folder)
     }
 
     pub fn is_stopping(&self) -> bool {
@@ -111,7 +119,7 @@ impl Harnesses {
             return Err(Error::new(Code::DaemonUnreachable, "the server is stopping")
                 .next("try again in a moment"));
         }
-        if self.registered().count() + more > HARNESSES {
+        if self.names.len() + more > HARNESSES {
             let message = format!("the server has its limit of {HARNESSES} harnesses");
             return Err(Error::new(Code::SpawnFailed, message)
                 .next("remove some; try `harness rm --exited`"));
@@ -120,9 +128,9 @@ impl Harnesses {
     }
 
     /// Registers a harness that is not running yet.
-    pub fn add(&mut self, new: NewHarness, services: &Services) -> HarnessId {
-        self.last_id += 1;
-        let id = HarnessId(self.last_id);
+    pub fn add(&mut self, new: NewHarness, services: &mut Services) -> HarnessId {
+        let id = HarnessId(self.last_id + 1);
+        services.keeper.mark(Key::Harness(id.0));
         let harness = Harness {
             owner: new.owner,
             registration: Registration::Registered,
@@ -137,20 +145,35 @@ impl Harnesses {
             failure: None,
             cleaner: None,
             started_at: None,
+            runs: 0,
+            starting: None,
+            callers: Vec::new(),
+            announced: RunState::Stopped,
+            kept_screen: Default::default(),
             console: Console::new(id, new.name, new.terminal, services.now()),
         };
+        self.insert(harness)
+    }
+
+    pub fn insert(&mut self, harness: Harness) -> HarnessId {
+        let id = harness.id();
+        if harness.registration != Registration::Gone {
+            self.names.insert(harness.name().into(), id);
+            self.folders.insert(harness.scratch_dir.clone());
+        }
+        self.last_id = self.last_id.max(id.0);
         self.all.insert(id, Box::new(harness));
         id
     }
 
-    /// Works on a harness, which then gets a turn. `None` if it has gone, or after a panic.
+    /// Works on a harness, which then gets a turn. `None` if it has gone.
     pub fn work_on<T>(
         &mut self,
         id: HarnessId,
         services: &mut Services,
         work: impl FnOnce(&mut Harness, &mut Services) -> T,
     ) -> Option<T> {
-        let outcome = self.guarded(id, services, work)?;
+        let outcome = self.look_at(id, services, work)?;
         services.reactor.wake(Task::Harness(id));
         Some(outcome)
     }
@@ -162,12 +185,16 @@ impl Harnesses {
         services: &mut Services,
         work: impl FnOnce(&mut Harness, &mut Services) -> Result<T>,
     ) -> Result<T> {
-        self.work_on(id, services, work).unwrap_or_else(|| Err(guard::failure(&services.paths)))
+        let gone = || {
+            Error::new(Code::UnknownHarness, "it has been removed meanwhile")
+                .next("see `harness list`")
+        };
+        self.work_on(id, services, work).unwrap_or_else(|| Err(gone()))
     }
 
-    /// The one place where an emulator is guarded. After a panic it is replaced, being the part
-    /// that may be unsound: that costs one screen, and the program lives.
-    pub fn guarded<T>(
+    /// The same with no turn afterwards. All work that runs an emulator comes through here, so that
+    /// a new loop knows whose work the last one died in.
+    pub fn look_at<T>(
         &mut self,
         id: HarnessId,
         services: &mut Services,
@@ -175,27 +202,14 @@ impl Harnesses {
     ) -> Option<T> {
         let harness = self.all.get_mut(&id)?;
         self.touched.insert(id);
-        let outcome = guard::contain(|| work(harness, services));
-        if outcome.is_none() {
-            harness.console.replace_terminal(services);
-            services.reactor.schedule(Task::Harness(id), Some(services.now() + AFTER_PANIC_MS));
-        }
-        outcome
+        services.witness.note(Some(id));
+        let outcome = work(harness, services);
+        services.witness.note(None);
+        Some(outcome)
     }
 
     pub fn give_turn(&mut self, id: HarnessId, services: &mut Services, buffer: &mut [u8]) {
-        self.guarded(id, services, |harness, services| harness.take_turn(services, buffer));
-    }
-
-    /// A child has ended, which may be a program.
-    pub fn reaped(&mut self, pid: i32, code: i32, services: &mut Services) {
-        let is_its = |it: &&Harness| it.pid() == Some(pid);
-        let Some(id) = self.all().find(is_its).map(Harness::id) else { return };
-        self.work_on(id, services, |harness, _| {
-            if let Some(process) = harness.console.source.as_mut().and_then(Source::process_mut) {
-                process.reaped(code);
-            }
-        });
+        self.look_at(id, services, |harness, services| harness.take_turn(services, buffer));
     }
 
     /// Stops every harness as `stop` would, but not as a user's wish. Asked again, it kills them.
@@ -219,8 +233,12 @@ impl Harnesses {
         self.sweep_sessions(services, buffer);
         let mut settled = Settled::default();
         for id in std::mem::take(&mut self.touched) {
-            let Some(harness) = self.get_mut(id) else { continue };
-            settled.forgot |= harness.forget_if_done(services);
+            let Some(harness) = self.all.get_mut(&id) else { continue };
+            if harness.forget_if_done(services) {
+                self.names.remove(harness.name());
+                self.folders.remove(&harness.scratch_dir);
+                settled.forgot = true;
+            }
             if harness.registration == Registration::Gone
                 && harness.cleaner.is_none()
                 && !harness.console.is_in_use()
@@ -229,6 +247,8 @@ impl Harnesses {
                 self.all.remove(&id);
                 services.reactor.schedule(Task::Harness(id), None);
                 services.clients.unlink_all(id);
+                services.keeper.forget(Key::Screen(id.0));
+                services.keeper.forget(Key::Harness(id.0));
                 settled.freed = true;
             }
         }
@@ -241,18 +261,32 @@ impl Harnesses {
             let process = self.get(id)?.console.source.as_ref()?.process()?;
             (process.sweep_due()? <= services.now()).then_some((id, process.session))
         });
-        let (ids, sessions): (Vec<HarnessId>, Vec<i32>) = due.unzip();
-        if ids.is_empty() {
+        let due: Vec<(HarnessId, i32)> = due.collect();
+        if due.is_empty() {
             return;
         }
-        let found = process::session_members(&sessions);
-        for (id, session) in ids.into_iter().zip(sessions) {
-            let members: Vec<i32> =
-                found.iter().filter(|found| found.0 == session).map(|found| found.1).collect();
+        if services.now() < self.next_sweep {
+            let until = self.next_sweep;
+            for (id, _) in due {
+                self.work_on(id, services, |harness, _| {
+                    harness.console.source.as_mut()?.process_mut().map(|it| it.put_off_sweep(until))
+                });
+            }
+            return;
+        }
+        let began = Instant::now();
+        let found = process::session_members(due.iter().map(|&(_, session)| session));
+        self.next_sweep = services.now() + SWEEP_SHARE * began.elapsed().as_millis() as u64;
+        for (id, session) in due {
             self.work_on(id, services, |harness, services| {
-                harness.found_in_session(&members, services, buffer);
+                harness.found_in_session(&found[&session], services, buffer);
             });
         }
+    }
+
+    /// With no harness in it.
+    pub fn save_core(&self) -> snapshot::Harnesses {
+        snapshot::Harnesses { last_id: 0, stopping: self.stopping, all: Vec::new() }
     }
 
     /// Without their emulators.
@@ -267,62 +301,11 @@ impl Harnesses {
         reactor: &Reactor,
         inherited: &mut Inherited,
     ) -> io::Result<Self> {
-        let mut all = BTreeMap::new();
+        let mut harnesses =
+            Self { last_id: saved.last_id, stopping: saved.stopping, ..Self::default() };
         for (harness, terminal) in saved.all.into_iter().zip(terminals) {
-            let harness = Harness::restore(harness, terminal, reactor, inherited)?;
-            all.insert(harness.id(), Box::new(harness));
+            harnesses.insert(Harness::restore(harness, terminal, reactor, inherited)?);
         }
-        Ok(Self { all, last_id: saved.last_id, touched: BTreeSet::new(), stopping: saved.stopping })
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::super::process::Process;
-    use super::*;
-    use crate::config::paths::Paths;
-    use crate::server::reactor::Port;
-    use crate::sys::pty;
-    use crate::sys::spawn::ProcessDefaults;
-
-    #[test]
-    fn a_panic_is_logged_and_costs_only_the_screen() {
-        let root = std::env::temp_dir().join(format!("harness-guard-{}", std::process::id()));
-        let paths = Paths {
-            socket: root.join("socket"),
-            root: root.clone(),
-            config: None,
-            config_is_named: false,
-        };
-        let defaults = ProcessDefaults { umask: 0o022, open_files: 1024 };
-        let mut services = Services::new(Reactor::new().unwrap(), paths.clone(), defaults);
-        let mut harnesses = Harnesses::default();
-        let new = NewHarness {
-            name: "pad".into(),
-            owner: Owner::Scratch,
-            definition: Definition::default(),
-            environment: Environment::default(),
-            terminal: Terminal::new(20, 2, 10),
-            scratch_dir: root.clone(),
-        };
-        let id = harnesses.add(new, &services);
-        let pty = services.reactor.watch(pty::open(20, 2).unwrap().0, Port::Source(id)).unwrap();
-        let console = &mut harnesses.get_mut(id).unwrap().console;
-        console.source = Some(Source::Process(Process::new(4321, pty, 0)));
-        console.terminal.feed(b"before");
-
-        let usual_hook = std::panic::take_hook();
-        guard::log_panics(&paths);
-        let outcome: Option<()> =
-            harnesses.work_on(id, &mut services, |_, _| panic!("secret output"));
-        std::panic::set_hook(usual_hook);
-
-        let pad = harnesses.get_mut(id).unwrap();
-        pad.console.terminal.feed(b"after");
-        assert_eq!((outcome, pad.pid(), pad.console.terminal.size()), (None, Some(4321), (20, 2)));
-        assert_eq!(pad.console.terminal.capture(false), "after\n");
-        let log = std::fs::read_to_string(paths.of_server("log")).unwrap();
-        std::fs::remove_dir_all(root).unwrap();
-        assert!(log.contains(concat!("panic at ", file!())) && !log.contains("secret"), "{log}");
+        Ok(harnesses)
     }
 }

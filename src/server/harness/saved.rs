@@ -2,8 +2,9 @@
 
 use std::io;
 
-use super::{Console, Environment, Harness, Owner, Registration};
+use super::{Console, Environment, Harness, Owner, Registration, Starting};
 use crate::config::bytes::Bytes;
+use crate::server::clients::Caller;
 use crate::server::reactor::Reactor;
 use crate::server::snapshot::{self, Inherited, Kept};
 use crate::server::storage::folders::Removal;
@@ -36,6 +37,12 @@ impl Harness {
             failure: self.failure.clone(),
             removing: self.cleaner.as_ref().map(|removal| Bytes::of(removal.path())),
             started_at: self.started_at,
+            runs: self.runs,
+            starting: self.starting.map(|Starting { asked }| snapshot::Starting {
+                asked,
+                announced: self.announced.clone(),
+            }),
+            callers: self.callers.iter().map(|(caller, reused)| (caller.save(), *reused)).collect(),
             console: self.console.save(kept),
         }
     }
@@ -46,6 +53,8 @@ impl Harness {
         reactor: &Reactor,
         inherited: &mut Inherited,
     ) -> io::Result<Self> {
+        let life = restore_life(saved.life);
+        let restore_caller = |(caller, reused)| (Caller::restore(caller), reused);
         Ok(Self {
             owner: match saved.owner {
                 snapshot::Owner::Scratch => Owner::Scratch,
@@ -65,7 +74,12 @@ impl Harness {
             scratch_dir: saved.scratch_dir.path().into(),
             agent_link: saved.agent_link.path().into(),
             stopped_by_user: saved.stopped_by_user,
-            life: restore_life(saved.life),
+            runs: saved.runs,
+            starting: saved.starting.as_ref().map(|it| Starting { asked: it.asked }),
+            announced: saved.starting.map_or(life.state(), |starting| starting.announced),
+            callers: saved.callers.into_iter().map(restore_caller).collect(),
+            kept_screen: Default::default(),
+            life,
             failure: saved.failure,
             cleaner: saved.removing.map(|aside| Removal::resume(aside.path())),
             started_at: saved.started_at,

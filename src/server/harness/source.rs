@@ -5,6 +5,7 @@
 use std::io;
 
 use super::process::Process;
+use crate::server::keeper_link::KeeperLink;
 use crate::server::reactor::{Channel, HarnessId, Reactor};
 use crate::server::snapshot::{self, Inherited, Kept};
 use crate::sys::tty;
@@ -46,6 +47,13 @@ impl Source {
         }
     }
 
+    /// Whether its start is over. Until then it is not read, since whoever started it hears first.
+    pub fn has_begun(&self) -> bool {
+        match self {
+            Self::Process(process) => process.has_begun(),
+        }
+    }
+
     /// Whether the kernel gathers its input into lines.
     pub fn is_cooked(&self) -> bool {
         match self {
@@ -68,15 +76,15 @@ impl Source {
     }
 
     /// Asks it to end. `signal` is a name such as `TERM`.
-    pub fn terminate(&mut self, signal: &str) {
+    pub fn terminate(&mut self, id: HarnessId, signal: &str, keeper: &mut KeeperLink) {
         match self {
-            Self::Process(process) => process.terminate(signal),
+            Self::Process(process) => process.terminate(id, signal, keeper),
         }
     }
 
-    pub fn kill(&mut self, now: u64) {
+    pub fn kill(&mut self, id: HarnessId, now: u64, keeper: &mut KeeperLink) {
         match self {
-            Self::Process(process) => process.kill(now),
+            Self::Process(process) => process.kill(id, now, keeper),
         }
     }
 

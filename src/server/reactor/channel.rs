@@ -174,6 +174,11 @@ impl Channel {
         snapshot::Channel { fd: kept.add(&self.fd), queue, written: self.written }
     }
 
+    /// For the keeper. Whether what is queued was written is not known after a death.
+    pub fn save_without_queue(&self, kept: &mut Kept) -> snapshot::Channel {
+        snapshot::Channel { fd: kept.add(&self.fd), queue: Bytes::default(), written: 0 }
+    }
+
     pub(super) fn resume(&mut self, saved: snapshot::Channel) {
         self.queue = saved.queue.0;
         self.written = saved.written;

@@ -11,6 +11,6 @@ mod workers;
 pub use agenda::earliest;
 pub use channel::{Channel, Read, Readiness};
 pub use poller::Reactor;
-pub use signals::{Signal, Signals};
+pub use signals::Signals;
 pub use task::{ConnectionId, HarnessId, Port, Task};
 pub use workers::{Pending, Workers};

@@ -91,6 +91,15 @@ impl Reactor {
         self.agenda.wake(task);
     }
 
+    /// These have missed their turn, and go before all that were woken meanwhile.
+    pub fn postpone(&mut self, tasks: &[Task]) {
+        if !tasks.is_empty() {
+            for task in tasks.iter().copied().chain(self.agenda.take_ready()) {
+                self.agenda.wake(task);
+            }
+        }
+    }
+
     /// Says when the task next needs a turn, whatever its descriptors do.
     pub fn schedule(&mut self, task: Task, at: Option<u64>) {
         match at {

@@ -1,4 +1,4 @@
-//! The signals that the server acts on.
+//! The loop's signals. The server's are the keeper's, which passes them on.
 
 use std::io;
 
@@ -9,16 +9,11 @@ use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 use super::poller::Reactor;
 use super::task::Port;
 
-pub enum Signal {
-    ChildEnded,
-    Stop,
-    Reload,
-}
-
 pub struct Signals(signal_hook_mio::v1_0::Signals);
 
 impl Signals {
     pub fn watch(reactor: &Reactor) -> io::Result<Self> {
+        // A terminal or a service manager signals both processes, and that must count once.
         // SIGXFSZ is caught so that a file size limit is an error from `write`.
         let mut signals =
             signal_hook_mio::v1_0::Signals::new([SIGCHLD, SIGTERM, SIGINT, SIGHUP, SIGXFSZ])?;
@@ -28,12 +23,8 @@ impl Signals {
         Ok(Self(signals))
     }
 
-    pub fn take(&mut self) -> impl Iterator<Item = Signal> + use<> {
-        self.0.pending().filter_map(|signal| match signal {
-            SIGCHLD => Some(Signal::ChildEnded),
-            SIGTERM | SIGINT => Some(Signal::Stop),
-            SIGHUP => Some(Signal::Reload),
-            _ => None,
-        })
+    /// Whether a child has changed since the last call.
+    pub fn take_child(&mut self) -> bool {
+        self.0.pending().filter(|&signal| signal == SIGCHLD).count() > 0
     }
 }

@@ -14,6 +14,8 @@ pub struct ConnectionId(pub usize);
 pub enum Task {
     /// Signals, new connections and the server's own deadlines.
     Server,
+    /// News from the keeper, and what waits to be sent to it.
+    Keeper,
     Connection(ConnectionId),
     Harness(HarnessId),
     Viewer(ConnectionId),
@@ -24,6 +26,7 @@ pub enum Task {
 pub enum Port {
     Signals,
     Listener,
+    Keeper,
     Connection(ConnectionId),
     Source(HarnessId),
     Log(HarnessId),
@@ -37,6 +40,7 @@ impl Port {
     pub fn task(self) -> Task {
         match self {
             Self::Signals | Self::Listener => Task::Server,
+            Self::Keeper => Task::Keeper,
             Self::Connection(id) => Task::Connection(id),
             Self::Source(id) | Self::Log(id) => Task::Harness(id),
             Self::Tty(id) => Task::Viewer(id),
@@ -47,6 +51,7 @@ impl Port {
         let (kind, id) = match self {
             Self::Signals => (0, 0),
             Self::Listener => (1, 0),
+            Self::Keeper => (1, 1),
             Self::Connection(id) => (2, id.0),
             Self::Source(id) => (3, id.0),
             Self::Log(id) => (4, id.0),
@@ -59,7 +64,8 @@ impl Port {
         let id = token / KINDS;
         match token % KINDS {
             0 => Self::Signals,
-            1 => Self::Listener,
+            1 if id == 0 => Self::Listener,
+            1 => Self::Keeper,
             2 => Self::Connection(ConnectionId(id)),
             3 => Self::Source(HarnessId(id)),
             4 => Self::Log(HarnessId(id)),

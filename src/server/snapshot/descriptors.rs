@@ -35,6 +35,11 @@ impl Inherited {
         Self(kept.0.iter().filter_map(|&number| Some((number, fd::inherited(number)?))).collect())
     }
 
+    /// From the copies that the keeper has held, which are in the same order.
+    pub fn of_copies(kept: &Kept, copies: Vec<OwnedFd>) -> Self {
+        Self(kept.0.iter().copied().zip(copies).collect())
+    }
+
     /// For a process that only tries a snapshot, and has not been given its descriptors.
     pub fn stand_ins(kept: &Kept) -> io::Result<Self> {
         let stand_in = |&number| Ok((number, UnixDatagram::unbound()?.into()));

@@ -3,7 +3,9 @@
 //! It is a line with the version and a line of JSON. Then, for each harness in turn, come a line of
 //! JSON about its emulator and that emulator's bytes; see `terminal/saved.rs`.
 
-use std::io::{self, BufRead, ErrorKind, Read, Write};
+use std::fs::File;
+use std::io::{self, BufRead, Read, Seek, Write};
+use std::os::unix::fs::FileExt;
 
 use serde::de::DeserializeOwned;
 
@@ -29,9 +31,24 @@ pub fn write(file: &mut impl Write, server: &Server) -> io::Result<()> {
     Ok(serde_json::to_writer(file, server)?)
 }
 
-pub fn write_terminal(file: &mut impl Write, saved: &Saved, bytes: &[u8]) -> io::Result<()> {
-    writeln!(file, "\n{}", serde_json::to_string(&(saved, bytes.len()))?)?;
-    file.write_all(bytes)
+/// The length goes before the bytes, so they wait in `spare`, which need not be in our memory.
+pub fn write_terminal(
+    file: &mut impl Write,
+    terminal: &Terminal,
+    spare: &mut (impl Read + Write + Seek),
+) -> io::Result<()> {
+    spare.rewind()?;
+    let (saved, length) = terminal.save_to(spare)?;
+    writeln!(file, "\n{}", serde_json::to_string(&(saved, length))?)?;
+    spare.rewind()?;
+    io::copy(&mut spare.take(length), file).map(drop)
+}
+
+/// Whether the server that wrote it had a keeper. It leaves the file's position alone.
+pub fn has_keeper(file: &File) -> bool {
+    let first = format!("{HEADING}1\n");
+    let mut heading = vec![0; first.len()];
+    file.read_exact_at(&mut heading, 0).is_err() || heading != first.as_bytes()
 }
 
 /// Reads a file of any version.
@@ -56,16 +73,16 @@ pub fn read(file: &mut impl BufRead) -> io::Result<Loaded> {
 
 fn read_terminal(file: &mut impl BufRead) -> io::Result<Terminal> {
     let (saved, length): (Saved, u64) = read_json(file)?;
-    let mut bytes = Vec::new();
-    if file.take(length).read_to_end(&mut bytes)? as u64 != length {
-        return Err(ErrorKind::UnexpectedEof.into());
-    }
+    let terminal = Terminal::load_from(&saved, &mut *file, length)?;
     read_line(file)?;
-    Terminal::load(&saved, &bytes).ok_or_else(|| ErrorKind::InvalidData.into())
+    Ok(terminal)
 }
 
+/// Reads a line as it comes, since it may hold megabytes of queued input.
 fn read_json<T: DeserializeOwned>(file: &mut impl BufRead) -> io::Result<T> {
-    Ok(serde_json::from_slice(&read_line(file)?)?)
+    let value = T::deserialize(&mut serde_json::Deserializer::from_reader(&mut *file))?;
+    read_line(file)?;
+    Ok(value)
 }
 
 fn read_line(file: &mut impl BufRead) -> io::Result<Vec<u8>> {

@@ -6,6 +6,7 @@ use super::shared::{Caller, Channel};
 use crate::config::bytes::Bytes;
 use crate::config::definition::Definition;
 use crate::error::Error;
+use crate::protocol::RunState;
 use crate::terminal::SavedTranscript;
 
 #[derive(Serialize, Deserialize)]
@@ -26,7 +27,42 @@ pub struct Harness {
     pub removing: Option<Bytes>,
     /// Unix seconds.
     pub started_at: Option<u64>,
+    #[serde(default)]
+    pub runs: u64,
+    #[serde(default)]
+    pub starting: Option<Starting>,
+    /// Each with whether it asked to reuse the harness.
+    #[serde(default)]
+    pub callers: Vec<(Caller, bool)>,
     pub console: Console,
+}
+
+impl Harness {
+    /// What holds after a death of the loop: no request is remembered, and what was on its way to
+    /// the program or to a log may have arrived.
+    pub fn without_requests(mut self) -> Self {
+        let console = &mut self.console;
+        self.callers.clear();
+        console.held_for = None;
+        console.piped_to = None;
+        console.input = Input::default();
+        console.readers.clear();
+        console.waiters.clear();
+        console.texts.clear();
+        console.backlog = Backlog::default();
+        let pty = console.source.as_mut().map(|Source::Process(process)| &mut process.pty);
+        for channel in pty.into_iter().chain(&mut console.logs.user) {
+            channel.queue.0.clear();
+        }
+        self
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Starting {
+    pub asked: bool,
+    /// The state that clients were last told.
+    pub announced: RunState,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -125,6 +161,10 @@ pub struct Process {
     pub pid: Option<i32>,
     pub reaped: Option<i32>,
     pub sweep: Option<Sweep>,
+    #[serde(default)]
+    pub number: u64,
+    #[serde(default)]
+    pub suspended: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -142,7 +182,7 @@ pub struct Logs {
     pub problem: Option<String>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Input {
     pub discarding: bool,
     pub full: bool,

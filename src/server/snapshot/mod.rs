@@ -8,14 +8,16 @@
 mod descriptors;
 mod file;
 mod harness;
+mod record;
 mod server;
 mod shared;
 mod v1;
 mod viewer;
 
 pub use descriptors::{Inherited, Kept};
-pub use file::{HANDOVER_VARIABLE, Loaded, read, write, write_terminal};
+pub use file::{HANDOVER_VARIABLE, Loaded, has_keeper, read, write, write_terminal};
 pub use harness::*;
+pub use record::*;
 pub use server::*;
 pub use shared::*;
 pub use viewer::*;

@@ -8,6 +8,7 @@ use super::shared::{Caller, Channel};
 use super::viewer::Viewer;
 use crate::config::bytes::Bytes;
 use crate::config::state::{Project, Record};
+use crate::keeper::Death;
 use crate::protocol::reply::Applied;
 
 /// All but the emulators, which follow it in the file.
@@ -30,8 +31,20 @@ pub struct Server {
     pub leaves_at: Option<u64>,
     pub had_client: bool,
     /// Who asked for the upgrade.
-    pub caller: Caller,
+    pub caller: Option<Caller>,
+    /// `None` from a server that was one process.
+    #[serde(default)]
+    pub keeper: Option<KeeperLink>,
+    #[serde(default)]
+    pub deaths: Vec<Death>,
     pub descriptors: Kept,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct KeeperLink {
+    pub socket: Descriptor,
+    /// What has been read of the next message.
+    pub partial: Bytes,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -50,7 +63,7 @@ pub struct Listener {
     pub identity: Option<(u64, u64)>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Clients {
     pub last_id: usize,
     pub connections: Vec<Connection>,

@@ -72,7 +72,9 @@ impl Handover {
             started_at: core.started_at,
             leaves_at: core.leaves_at,
             had_client: core.had_client,
-            caller: self.asker,
+            caller: Some(self.asker),
+            keeper: None,
+            deaths: Vec::new(),
             descriptors: kept,
         }
     }
@@ -276,7 +278,16 @@ impl Harness {
         let source = console.pty.map(|pty| {
             let pty = pty.migrate(kept);
             let device = console.device;
-            harness::Source::Process(harness::Process { pty, device, session, pid, reaped, sweep })
+            harness::Source::Process(harness::Process {
+                pty,
+                device,
+                session,
+                pid,
+                reaped,
+                sweep,
+                number: 0,
+                suspended: false,
+            })
         });
         harness::Harness {
             owner: self.provenance,
@@ -293,6 +304,9 @@ impl Harness {
             // Version 1 leaves that to a child, which goes on by itself.
             removing: None,
             started_at: self.started_at,
+            runs: 0,
+            starting: None,
+            callers: Vec::new(),
             console: harness::Console {
                 id: console.id,
                 name: console.name,

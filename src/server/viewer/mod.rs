@@ -23,7 +23,7 @@ use super::reactor::{ConnectionId, HarnessId, earliest};
 use crate::protocol::{Attach, Reason};
 use crate::session::Navigation;
 use crate::sys::clock;
-use crate::terminal::{Terminal, Undo};
+use crate::terminal::{INTERRUPT, Terminal, Undo};
 
 const DISCARDING: &str = "harness: the program is not reading, so further input is discarded";
 /// The client pushed the user's title when it attached. This brings it back, and keeps it pushed.
@@ -120,6 +120,16 @@ impl Viewer {
         self.view = View::new(&mut self.tty, size, first_line, true, now);
         self.shows = shown.id;
         self.attached_at = clock::unix_s();
+        self.dialog = None;
+        self.ending = None;
+    }
+
+    /// After a death of the loop, paints the screen over whatever the terminal shows.
+    pub fn start_over(&mut self, size: [u16; 4], terminal: &Terminal, now: u64) {
+        self.tty.queue().extend_from_slice(INTERRUPT);
+        terminal.undo().write(self.tty.queue());
+        self.view = View::new(&mut self.tty, size, terminal.top_line(), true, now);
+        self.keys = Scanner::default();
         self.dialog = None;
         self.ending = None;
     }

@@ -34,7 +34,14 @@ impl Viewer {
         }
     }
 
-    pub(super) fn restore(
+    pub fn save_for_keeper(&self, kept: &mut Kept) -> snapshot::Viewer {
+        let mut saved = self.save(kept);
+        saved.tty.queue.0.clear();
+        saved.options.typed.0.clear();
+        saved
+    }
+
+    pub fn restore(
         mut saved: snapshot::Viewer,
         reactor: &Reactor,
         inherited: &mut Inherited,

@@ -201,7 +201,7 @@ impl View {
     }
 
     /// Starts to paint over its screen.
-    pub fn repaint(&mut self, link: &mut impl Link, terminal: &Terminal, behind_at: u64) {
+    fn repaint(&mut self, link: &mut impl Link, terminal: &Terminal, behind_at: u64) {
         let replay = self.replay(terminal);
         self.change_mode(link, terminal, Mode::CatchingUp { replay, behind_at });
         link.queue().extend_from_slice(ERASE_IN_PLACE);

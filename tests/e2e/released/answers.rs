@@ -14,6 +14,9 @@ type Transcript = Vec<(String, Value)>;
 /// Fields whose values differ from run to run. Only their types are compared.
 const CHANGING: [&str; 6] = ["pid", "started_at", "age_s", "idle_s", "idle_ms", "revision"];
 
+/// Fields that a release did not have.
+const ADDED: [&str; 3] = ["loop_pid", "loop_deaths", "suspended"];
+
 /// Messages whose wording has changed since a release: the old words, and the new.
 const REWORDED: [(&str, &str); 1] =
     [(r#"invalid type: string \"x\", expected u8"#, "expected a whole number")];
@@ -40,6 +43,7 @@ fn blank_changing_fields(value: &mut Value) {
             }
         }
         Value::Object(fields) => {
+            fields.retain(|name, _| !ADDED.contains(&name.as_str()));
             for (name, field) in fields {
                 if CHANGING.contains(&name.as_str()) {
                     blank(field);

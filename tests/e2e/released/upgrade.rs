@@ -81,13 +81,15 @@ impl Scene {
     fn facts(&self) -> Vec<Value> {
         let host = &self.host;
         let mut status = host.json(&["daemon", "status"]);
-        status["version"].take();
+        let added = ["version", "loop_pid", "loop_deaths"];
+        status.as_object_mut().unwrap().retain(|field, _| !added.contains(&field.as_str()));
         let state = fs::read_to_string(host.state_file()).unwrap();
         let mut facts = vec![status, serde_json::from_str(&state).unwrap()];
         for name in host.names() {
             let mut info = host.info(&name);
             info["age_s"].take();
             info["idle_s"].take();
+            info.as_object_mut().unwrap().remove("suspended");
             facts.push(info);
             facts.push(host.ok(&["logs", "--ansi", "--lines", "all", &name]).into());
             facts.push(host.ok(&["capture", "--ansi", &name]).into());
@@ -105,6 +107,7 @@ impl Scene {
 
         Outcome::of(self.host.program(binary).args(["daemon", "upgrade"])).assert_ok();
         assert_eq!(self.host.server_binary().unwrap(), binary.canonicalize().unwrap());
+        assert_ne!(self.host.loop_pid(), self.host.server_pid());
         let after = self.facts();
         assert_eq!(after.len(), before.len());
         for (after, before) in after.iter().zip(&before) {

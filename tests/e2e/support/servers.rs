@@ -97,11 +97,25 @@ impl Host {
         self.json(&["daemon", "status"])["pid"].as_i64().unwrap() as i32
     }
 
+    /// The process that does the work. A released server is only one.
+    #[track_caller]
+    pub fn loop_pid(&self) -> i32 {
+        let status = self.json(&["daemon", "status"]);
+        status["loop_pid"].as_i64().or(status["pid"].as_i64()).unwrap() as i32
+    }
+
     #[track_caller]
     pub fn kill_server(&self) {
-        let pid = self.server_pid();
+        let (pid, loop_pid) = (self.server_pid(), self.loop_pid());
         signal(pid, Signal::SIGKILL);
-        eventually("the server to die", || !is_alive(pid));
+        eventually("the server to die", || !is_alive(pid) && !is_alive(loop_pid));
+    }
+
+    #[track_caller]
+    pub fn kill_loop(&self) {
+        let pid = self.loop_pid();
+        signal(pid, Signal::SIGKILL);
+        eventually("the loop to die", || !is_alive(pid));
     }
 
     /// Starts a server in the foreground, by a command that ends in `harness daemon`.
@@ -174,10 +188,13 @@ impl Host {
         opening.finish(&format!("a program to come to the gate {name}")).unwrap();
     }
 
-    /// The server's highest use of memory so far, in KiB.
+    /// The highest use of memory so far by either process of the server, in KiB.
     pub fn server_peak_kib(&self) -> usize {
-        let status = fs::read_to_string(format!("/proc/{}/status", self.server_pid())).unwrap();
-        let line = status.lines().find(|line| line.starts_with("VmHWM")).unwrap();
-        line.split_whitespace().nth(1).unwrap().parse().unwrap()
+        let peak = |pid: i32| {
+            let status = fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
+            let line = status.lines().find(|line| line.starts_with("VmHWM")).unwrap();
+            line.split_whitespace().nth(1).unwrap().parse::<usize>().unwrap()
+        };
+        peak(self.server_pid()).max(peak(self.loop_pid()))
     }
 }

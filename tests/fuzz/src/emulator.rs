@@ -79,7 +79,7 @@ fn paints(mut original: Terminal, bytes: &[u8], cut: usize) {
 fn loads(mut original: Terminal, bytes: &[u8]) {
     feed_and_resize(&mut original, bytes);
     let mut stored = Vec::new();
-    let saved = original.save(&mut stored);
+    let (saved, _) = original.save_to(&mut stored).unwrap();
     let loaded = Terminal::load(&saved, &stored).unwrap();
     assert_same(&original, &loaded, bytes);
     assert_eq!(original.top_line(), loaded.top_line());

@@ -1,0 +1,139 @@
+//! The loop's end of its link to the keeper, and which of the keeper's records are out of date.
+
+use std::collections::{BTreeSet, VecDeque};
+use std::io::{self, ErrorKind};
+use std::os::fd::{OwnedFd, RawFd};
+
+use serde::Serialize;
+
+use super::reactor::{Channel, Port, Reactor, Task};
+use super::snapshot::{self, Kept};
+use crate::config::bytes::Bytes;
+use crate::keeper::{Key, Link, News, Order};
+use crate::sys::fd;
+
+/// How many of those that wait for room are woken at once.
+const WOKEN_AT_ONCE: usize = 8;
+const LONGEST_RETRY_MS: u64 = 100;
+/// How long the keeper may take nothing when the loop cannot go on without it.
+const PATIENCE_MS: u32 = 2000;
+
+pub struct KeeperLink {
+    link: Link<Channel>,
+    /// A record is written only when the link has room, so what waits for it stays bounded.
+    stale: BTreeSet<Key>,
+    /// The records that the keeper may have.
+    kept: BTreeSet<Key>,
+    waiting: VecDeque<Task>,
+    retry_ms: u64,
+}
+
+impl KeeperLink {
+    /// `partial` is what an earlier build had read of a message.
+    pub fn new(socket: OwnedFd, partial: Vec<u8>, reactor: &Reactor) -> io::Result<Self> {
+        Ok(Self {
+            link: Link::new(reactor.watch(socket, Port::Keeper)?, partial, Vec::new()),
+            stale: BTreeSet::new(),
+            kept: BTreeSet::new(),
+            waiting: VecDeque::new(),
+            retry_ms: 1,
+        })
+    }
+
+    pub fn order(&mut self, order: Order) {
+        self.link.send(&order, b"", &[]);
+    }
+
+    pub fn order_with(&mut self, order: Order, data: &impl Serialize, fds: &[RawFd]) {
+        self.link.send(&order, &serde_json::to_vec(data).unwrap_or_default(), fds);
+    }
+
+    /// It is an error when the keeper has gone.
+    pub fn receive(&mut self) -> io::Result<Option<News>> {
+        Ok(self.link.receive()?.map(|message| message.head))
+    }
+
+    /// Has the record written anew at the end of this round, or as soon as there is room.
+    pub fn mark(&mut self, key: Key) {
+        self.stale.insert(key);
+    }
+
+    /// The same for one that an earlier loop has written.
+    pub fn mark_inherited(&mut self, key: Key) {
+        self.stale.insert(key);
+        self.kept.insert(key);
+    }
+
+    pub fn has_stale(&self) -> bool {
+        !self.stale.is_empty()
+    }
+
+    /// The next record to write, if there is room for one.
+    pub fn next_stale(&mut self) -> Option<Key> {
+        if self.link.is_backed_up() { None } else { self.stale.pop_first() }
+    }
+
+    pub fn keep(&mut self, key: Key, bytes: &[u8], fds: &[RawFd]) {
+        self.stale.remove(&key);
+        self.kept.insert(key);
+        self.link.send(&Order::Keep(key), bytes, fds);
+    }
+
+    /// `save` gives what the record holds, and adds the descriptors that go with it.
+    pub fn keep_value<T: Serialize>(&mut self, key: Key, save: impl FnOnce(&mut Kept) -> T) {
+        let (bytes, kept) = snapshot::write_record(save);
+        self.keep(key, &bytes, kept.numbers());
+    }
+
+    pub fn forget(&mut self, key: Key) {
+        self.stale.remove(&key);
+        if self.kept.remove(&key) {
+            self.order(Order::Forget(key));
+        }
+    }
+
+    /// If the link has no room now, the task gets a turn when it has.
+    pub fn has_room_for(&mut self, task: Task) -> bool {
+        if self.link.is_backed_up() {
+            self.waiting.push_back(task);
+        }
+        !self.link.is_backed_up()
+    }
+
+    /// Writes what the keeper will take, and sees that `Task::Keeper` comes back for the rest.
+    pub fn advance(&mut self, reactor: &mut Reactor) {
+        self.link.flush();
+        if self.link.is_backed_up() {
+            reactor.schedule(Task::Keeper, Some(reactor.now() + self.retry_ms));
+            self.retry_ms = (self.retry_ms + 1).min(LONGEST_RETRY_MS);
+            return;
+        }
+        self.retry_ms = 1;
+        for task in self.waiting.drain(..self.waiting.len().min(WOKEN_AT_ONCE)) {
+            reactor.wake(task);
+        }
+        let has_more = self.has_stale() || !self.waiting.is_empty();
+        reactor.schedule(Task::Keeper, has_more.then_some(0));
+    }
+
+    /// Waits until the keeper has been sent everything, before an `exec` or the loop's end.
+    pub fn drain(&mut self) -> io::Result<()> {
+        self.link.flush();
+        while self.link.is_backed_up() {
+            if !fd::wait_writable(self.link.socket(), PATIENCE_MS) {
+                return Err(io::Error::new(ErrorKind::TimedOut, "the keeper is not reading"));
+            }
+            self.link.flush();
+            // A keeper that has gone takes nothing, and is always writable.
+            if fd::has_hung_up(self.link.socket()) {
+                return Err(ErrorKind::BrokenPipe.into());
+            }
+        }
+        Ok(())
+    }
+
+    pub fn save(&self, kept: &mut Kept) -> snapshot::KeeperLink {
+        let partial = Bytes(self.link.partial().into());
+        snapshot::KeeperLink { socket: kept.add(&self.link.socket()), partial }
+    }
+}
