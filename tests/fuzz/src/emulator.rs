@@ -1,15 +1,38 @@
 //! The emulator and its painter. An input is a property, a size, a number and then output.
 
+use std::time::Duration;
+
+use crate::clock;
 use crate::terminal::compare::{assert_same, assert_short_paths_equal_vte, like, painted};
-use crate::terminal::{Event, Mirror, Terminal, Transcript};
+use crate::terminal::{Budget, Event, Mirror, Terminal, Transcript};
 
 /// Never part of UTF-8. The two bytes after it are a new size.
 const RESIZE: u8 = 0xff;
 
+/// From this value on, the first byte asks for a large screen. Few do, as those are slow.
+const LARGE: u8 = 248;
+const LARGE_COLS: [usize; 8] = [2, 80, 200, 257, 641, 1000, 1999, 2000];
+const LARGE_ROWS: [usize; 6] = [1, 50, 200, 500, 999, 1000];
+/// An input on a large screen is left after this many turns or resizes.
+const LARGE_STEPS: usize = 10;
+
+/// Instrumented code is ten to twenty times slower, so this is about 10 ms of the product's.
+const STEP_LIMIT: Duration = Duration::from_millis(150);
+/// For a whole input on a small screen, with its comparisons.
+const SMALL_LIMIT: Duration = Duration::from_millis(250);
+
 pub fn check(input: &[u8]) {
     let &[property, cols, rows, number, ref bytes @ ..] = input else { return };
-    let (cols, rows) = size(cols, rows);
-    let (terminal, number) = (Terminal::new(cols, rows, 100_000), usize::from(number));
+    if property >= LARGE {
+        clock::assert_within(STEP_LIMIT, || longest_step(large_size(cols, rows), bytes));
+    } else {
+        let small = || check_small(property, size(cols, rows), number.into(), bytes);
+        clock::assert_within(SMALL_LIMIT, || clock::cost(small));
+    }
+}
+
+fn check_small(property: u8, (cols, rows): (usize, usize), number: usize, bytes: &[u8]) {
+    let terminal = Terminal::new(cols, rows, 100_000);
     match property % 5 {
         0 => survives(Terminal::new(cols, rows, number), bytes),
         1 => splits(terminal, bytes, 1 + number % 16),
@@ -21,6 +44,33 @@ pub fn check(input: &[u8]) {
 
 fn size(cols: u8, rows: u8) -> (usize, usize) {
     (usize::from(cols % 24), usize::from(rows % 9))
+}
+
+fn large_size(cols: u8, rows: u8) -> (usize, usize) {
+    let pick = |sizes: &[usize], byte: u8| sizes[usize::from(byte) % sizes.len()];
+    (pick(&LARGE_COLS, cols), pick(&LARGE_ROWS, rows))
+}
+
+/// The most CPU time that the loop would be held for, by a turn of output or a resize.
+fn longest_step((cols, rows): (usize, usize), mut bytes: &[u8]) -> Duration {
+    let (mut terminal, mut longest) = (Terminal::new(cols, rows, 1_000_000), Duration::ZERO);
+    for _ in 0..LARGE_STEPS {
+        let step = clock::cost(|| match *bytes {
+            [RESIZE, cols, rows, ref rest @ ..] => {
+                let (cols, rows) = large_size(cols, rows);
+                terminal.resize(cols, rows);
+                bytes = rest;
+            }
+            _ => {
+                let end = bytes.iter().position(|&byte| byte == RESIZE).unwrap_or(bytes.len());
+                bytes = &bytes[terminal.feed_within(&bytes[..end], &mut Budget::of_turn())..];
+                terminal.work_within(&mut Budget::of_turn());
+            }
+        });
+        longest = longest.max(step);
+    }
+    terminal.save_screen(&mut Vec::new());
+    longest
 }
 
 fn feed_and_resize(terminal: &mut Terminal, bytes: &[u8]) {

@@ -55,7 +55,8 @@ struct Target {
 
 static TARGET: LazyLock<Target> = LazyLock::new(|| {
     let (check, milliseconds): (fn(&[u8]), u64) = match std::env::var("FUZZ_TARGET").as_deref() {
-        Ok("terminal") => (emulator::check, 1000),
+        // It has tighter limits of its own, by the size of the screen.
+        Ok("terminal") => (emulator::check, 2000),
         Ok("keys") => (keyboard::check, 25),
         Ok("frame") => (texts::frames, 25),
         Ok("env_file") => (texts::variables, 25),
