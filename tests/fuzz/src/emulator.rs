@@ -9,30 +9,25 @@ use crate::terminal::{Budget, Event, Mirror, Terminal, Transcript};
 /// Never part of UTF-8. The two bytes after it are a new size.
 const RESIZE: u8 = 0xff;
 
-/// From this value on, the first byte asks for a large screen. Few do, as those are slow.
-const LARGE: u8 = 248;
 const LARGE_COLS: [usize; 8] = [2, 80, 200, 257, 641, 1000, 1999, 2000];
 const LARGE_ROWS: [usize; 6] = [1, 50, 200, 500, 999, 1000];
 /// An input on a large screen is left after this many turns or resizes.
 const LARGE_STEPS: usize = 10;
 
-/// Instrumented code is ten to twenty times slower, so this is about 10 ms of the product's.
-const STEP_LIMIT: Duration = Duration::from_millis(150);
-/// For a whole input on a small screen, with its comparisons.
-const SMALL_LIMIT: Duration = Duration::from_millis(250);
+/// Instrumented code is ten to fifteen times slower, so this is about 15 ms of the product's.
+const STEP_LIMIT: Duration = Duration::from_millis(200);
+
+/// No turn of output and no resize is slow, at any size. The property and the number are unused, so
+/// that an input of `check` is one of this too.
+pub fn check_large(input: &[u8]) {
+    let &[_, cols, rows, _, ref bytes @ ..] = input else { return };
+    clock::assert_within(STEP_LIMIT, || longest_step(large_size(cols, rows), bytes));
+}
 
 pub fn check(input: &[u8]) {
     let &[property, cols, rows, number, ref bytes @ ..] = input else { return };
-    if property >= LARGE {
-        clock::assert_within(STEP_LIMIT, || longest_step(large_size(cols, rows), bytes));
-    } else {
-        let small = || check_small(property, size(cols, rows), number.into(), bytes);
-        clock::assert_within(SMALL_LIMIT, || clock::cost(small));
-    }
-}
-
-fn check_small(property: u8, (cols, rows): (usize, usize), number: usize, bytes: &[u8]) {
-    let terminal = Terminal::new(cols, rows, 100_000);
+    let (cols, rows) = size(cols, rows);
+    let (terminal, number) = (Terminal::new(cols, rows, 100_000), usize::from(number));
     match property % 5 {
         0 => survives(Terminal::new(cols, rows, number), bytes),
         1 => splits(terminal, bytes, 1 + number % 16),

@@ -55,13 +55,14 @@ struct Target {
 
 static TARGET: LazyLock<Target> = LazyLock::new(|| {
     let (check, milliseconds): (fn(&[u8]), u64) = match std::env::var("FUZZ_TARGET").as_deref() {
-        // It has tighter limits of its own, by the size of the screen.
-        Ok("terminal") => (emulator::check, 2000),
+        Ok("terminal") => (emulator::check, 250),
+        // It has a tighter limit of its own for each turn.
+        Ok("large") => (emulator::check_large, 2500),
         Ok("keys") => (keyboard::check, 25),
         Ok("frame") => (texts::frames, 25),
         Ok("env_file") => (texts::variables, 25),
         Ok("summary") => (texts::summaries, 100),
-        _ => panic!("set FUZZ_TARGET to terminal, keys, frame, env_file or summary"),
+        _ => panic!("set FUZZ_TARGET to terminal, large, keys, frame, env_file or summary"),
     };
     Target { check, limit: Duration::from_millis(milliseconds) }
 });

@@ -32,7 +32,9 @@ pub fn frames(input: &[u8]) {
     // As one payload too, so that JSON can grow without its length having to follow.
     let frame = Frame { kind: frame::Kind::Request, payload: bytes.to_vec() };
     let shallow = serde_json::from_slice(bytes).ok().filter(|value| depth(value) <= JSON_DEPTH);
-    match frame.json::<Value>() {
+    // Reading it as a type leaves out fields that are null, and refuses nothing more.
+    assert_eq!(frame.json::<Value>().is_ok(), frame.value().is_ok());
+    match frame.value() {
         Ok(value) => assert_eq!(Some(value), shallow),
         // A repeated key can hide a deep value, and only an object has keys.
         Err(_) => {
