@@ -61,7 +61,7 @@ pub const LINK_BYTES: usize = MIB;
 /// The links in one row as it is painted, captured or kept in history, each as often as it starts.
 pub const ROW_LINK_BYTES: usize = 16 * KIB;
 /// The text on one screen; past this, combining marks are dropped.
-pub const SCREEN_TEXT_BYTES: usize = 12 * MIB;
+pub const SCREEN_TEXT_BYTES: usize = 8 * MIB;
 /// The runs of style on one screen; past this, the rows with most have their last ones joined.
 pub const SCREEN_RUNS: usize = 128 * KIB;
 /// The rows that a resize makes of those above the cursor. Earlier ones enter history as they are.

@@ -1,7 +1,8 @@
 //! Work is counted, not timed, so that a turn is the same on any machine and in any test.
 //!
 //! A unit is about a nanosecond of a release build. The prices err upwards: a turn that ends early
-//! costs only another round of the loop. `tests/speed.rs` prints how well they fit.
+//! costs only another round of the loop.
+//! `tests/speed.rs` prints how long turns really take.
 
 use crate::limits::TURN_WORK;
 

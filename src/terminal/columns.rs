@@ -21,6 +21,10 @@ impl Columns {
         self.bytes = 0;
     }
 
+    pub fn shrink(&mut self) {
+        self.lengths.shrink_to_fit();
+    }
+
     /// How many columns it covers.
     pub fn known(&self) -> usize {
         self.lengths.len()

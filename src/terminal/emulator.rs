@@ -66,6 +66,14 @@ impl Terminal {
         self.state.history.free_dropped_chunks(budget);
     }
 
+    /// Before it is dropped, as the largest history takes 30 ms to free. Returns whether all is
+    /// freed; if not, `work_within` goes on with it.
+    pub fn discard_history(&mut self) -> bool {
+        self.state.history.clear();
+        self.work_within(&mut Budget::of_turn());
+        !self.has_work()
+    }
+
     pub fn resize(&mut self, cols: usize, rows: usize) {
         let (cols, rows) = clamp_size(cols, rows);
         self.state.resize(cols, rows);
@@ -98,9 +106,9 @@ impl Terminal {
     pub fn shrink(&mut self) {
         self.state.history.shrink();
         for row in &mut self.state.screen.rows {
-            row.text.shrink_to_fit();
-            row.runs.shrink_to_fit();
+            row.shrink();
         }
+        self.state.copied.shrink();
     }
 
     /// Columns and rows.

@@ -91,12 +91,6 @@ pub fn fit(text: &[u8], room: usize) -> (usize, usize) {
     (at, cols)
 }
 
-/// The length of the most whole characters of valid text that fit in `bytes`.
-pub fn whole_characters(text: &[u8], bytes: usize) -> usize {
-    let starts_one = |at: &usize| text.get(*at).is_none_or(|byte| byte & 0xc0 != 0x80);
-    (0..=bytes.min(text.len())).rfind(starts_one).unwrap_or(0)
-}
-
 /// False if no character of valid text makes a width doubtful. It compares pairs of bytes, which is
 /// many times quicker than decoding.
 pub fn may_have_doubtful_width(text: &[u8]) -> bool {

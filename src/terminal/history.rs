@@ -315,6 +315,10 @@ impl<'a> Record<'a> {
         (self.take(length), old_head..length.saturating_sub(old_tail))
     }
 
+    pub fn packed_len(self) -> usize {
+        self.0.len()
+    }
+
     pub fn unpack(mut self, row: &mut Row) {
         row.clear(Colour::DEFAULT);
         let header = self.number();

@@ -14,12 +14,11 @@ const _: () = assert!(SCREEN_RUNS * CLUSTER_BYTES <= SCREEN_TEXT_BYTES);
 impl State {
     /// Runs after each turn. What is over a bound is cut to half of it, so that cuts are rare.
     pub fn lighten_huge_screens(&mut self) {
-        let cells = self.cols * self.rows;
-        if cells <= SCREEN_RUNS {
+        if self.cols * self.rows <= SCREEN_RUNS {
             return;
         }
         let runs_in_row = SCREEN_RUNS / 2 / self.rows;
-        let bytes_in_cell = (SCREEN_TEXT_BYTES / 2 / cells).max(char::MAX.len_utf8());
+        let bytes_in_row = SCREEN_TEXT_BYTES / 2 / self.rows;
         for rows in [&mut self.screen.rows, &mut self.hidden_screen.rows] {
             let too_many_runs = rows.iter().map(|row| row.runs.len()).sum::<usize>() > SCREEN_RUNS;
             let too_long = rows.iter().map(|row| row.text.len()).sum::<usize>() > SCREEN_TEXT_BYTES;
@@ -28,8 +27,8 @@ impl State {
                 if too_many_runs {
                     cut_runs(row, runs_in_row);
                 }
-                if too_long {
-                    row.cut_marks(bytes_in_cell);
+                if too_long && row.text.len() > bytes_in_row {
+                    row.strip_marks();
                 }
                 // Or one sequence would have to decode the text of many turns: 20 ms, at worst.
                 if !row.is_ascii() {

@@ -1,7 +1,6 @@
 //! Operating system commands: titles, links, colours and notifications.
 
 use super::budget::{GATHERED_BYTE, STEP};
-use super::glyph;
 use super::state::State;
 use super::style::Link;
 use crate::limits::{LINK_BYTES, STACK_DEPTH, TITLE_BYTES, URI_BYTES};
@@ -106,5 +105,6 @@ fn is_conemu_command(text: &str) -> bool {
 }
 
 fn truncate(text: &str, bytes: usize) -> &str {
-    &text[..glyph::whole_characters(text.as_bytes(), bytes)]
+    let end = (0..=bytes.min(text.len())).rfind(|&at| text.is_char_boundary(at));
+    &text[..end.unwrap_or(0)]
 }

@@ -33,11 +33,13 @@ impl CatchUp {
     pub fn history(&mut self, terminal: &Terminal, budget: usize, out: &mut Vec<u8>) -> bool {
         let history = &terminal.state.history;
         self.skip_to(history.first(), out);
-        let (full, mut row) = (out.len() + budget, Row::default());
+        let (start, mut read, mut row) = (out.len(), 0, Row::default());
         for record in history.from(self.line) {
-            if out.len() >= full {
+            // A row of blanks is long to read, and writes next to nothing.
+            if (out.len() - start).max(read / 4) >= budget {
                 return false;
             }
+            read += record.packed_len();
             record.unpack(&mut row);
             self.stream.write(&row, row.visible_len(), out);
             if !row.wrapped {

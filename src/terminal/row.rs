@@ -62,6 +62,12 @@ impl Row {
         self.columns.clear();
     }
 
+    pub fn shrink(&mut self) {
+        self.text.shrink_to_fit();
+        self.runs.shrink_to_fit();
+        self.columns.shrink();
+    }
+
     /// Only ASCII has as many bytes as columns.
     pub fn is_ascii(&self) -> bool {
         self.text.len() == self.cols
@@ -210,24 +216,23 @@ impl Row {
         }
     }
 
-    /// Drops the combining marks that make a cell longer than `most` bytes, which is 4 or more.
-    pub fn cut_marks(&mut self, most: usize) {
-        if self.text.len() <= self.cols * most {
-            return;
-        }
+    /// Drops every combining mark.
+    pub fn strip_marks(&mut self) {
         self.index(self.cols);
         let was_old = self.fresh().is_empty();
         let mut lengths = self.columns.lengths(0..self.cols).unwrap_or_default().to_vec();
+        let (text, runs) = (&mut self.text[..], &mut self.runs[..]);
         let (mut from, mut to, mut run) = (0, 0, 0);
         for length in lengths.iter_mut().filter(|length| **length > 0) {
-            let cell = &self.text[from..from + usize::from(*length)];
-            let kept = glyph::whole_characters(cell, most);
-            self.text.copy_within(from..from + kept, to);
-            from += usize::from(*length);
-            to += kept;
-            *length = kept as u8;
-            if self.runs[run].end == from {
-                self.runs[run].end = to;
+            let base = text[from].leading_ones().max(1) as usize;
+            // For so few bytes, this is several times quicker than `copy_within`.
+            for offset in 0..base {
+                text[to + offset] = text[from + offset];
+            }
+            from += usize::from(std::mem::replace(length, base as u8));
+            to += base;
+            if runs[run].end == from {
+                runs[run].end = to;
                 run += 1;
             }
         }

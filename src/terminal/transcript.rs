@@ -158,6 +158,8 @@ impl Transcript {
             if !self.take(&row, budget, out) {
                 return false;
             }
+            // Links are read even if they are not written.
+            *budget = budget.saturating_sub(record.packed_len() / 8);
         }
         true
     }

@@ -244,6 +244,10 @@ impl Harnesses {
                 && !harness.console.is_in_use()
                 && services.viewers.of(id).next().is_none()
             {
+                if !harness.console.terminal.discard_history() {
+                    services.reactor.wake(Task::Harness(id));
+                    continue;
+                }
                 self.all.remove(&id);
                 services.reactor.schedule(Task::Harness(id), None);
                 services.clients.unlink_all(id);

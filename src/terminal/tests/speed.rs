@@ -1,8 +1,8 @@
 //! Times the emulator alone. It is a benchmark, not a test: `scripts/bench --emulator` runs it.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use super::super::Terminal;
+use super::super::{Budget, Terminal};
 use super::output::Dice;
 
 fn line(kind: &str, dice: &mut Dice, index: usize) -> String {
@@ -38,5 +38,31 @@ fn benchmark_the_emulator() {
         let speed = (rounds * text.len()) as f64 / began.elapsed().as_secs_f64() / 1e6;
         println!("{kind:12}{speed:6.0} MB/s");
         assert!(!terminal.capture(false).is_empty());
+    }
+}
+
+#[test]
+#[ignore = "a benchmark"]
+fn benchmark_the_emulators_turns() {
+    let marked = format!("e{}", "\u{301}".repeat(10));
+    let styled: String = (0..1000).map(|col| format!("\x1b[3{}mж", col % 7)).collect();
+    for (kind, setup, piece, count) in [
+        ("plain", "", "a line of a build's log\r\n", 100_000),
+        ("marks", "", &marked, 50_000),
+        ("repeat", "\x1b[4hx", "\x1b[65535b", 500),
+        ("margins", "\x1b[4h\x1b[?69h\x1b[2;190s", "x\x1b[65535b", 500),
+        ("columns", "\x1b[233$x", "\x1b['}", 500),
+        ("edits", &styled, "\x1b[900Gx\x1b[5G日\x1b[900G─\x1b[5Gab", 10_000),
+    ] {
+        let (mut terminal, output) = (Terminal::new(1000, 1000, 10_000), piece.repeat(count));
+        terminal.feed(setup.as_bytes());
+        let (mut rest, mut turns) = (output.as_bytes(), Vec::new());
+        while !rest.is_empty() {
+            let began = Instant::now();
+            rest = &rest[terminal.feed_within(rest, &mut Budget::of_turn())..];
+            turns.push(began.elapsed());
+        }
+        let (all, longest) = (turns.iter().sum::<Duration>(), turns.iter().max().unwrap());
+        println!("{kind:12}{all:8.1?} in {} turns, the longest {longest:.1?}", turns.len());
     }
 }

@@ -1,7 +1,7 @@
 //! What output and requests cost, in counted work and in bytes.
 
 use super::super::compare::{assert_same, like, painted};
-use super::super::{Budget, Mirror, Terminal, Transcript};
+use super::super::{Budget, CatchUp, Mirror, Terminal, Transcript};
 use super::examples::{after, logs};
 use super::output;
 use super::properties::seeds;
@@ -159,11 +159,11 @@ fn links_that_alternate_in_every_cell_cost_a_bounded_amount_in_each_row() {
 #[test]
 fn a_huge_screen_loses_marks_and_styles_past_its_bounds_and_no_text() {
     let cell = |col: usize| format!("\x1b[3{}me{}", col % 7, "\u{301}".repeat(31));
-    let mut terminal = copies_of(&(0..1000).map(cell).collect::<String>(), 1000, 256);
+    let mut terminal = copies_of(&(0..1000).map(cell).collect::<String>(), 1000, 400);
     let rows = &terminal.state.screen.rows;
     assert!(rows.iter().map(|row| row.runs.len()).sum::<usize>() <= SCREEN_RUNS);
     assert!(rows.iter().map(|row| row.text.len()).sum::<usize>() <= SCREEN_TEXT_BYTES);
-    let (mut transcript, mut piece) = (Transcript::new(&terminal, 256, false), Vec::new());
+    let (mut transcript, mut piece) = (Transcript::new(&terminal, 400, false), Vec::new());
     assert!(!transcript.read(&terminal, 100, &mut piece) && piece.len() < 300_000);
 
     assert!(cost(&mut terminal, "\x1b[H\x1b['~") < 10 * TURN_WORK);
@@ -220,5 +220,22 @@ fn lines_are_counted_across_chunks_and_after_rows_are_taken_back() {
     assert_eq!(top, 2 * 9000 - 999);
     for count in [1, 3000, 8000] {
         assert_eq!(terminal.history_start(count), top - 1 - 2 * count as u64);
+    }
+}
+
+#[test]
+fn a_replay_of_blank_rows_is_bounded_by_what_it_reads() {
+    let terminal = after(MAX_COLS, 1, &" \x1b[1998b\r\n".repeat(1000));
+    let mut replay = CatchUp::new(0, MAX_COLS);
+    assert!(!replay.history(&terminal, 4000, &mut Vec::new()));
+    assert!((1..10).contains(&replay.line), "{}", replay.line);
+}
+
+#[test]
+fn only_a_long_history_takes_turns_to_discard() {
+    let mut terminal = Terminal::new(MAX_COLS, 1, 1_000_000);
+    for (lines, at_once) in [(100, true), (6000, false)] {
+        terminal.feed("x\x1b[1998b\r\n".repeat(lines).as_bytes());
+        assert_eq!((terminal.discard_history(), terminal.has_work()), (at_once, !at_once));
     }
 }
