@@ -108,3 +108,53 @@ fn a_burst_of_commands_loses_none() {
     terminal.detach();
     terminal.assert_restored();
 }
+
+#[test]
+fn a_harness_that_starts_again_during_the_question_keeps_its_viewer() {
+    let host = Host::new();
+    let name = echoer(&host, "one");
+    let mut terminal = host.attach(&name);
+    terminal.send("\x02k");
+    terminal.wait_for_text("(y/n)");
+    host.ok(&["stop", &name]);
+    host.ok(&["start", &name]);
+    expect_in(&mut terminal, "n", "one");
+}
+
+#[test]
+fn keys_after_a_removal_count_without_the_removed() {
+    let host = Host::new();
+    let names = ["aa", "bb", "cc"].map(|slug| echoer(&host, slug));
+    expect_in(&mut host.attach(&names[0]), "\x02ky\x021", "cc");
+}
+
+#[test]
+fn no_command_keeps_a_viewer_that_has_removed_the_last_harness() {
+    let host = Host::new();
+    host.pad("trap '' HUP; echo READY; exec cat");
+    let mut terminal = host.attach("pad");
+    terminal.wait_for_line("READY");
+    terminal.send("\x02ky\x02n");
+    terminal.wait_for_text("was removed");
+    assert_eq!(terminal.exit_code(), 0);
+}
+
+#[test]
+fn a_click_during_the_question_goes_nowhere() {
+    let host = Host::new();
+    host.recording_pad(r"\033[?1000h\033[?1006h");
+    let mut terminal = host.attach("pad");
+    terminal.send("\x02k");
+    terminal.wait_for_text("(y/n)");
+    terminal.send("\x1b[<0;3;3Mnafter");
+    host.wait_for_file("input", "after");
+}
+
+#[test]
+fn the_digit_of_the_harness_that_is_shown_redraws_it() {
+    let host = Host::new();
+    let mut terminal = host.attach(&echoer(&host, "one"));
+    terminal.wait_for_text("I am one");
+    terminal.send("\x020");
+    terminal.wait_until("a second painting", |terminal| terminal.count_raw("I am one") == 2);
+}

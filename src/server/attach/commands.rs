@@ -1,21 +1,28 @@
 //! The one place where a viewer's commands are run. `session/` says what they mean.
 
+use std::path::PathBuf;
+
 use super::{depart, lead, travel};
 use crate::config::bytes::Bytes;
 use crate::protocol::request::ScratchRun;
 use crate::protocol::{Close, Reason};
 use crate::server::harness::Registration;
 use crate::server::parts::Server;
-use crate::server::reactor::ConnectionId;
+use crate::server::reactor::{ConnectionId, Pending, Task};
 use crate::server::scratchpad;
 use crate::server::viewer::{Dialog, interrupts};
 use crate::session::{Command, READ_ONLY, Target};
+
+const FOLDER_PATIENCE_MS: u64 = 15;
 
 /// What the user is told when a command cannot be carried out.
 type Notice = String;
 
 pub fn run(server: &mut Server, connection: ConnectionId, command: Command) {
     let Some(viewer) = server.services.viewers.get_mut(connection) else { return };
+    if viewer.is_leaving() {
+        return;
+    }
     viewer.end_notice();
     let outcome = match command {
         Command::Detach => return give_back(server, connection, Reason::Detached, command),
@@ -60,6 +67,9 @@ pub fn type_keys(server: &mut Server, connection: ConnectionId, keys: &[u8]) {
 
 fn show(server: &mut Server, connection: ConnectionId, dialog: Option<Dialog>) {
     if let Some(viewer) = server.services.viewers.get_mut(connection) {
+        if dialog.is_some() {
+            viewer.view.hurry(&viewer.tty);
+        }
         viewer.dialog = dialog;
     }
 }
@@ -89,7 +99,8 @@ fn paste(server: &mut Server, connection: ConnectionId) {
 
 fn go(server: &mut Server, connection: ConnectionId, target: Target) -> Result<(), Notice> {
     let Some((viewer, harness)) = server.viewer(connection) else { return Ok(()) };
-    let names = viewer.navigation.find(target, harness.name(), &travel::windows(server))?;
+    let names =
+        viewer.navigation.find(target, harness.name(), &travel::windows(server, harness))?;
     travel::go_to_first(server, connection, &names).map_err(|error| error.message)
 }
 
@@ -103,7 +114,8 @@ fn new_shell(server: &mut Server, connection: ConnectionId) -> Result<(), Notice
         attach: false,
         ..commands.shell.clone()
     };
-    if let Some(folder) = Some(harness.workdir()).filter(|folder| folder.is_dir()) {
+    let folder = harness.workdir();
+    if !is_gone(server, connection, folder.clone()) {
         request.definition.workdir = Some(Bytes::of(folder));
     }
     let (id, _) = scratchpad::run(server, connection, &request).map_err(|error| error.message)?;
@@ -114,9 +126,17 @@ fn new_shell(server: &mut Server, connection: ConnectionId) -> Result<(), Notice
     travel::go_to_first(server, connection, &[name]).map_err(|error| error.message)
 }
 
+/// A folder that does not answer at once counts as there, and holds only the shell that enters it.
+fn is_gone(server: &Server, connection: ConnectionId, folder: PathBuf) -> bool {
+    let workers = server.services.reactor.workers();
+    let mut answer = Some(workers.run(Task::Viewer(connection), move || !folder.is_dir()));
+    workers.finish(FOLDER_PATIENCE_MS);
+    Pending::take(&mut answer) == Some(true)
+}
+
 fn remove(server: &mut Server, connection: ConnectionId, yes: bool) -> Result<(), Notice> {
     let Some((viewer, harness)) = server.viewer(connection) else { return Ok(()) };
-    let onward = viewer.navigation.after_removal(harness.name(), &travel::windows(server));
+    let onward = viewer.navigation.after_removal(harness.name(), &travel::windows(server, harness));
     // It may have gone while the question was open.
     if harness.registration != Registration::Gone {
         if !yes {

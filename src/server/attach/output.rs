@@ -65,7 +65,7 @@ fn see_off(server: &mut Server, connection: ConnectionId, ending: Ending) {
         && matches!(reason, Reason::Exited | Reason::Removed)
         && viewer.navigation.is_own_shell(harness.name())
     {
-        let earlier = viewer.navigation.earlier(harness.name(), &travel::windows(server));
+        let earlier = viewer.navigation.earlier(harness.name(), &travel::windows(server, harness));
         let failure = harness.failure.as_ref().map(|error| error.message.clone());
         if travel::go_to_first(server, connection, &earlier).is_ok() {
             let now = server.services.now();

@@ -4,17 +4,18 @@ use super::{depart, lead, nesting};
 use crate::error::{Code, Error, Result};
 use crate::keeper::Key;
 use crate::protocol::Change;
-use crate::server::harness::Harness;
+use crate::server::harness::{Harness, Registration};
 use crate::server::parts::Server;
 use crate::server::reactor::{ConnectionId, HarnessId, Task};
 use crate::server::services::Services;
 use crate::session::Window;
 
-/// The harnesses in the order of the list.
-pub fn windows(server: &Server) -> Vec<Window> {
+/// The harnesses in the order of the list, but for others than `shown` that are being removed.
+pub fn windows(server: &Server, shown: &Harness) -> Vec<Window> {
     let now = server.services.now();
     let window = |it: &Harness| Window { name: it.name().into(), status: it.status(now) };
-    server.harnesses.registered().map(window).collect()
+    let counts = |it: &&Harness| it.registration != Registration::Leaving || it.id() == shown.id();
+    server.harnesses.registered().filter(counts).map(window).collect()
 }
 
 /// Goes to the first of these that would make no loop.
@@ -29,12 +30,23 @@ pub fn go_to_first(server: &mut Server, connection: ConnectionId, names: &[Strin
             refusal = error;
             continue;
         }
-        if to != from {
+        if to == from {
+            redraw(server, connection);
+        } else {
             go(server, connection, from, to);
         }
         return Ok(());
     }
     Err(refusal)
+}
+
+fn redraw(server: &mut Server, connection: ConnectionId) {
+    server.work_on_shown(connection, |harness, services| {
+        let now = services.now();
+        if let Some(viewer) = services.viewers.get_mut(connection) {
+            viewer.view.redraw(&mut viewer.tty, &harness.console.terminal, now);
+        }
+    });
 }
 
 fn go(server: &mut Server, connection: ConnectionId, from: HarnessId, to: HarnessId) -> Option<()> {

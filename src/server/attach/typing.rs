@@ -53,6 +53,8 @@ fn take(server: &mut Server, connection: ConnectionId, input: Input) {
         Input::Answer(yes) => return commands::answer(server, connection, yes),
         Input::Typed(keys) => return commands::type_keys(server, connection, &keys),
         _ if !viewer.may_type() => return,
+        // The question may cover something that a click would set off.
+        Input::Report(_) if viewer.is_asked() => return,
         Input::Report(bytes) => bytes,
         Input::Reply { bytes, certain } => {
             let is_live = viewer.view.is_live();

@@ -257,7 +257,7 @@ impl Harness {
     /// With no run to come, viewers, readers and waiters are let go once they have seen it all.
     pub fn release_if_at_rest(&mut self, services: &mut Services) {
         if !self.life.is_at_rest() {
-            return;
+            return services.viewers.go_on(self.id());
         }
         let (reason, deadline) = match (self.registration, self.life.phase) {
             (Registration::Leaving, _) => (Reason::Removed, Some(services.now() + LAST_LOOK_MS)),

@@ -1,4 +1,4 @@
-//! Version 1 of the format, and its migration. These types never change.
+//! Version 1 of the format, and its migration.
 //!
 //! Where today's type has the same shape, it is used. The test of `tests/samples/handover-1` fails
 //! when one no longer has, and then its old shape is copied here.

@@ -146,13 +146,22 @@ impl Viewer {
             kitty: shown.terminal.input_modes().kitty_flags != 0,
             live: self.view.is_live() || is_joining,
             reply_due: self.view.queries.is_reply_due(),
-            asking: self.dialog == Some(Dialog::ConfirmRemoval),
+            asking: self.is_asked(),
         }
     }
 
     /// Whether what it types goes to the program.
     pub fn may_type(&self) -> bool {
-        !self.options.read_only && !matches!(self.dialog, Some(Dialog::Removing { .. }))
+        !self.options.read_only && !self.is_leaving()
+    }
+
+    pub fn is_asked(&self) -> bool {
+        self.dialog == Some(Dialog::ConfirmRemoval)
+    }
+
+    /// It has removed its harness, and has nowhere to go.
+    pub fn is_leaving(&self) -> bool {
+        matches!(self.dialog, Some(Dialog::Removing { .. }))
     }
 
     pub fn end_notice(&mut self) {
@@ -163,7 +172,7 @@ impl Viewer {
     pub fn advance(&mut self, shown: &Shown, now: u64) -> Next {
         let is_over = self.dialog.as_ref().and_then(Dialog::deadline).is_some_and(|at| now >= at);
         if is_over || self.ending.is_some() {
-            if let Some(Dialog::Removing { .. }) = self.dialog {
+            if self.is_leaving() {
                 let reason = Reason::Removed;
                 return Next::Leave(Ending { reason, code: Some(0), gone: true, deadline: None });
             }

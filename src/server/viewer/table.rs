@@ -79,6 +79,13 @@ impl Viewers {
         }
     }
 
+    /// The harness runs again, so those that a question has kept from leaving can stay.
+    pub fn go_on(&mut self, harness: HarnessId) {
+        for viewer in self.of_mut(harness).filter(|viewer| viewer.is_asked()) {
+            viewer.ending = None;
+        }
+    }
+
     pub fn save(&self, kept: &mut Kept) -> Vec<snapshot::Viewer> {
         self.0.iter().map(|viewer| viewer.save(kept)).collect()
     }

@@ -160,6 +160,23 @@ impl View {
         };
     }
 
+    /// There is a message for the user, which must not wait behind older output.
+    pub fn hurry(&mut self, link: &impl Link) {
+        self.wants_skip |= match self.mode {
+            Mode::Live(_) => link.queued() > 0,
+            Mode::CatchingUp { .. } => true,
+            Mode::Painted(_) => false,
+        };
+    }
+
+    /// Paints the whole screen again, in case something else has written to the terminal.
+    pub fn redraw(&mut self, link: &mut impl Link, terminal: &Terminal, now: u64) {
+        self.demote(link, terminal, now);
+        if let Mode::Painted(painting) = &mut self.mode {
+            *painting = Painting::default();
+        }
+    }
+
     pub fn resize(&mut self, link: &mut impl Link, size: [u16; 4]) {
         self.size = size;
         self.silent = false;

@@ -185,3 +185,21 @@ fn leaving_takes_a_message_away_and_undoes_the_program_s_modes() {
     assert_eq!((bench.seen().as_str(), terminal.cursor()), ("a\n", (1, 0, true)));
     assert!(!terminal.input_modes().bracketed_paste);
 }
+
+#[test]
+fn a_message_does_not_wait_behind_a_backlog() {
+    for is_behind in [false, true] {
+        let mut bench = Bench::attached_after("");
+        bench.link.room = 0;
+        bench.print(&numbers(0..10_000, "\r\n"));
+        if is_behind {
+            bench.settle();
+        }
+        bench.view.hurry(&bench.link);
+        bench.message = Some("sure?");
+        bench.advance();
+        bench.link.room = 2000;
+        bench.settle();
+        assert!(bench.seen().contains("sure?"), "{}", bench.seen());
+    }
+}
