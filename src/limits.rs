@@ -38,13 +38,20 @@ pub const QUEUED_INPUT_BYTES: usize = 4 * MIB;
 pub const VIEWER_QUEUE_BYTES: usize = 64 * KIB;
 /// The same while an image or a clipboard write is on its way, which no repaint could make good.
 pub const VIEWER_STRING_BYTES: usize = 4 * MIB;
-/// Output that a `--log` has not taken yet.
+/// Output that a log has not taken yet; past this its program is held.
 pub const LOG_QUEUE_BYTES: usize = MIB;
 /// Each of the two files of a durable harness's log.
 pub const OUTPUT_LOG_BYTES: usize = MIB;
 /// Each of the two files of the server's own log.
 pub const SERVER_LOG_BYTES: usize = 64 * KIB;
 
+/// How long a FIFO may take nothing before its program goes on without it, and any log before it
+/// is closed once its harness has gone.
+pub const LOG_PATIENCE_MS: u64 = 10_000;
+/// How long a stop or a removal waits for a log.
+pub const STOP_PATIENCE_MS: u64 = 2000;
+/// How long a request waits for a file to be read or opened, or for the state to be stored.
+pub const REQUEST_PATIENCE_MS: u64 = 30_000;
 /// How long a server that is ending waits for a file system.
 pub const EXIT_PATIENCE_MS: u64 = 5000;
 /// The same at an upgrade, which holds the loop meanwhile. The new binary does what is left.

@@ -42,7 +42,7 @@ fn run(args: &Args) -> Result<u8> {
     let request = request(args, attaches, &settings)?;
 
     let mut client = context.connect_or_start(Wants::Control)?;
-    let answer = client.call_with_json(&request)?;
+    let answer = client.start(request)?;
     let name = answer.reply.name;
     if args.has("wait") {
         // stdout is the program's alone. The name is only a courtesy, so a closed stderr is no failure.
@@ -121,6 +121,9 @@ fn given_path(path: &std::ffi::OsStr) -> Result<PathBuf> {
 fn follow(args: &Args, client: &mut Client, mut started: Value) -> Result<u8> {
     let close =
         client.read_stream(|bytes| if args.json() { Ok(()) } else { output::print(bytes) })?;
+    if let Some(warning) = &close.warning {
+        _ = writeln!(stderr(), "harness: {warning}");
+    }
     if args.json() {
         // The server's answer is printed as it came, with the status added.
         started["code"] = close.code.into();

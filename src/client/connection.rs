@@ -1,16 +1,18 @@
 //! A connection to the server: the hello, requests and their replies, and streams of output.
 
 use std::io::{self, ErrorKind, Read, Write};
-use std::os::fd::{AsFd, BorrowedFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
 use std::os::unix::net::UnixStream;
 
 use super::response::{Answer, Response};
+use crate::config::bytes::Bytes;
 use crate::config::paths::Paths;
-use crate::config::socket;
+use crate::config::{log_file, socket};
 use crate::error::{Code, Error, Result};
 use crate::limits::FRAME_BYTES;
 use crate::protocol::frame::{self, Decoder, Frame, Kind};
-use crate::protocol::request::{List, Logs};
+use crate::protocol::reply::Started;
+use crate::protocol::request::{List, Logs, ScratchRun};
 use crate::protocol::{
     Attach, ClientHello, Close, Info, Operation, PROTO_VERSION, ServerHello, loop_died, payload,
     same_major,
@@ -98,11 +100,7 @@ impl Client {
     }
 
     pub(super) fn send_frame(&mut self, kind: Kind, payload: &[u8]) -> Result<()> {
-        if payload.len() >= FRAME_BYTES {
-            let message = format!("the request is larger than the limit of {FRAME_BYTES} bytes");
-            return Err(Error::new(Code::BadRequest, message).next("send less at once"));
-        }
-        self.stream.write_all(&frame::encode(kind, payload)).map_err(|_| self.why_closed())
+        self.stream.write_all(&encode(kind, payload)?).map_err(|_| self.why_closed())
     }
 
     /// If the same server still answers, it was only its loop that died.
@@ -117,9 +115,24 @@ impl Client {
 
     /// Passes the tty to the server.
     pub(super) fn send_attach(&mut self, options: &Attach, tty: &RawTty) -> Result<()> {
-        let bytes = frame::encode(Kind::Attach, &frame::to_json(options));
-        let sent = sys::socket::send_with_fd(&self.stream, &bytes, &tty.fd);
+        self.send_with(Kind::Attach, &frame::to_json(options), &tty.fd)
+    }
+
+    fn send_with(&mut self, kind: Kind, payload: &[u8], passed: &impl AsRawFd) -> Result<()> {
+        let bytes = encode(kind, payload)?;
+        let sent = sys::socket::send_with_fd(&self.stream, &bytes, passed);
         sent.and_then(|sent| self.stream.write_all(&bytes[sent..])).map_err(|_| self.why_closed())
+    }
+
+    /// Starts a scratchpad. Its log is opened here, where the path means what the user meant.
+    pub fn start(&mut self, mut request: ScratchRun) -> Result<Answer<Started>> {
+        let Some(path) = &request.log else { return self.call_with_json(&request) };
+        let (log, path) = log_file::open_as_caller(path.path())?;
+        request.log = Some(Bytes::of(path));
+        request.log_passed = true;
+        self.last_id += 1;
+        self.send_with(Kind::Request, &payload::request(self.last_id, &request), &log)?;
+        self.next_response()?.answer::<ScratchRun>()
     }
 
     /// Sends a request without waiting for its answer. Returns its id.
@@ -255,6 +268,14 @@ impl AsFd for Client {
     fn as_fd(&self) -> BorrowedFd<'_> {
         self.stream.as_fd()
     }
+}
+
+fn encode(kind: Kind, payload: &[u8]) -> Result<Vec<u8>> {
+    if payload.len() >= FRAME_BYTES {
+        let message = format!("the request is larger than the limit of {FRAME_BYTES} bytes");
+        return Err(Error::new(Code::BadRequest, message).next("send less at once"));
+    }
+    Ok(frame::encode(kind, payload))
 }
 
 /// An error frame becomes the error that it holds.

@@ -6,6 +6,7 @@ pub mod conditions;
 pub mod definition;
 pub mod env_file;
 pub mod file;
+pub mod log_file;
 pub mod paths;
 pub mod settings;
 pub mod socket;

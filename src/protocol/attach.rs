@@ -112,6 +112,9 @@ pub struct Close {
     /// From a server that ran the commands. It includes this visit.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub trail: Option<Trail>,
+    /// At the end of a program's raw output: why its log is incomplete.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub warning: Option<String>,
 }
 
 impl Close {

@@ -149,6 +149,8 @@ pub struct ScratchRun {
     pub reuse: bool,
     pub in_scratch: bool,
     pub log: Option<Bytes>,
+    /// The log is the descriptor that comes with this frame. A server that lacks this opens `log`.
+    pub log_passed: bool,
     /// An attach follows on this connection, so the program's first output waits for it.
     pub attach: bool,
     /// The program's raw output and then its end come on this connection.

@@ -94,6 +94,6 @@ fn start(call: &Call, settings: &Settings, attaches: bool) -> Result<(Client, St
         request.log = Some(Bytes::of(paths::absolute(file.as_ref())?));
     }
     let mut client = call.context.connect_or_start(Wants::Control)?;
-    let started = client.call(&request)?;
+    let started = client.start(request)?.reply;
     Ok((client, started.name))
 }

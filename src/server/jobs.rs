@@ -19,6 +19,10 @@ struct Job {
     caller: Caller,
     awaited: Vec<HarnessId>,
     answer: Answer,
+    /// It may have changed the state, so its answer waits for that to be stored.
+    is_stored: bool,
+    /// The version of the state once its harnesses had settled.
+    version: Option<u64>,
 }
 
 #[derive(Clone)]
@@ -31,12 +35,18 @@ pub enum Answer {
 }
 
 impl Jobs {
-    pub fn add(&mut self, caller: &Caller, awaited: Vec<HarnessId>, answer: Answer) -> Result<()> {
+    pub fn add(
+        &mut self,
+        caller: &Caller,
+        awaited: Vec<HarnessId>,
+        answer: Answer,
+        is_stored: bool,
+    ) -> Result<()> {
         if self.0.len() >= 2 * HARNESSES {
             let message = "too many requests are waiting; this one goes ahead unwatched";
             return Err(Error::new(Code::BadRequest, message).next("see `harness list`"));
         }
-        self.0.push(Job { caller: caller.clone(), awaited, answer });
+        self.0.push(Job { caller: caller.clone(), awaited, answer, is_stored, version: None });
         Ok(())
     }
 
@@ -46,14 +56,13 @@ impl Jobs {
 
     /// Answers those that are done.
     pub fn finish(&mut self, harnesses: &Harnesses, store: &Store, services: &mut Services) {
-        if store.is_dirty() {
-            return;
-        }
         let is_busy = |&id: &HarnessId| harnesses.get(id).is_some_and(Harness::is_busy);
         let is_done = |job: &mut Job| {
             // So that each of thousands is looked at once. The first may be needed for the answer.
             while job.awaited.len() > 1 && job.awaited.pop_if(|id| !is_busy(id)).is_some() {}
             !job.awaited.last().is_some_and(is_busy)
+                && (!job.is_stored
+                    || store.has_settled(*job.version.get_or_insert(store.version())))
         };
         for job in self.0.extract_if(.., is_done) {
             let warning = store.problem.clone();
@@ -94,6 +103,8 @@ impl Jobs {
                 snapshot::Answer::Removed(name) => Answer::Removed(name),
                 snapshot::Answer::Applied(applied) => Answer::Applied(applied),
             },
+            is_stored: true,
+            version: None,
         };
         Self(saved.into_iter().map(restore).collect())
     }

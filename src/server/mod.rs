@@ -8,10 +8,12 @@ mod birth;
 mod clients;
 mod control;
 mod durable;
+mod fetches;
 mod handover;
 mod harness;
 mod jobs;
 mod keeper_link;
+mod last_writes;
 mod panics;
 mod parts;
 mod reactor;
@@ -35,7 +37,6 @@ use recovery::Keeping;
 use crate::config::paths::Paths;
 use crate::error::{Code, Context, Result};
 use crate::keeper::{Key, News};
-use crate::protocol::request::Reload;
 use crate::sys::memory;
 use crate::sys::process::{self, Change};
 
@@ -105,8 +106,7 @@ impl Loop {
             Port::Connection(id) => Some(&mut services.clients.get_mut(id)?.channel),
             Port::Tty(id) => Some(&mut services.viewers.get_mut(id)?.tty.channel),
             Port::Source(id) => Some(harnesses.get_mut(id)?.console.source.as_mut()?.channel_mut()),
-            Port::Log(id) => harnesses.get_mut(id)?.console.logs.user.as_mut(),
-            Port::Signals | Port::Listener | Port::Keeper => None,
+            Port::Signals | Port::Listener | Port::Keeper | Port::Log(_) => None,
         }
     }
 
@@ -125,6 +125,11 @@ impl Loop {
             Task::Keeper => self.hear_keeper(),
             Task::Server => {
                 control::accept(server);
+                server.fetches.advance(
+                    &mut server.durable,
+                    &mut server.harnesses,
+                    &mut server.services,
+                );
                 server.services.keeper.mark(Key::Server);
                 self.watch_upgrade();
             }
@@ -134,7 +139,7 @@ impl Loop {
     fn hear_keeper(&mut self) {
         let server = &mut self.server;
         for _ in 0..NEWS_A_TURN {
-            let Server { services, harnesses, durable, .. } = server;
+            let Server { services, harnesses, .. } = server;
             match services.keeper.receive() {
                 Ok(None) => return,
                 Ok(Some(News::Run(run))) => {
@@ -143,9 +148,8 @@ impl Loop {
                         .work_on(id, services, |harness, services| harness.hear(run, services));
                 }
                 Ok(Some(News::Reload)) => {
-                    if let Err(error) = durable.reload(Reload::default(), harnesses, services) {
-                        services.log(&error.message);
-                    }
+                    server.fetches.signal();
+                    services.reactor.wake(Task::Server);
                 }
                 Ok(Some(News::Stop)) => control::begin_stopping(server),
                 Ok(Some(News::Upgraded(failure))) => handover::keeper_followed(server, failure),
@@ -181,9 +185,7 @@ impl Loop {
         if settled.forgot {
             durable.store.touch();
         }
-        if durable.store.due().is_some_and(|due| now >= due) {
-            durable.write_state(harnesses, services);
-        }
+        durable.advance(harnesses, services);
         startup::open_if_due(&mut self.server);
         // The keeper hears first, so that what a client is told outlives this loop.
         self.keeping.advance(&mut self.server);

@@ -4,6 +4,7 @@ use std::os::fd::OwnedFd;
 
 use super::clients::{Caller, Listener};
 use super::durable::Durable;
+use super::fetches::Fetches;
 use super::harness::Harness;
 use super::harness::registry::Harnesses;
 use super::jobs::Jobs;
@@ -21,6 +22,7 @@ pub struct Server {
     pub harnesses: Harnesses,
     pub durable: Durable,
     pub jobs: Jobs,
+    pub fetches: Fetches,
     pub listener: Listener,
     /// `None` if another server has the folder that holds the scratch folders.
     pub folder_lock: Option<OwnedFd>,

@@ -1,12 +1,13 @@
 //! Starting a scratchpad: a harness with a minted name, which nothing on disk ever mentions.
 
+use std::fs::File;
+
 use super::clients::Caller;
 use super::harness::registry::NewHarness;
 use super::harness::{Environment, Harness, Owner, Registration};
 use super::parts::Server;
 use super::reactor::{ConnectionId, HarnessId};
 use super::services::Services;
-use super::storage::folders;
 use crate::config::bytes::Bytes;
 use crate::error::{Code, Error, Result};
 use crate::protocol::request::ScratchRun;
@@ -22,6 +23,7 @@ pub fn run(
     server: &mut Server,
     connection: ConnectionId,
     request: &ScratchRun,
+    log: Option<File>,
 ) -> Result<(HarnessId, bool)> {
     request.definition.check().map_err(|flaw| flaw.error)?;
     let label = request.definition.name.as_deref().filter(|name| !name.is_empty());
@@ -43,6 +45,9 @@ pub fn run(
     server.harnesses.ask(id, &mut server.services, |harness, services| {
         if reused.is_none() {
             harness.label = label;
+            if let Some(log) = log {
+                harness.console.logs.take_user(log, services.now());
+            }
             if let Err(error) = start(harness, connection, request, services) {
                 harness.remove(0, services);
                 return Err(error);
@@ -66,8 +71,13 @@ pub fn run(
 }
 
 /// The same for a client, which is answered when the start is over.
-pub fn run_for(server: &mut Server, caller: &Caller, request: &ScratchRun) -> Result<()> {
-    let (id, reused) = run(server, caller.connection, request)?;
+pub fn run_for(
+    server: &mut Server,
+    caller: &Caller,
+    request: &ScratchRun,
+    log: Option<File>,
+) -> Result<()> {
+    let (id, reused) = run(server, caller.connection, request, log)?;
     server.harnesses.work_on(id, &mut server.services, |harness, services| {
         harness.answer_when_started(caller.clone(), reused, services);
     });
@@ -105,11 +115,8 @@ fn start(
     request: &ScratchRun,
     services: &mut Services,
 ) -> Result<()> {
-    if let Some(path) = &request.log {
-        harness.console.logs.open_user(path.path(), harness.id(), &services.reactor)?;
-    }
     if let Some(agent) = harness.environment.get("SSH_AUTH_SOCK") {
-        folders::link_agent(&services.paths, &harness.agent_link, &[agent.as_ref()]);
+        harness.agent.offer(&services.paths, &harness.agent_link, vec![agent.into()]);
     }
     if request.rm {
         harness.registration = Registration::UntilExit;

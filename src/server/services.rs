@@ -32,6 +32,6 @@ impl Services {
     }
 
     pub fn log(&self, message: &str) {
-        journal::write(&self.paths, message);
+        journal::write_from_loop(&self.paths, message, self.reactor.workers());
     }
 }

@@ -4,10 +4,12 @@ use std::os::fd::OwnedFd;
 
 use super::clients::{Clients, Listener};
 use super::durable::Durable;
+use super::fetches::Fetches;
 use super::harness::Harness;
 use super::harness::registry::Harnesses;
 use super::jobs::Jobs;
 use super::keeper_link::KeeperLink;
+use super::last_writes;
 use super::parts::Server;
 use super::reactor::{Reactor, Task};
 use super::services::Services;
@@ -17,7 +19,6 @@ use super::witness::Witness;
 use crate::config::paths::Paths;
 use crate::error::{Code, Context, Result};
 use crate::keeper::Order;
-use crate::limits::EXIT_PATIENCE_MS;
 use crate::sys::spawn::ProcessDefaults;
 use crate::sys::{clock, process, tty};
 
@@ -74,6 +75,7 @@ pub fn start(
         harnesses,
         durable,
         jobs: Jobs::default(),
+        fetches: Fetches::default(),
         listener,
         folder_lock,
         copied: Vec::new(),
@@ -113,11 +115,9 @@ pub fn prepare_process() -> ProcessDefaults {
 }
 
 /// Clients learn of the end from their connections, so those close after the locks.
-pub fn finish(server: Server) {
-    let Server { mut services, harnesses, mut durable, mut jobs, listener, folder_lock, .. } =
-        server;
-    durable.write_state(&harnesses, &services);
-    services.reactor.workers().finish(EXIT_PATIENCE_MS);
+pub fn finish(mut server: Server) {
+    last_writes::finish(&mut server);
+    let Server { mut services, harnesses, durable, mut jobs, listener, folder_lock, .. } = server;
     jobs.finish(&harnesses, &durable.store, &mut services);
     if folder_lock.is_some() {
         folders::tidy(&services.paths);

@@ -71,6 +71,34 @@ pub fn set_nonblocking(fd: impl AsFd, on: bool) -> io::Result<bool> {
     Ok(before)
 }
 
+fn access(fd: impl AsFd) -> io::Result<OFlag> {
+    Ok(OFlag::from_bits_retain(fcntl(&fd, FcntlArg::F_GETFL)?) & OFlag::O_ACCMODE)
+}
+
+pub fn can_read(fd: impl AsFd) -> bool {
+    access(fd).is_ok_and(|access| access != OFlag::O_WRONLY)
+}
+
+/// A copy of a descriptor that this process was started with.
+pub fn copy_for_writing(number: RawFd) -> io::Result<OwnedFd> {
+    // SAFETY: the call takes no pointer, and fails for a number that is not open.
+    let copy = Errno::result(unsafe { libc::fcntl(number, libc::F_DUPFD_CLOEXEC, 3) })?;
+    // SAFETY: it is new, so nothing else owns it.
+    let copy = unsafe { OwnedFd::from_raw_fd(copy) };
+    if access(&copy)? == OFlag::O_RDONLY {
+        return Err(io::Error::other("it is open for reading only"));
+    }
+    Ok(copy)
+}
+
+/// How much a pipe holds.
+pub fn unread_bytes(pipe: &File) -> usize {
+    let mut count: libc::c_int = 0;
+    // SAFETY: the call writes one integer, which outlives it. After a failure that stays 0.
+    unsafe { libc::ioctl(pipe.as_raw_fd(), libc::FIONREAD as _, &mut count) };
+    count as usize
+}
+
 /// Takes an exclusive lock without waiting; false if another process holds it.
 pub fn try_lock(fd: impl AsFd) -> io::Result<bool> {
     // SAFETY: the call takes no pointer.

@@ -3,6 +3,7 @@
 pub mod account;
 pub mod clock;
 pub mod fd;
+pub mod folder_use;
 pub mod memory;
 pub mod process;
 pub mod pty;

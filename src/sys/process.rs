@@ -275,13 +275,13 @@ fn status_field(pid: i32, index: usize) -> Option<String> {
 }
 
 #[cfg(target_os = "linux")]
-fn all_pids() -> Vec<i32> {
+pub(super) fn all_pids() -> Vec<i32> {
     let entries = fs::read_dir("/proc").into_iter().flatten();
     entries.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok()).collect()
 }
 
 #[cfg(target_os = "macos")]
-fn all_pids() -> Vec<i32> {
+pub(super) fn all_pids() -> Vec<i32> {
     let mut pids = vec![0_i32; 1 << 17];
     let bytes = size_of_val(&pids[..]) as libc::c_int;
     // SAFETY: the call writes at most `bytes` bytes.

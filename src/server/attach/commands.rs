@@ -8,12 +8,10 @@ use crate::protocol::request::ScratchRun;
 use crate::protocol::{Close, Reason};
 use crate::server::harness::Registration;
 use crate::server::parts::Server;
-use crate::server::reactor::{ConnectionId, Pending, Task};
+use crate::server::reactor::{ConnectionId, MOMENT, Pending, Task};
 use crate::server::scratchpad;
 use crate::server::viewer::{Dialog, interrupts};
 use crate::session::{Command, READ_ONLY, Target};
-
-const FOLDER_PATIENCE_MS: u64 = 15;
 
 /// What the user is told when a command cannot be carried out.
 type Notice = String;
@@ -118,7 +116,8 @@ fn new_shell(server: &mut Server, connection: ConnectionId) -> Result<(), Notice
     if !is_gone(server, connection, folder.clone()) {
         request.definition.workdir = Some(Bytes::of(folder));
     }
-    let (id, _) = scratchpad::run(server, connection, &request).map_err(|error| error.message)?;
+    let (id, _) =
+        scratchpad::run(server, connection, &request, None).map_err(|error| error.message)?;
     let Some(name) = server.harnesses.get(id).map(|it| it.name().to_owned()) else { return Ok(()) };
     if let Some(viewer) = server.services.viewers.get_mut(connection) {
         viewer.navigation.add_shell(&name);
@@ -129,9 +128,9 @@ fn new_shell(server: &mut Server, connection: ConnectionId) -> Result<(), Notice
 /// A folder that does not answer at once counts as there, and holds only the shell that enters it.
 fn is_gone(server: &Server, connection: ConnectionId, folder: PathBuf) -> bool {
     let workers = server.services.reactor.workers();
-    let mut answer = Some(workers.run(Task::Viewer(connection), move || !folder.is_dir()));
-    workers.finish(FOLDER_PATIENCE_MS);
-    Pending::take(&mut answer) == Some(true)
+    let answer = workers.run(Task::Viewer(connection), move || !folder.is_dir());
+    answer.wait(MOMENT);
+    Pending::take(&mut Some(answer)) == Some(true)
 }
 
 fn remove(server: &mut Server, connection: ConnectionId, yes: bool) -> Result<(), Notice> {

@@ -2,9 +2,8 @@
 
 use crate::server::harness::Harness;
 use crate::server::parts::Server;
-use crate::server::reactor::ConnectionId;
+use crate::server::reactor::{ConnectionId, Task};
 use crate::server::services::Services;
-use crate::server::storage::folders;
 
 /// A terminal of this size is about to show the harness. If it will lead, the harness
 /// takes its size first, so that history is replayed as it is then.
@@ -19,8 +18,10 @@ pub fn follow(harness: &mut Harness, services: &mut Services) {
     let Some(lead) = services.viewers.lead(harness.id()) else { return };
     take_size(harness, lead.view.size, Some(lead.connection), services);
     let writers = services.viewers.writers(harness.id());
-    let agents: Vec<_> = writers.filter_map(|it| Some(it.options.agent.as_ref()?.path())).collect();
-    folders::link_agent(&services.paths, &harness.agent_link, &agents);
+    let agents = writers.filter_map(|it| Some(it.options.agent.as_ref()?.path().into()));
+    harness.agent.offer(&services.paths, &harness.agent_link, agents.collect());
+    let task = Task::Harness(harness.id());
+    harness.agent.hasten(&services.paths, &harness.agent_link, task, services.reactor.workers());
 }
 
 fn take_size(

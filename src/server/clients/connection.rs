@@ -24,7 +24,7 @@ pub struct Connection {
     /// Those that it reads, waits on or types into. They are woken when it drains, and told when
     /// it closes.
     pub harnesses: BTreeSet<HarnessId>,
-    /// The descriptor that came last, for the attach frame that it came with.
+    /// The descriptor that came last, for the frame that it came with.
     pub passed: Option<OwnedFd>,
     pub current: Option<Current>,
     /// It is not heard until a harness has written the text that it is owed.

@@ -1,12 +1,15 @@
 //! Which function carries out each operation.
 
+use std::fs::File;
+
 use super::{daemon, inspect, lifecycle, list, scripts};
-use crate::error::Result;
+use crate::error::{Code, Error, Result};
 use crate::protocol::reply::Checked;
 use crate::protocol::request::DaemonInfo;
 use crate::protocol::{Reply, Request};
 use crate::server::clients::{Caller, Listing};
 use crate::server::durable::Changes;
+use crate::server::fetches::Fetched;
 use crate::server::handover::Upgrade;
 use crate::server::jobs::Answer;
 use crate::server::parts::Server;
@@ -21,11 +24,15 @@ pub fn operate(
     request: Request,
     listing: &mut Option<Listing>,
 ) -> Result<()> {
+    let Fetched { log, global, state } = server.fetches.take(caller.connection)?;
     let Server { durable, harnesses, services, jobs, .. } = server;
     let mut report =
-        |Changes { report, awaited }| jobs.add(caller, awaited, Answer::Applied(report));
+        |Changes { report, awaited }| jobs.add(caller, awaited, Answer::Applied(report), true);
     let reply = match request {
-        Request::ScratchRun(it) => return scratchpad::run_for(server, caller, &it),
+        Request::ScratchRun(it) => {
+            let log = if it.log_passed { Some(passed_log(server, caller)?) } else { log };
+            return scratchpad::run_for(server, caller, &it, log);
+        }
         Request::Start(it) => return lifecycle::start(server, caller, &it),
         Request::Stop(it) => return lifecycle::stop(server, caller, &it),
         Request::Restart(it) => return lifecycle::restart(server, caller, &it),
@@ -44,9 +51,13 @@ pub fn operate(
         Request::Wait(it) => return scripts::wait(server, caller, &it),
         Request::CopyText(it) => Reply::Copied(scripts::copy(server, it)),
 
-        Request::ProjectUp(it) => return report(durable.project_up(it, harnesses, services)?),
+        Request::ProjectUp(it) => {
+            return report(durable.project_up(it, state, harnesses, services)?);
+        }
         Request::ProjectDown(it) => return report(durable.project_down(it, harnesses, services)?),
-        Request::Reload(it) => return report(durable.reload(it, harnesses, services)?),
+        Request::Reload(it) => {
+            return report(durable.reload(it, global, state, harnesses, services)?);
+        }
 
         Request::CheckConditions(it) => {
             Reply::Checked(Checked { warning: it.conditions.shortfall() })
@@ -57,4 +68,12 @@ pub fn operate(
     };
     server.services.clients.answer(caller, Ok(reply));
     Ok(())
+}
+
+fn passed_log(server: &mut Server, caller: &Caller) -> Result<File> {
+    let connection = server.services.clients.get_mut(caller.connection);
+    connection.and_then(|it| it.passed.take()).map(File::from).ok_or_else(|| {
+        Error::new(Code::SpawnFailed, "no descriptor for the log came with the request")
+            .next("pass one with it; if you did, the server is at its limit on open files")
+    })
 }

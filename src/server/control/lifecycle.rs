@@ -35,7 +35,7 @@ fn control(
 ) -> Result<()> {
     let id = server.harnesses.resolve(name, Reading::Usual)?;
     let room = server.harnesses.check_room(0);
-    server.harnesses.ask(id, &mut server.services, |harness, services| {
+    let is_stored = server.harnesses.ask(id, &mut server.services, |harness, services| {
         let event = event_for(harness);
         let stops = matches!(event, Event::Stop { .. });
         if !stops {
@@ -47,10 +47,12 @@ fn control(
         }
         harness.stopped_by_user = stops;
         harness.on(event, services);
-        Ok(())
+        Ok(!harness.is_scratch())
     })?;
-    server.durable.store.touch();
-    server.jobs.add(caller, vec![id], Answer::Info)
+    if is_stored {
+        server.durable.store.touch();
+    }
+    server.jobs.add(caller, vec![id], Answer::Info, is_stored)
 }
 
 pub fn remove(server: &mut Server, caller: &Caller, request: &Remove) -> Result<()> {
@@ -59,13 +61,14 @@ pub fn remove(server: &mut Server, caller: &Caller, request: &Remove) -> Result<
         Code::UnknownHarness => error.code(Code::NotRemovable),
         _ => error,
     })?;
-    let name = server.harnesses.ask(id, &mut server.services, |harness, services| {
-        harness.check_removable()?;
-        let grace_ms = request.timeout_ms.unwrap_or(harness.grace_ms());
-        harness.remove(if request.force { 0 } else { grace_ms }, services);
-        Ok(harness.name().to_owned())
-    })?;
-    server.jobs.add(caller, vec![id], Answer::Removed(name))
+    let (name, is_stored) =
+        server.harnesses.ask(id, &mut server.services, |harness, services| {
+            harness.check_removable()?;
+            let grace_ms = request.timeout_ms.unwrap_or(harness.grace_ms());
+            harness.remove(if request.force { 0 } else { grace_ms }, services);
+            Ok((harness.name().to_owned(), !harness.is_scratch()))
+        })?;
+    server.jobs.add(caller, vec![id], Answer::Removed(name), is_stored)
 }
 
 pub fn detach(server: &mut Server, request: &Detach) -> Result<Detached> {

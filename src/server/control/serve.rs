@@ -189,7 +189,9 @@ fn advance(
             Some(message) => (Some(Stage::Parsed(Box::new(message))), true),
             None => (Some(Stage::Parsing(pending)), false),
         },
-        Stage::Parsed(message) if waits_for_replay(server, id, &message) => {
+        Stage::Parsed(message)
+            if waits_for_replay(server, id, &message) || waits_for_files(server, id, &message) =>
+        {
             (Some(Stage::Parsed(message)), false)
         }
         Stage::Parsed(message) => {
@@ -223,6 +225,11 @@ fn waits_for_replay(server: &mut Server, id: ConnectionId, message: &Message) ->
     let Some(harness) = replaying.and_then(|it| server.harnesses.get_mut(it)) else { return false };
     harness.console.postpone(id);
     true
+}
+
+fn waits_for_files(server: &mut Server, id: ConnectionId, message: &Message) -> bool {
+    let Message::Request { request: Ok(request), .. } = message else { return false };
+    server.fetches.holds(id, request, &server.durable.store, &mut server.services)
 }
 
 /// Returns the start of a list, if that is what was asked for.
@@ -294,6 +301,7 @@ fn close(server: &mut Server, id: ConnectionId) {
     let Some(connection) = server.services.clients.remove(id) else { return };
     server.services.keeper.forget(Key::Connection(id.0));
     server.jobs.forget(id);
+    server.fetches.forget(id);
     attach::detach(server, id, Close::default());
     for harness in connection.harnesses {
         server.harnesses.work_on(harness, &mut server.services, |it, _| it.console.forget(id));

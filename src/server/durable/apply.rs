@@ -1,5 +1,6 @@
 //! Making an owner's harnesses those that a file defines.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use super::stored::Durable;
@@ -69,8 +70,8 @@ impl Durable {
     ) -> Changes {
         let mut report = Applied::default();
         let names: Vec<String> = definitions.iter().map(|it| full_name(owner, it)).collect();
-        let is_dropped =
-            |it: &Harness| it.owner == *owner && !names.iter().any(|name| name == it.name());
+        let defined: BTreeSet<&str> = names.iter().map(String::as_str).collect();
+        let is_dropped = |it: &Harness| it.owner == *owner && !defined.contains(it.name());
         let mut awaited = harnesses.ids(is_dropped);
         for &id in &awaited {
             harnesses.work_on(id, services, |harness, services| {
@@ -116,8 +117,7 @@ impl Durable {
         harnesses: &mut Harnesses,
         services: &mut Services,
     ) -> HarnessId {
-        let at = self.records.iter().position(|record| record.name == name);
-        let record = at.map(|at| self.records.remove(at));
+        let record = self.records.take(&name);
         let stopped = record.as_ref().is_some_and(|record| record.stopped);
         let recorded = record.and_then(|record| Some(PathBuf::from(record.scratch_dir?.path())));
         let paths = &services.paths;
@@ -137,10 +137,10 @@ impl Durable {
         };
         let id = harnesses.add(new, services);
         // Guarded apart, so that a log that makes the emulator panic does not stop the start.
-        harnesses.work_on(id, services, |harness, _| {
+        harnesses.work_on(id, services, |harness, services| {
             harness.stopped_by_user = stopped;
             if let Some(log) = log {
-                harness.console.open_durable_log(log);
+                harness.console.logs.open_durable(log, services.now());
             }
         });
         harnesses.work_on(id, services, |harness, services| {

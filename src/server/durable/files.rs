@@ -1,13 +1,14 @@
 //! The occasions for applying a file: the server's start, `reload`, `up` and `down`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::apply::{self, Changes};
+use super::records::Records;
 use super::stored::Durable;
 use crate::config::bytes::Bytes;
 use crate::config::definition;
 use crate::config::file::Global;
-use crate::config::paths;
+use crate::config::paths::{self, Paths};
 use crate::config::settings::{DEFAULT_SCROLLBACK, Settings};
 use crate::config::state::{self, Project, State};
 use crate::error::{Code, Error, Result};
@@ -16,8 +17,9 @@ use crate::protocol::ALSO_STARTED;
 use crate::protocol::request::{ProjectDown, ProjectUp, Reload};
 use crate::server::harness::registry::Harnesses;
 use crate::server::harness::{Harness, Owner};
+use crate::server::reactor::Task;
 use crate::server::services::Services;
-use crate::server::storage::{Refusal, RotatingFile, folders};
+use crate::server::storage::{Opened, Refusal, RotatingFile, Store, folders};
 use crate::sys::account;
 use crate::text;
 
@@ -31,7 +33,7 @@ impl Durable {
         let global = Global::read(&services.paths);
         self.take_settings(&global.settings.unwrap_or_default(), harnesses);
         let has_harnesses = global.harnesses.as_ref().is_ok_and(|found| !found.is_empty());
-        if let Err(refusal) = self.own_state(harnesses, services)
+        if let Err(refusal) = self.own_state(Some(Store::open()), harnesses, services)
             && (has_harnesses || !refusal.has_no_folder)
         {
             self.notices.push(refusal.error.to_string());
@@ -89,16 +91,15 @@ impl Durable {
     /// Becomes the state's owner if it is not, and then brings the stored projects up.
     fn own_state(
         &mut self,
+        opened: Option<Opened>,
         harnesses: &mut Harnesses,
         services: &mut Services,
     ) -> std::result::Result<(), Refusal> {
-        if self.store.is_owned() {
-            return Ok(());
-        }
-        let state = self.store.open(&mut self.notices)?;
+        let Some(opened) = opened.filter(|_| !self.store.is_owned()) else { return Ok(()) };
+        let state = self.store.own(opened?, &mut self.notices);
         self.path.clone_from(&state.path);
         self.projects.clone_from(&state.projects);
-        self.records.clone_from(&state.harnesses);
+        self.records = Records::new(state.harnesses.clone());
         for Project { name, .. } in &state.projects {
             self.apply(&Owner::Project(name.clone()), state.definitions(name), harnesses, services);
         }
@@ -107,35 +108,49 @@ impl Durable {
 
     /// Those that are left belonged to harnesses that have been taken out of the global file.
     fn drop_unclaimed_records(&mut self, services: &Services) {
-        for record in std::mem::take(&mut self.records) {
-            let folder = record.scratch_dir.map(|folder| folder.path().into());
-            folders::remove(&services.paths, folder.as_slice(), services.reactor.workers());
-            if let Some(log) = self.log_path(&record.name) {
-                RotatingFile::new(log, OUTPUT_LOG_BYTES).delete();
-            }
+        let records = std::mem::take(&mut self.records);
+        let named = records.all().flat_map(|record| &record.scratch_dir);
+        let named: Vec<PathBuf> = named.map(|folder| folder.path().into()).collect();
+        let workers = services.reactor.workers();
+        folders::remove(&services.paths, &named, workers);
+        let logs: Vec<PathBuf> = records.all().filter_map(|it| self.log_path(&it.name)).collect();
+        if !logs.is_empty() {
+            workers.run(Task::Server, move || {
+                for log in logs {
+                    RotatingFile::new(log, OUTPUT_LOG_BYTES).delete();
+                }
+            });
         }
+    }
+
+    /// With the global file that a reload reads.
+    pub fn paths_after(request: &Reload, paths: &Paths) -> Paths {
+        let mut paths = paths.clone();
+        if let Some(file) = &request.config {
+            paths.config = Some(file.path().into());
+            paths.config_is_named = true;
+        }
+        paths
     }
 
     pub fn reload(
         &mut self,
         request: Reload,
+        global: Option<Global>,
+        state: Option<Opened>,
         harnesses: &mut Harnesses,
         services: &mut Services,
     ) -> Result<Changes> {
-        let mut paths = services.paths.clone();
-        if let Some(file) = request.config {
-            paths.config = Some(file.path().into());
-            paths.config_is_named = true;
-        }
-        let global = Global::read(&paths);
+        let global = global.ok_or_else(|| Error::new(Code::Internal, "the file was not read"))?;
         let definitions = global.harnesses?;
         let settings = global.settings?;
         if !definitions.is_empty() {
             let code = Code::ReloadFailed;
-            self.own_state(harnesses, services).map_err(|refusal| refusal.error.code(code))?;
+            self.own_state(state, harnesses, services)
+                .map_err(|refusal| refusal.error.code(code))?;
             apply::check(&Owner::Config, &definitions, code, harnesses)?;
         }
-        services.paths = paths;
+        services.paths = Self::paths_after(&request, &services.paths);
         self.take_settings(&settings, harnesses);
         self.path = request.path.or(self.path.take());
         let changes = self.apply(&Owner::Config, definitions, harnesses, services);
@@ -146,6 +161,7 @@ impl Durable {
     pub fn project_up(
         &mut self,
         request: ProjectUp,
+        state: Option<Opened>,
         harnesses: &mut Harnesses,
         services: &mut Services,
     ) -> Result<Changes> {
@@ -153,9 +169,9 @@ impl Durable {
         definition::check_project(&name, &definitions)?;
         let owner = Owner::Project(name.clone());
         let code = Code::InvalidProject;
-        self.own_state(harnesses, services).map_err(|refusal| refusal.error.code(code))?;
+        self.own_state(state, harnesses, services).map_err(|refusal| refusal.error.code(code))?;
         apply::check(&owner, &definitions, code, harnesses)?;
-        let mut projects = self.state(harnesses).projects;
+        let mut projects = self.live_projects(harnesses);
         if let Some(other) = projects.iter().find(|it| it.name == name && it.root != root) {
             let place = other.root.as_ref().map_or("elsewhere".into(), Bytes::text);
             let message = format!("a project named '{name}' is already up, from {place}");
@@ -186,7 +202,7 @@ impl Durable {
         harnesses: &mut Harnesses,
         services: &mut Services,
     ) -> Result<Changes> {
-        let projects = self.state(harnesses).projects;
+        let projects = self.live_projects(harnesses);
         let by_root = projects.iter().find(|it| root.is_some() && it.root == root);
         let has_name = |it: &&Project| Some(&it.name) == name.as_ref();
         let by_name =

@@ -5,6 +5,7 @@
 
 mod apply;
 mod files;
+mod records;
 mod stored;
 
 pub use apply::Changes;

@@ -1,8 +1,10 @@
 //! What is stored of durable harnesses, and where.
 
+use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use super::records::Records;
 use crate::config::bytes::Bytes;
 use crate::config::paths::Paths;
 use crate::config::state::{self, Project, Record, State};
@@ -27,23 +29,30 @@ pub struct Durable {
     pub(super) projects: Vec<Project>,
     /// The `PATH` of the global file's harnesses.
     pub(super) path: Option<Bytes>,
-    /// Stored records that no harness has taken up. They are kept while the global file is broken.
-    pub(super) records: Vec<Record>,
+    pub(super) records: Records,
+}
+
+fn stored(harnesses: &Harnesses) -> impl Iterator<Item = &Harness> {
+    harnesses.all().filter(|it| !it.is_scratch() && it.registration == Registration::Registered)
 }
 
 impl Durable {
     /// A scratch folder that no harness has, and that no stored record names.
     pub fn free_folder(&self, name: &str, harnesses: &Harnesses, paths: &Paths) -> PathBuf {
-        let is_reserved = |folder: &Path| {
-            self.records.iter().flat_map(|record| &record.scratch_dir).any(|it| it.path() == folder)
-        };
-        folders::derive(paths, name, |folder| harnesses.uses_folder(folder) || is_reserved(folder))
+        let is_taken = |it: &Path| harnesses.uses_folder(it) || self.records.names_folder(it);
+        folders::derive(paths, name, is_taken)
+    }
+
+    /// Those that have a harness or a record.
+    pub(super) fn live_projects(&self, harnesses: &Harnesses) -> Vec<Project> {
+        let recorded = self.records.all().filter_map(|record| record.project.as_deref());
+        let live: BTreeSet<&str> =
+            stored(harnesses).filter_map(Harness::project).chain(recorded).collect();
+        self.projects.iter().filter(|it| live.contains(it.name.as_str())).cloned().collect()
     }
 
     /// What `state.json` should hold now.
     pub(super) fn state(&self, harnesses: &Harnesses) -> State {
-        let is_kept =
-            |it: &&Harness| !it.is_scratch() && it.registration == Registration::Registered;
         let record = |harness: &Harness| Record {
             name: harness.name().into(),
             project: harness.project().map(String::from),
@@ -51,20 +60,22 @@ impl Durable {
             stopped: harness.stopped_by_user,
             scratch_dir: Some(Bytes::of(&harness.scratch_dir)),
         };
-        let kept = harnesses.registered().filter(is_kept).map(record);
-        let records: Vec<Record> = kept.chain(self.records.iter().cloned()).collect();
-        let has = |project: Option<&str>| records.iter().any(|it| it.project.as_deref() == project);
+        let records: Vec<Record> =
+            stored(harnesses).map(record).chain(self.records.all().cloned()).collect();
         State {
             version: state::VERSION,
-            path: self.path.clone().filter(|_| has(None)),
-            projects: self.projects.iter().filter(|it| has(Some(&it.name))).cloned().collect(),
+            path: self.path.clone().filter(|_| records.iter().any(|it| it.project.is_none())),
+            projects: self.live_projects(harnesses),
             harnesses: records,
         }
     }
 
-    pub fn write_state(&mut self, harnesses: &Harnesses, services: &Services) {
-        let state = self.state(harnesses);
-        self.store.write(&state, &services.paths, services.now());
+    /// Goes on with storing the state.
+    pub fn advance(&mut self, harnesses: &Harnesses, services: &Services) {
+        if self.store.advance(&services.reactor, &services.paths) {
+            let state = self.state(harnesses);
+            self.store.write(state, &services.reactor);
+        }
     }
 
     /// Where a harness's output is kept, if this server owns the state.
@@ -80,13 +91,13 @@ impl Durable {
             notices: self.notices.clone(),
             projects: self.projects.clone(),
             path: self.path.clone(),
-            records: self.records.clone(),
+            records: self.records.all().cloned().collect(),
         }
     }
 
     pub fn restore(saved: snapshot::Durable, inherited: &mut Inherited) -> io::Result<Self> {
         let snapshot::Durable { store, scrollback, notices, projects, path, records } = saved;
         let store = Store::restore(store, inherited)?;
-        Ok(Self { store, scrollback, notices, projects, path, records })
+        Ok(Self { store, scrollback, notices, projects, path, records: Records::new(records) })
     }
 }

@@ -7,6 +7,7 @@ use crate::config::bytes::Bytes;
 use crate::config::paths::Paths;
 use crate::server::clients::{Caller, Clients, Listener};
 use crate::server::durable::Durable;
+use crate::server::fetches::Fetches;
 use crate::server::harness::registry::Harnesses;
 use crate::server::jobs::Jobs;
 use crate::server::keeper_link::KeeperLink;
@@ -107,6 +108,7 @@ pub fn restore(
         harnesses: Harnesses::restore(saved.harnesses, terminals, &reactor, inherited)?,
         durable: Durable::restore(saved.durable, inherited)?,
         jobs: Jobs::restore(saved.jobs),
+        fetches: Fetches::default(),
         listener: Listener::restore(saved.listener, &reactor, inherited)?,
         folder_lock: saved.folder_lock.map(|lock| inherited.take(lock)).transpose()?,
         copied: saved.copied.0,

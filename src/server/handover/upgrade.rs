@@ -108,7 +108,7 @@ impl Upgrade {
     }
 
     fn become_binary(&self, server: &mut Server) -> io::Result<Infallible> {
-        server.services.reactor.workers().finish(UPGRADE_PATIENCE_MS);
+        let _pause = server.services.reactor.workers().pause(UPGRADE_PATIENCE_MS);
         server.services.keeper.order(Order::Upgrading(true));
         let outcome = server.services.keeper.drain().and_then(|()| {
             let spare = fd::nameless_file(&server.services.paths.root)?;

@@ -2,7 +2,6 @@
 //! output. Input, waiters, readers and logs are parts of their own.
 
 use std::io;
-use std::path::PathBuf;
 
 use super::backlog::Backlog;
 use super::encode;
@@ -51,6 +50,8 @@ pub struct Console {
     needs_reset: bool,
     /// The program has ended, and at most this much more is read of what it has left.
     draining: Option<usize>,
+    /// All that has been read, and the exit waits only for the logs.
+    is_drained: bool,
     /// Those with a request that waits for the end of a replay.
     postponed: Vec<ConnectionId>,
     texts: Texts,
@@ -74,11 +75,12 @@ impl Console {
             revision: 0,
             held_for: None,
             piped_to: None,
-            logs: Logs::default(),
+            logs: Logs::new(id),
             input: Input::default(),
             backlog: Backlog::default(),
             needs_reset: false,
             draining: None,
+            is_drained: false,
             postponed: Vec::new(),
             texts: Texts::default(),
             readers: Readers::default(),
@@ -118,6 +120,7 @@ impl Console {
             && self.waiters.is_empty()
             && self.texts.is_empty()
             && self.postponed.is_empty())
+            || self.logs.is_in_use()
     }
 
     /// Input first, then output, then those who have asked for something. Returns when to come back.
@@ -127,14 +130,20 @@ impl Console {
             self.input.advance(&self.name, source.channel_mut(), now, &mut services.clients)
         });
         self.take_output(services, buffer);
-        self.logs.flush();
+        self.take_earlier_output(services);
+        let logs = self.logs.advance(false, services);
         self.terminal.work_within(&mut Budget::of_turn());
         let watched = Watched {
             name: &self.name,
             revision: self.revision,
+            is_logged: self.logs.is_flushed(),
+            awaits_history: self.logs.has_earlier() && self.backlog.is_empty(),
             quiet_since: self.last_output.max(self.input.last_send),
         };
         let waiters = self.waiters.advance(&watched, now, &mut self.texts, &mut services.clients);
+        if self.waiters.awaits_log {
+            self.logs.flush(now);
+        }
         let Self { name, terminal, revision, .. } = self;
         let budget = &mut Budget::of_turn();
         self.texts.advance(name, terminal, *revision, budget, services);
@@ -148,7 +157,7 @@ impl Console {
         let more_output = !self.is_held(services) && (self.has_output() || self.draining.is_some());
         let has_more =
             more_output || more_logs || !self.texts.is_empty() || self.terminal.has_work();
-        if has_more { Some(now) } else { earliest([input, waiters]) }
+        if has_more { Some(now) } else { earliest([input, waiters, logs]) }
     }
 
     /// Whether the output must stay where it is for now. What an ended program has left is taken
@@ -175,7 +184,22 @@ impl Console {
 
     fn has_output(&self) -> bool {
         let is_readable = self.source.as_ref().is_some_and(|source| source.channel().readable);
-        !self.backlog.is_empty() || is_readable && self.draining != Some(0)
+        !self.backlog.is_empty() || is_readable && self.may_read()
+    }
+
+    /// Whether there is room for more of the program's output.
+    fn may_read(&self) -> bool {
+        self.draining.map_or(!self.logs.holds_program(), |left| left > 0)
+    }
+
+    /// History is filled from the log of earlier servers, a piece at a time.
+    fn take_earlier_output(&mut self, services: &mut Services) {
+        if self.backlog.is_empty()
+            && let Some(piece) = self.logs.read_earlier(&services.reactor)
+        {
+            self.backlog = Backlog::of_log(piece);
+            services.reactor.wake(Task::Harness(self.id));
+        }
     }
 
     /// Reads at most once, and feeds and searches within one budget.
@@ -185,7 +209,7 @@ impl Console {
         if self.is_held(services) {
             return;
         }
-        if self.backlog.is_empty() && !self.needs_reset && self.draining != Some(0) {
+        if self.backlog.is_empty() && !self.needs_reset && self.may_read() {
             self.read(services, buffer);
         }
         if self.draining.is_some() {
@@ -213,7 +237,7 @@ impl Console {
         if let Some(connection) = self.piped_to {
             services.clients.send(connection, Kind::Output, bytes);
         }
-        self.logs.write(bytes, &services.paths);
+        self.logs.write(bytes, services);
     }
 
     /// The live viewer gets just the bytes that the emulator has taken, so it is never ahead.
@@ -304,7 +328,7 @@ impl Console {
 
     /// Its history and screen are still being filled from its log.
     pub fn is_replaying(&self) -> bool {
-        self.backlog.is_replaying()
+        self.backlog.is_replaying() || self.logs.has_earlier()
     }
 
     /// Gives the connection a turn when the replay is over.
@@ -390,21 +414,20 @@ impl Console {
         self.tokens.remove(at).1
     }
 
-    /// Keeps a log of its own from now on, and fills history from what that holds.
-    pub fn open_durable_log(&mut self, path: PathBuf) {
-        self.backlog = Backlog::of_log(self.logs.open_durable(path));
-    }
-
     pub fn begin_run(&mut self, source: Source, services: &mut Services) {
         self.source = Some(source);
         self.last_output = services.now();
+        self.logs.begin_run();
         self.needs_reset = true;
         self.reset_if_due(services);
     }
 
     /// A new run starts on a free row, with none of the modes that the last one left.
     fn reset_if_due(&mut self, services: &mut Services) {
-        if !self.backlog.is_empty() || !std::mem::take(&mut self.needs_reset) {
+        if !self.backlog.is_empty()
+            || self.logs.has_earlier()
+            || !std::mem::take(&mut self.needs_reset)
+        {
             return;
         }
         if self.revision > 0 {
@@ -412,7 +435,7 @@ impl Console {
             self.terminal.undo().write(&mut reset);
             // The log may be replayed at another size, so it is given no position.
             let new_line: &[u8] = if self.terminal.cursor().1 > 0 { b"\r\n" } else { b"" };
-            self.logs.write_durable(&[&reset, new_line].concat(), &services.paths);
+            self.logs.write_durable(&[&reset, new_line].concat(), services);
             self.terminal.park(&mut reset);
             if let Some(viewer) = services.viewers.live_mut(self.id) {
                 viewer.view.pass(&mut viewer.tty, &self.terminal, &reset);
@@ -423,14 +446,23 @@ impl Console {
         self.terminal.mark();
     }
 
-    /// The status of a source that has ended, once its last output has been taken.
+    /// The status of a source that has ended, once its last output has been taken and logged.
     pub fn take_exit(&mut self, services: &mut Services, buffer: &mut [u8]) -> Option<i32> {
         let has_exit = self.held_for.is_none() && self.source.as_ref()?.has_exit();
-        if has_exit && self.drain(services, buffer) {
-            self.source.as_mut()?.take_exit()
-        } else {
-            None
+        if !has_exit {
+            return None;
         }
+        if self.logs.has_earlier() {
+            self.logs.flush(services.now());
+        } else if !self.is_drained && self.drain(services, buffer) {
+            self.is_drained = true;
+            self.logs.flush(services.now());
+        }
+        if !self.is_drained || self.logs.is_awaited() {
+            return None;
+        }
+        self.is_drained = false;
+        self.source.as_mut()?.take_exit()
     }
 
     /// Has the turns take what an ended program has left in the PTY. Returns whether they have taken
@@ -454,12 +486,13 @@ impl Console {
         let queued = self.source.take().map_or(0, |source| source.channel().queued());
         self.input.abandon(&self.name, queued, &mut services.clients);
         self.draining = None;
-        self.logs.close_durable();
+        self.logs.flush(services.now());
         self.terminal.shrink();
         self.waiters.end(code);
         if let Some(connection) = self.piped_to.take() {
             let name = self.name.clone();
-            let close = Close { reason: Reason::Exited, name, code, ..Close::default() };
+            let warning = self.logs.problem(services.now());
+            let close = Close { reason: Reason::Exited, name, code, warning, ..Close::default() };
             services.clients.send_close(connection, &close);
         }
     }
@@ -468,6 +501,7 @@ impl Console {
     pub fn end_requests(&mut self, code: Option<i32>) {
         self.waiters.end(code);
         self.readers.end(&self.terminal, code);
+        self.logs.rest();
     }
 
     pub fn save(&self, kept: &mut Kept) -> snapshot::Console {
@@ -514,6 +548,7 @@ impl Console {
             backlog: Backlog::restore(saved.backlog),
             needs_reset: saved.needs_reset,
             draining: None,
+            is_drained: false,
             postponed: Vec::new(),
             texts: Texts::restore(saved.texts),
             readers: Readers::restore(saved.readers),

@@ -2,6 +2,7 @@
 
 mod backlog;
 mod console;
+mod durable_log;
 mod encode;
 mod environment;
 mod input;
@@ -18,6 +19,7 @@ mod saved;
 mod source;
 mod steps;
 mod texts;
+mod user_log;
 mod waiters;
 
 use std::path::PathBuf;
@@ -32,6 +34,7 @@ pub use waiters::Until;
 use super::clients::Caller;
 use super::reactor::{HarnessId, Task, earliest};
 use super::services::Services;
+use super::storage::AgentChoice;
 use super::storage::folders::{self, Removal};
 use super::viewer::Ending;
 use crate::config::bytes::Bytes;
@@ -77,6 +80,7 @@ pub struct Harness {
     pub scratch_dir: PathBuf,
     /// What the program has as `SSH_AUTH_SOCK`.
     pub agent_link: PathBuf,
+    pub agent: AgentChoice,
     pub stopped_by_user: bool,
     pub life: Lifecycle,
     /// Why the last start failed.
@@ -122,9 +126,12 @@ impl Harness {
         self.starting.is_some()
     }
 
-    /// Whether it is still starting or stopping, or its folder is still being removed.
+    /// Whether it is still starting or stopping, or its files are being written or removed.
     pub fn is_busy(&self) -> bool {
-        self.is_starting() || self.life.is_stopping() || self.cleaner.is_some()
+        self.is_starting()
+            || self.life.is_stopping()
+            || self.cleaner.is_some()
+            || self.console.logs.is_awaited()
     }
 
     pub fn project(&self) -> Option<&str> {
@@ -175,6 +182,7 @@ impl Harness {
         self.launch_if_due(services);
         let task = Task::Harness(self.id());
         self.cleaner.take_if(|removal| removal.advance(task, services.reactor.workers()));
+        self.agent.advance(&services.paths, &self.agent_link, task, services.reactor.workers());
         let console = self.console.take_turn(services, buffer);
         let sweep = self.console.source.as_ref().and_then(|source| source.process()?.sweep_due());
         let copy =
@@ -241,6 +249,7 @@ impl Harness {
         }
         // A program cannot end while its output stays unread.
         self.console.held_for = None;
+        self.console.logs.hurry();
     }
 
     /// Goes on with the sweep, given who is in the program's session now.
@@ -324,7 +333,7 @@ impl Harness {
         self.cleaner = Removal::begin(&services.paths, &self.scratch_dir);
         // Taken, so that a viewer that is still leaving cannot make it again.
         folders::unlink_agent(&services.paths, &std::mem::take(&mut self.agent_link));
-        self.console.logs.delete_durable();
+        self.console.logs.remove(services.now());
         // Answers the captures that wait for a change.
         self.console.revision += 1;
         services.reactor.wake(Task::Harness(self.id()));
@@ -389,7 +398,7 @@ impl Harness {
             label: self.label.clone(),
             problem: (self.is_starting().then(|| "its start is under way".into()))
                 .or(failure)
-                .or_else(|| console.logs.problem.clone()),
+                .or_else(|| console.logs.problem(now)),
             suspended,
         }
     }
@@ -397,5 +406,5 @@ impl Harness {
 
 fn workdir_of(definition: &Definition) -> PathBuf {
     let given = definition.workdir.as_ref().map(|workdir| workdir.path().into());
-    given.or_else(|| account::home().filter(|home| home.is_dir())).unwrap_or_else(|| "/".into())
+    given.or_else(account::home).unwrap_or_else(|| "/".into())
 }

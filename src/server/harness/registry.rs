@@ -14,7 +14,7 @@ use crate::protocol::RunState;
 use crate::server::reactor::{HarnessId, Reactor, Task};
 use crate::server::services::Services;
 use crate::server::snapshot::{self, Inherited, Kept};
-use crate::server::storage::folders;
+use crate::server::storage::{AgentChoice, folders};
 use crate::supervisor::lifecycle::{Event, Lifecycle};
 use crate::supervisor::names::{self, Candidate, Reading};
 use crate::sys::process;
@@ -51,7 +51,7 @@ pub struct NewHarness {
 /// What the end of a round has done.
 #[derive(Default)]
 pub struct Settled {
-    /// Some harness has lost its name, so the stored state may be another.
+    /// Some durable harness has lost its name, so the stored state may be another.
     pub forgot: bool,
     /// Some harness's memory has been freed.
     pub freed: bool,
@@ -143,6 +143,7 @@ impl Harnesses {
             stopped_by_user: false,
             life: Lifecycle::default(),
             failure: None,
+            agent: AgentChoice::default(),
             cleaner: None,
             started_at: None,
             runs: 0,
@@ -237,7 +238,7 @@ impl Harnesses {
             if harness.forget_if_done(services) {
                 self.names.remove(harness.name());
                 self.folders.remove(&harness.scratch_dir);
-                settled.forgot = true;
+                settled.forgot |= !harness.is_scratch();
             }
             if harness.registration == Registration::Gone
                 && harness.cleaner.is_none()

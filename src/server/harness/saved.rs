@@ -7,6 +7,7 @@ use crate::config::bytes::Bytes;
 use crate::server::clients::Caller;
 use crate::server::reactor::Reactor;
 use crate::server::snapshot::{self, Inherited, Kept};
+use crate::server::storage::AgentChoice;
 use crate::server::storage::folders::Removal;
 use crate::supervisor::lifecycle::{Lifecycle, Phase};
 use crate::terminal::Terminal;
@@ -73,6 +74,7 @@ impl Harness {
             environment: Environment::restore(saved.environment),
             scratch_dir: saved.scratch_dir.path().into(),
             agent_link: saved.agent_link.path().into(),
+            agent: AgentChoice::default(),
             stopped_by_user: saved.stopped_by_user,
             runs: saved.runs,
             starting: saved.starting.as_ref().map(|it| Starting { asked: it.asked }),

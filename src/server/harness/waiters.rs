@@ -22,6 +22,8 @@ pub struct Waiters {
     all: Vec<Waiter>,
     /// Who searches first in the next turn. They share one budget, and take it in rotation.
     first: usize,
+    /// One has its answer, and gets it once the logs have the output.
+    pub awaits_log: bool,
 }
 
 struct Waiter {
@@ -51,6 +53,10 @@ pub struct Watched<'a> {
     pub revision: u64,
     /// The last output, or the last `send` if that was later.
     pub quiet_since: u64,
+    /// Its logs have all the output so far.
+    pub is_logged: bool,
+    /// Nothing can be searched until more of its log has been read back.
+    pub awaits_history: bool,
 }
 
 #[expect(clippy::large_enum_variant, reason = "one is held at a time")]
@@ -203,9 +209,17 @@ impl Waiters {
         clients: &mut Clients,
     ) -> Option<u64> {
         let mut next = None;
+        self.awaits_log = false;
         self.all.retain(|waiter| {
             let is_late = waiter.deadline.is_some_and(|deadline| now >= deadline);
             let outcome = match waiter.decide(watched, now) {
+                Verdict::Answer(Ok(_))
+                    if !watched.is_logged && waiter.ended.is_none() && !is_late =>
+                {
+                    self.awaits_log = true;
+                    next = earliest([next, waiter.deadline]);
+                    return true;
+                }
                 Verdict::Answer(outcome) => outcome,
                 Verdict::Changed { ansi } => {
                     texts.ask(&waiter.caller, Wanted::Screen { ansi }, clients);
@@ -216,7 +230,11 @@ impl Waiters {
                     return true;
                 }
                 Verdict::Searching if !is_late || now < waiter.began + FIRST_LOOK_MS => {
-                    next = Some(now);
+                    let last_look = waiter.deadline.map(|at| at.max(waiter.began + FIRST_LOOK_MS));
+                    next = earliest([
+                        next,
+                        if watched.awaits_history { last_look } else { Some(now) },
+                    ]);
                     return true;
                 }
                 Verdict::NotYet(_) | Verdict::Searching => {
@@ -261,6 +279,6 @@ impl Waiters {
             let caller = Caller::restore(waiter.caller);
             Waiter { caller, until, began: 0, deadline: waiter.deadline, ended }
         };
-        Self { all: saved.into_iter().map(restore).collect(), first: 0 }
+        Self { all: saved.into_iter().map(restore).collect(), ..Self::default() }
     }
 }

@@ -4,6 +4,7 @@
 mod agenda;
 mod channel;
 mod poller;
+mod room;
 mod signals;
 mod task;
 mod workers;
@@ -11,6 +12,7 @@ mod workers;
 pub use agenda::earliest;
 pub use channel::{Channel, Read, Readiness};
 pub use poller::Reactor;
+pub use room::RoomWatch;
 pub use signals::Signals;
 pub use task::{ConnectionId, HarnessId, Port, Task};
-pub use workers::{Pending, Workers};
+pub use workers::{MOMENT, Pending, Workers, lock};

@@ -1,14 +1,17 @@
 //! Sleeping until a descriptor or a deadline gives some task work to do.
 
+use std::fs::File;
 use std::io::{self, ErrorKind};
 use std::os::fd::OwnedFd;
 use std::rc::Rc;
+use std::sync::Arc;
 use std::time::Duration;
 
 use mio::{Events, Poll, Registry, Token, Waker};
 
 use super::agenda::Agenda;
 use super::channel::{Channel, Readiness};
+use super::room::RoomWatch;
 use super::task::{Port, Task};
 use super::workers::Workers;
 use crate::server::snapshot::{self, Inherited};
@@ -73,6 +76,10 @@ impl Reactor {
         let channel = Channel::new(fd.into(), port, self.registry.clone());
         _ = channel.register();
         channel
+    }
+
+    pub fn watch_for_room(&self, file: Arc<File>, port: Port) -> io::Result<RoomWatch> {
+        RoomWatch::new(file, port, self.registry.clone())
     }
 
     pub fn restore(

@@ -17,23 +17,38 @@ use nix::sys::signal::{SigSet, SigmaskHow};
 use super::task::Task;
 use crate::sys::memory;
 
+/// As long as the loop may wait for work that is over at once, unless a mount hangs.
+pub const MOMENT: Duration = Duration::from_millis(10);
 /// Long enough for one thread to serve a whole flood.
 const LINGER: Duration = Duration::from_millis(50);
 /// Reading a config file recurses.
 const STACK_BYTES: usize = 1024 * 1024;
 
+/// A step takes microseconds, unless its thread has to wait for a processor.
+const LONGEST_STEP: Duration = Duration::from_millis(500);
+
 type Work = Box<dyn FnOnce() + Send>;
 
 /// Work that is under way. Dropping it lets the work run on, unwatched.
-pub struct Pending<T>(Arc<Mutex<Option<thread::Result<T>>>>);
+pub struct Pending<T>(Arc<Outcome<T>>);
+
+struct Outcome<T> {
+    value: Mutex<Option<thread::Result<T>>>,
+    has_come: Condvar,
+}
 
 impl<T> Pending<T> {
     /// Empties the slot if its work is done, and returns the outcome. A panic in the work goes on
     /// from here.
     pub fn take(slot: &mut Option<Self>) -> Option<T> {
-        let outcome = lock(&slot.as_ref()?.0).take()?;
+        let outcome = lock(&slot.as_ref()?.0.value).take()?;
         *slot = None;
         Some(outcome.unwrap_or_else(|panic| resume_unwind(panic)))
+    }
+
+    /// Holds the loop until the work is done, but no longer than this.
+    pub fn wait(&self, patience: Duration) {
+        drop(self.0.has_come.wait_timeout_while(lock(&self.0.value), patience, |it| it.is_none()));
     }
 }
 
@@ -56,6 +71,18 @@ struct State {
     unfinished: usize,
     /// Whose work has finished since the loop last asked.
     finished: Vec<Task>,
+    is_paused: bool,
+    /// Threads that are inside `unless_paused`.
+    stepping: usize,
+}
+
+/// While it lasts, no thread begins a write that a snapshot would not know of.
+pub struct Pause(Workers);
+
+impl Drop for Pause {
+    fn drop(&mut self) {
+        lock(&self.0.0.state).is_paused = false;
+    }
 }
 
 /// No lock is held across work that could panic.
@@ -76,11 +103,12 @@ impl Workers {
         task: Task,
         work: impl FnOnce() -> T + Send + 'static,
     ) -> Pending<T> {
-        let outcome = Arc::new(Mutex::new(None));
+        let outcome = Arc::new(Outcome { value: Mutex::new(None), has_come: Condvar::new() });
         let pending = Pending(outcome.clone());
         let work = move || {
             let done = catch_unwind(AssertUnwindSafe(work));
-            *lock(&outcome) = Some(done);
+            *lock(&outcome.value) = Some(done);
+            outcome.has_come.notify_one();
         };
         let mut state = lock(&self.0.state);
         state.queue.push_back((task, Box::new(work)));
@@ -102,6 +130,33 @@ impl Workers {
         let patience = Duration::from_millis(patience_ms);
         let waited = self.0.is_idle.wait_timeout_while(state, patience, |it| it.unfinished > 0);
         waited.unwrap_or_else(PoisonError::into_inner).0.unfinished == 0
+    }
+
+    /// For an upgrade, whose `exec` ends the threads wherever they are: lets their work finish as
+    /// `finish` does, and then keeps it where it is.
+    pub fn pause(&self, patience_ms: u64) -> Pause {
+        self.finish(patience_ms);
+        let mut state = lock(&self.0.state);
+        state.is_paused = true;
+        drop(self.0.is_idle.wait_timeout_while(state, LONGEST_STEP, |it| it.stepping > 0));
+        Pause(self.clone())
+    }
+
+    /// For a thread: a short step that a snapshot must see whole, or not at all.
+    pub fn unless_paused<T>(&self, step: impl FnOnce() -> T) -> Option<T> {
+        let mut state = lock(&self.0.state);
+        if state.is_paused {
+            return None;
+        }
+        state.stepping += 1;
+        drop(state);
+        let outcome = step();
+        let mut state = lock(&self.0.state);
+        state.stepping -= 1;
+        if state.is_paused {
+            self.0.is_idle.notify_all();
+        }
+        Some(outcome)
     }
 
     pub(super) fn take_finished(&self) -> Vec<Task> {

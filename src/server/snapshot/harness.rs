@@ -9,6 +9,8 @@ use crate::error::Error;
 use crate::protocol::RunState;
 use crate::terminal::SavedTranscript;
 
+const LOG_INTERRUPTED: &str = "output may be missing from a log: the server's loop died";
+
 #[derive(Serialize, Deserialize)]
 pub struct Harness {
     pub owner: Owner,
@@ -50,6 +52,18 @@ impl Harness {
         console.waiters.clear();
         console.texts.clear();
         console.backlog = Backlog::default();
+        // By the time that this is read, all of it may have been written, or read back.
+        let logs = &mut console.logs;
+        logs.user_write = None;
+        logs.user_dropped = 0;
+        logs.durable_queue = Bytes::default();
+        logs.durable_write = None;
+        logs.durable_unread = None;
+        let is_lossy =
+            console.source.is_some() || logs.user.iter().any(|it| !it.queue.0.is_empty());
+        if logs.user.is_some() && is_lossy {
+            logs.problem.get_or_insert_with(|| LOG_INTERRUPTED.into());
+        }
         let pty = console.source.as_mut().map(|Source::Process(process)| &mut process.pty);
         for channel in pty.into_iter().chain(&mut console.logs.user) {
             channel.queue.0.clear();
@@ -174,12 +188,41 @@ pub struct Sweep {
     pub signalled: bool,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Logs {
     pub user: Option<Channel>,
+    pub user_write: Option<OpenWrite>,
+    /// Bytes that did not fit in the queue, and that the log has yet to tell of.
+    pub user_dropped: u64,
+    pub has_closed_pipe: bool,
     /// The path of a durable harness's own log.
     pub durable: Option<Bytes>,
+    pub durable_queue: Bytes,
+    pub durable_write: Option<OpenWrite>,
+    /// Where reading it back goes on: whether in the newer file, and at which offset.
+    pub durable_unread: Option<(bool, u64)>,
+    pub stage: LogStage,
+    pub awaited_since: Option<u64>,
     pub problem: Option<String>,
+}
+
+/// A write that had not returned. The file's length now tells how much of it happened.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct OpenWrite {
+    /// The file's, before it.
+    pub length: u64,
+    /// From the start of the queue.
+    pub bytes: usize,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub enum LogStage {
+    #[default]
+    Running,
+    Stopping,
+    AtRest,
+    Gone,
 }
 
 #[derive(Default, Serialize, Deserialize)]

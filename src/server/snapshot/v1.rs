@@ -321,6 +321,7 @@ impl Harness {
                     user: console.logs.user.map(|log| log.migrate(kept)),
                     durable: console.logs.durable.map(|log| log.path),
                     problem: console.logs.problem,
+                    ..harness::Logs::default()
                 },
                 input: console.input,
                 readers: console.readers,

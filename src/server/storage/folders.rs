@@ -4,18 +4,22 @@
 //! record names it, and only that path is ever removed. Trees are removed on a thread, so a large
 //! one does not stall the loop.
 
+use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::fs::{self, File};
 use std::os::fd::OwnedFd;
 use std::path::{Component, Path, PathBuf};
+use std::time::Duration;
 
 use crate::config::paths::{self, Paths};
 use crate::error::{Code, Result};
 use crate::server::reactor::{Pending, Task, Workers};
-use crate::sys::{fd, random, tree};
+use crate::sys::{fd, folder_use, random, tree};
 use crate::text;
 
-const AGENTS: &str = "agent";
-const LINK_DEPTH: usize = 16;
+pub(super) const AGENTS: &str = "agent";
+/// A starting server waits this long to learn which folders are in use.
+const SEARCH_PATIENCE: Duration = Duration::from_secs(2);
 
 /// The folder for a name: by its digest, or if that is taken, by the next one.
 pub fn derive(paths: &Paths, name: &str, is_taken: impl Fn(&Path) -> bool) -> PathBuf {
@@ -121,17 +125,39 @@ pub fn lock(paths: &Paths) -> Option<OwnedFd> {
     File::open(base).ok().filter(|folder| fd::try_lock(folder).unwrap_or(false)).map(Into::into)
 }
 
-/// Removes what is in this server's folder and is not among `named`.
+/// Removes what is in this server's folder, unless it is among `named` or a process is using it.
 pub fn sweep(paths: &Paths, named: &[&Path], workers: &Workers) {
     let listing = |folder| {
         fs::read_dir(folder).into_iter().flatten().filter_map(|entry| Some(entry.ok()?.path()))
     };
-    let strays = listing(paths.of_server("")).filter(|found| !named.contains(&found.as_path()));
-    remove(paths, &strays.collect::<Vec<_>>(), workers);
-    let links: Vec<PathBuf> = named.iter().map(|folder| agent_link(paths, folder)).collect();
+    let named: BTreeSet<&Path> = named.iter().copied().collect();
+    let (mut kept, mut strays): (Vec<PathBuf>, Vec<PathBuf>) =
+        listing(paths.of_server("")).partition(|found| named.contains(found.as_path()));
+    if !strays.is_empty() {
+        let Some(used) = names_in_use(paths, workers) else { return };
+        kept.extend(strays.extract_if(.., |it| it.file_name().is_some_and(|it| used.contains(it))));
+        remove(paths, &strays, workers);
+    }
+    let kept = named.into_iter().chain(kept.iter().map(PathBuf::as_path));
+    let links: BTreeSet<PathBuf> = kept.map(|folder| agent_link(paths, folder)).collect();
     for stray in listing(paths.of_server(AGENTS)).filter(|found| !links.contains(found)) {
         unlink_agent(paths, &stray);
     }
+}
+
+/// The last parts of the scratch folders that processes are in, or have as `HARNESS_TMP`. Such a
+/// process has outlived its server. `None` if that cannot be found out in time.
+fn names_in_use(paths: &Paths, workers: &Workers) -> Option<BTreeSet<OsString>> {
+    let base = paths.of_server("");
+    let real = base.canonicalize().ok()?;
+    let search = workers.run(Task::Server, || folder_use::folders_in_use("HARNESS_TMP"));
+    search.wait(SEARCH_PATIENCE);
+    let used = Pending::take(&mut Some(search))?;
+    let name = |folder: &PathBuf| {
+        let inside = folder.strip_prefix(&base).or_else(|_| folder.strip_prefix(&real)).ok()?;
+        inside.iter().next().map(OsString::from)
+    };
+    Some(used.iter().filter_map(name).collect())
 }
 
 /// Takes this server's own folders away, if they are empty.
@@ -142,36 +168,6 @@ pub fn tidy(paths: &Paths) {
 
 pub fn agent_link(paths: &Paths, folder: &Path) -> PathBuf {
     paths.of_server(AGENTS).join(folder.file_name().unwrap_or_default())
-}
-
-/// Points a link, in one step, at the first of these agents' sockets that is still there. One that
-/// has gone with its login never replaces one that works.
-pub fn link_agent(paths: &Paths, link: &Path, agents: &[&Path]) {
-    let offered = || agents.iter().map(|agent| past_our_links(agent));
-    let chosen = offered().flatten().find(|agent| agent.exists());
-    let Some(agent) = chosen.or_else(|| offered().next()?.filter(|_| !link.exists())) else {
-        return;
-    };
-    if !is_inside_root(paths, link)
-        || fs::read_link(link).is_ok_and(|current| current == agent)
-        || make(paths, &paths.of_server(AGENTS)).is_err()
-    {
-        return;
-    }
-    let new = link.with_extension("new");
-    _ = fs::remove_file(&new);
-    _ = std::os::unix::fs::symlink(agent, &new).and_then(|()| fs::rename(&new, link));
-}
-
-/// A viewer inside another harness has one of our links itself, or a link of the user's that leads
-/// to one, and links could form a loop. `None` if ours leads nowhere yet.
-fn past_our_links(agent: &Path) -> Option<PathBuf> {
-    let follow = |path: &PathBuf| Some(path.parent()?.join(fs::read_link(path).ok()?));
-    let is_ours = |path: &PathBuf| path.parent().and_then(Path::extension) == Some(AGENTS.as_ref());
-    match std::iter::successors(Some(agent.to_owned()), follow).take(LINK_DEPTH).find(is_ours) {
-        Some(ours) => follow(&ours),
-        None => Some(agent.into()),
-    }
 }
 
 pub fn unlink_agent(paths: &Paths, link: &Path) {

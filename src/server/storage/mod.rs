@@ -1,9 +1,15 @@
 //! What the server keeps on disk: the state file, logs and scratch folders.
 
+mod agents;
 pub mod folders;
 pub mod journal;
 mod rotating;
+mod sink;
+mod spool;
 mod store;
 
-pub use rotating::RotatingFile;
-pub use store::{Refusal, Store};
+pub use agents::AgentChoice;
+pub use rotating::{Place, RotatingFile};
+pub use sink::{Kind, Sink};
+pub use spool::Spool;
+pub use store::{Opened, Refusal, Store};

@@ -1,4 +1,7 @@
 //! Owning `state.json`: its lock, and the one path by which it is written.
+//!
+//! A thread writes it, and the next write begins only once the last has returned. So an older state
+//! never replaces a newer one.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -10,6 +13,8 @@ use crate::config::bytes::Bytes;
 use crate::config::paths::{self, Paths};
 use crate::config::state::{FILE_NAME, State, Unusable, VERSION};
 use crate::error::{Code, Context, Error, Result, cause};
+use crate::limits::REQUEST_PATIENCE_MS;
+use crate::server::reactor::{Pending, Reactor, Task, Workers};
 use crate::server::snapshot::{self, Inherited, Kept};
 use crate::sys::{clock, fd, random};
 use crate::text;
@@ -24,11 +29,30 @@ pub struct Store {
     owned: Option<(PathBuf, OwnedFd)>,
     /// Why the last write failed.
     pub problem: Option<String>,
-    dirty: bool,
+    /// Grows with each change that may be one of the state.
+    version: u64,
+    /// The version that the last write began with.
+    begun: u64,
+    /// The last version that has been stored, or has failed to be.
+    settled: u64,
+    /// Its outcome is the digest.
+    writing: Option<Pending<Result<String>>>,
+    began_at: u64,
     last_write: u64,
     /// A digest of what the file holds, so that it is not written without need.
     written: String,
 }
+
+/// The state folder with its lock, and what the file holds.
+pub struct Found {
+    folder: PathBuf,
+    lock: OwnedFd,
+    state: State,
+    has_file: bool,
+    notice: Option<String>,
+}
+
+pub type Opened = std::result::Result<Found, Refusal>;
 
 /// Why a server does not own the state.
 pub struct Refusal {
@@ -50,8 +74,8 @@ impl Store {
         self.owned.as_ref().map(|(folder, _)| folder.join(FILE_NAME))
     }
 
-    /// Takes the lock and reads the state. A corrupt file is set aside, with a notice.
-    pub fn open(&mut self, notices: &mut Vec<String>) -> std::result::Result<State, Refusal> {
+    /// Takes the lock and reads the state. A corrupt file is set aside, with a notice. It can block.
+    pub fn open() -> Opened {
         let only = "this server serves scratchpads only";
         let refuse = |why: String, next: &str, has_no_folder| Refusal {
             error: Error::new(Code::BadRequest, format!("{why}, so {only}")).next(next),
@@ -77,6 +101,7 @@ impl Store {
             refuse(format!("another server owns {shown}"), "use that server's socket", false)
         })?;
 
+        let mut notice = None;
         let state = match State::read(&path) {
             Ok(state) => state,
             Err(Unusable::Newer(version)) => {
@@ -105,70 +130,121 @@ impl Store {
                         false,
                     )
                 })?;
-                notices.push(format!("{shown} was corrupt ({why}) and is set aside as {}; run `harness up` in each project", aside.display()));
+                notice = Some(format!(
+                    "{shown} was corrupt ({why}) and is set aside as {}; run `harness up` in each project",
+                    aside.display()
+                ));
                 State::default()
             }
         };
-        self.owned = Some((folder, lock.into()));
-        self.written = text::digest(&encode(&State { version: VERSION, ..State::default() }), 16);
-        if path.exists() {
-            self.written.clear();
+        Ok(Found { folder, lock: lock.into(), state, has_file: path.exists(), notice })
+    }
+
+    /// Becomes the owner of the state, and returns it.
+    pub fn own(&mut self, found: Found, notices: &mut Vec<String>) -> State {
+        self.owned = Some((found.folder, found.lock));
+        if !found.has_file {
+            self.written = digest(&encode(&State { version: VERSION, ..State::default() }));
         }
-        Ok(state)
+        notices.extend(found.notice);
+        found.state
     }
 
     /// Something that the state holds may have changed.
     pub fn touch(&mut self) {
-        self.dirty = self.owned.is_some();
+        self.version += u64::from(self.is_owned());
     }
 
-    pub fn is_dirty(&self) -> bool {
-        self.dirty
+    pub fn version(&self) -> u64 {
+        self.version
     }
 
-    /// When the next write should be tried.
+    /// Whether this version or a later one is safely stored, or else `problem` says why not.
+    pub fn has_settled(&self, version: u64) -> bool {
+        self.settled >= version
+    }
+
+    /// When `advance` should next be called, if no write ends before.
     pub fn due(&self) -> Option<u64> {
-        match (self.dirty, &self.problem) {
+        if self.writing.is_some() {
+            return (self.settled < self.version).then_some(self.began_at + REQUEST_PATIENCE_MS);
+        }
+        match (self.begun < self.version, &self.problem) {
             (true, _) => Some(self.last_write + DEBOUNCE_MS),
             (false, Some(_)) => Some(self.last_write + RETRY_MS),
             (false, None) => None,
         }
     }
 
-    pub fn write(&mut self, state: &State, paths: &Paths, now: u64) {
-        self.dirty = false;
-        let Some(path) = self.owned_path() else { return };
-        let bytes = encode(state);
-        let digest = text::digest(&bytes, 16);
-        if digest == self.written {
-            self.problem = None;
-            return;
+    /// Takes the outcome of a write that has ended. Returns whether it is time for the next.
+    pub fn advance(&mut self, reactor: &Reactor, paths: &Paths) -> bool {
+        if let Some(outcome) = Pending::take(&mut self.writing) {
+            self.settled = self.settled.max(self.begun);
+            if outcome.as_ref().ok() != Some(&self.written) {
+                self.last_write = self.began_at;
+            }
+            match outcome {
+                Ok(digest) => {
+                    self.written = digest;
+                    self.problem = None;
+                }
+                Err(error) => {
+                    // It may have failed after the file was replaced.
+                    self.written.clear();
+                    self.fail(&error.to_string(), reactor.workers(), paths);
+                }
+            }
         }
-        self.last_write = now;
-        let outcome: Result<()> = replace(&path, &bytes)
-            .context(Code::Internal, || format!("cannot save {}", path.display()));
-        match outcome {
-            Ok(()) => {
-                self.written = digest;
-                self.problem = None;
-            }
-            Err(error) if self.problem.is_none() => {
-                let problem =
-                    format!("{error}; the earlier state is kept, and saving is tried again");
-                journal::write(paths, &problem);
-                self.problem = Some(problem);
-            }
-            Err(_) => {}
+        let is_due = self.due().is_some_and(|due| reactor.now() >= due);
+        if is_due && self.writing.is_some() {
+            self.give_up(reactor.workers(), paths);
+        }
+        is_due && self.writing.is_none()
+    }
+
+    /// Lets those that wait for a write go, with a warning.
+    pub fn give_up(&mut self, workers: &Workers, paths: &Paths) {
+        if let Some(path) = self.owned_path().filter(|_| self.settled < self.version) {
+            self.settled = self.version;
+            let why = format!("cannot save {}: its file system does not answer", path.display());
+            self.fail(&why, workers, paths);
         }
     }
 
+    fn fail(&mut self, why: &str, workers: &Workers, paths: &Paths) {
+        if self.problem.is_none() {
+            let problem = format!("{why}; the earlier state is kept, and saving is tried again");
+            journal::write_from_loop(paths, &problem, workers);
+            self.problem = Some(problem);
+        }
+    }
+
+    /// Only when `advance` says so.
+    pub fn write(&mut self, state: State, reactor: &Reactor) {
+        let Some(path) = self.owned_path() else { return };
+        self.begun = self.version;
+        self.began_at = reactor.now();
+        let written = self.written.clone();
+        self.writing = Some(reactor.workers().run(Task::Server, move || {
+            let bytes = encode(&state);
+            let digest = digest(&bytes);
+            if digest != written {
+                let failed = || format!("cannot save {}", path.display());
+                replace(&path, &bytes).context(Code::Internal, failed)?;
+            }
+            Ok(digest)
+        }));
+    }
+
+    /// The `exec` ends a write that is under way, so the new binary makes it again.
     pub fn save(&self, kept: &mut Kept) -> snapshot::Store {
+        let is_writing = self.writing.is_some();
         snapshot::Store {
             owned: self.owned.as_ref().map(|(folder, lock)| (Bytes::of(folder), kept.add(lock))),
             problem: self.problem.clone(),
-            dirty: self.dirty,
+            dirty: is_writing || self.begun < self.version,
             last_write: self.last_write,
-            written: self.written.clone(),
+            written: if is_writing { String::new() } else { self.written.clone() },
         }
     }
 
@@ -178,8 +254,12 @@ impl Store {
             Some((folder, lock)) => Some((folder.path().into(), inherited.take(lock)?)),
             None => None,
         };
-        Ok(Self { owned, problem, dirty, last_write, written })
+        Ok(Self { owned, problem, version: dirty.into(), last_write, written, ..Self::default() })
     }
+}
+
+fn digest(bytes: &[u8]) -> String {
+    text::digest(bytes, 16)
 }
 
 /// The old file stays whole until the new one is safely on disk.
