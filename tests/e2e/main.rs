@@ -14,6 +14,7 @@ mod folders_in_use;
 mod help;
 mod hopping;
 mod keeper;
+mod large_screens;
 mod layout;
 mod log_files;
 mod login;
