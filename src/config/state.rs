@@ -42,6 +42,19 @@ pub struct Record {
     #[serde(default)]
     pub stopped: bool,
     pub scratch_dir: Option<Bytes>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub run: Option<Run>,
+}
+
+/// The session of a harness's latest run, by which the next server finds what a killed one has left.
+/// The fields are those of `sys::session`.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Run {
+    pub pid: i32,
+    pub start: Option<u64>,
+    pub known_at: u64,
+    pub epoch: String,
 }
 
 pub enum Unusable {

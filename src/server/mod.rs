@@ -182,7 +182,7 @@ impl Loop {
         let Server { services, harnesses, durable, .. } = &mut self.server;
         let now = services.now();
         let settled = harnesses.settle(services, &mut self.buffer);
-        if settled.forgot {
+        if settled.changed {
             durable.store.touch();
         }
         durable.advance(harnesses, services);

@@ -88,7 +88,7 @@ pub fn start(
 /// Begins to serve clients if it is time, with what the first of them should hear.
 pub fn open_if_due(server: &mut Server) {
     let Server { services, harnesses, durable, opens_at, .. } = server;
-    let is_due = |at: &mut u64| services.now() >= *at || !harnesses.all().any(Harness::is_starting);
+    let is_due = |at: &mut u64| services.now() >= *at || !harnesses.all().any(Harness::is_busy);
     if opens_at.take_if(is_due).is_some() {
         durable.note_starts(harnesses);
         for notice in &durable.notices {

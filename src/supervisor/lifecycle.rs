@@ -31,6 +31,36 @@ pub enum Phase {
     Failed,
 }
 
+/// What a program that was not stopped may have left in its session. In `Phase::Stopping` it is
+/// `None`, since that phase sees to the session itself. It is apart from the phase, so that the
+/// states that clients see do not depend on whether the session has been looked at yet.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Leftovers {
+    #[default]
+    None,
+    /// They live on until the next stop or start.
+    Spared,
+    /// Nothing starts, and no request is answered, until they have gone.
+    Ending { deadline: u64, killed: bool, then: Then },
+}
+
+/// What follows the end of the leftovers.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Then {
+    /// What the phase says: rest, or a restart by policy.
+    Nothing,
+    Start,
+    Restart,
+}
+
+/// What to do with the processes that are found in the session.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Treatment {
+    Spare,
+    Terminate,
+    Kill,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub enum Event {
     Start,
@@ -56,7 +86,7 @@ pub enum Effect {
     Spawn,
     /// Send the stop signal.
     Terminate,
-    /// End what is left of the session, and report when it is empty.
+    /// Give what is left of the session its `treatment`, and report when it is empty.
     Sweep,
     Kill,
 }
@@ -65,11 +95,14 @@ pub enum Effect {
 pub struct Policy {
     pub restart: Restart,
     pub delay_ms: u64,
+    /// For leftovers, when no request says.
+    pub grace_ms: u64,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Lifecycle {
     pub phase: Phase,
+    pub leftovers: Leftovers,
     pub last_exit_code: Option<i32>,
     pub restart_count: u64,
     pub started_ms: u64,
@@ -100,7 +133,19 @@ impl Lifecycle {
 
     /// Nothing runs, and nothing will until someone asks.
     pub fn is_at_rest(&self) -> bool {
-        matches!(self.phase, Phase::Stopped | Phase::Exited | Phase::Failed)
+        matches!(self.phase, Phase::Stopped | Phase::Exited | Phase::Failed) && !self.is_sweeping()
+    }
+
+    /// Whether a request is waiting for the end of the leftovers.
+    pub fn is_sweeping(&self) -> bool {
+        match (self.phase, self.leftovers) {
+            (Phase::Restarting { .. }, Leftovers::Ending { then: Then::Nothing, .. }) => false,
+            (_, leftovers) => matches!(leftovers, Leftovers::Ending { .. }),
+        }
+    }
+
+    pub fn starts_after_sweep(&self) -> bool {
+        matches!(self.leftovers, Leftovers::Ending { then: Then::Start | Then::Restart, .. })
     }
 
     pub fn is_flapping(&self, now: u64) -> bool {
@@ -111,8 +156,25 @@ impl Lifecycle {
         self.phase == Phase::Running && now.saturating_sub(self.started_ms) >= STEADY_MS
     }
 
+    /// Whether the latest run's session may still have a member that concerns us.
+    pub fn has_session(&self) -> bool {
+        self.phase == Phase::Running || self.is_stopping() || self.leftovers != Leftovers::None
+    }
+
+    pub fn treatment(&self) -> Treatment {
+        match (self.phase, self.leftovers) {
+            (Phase::Stopping { killed, .. }, _) | (_, Leftovers::Ending { killed, .. }) => {
+                if killed { Treatment::Kill } else { Treatment::Terminate }
+            }
+            _ => Treatment::Spare,
+        }
+    }
+
     /// When `Timer` is next due.
     pub fn deadline(&self) -> Option<u64> {
+        if let Leftovers::Ending { deadline, .. } = self.leftovers {
+            return Some(deadline);
+        }
         match self.phase {
             Phase::Stopping { deadline: at, .. } | Phase::Restarting { at } => Some(at),
             _ => None,
@@ -122,6 +184,9 @@ impl Lifecycle {
     pub fn on(&mut self, event: Event, policy: Policy, now: u64) -> Option<Effect> {
         use {Effect::*, Phase::*};
         let due = self.deadline().is_some_and(|deadline| now >= deadline);
+        if self.leftovers != Leftovers::None {
+            return self.on_with_leftovers(event, due, policy, now);
+        }
         let again = matches!(event, Event::Restart { .. });
         if let Event::Reaped(code) | Event::SpawnFailed { code, .. } = event {
             self.last_exit_code = Some(code);
@@ -150,8 +215,19 @@ impl Lifecycle {
             (Stopping { then_start, .. }, Event::Timer) if due => self.end_stop(then_start, now),
 
             (Running, Event::SpawnFailed { asked: true, .. }) => (Failed, None),
-            (Running, Event::Reaped(code) | Event::SpawnFailed { code, .. }) => {
+            (Running, Event::SpawnFailed { code, .. }) => {
                 (self.after_exit(code, policy, now), None)
+            }
+            (Running, Event::Reaped(code)) => {
+                let phase = self.after_exit(code, policy, now);
+                let deadline = now.saturating_add(policy.grace_ms);
+                self.leftovers = match phase {
+                    Restarting { .. } => {
+                        Leftovers::Ending { deadline, killed: false, then: Then::Nothing }
+                    }
+                    _ => Leftovers::Spared,
+                };
+                (phase, Some(Sweep))
             }
             (Restarting { .. }, Event::Timer) if due => {
                 self.restart_count += 1;
@@ -169,6 +245,54 @@ impl Lifecycle {
             // A repeated request or an early timer changes nothing.
             _ => (self.phase, None),
         };
+        self.phase = phase;
+        effect
+    }
+
+    /// No program runs, and none starts until the session is empty.
+    fn on_with_leftovers(
+        &mut self,
+        event: Event,
+        due: bool,
+        policy: Policy,
+        now: u64,
+    ) -> Option<Effect> {
+        let (deadline, killed, then) = match self.leftovers {
+            Leftovers::Ending { deadline, killed, then } => (deadline, killed, then),
+            Leftovers::None | Leftovers::Spared => (u64::MAX, false, Then::Nothing),
+        };
+        // As in any stop, the latest request decides what follows, and the shortest grace holds.
+        let (grace_ms, then) = match event {
+            Event::Stop { grace_ms } => {
+                if self.phase != Phase::Exited {
+                    self.phase = Phase::Stopped;
+                    self.tries = 0;
+                }
+                (grace_ms, Then::Nothing)
+            }
+            Event::Restart { grace_ms } => (grace_ms, Then::Restart),
+            Event::Start => (policy.grace_ms, Then::Start),
+            Event::Timer if due && !killed => (0, then),
+            Event::Timer if due => return self.end_leftovers(then, now),
+            Event::SessionEmpty => return self.end_leftovers(then, now),
+            Event::Timer | Event::Reaped(_) | Event::SpawnFailed { .. } => return None,
+        };
+        let grace_ends = deadline.min(now.saturating_add(grace_ms));
+        let (deadline, killed, effect) = match killed {
+            true => (deadline, true, None),
+            false if grace_ends <= now => (now + KILL_PATIENCE_MS, true, Some(Effect::Kill)),
+            false => (grace_ends, false, Some(Effect::Sweep)),
+        };
+        self.leftovers = Leftovers::Ending { deadline, killed, then };
+        effect
+    }
+
+    fn end_leftovers(&mut self, then: Then, now: u64) -> Option<Effect> {
+        self.leftovers = Leftovers::None;
+        if then == Then::Nothing {
+            return None;
+        }
+        let (phase, effect) = self.start_afresh(then == Then::Restart, now);
         self.phase = phase;
         effect
     }
@@ -236,7 +360,7 @@ mod tests {
         fn running(restart: Restart) -> Self {
             let mut it = Self {
                 life: Lifecycle::default(),
-                policy: Policy { restart, delay_ms: 100 },
+                policy: Policy { restart, delay_ms: 100, grace_ms: 3000 },
                 now: 0,
             };
             assert_eq!(it.on(Event::Start), Some(Effect::Spawn));
@@ -250,6 +374,7 @@ mod tests {
         /// Crashes, and returns how long the restart was put off.
         fn crash(&mut self) -> Option<u64> {
             self.on(Event::Reaped(1));
+            self.on(Event::SessionEmpty);
             let wait = self.life.deadline()? - self.now;
             self.now += wait - 1;
             assert_eq!(self.on(Event::Timer), None);
@@ -313,6 +438,69 @@ mod tests {
             assert_eq!(it.on(Event::Reaped(143)), Some(Effect::Sweep));
             assert_eq!(it.on(Event::SessionEmpty), None);
             assert_eq!((it.life.state(), it.life.deadline()), (RunState::Stopped, None));
+        }
+    }
+
+    #[test]
+    fn a_restart_by_policy_waits_for_the_session_and_then_for_its_delay() {
+        let mut it = Clocked::running(Restart::Always);
+        assert_eq!(it.on(Event::Reaped(1)), Some(Effect::Sweep));
+        it.now = 2000;
+        assert_eq!((it.on(Event::Timer), it.life.treatment()), (None, Treatment::Terminate));
+        assert_eq!((it.on(Event::SessionEmpty), it.life.deadline()), (None, Some(100)));
+        assert_eq!((it.on(Event::Timer), it.life.recent_exits.len()), (Some(Effect::Spawn), 1));
+    }
+
+    #[test]
+    fn leftovers_are_killed_after_the_grace_and_then_given_up() {
+        let mut it = Clocked::running(Restart::Always);
+        it.on(Event::Reaped(1));
+        it.now = 3000;
+        assert_eq!(
+            (it.on(Event::Timer), it.life.treatment()),
+            (Some(Effect::Kill), Treatment::Kill)
+        );
+        it.now += KILL_PATIENCE_MS;
+        assert_eq!((it.on(Event::Timer), it.life.state()), (None, RunState::Restarting));
+        assert_eq!(it.on(Event::Timer), Some(Effect::Spawn));
+    }
+
+    #[test]
+    fn a_request_ends_leftovers_first() {
+        for restart in [Restart::No, Restart::Always] {
+            for (request, then) in [
+                (Event::Stop { grace_ms: 10 }, None),
+                (Event::Restart { grace_ms: 10 }, Some(Effect::Spawn)),
+                (Event::Start, Some(Effect::Spawn)),
+            ] {
+                let mut it = Clocked::running(restart);
+                it.on(Event::Reaped(1));
+                assert_eq!(it.life.treatment() == Treatment::Spare, restart == Restart::No);
+                assert_eq!(it.on(request), Some(Effect::Sweep));
+                assert_eq!(it.life.treatment(), Treatment::Terminate);
+                assert!(it.life.is_sweeping() && !it.life.is_at_rest());
+                assert_eq!(it.on(Event::SessionEmpty), then);
+                assert_eq!(it.life.is_at_rest(), then.is_none());
+                assert_eq!(it.life.has_session(), then.is_some());
+            }
+        }
+    }
+
+    #[test]
+    fn a_request_comes_to_the_same_before_and_after_the_session_is_found_empty() {
+        use Event::{SessionEmpty, Start, Stop};
+        for restart in [Restart::No, Restart::Always] {
+            for request in [Start, Stop { grace_ms: 0 }, Event::Restart { grace_ms: 5 }] {
+                let outcomes = [[request, SessionEmpty], [SessionEmpty, request]].map(|events| {
+                    let mut it = Clocked::running(restart);
+                    it.on(Event::Reaped(1));
+                    for event in events {
+                        it.on(event);
+                    }
+                    (it.life.phase, it.life.restart_count)
+                });
+                assert_eq!(outcomes[0], outcomes[1], "{request:?}");
+            }
         }
     }
 

@@ -9,6 +9,7 @@ pub mod process;
 pub mod pty;
 pub mod random;
 pub mod resources;
+pub mod session;
 pub mod socket;
 pub mod spawn;
 pub mod tree;

@@ -1,6 +1,5 @@
 //! Starting, finding, signalling and reaping processes.
 
-use std::collections::BTreeMap;
 use std::convert::Infallible;
 use std::ffi::{CStr, CString};
 use std::fs::{self, File};
@@ -247,28 +246,13 @@ pub fn foreground_group(master: impl AsFd) -> Option<i32> {
     unistd::tcgetpgrp(master).ok().map(Pid::as_raw).filter(|&group| group > 1)
 }
 
-/// The living processes of some sessions, by session.
-pub fn session_members(sessions: impl Iterator<Item = i32>) -> BTreeMap<i32, Vec<i32>> {
-    let mut members: BTreeMap<i32, Vec<i32>> =
-        sessions.map(|session| (session, Vec::new())).collect();
-    for pid in all_pids() {
-        if let Ok(session) = unistd::getsid(Some(Pid::from_raw(pid)))
-            && let Some(found) = members.get_mut(&session.as_raw())
-            && status_field(pid, 0).is_none_or(|state| state != "Z")
-        {
-            found.push(pid);
-        }
-    }
-    members
-}
-
 /// Whether `ancestor` is above `pid`; false where the system does not say.
 pub fn descends_from(pid: i32, ancestor: i32) -> bool {
     let parent = |&pid: &i32| status_field(pid, 1)?.parse().ok();
     std::iter::successors(Some(pid), parent).take(256).any(|pid| pid == ancestor)
 }
 
-fn status_field(pid: i32, index: usize) -> Option<String> {
+pub(super) fn status_field(pid: i32, index: usize) -> Option<String> {
     let status = fs::read(format!("/proc/{pid}/stat")).ok()?;
     let after_name = status.rsplit(|&byte| byte == b')').next()?;
     Some(str::from_utf8(after_name).ok()?.split_ascii_whitespace().nth(index)?.to_owned())

@@ -16,7 +16,7 @@ use signal_hook::iterator::exfiltrator::WithRawSiginfo;
 
 use crate::error::{Code, Context, Error, Result, cause};
 use crate::sys::clock::monotonic_ms;
-use crate::sys::{fd, process};
+use crate::sys::{fd, process, session};
 
 /// A signal may have gone to the whole group. A second one would cut short the program's own
 /// report, so it has this long to end before we pass the signal on.
@@ -151,9 +151,8 @@ impl Running {
     /// Shells and scripts pass no signal on, so the program's descendants get it from us.
     fn signal_family(&self, signal: Signal) {
         let child = self.child.id() as i32;
-        let session = nix::unistd::getsid(None).map_or(0, |session| session.as_raw());
-        let mut family =
-            process::session_members([session].into_iter()).remove(&session).unwrap_or_default();
+        let own = nix::unistd::getsid(None).map_or(0, |session| session.as_raw());
+        let mut family = session::members([own]).remove(&own).unwrap_or_default();
         family.retain(|&pid| pid != child && process::descends_from(pid, child));
         process::signal(child, signal);
         for pid in family {

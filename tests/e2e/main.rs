@@ -16,6 +16,8 @@ mod hopping;
 mod keeper;
 mod large_screens;
 mod layout;
+#[cfg(target_os = "linux")]
+mod leftovers;
 mod log_files;
 mod login;
 mod pager;

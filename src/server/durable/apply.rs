@@ -119,6 +119,7 @@ impl Durable {
     ) -> HarnessId {
         let record = self.records.take(&name);
         let stopped = record.as_ref().is_some_and(|record| record.stopped);
+        let run = record.as_ref().and_then(|record| record.run.clone());
         let recorded = record.and_then(|record| Some(PathBuf::from(record.scratch_dir?.path())));
         let paths = &services.paths;
         let scratch_dir = recorded
@@ -145,8 +146,14 @@ impl Durable {
         });
         harnesses.work_on(id, services, |harness, services| {
             services.emit(harness.name(), Change::HarnessAdded);
+            if let Some(run) = &run {
+                harness.inherit_run(run);
+            }
             if harness.definition.is_enabled() && !stopped {
                 harness.on(Event::Start, services);
+            } else if run.is_some() {
+                // It is listed as stopped, so nothing of it may run.
+                harness.on(Event::Stop { grace_ms: harness.grace_ms() }, services);
             }
         });
         id

@@ -16,7 +16,7 @@ use crate::limits::OUTPUT_LOG_BYTES;
 use crate::protocol::ALSO_STARTED;
 use crate::protocol::request::{ProjectDown, ProjectUp, Reload};
 use crate::server::harness::registry::Harnesses;
-use crate::server::harness::{Harness, Owner};
+use crate::server::harness::{Harness, Owner, terminate_stored};
 use crate::server::reactor::Task;
 use crate::server::services::Services;
 use crate::server::storage::{Opened, Refusal, RotatingFile, Store, folders};
@@ -53,8 +53,8 @@ impl Durable {
 
     /// Once they have had their chance: which programs have started with the server, or could not.
     pub fn note_starts(&mut self, harnesses: &Harnesses) {
-        let running = harnesses.registered().filter(|harness| harness.is_running());
-        let started: Vec<&str> = running.map(Harness::name).collect();
+        let starts = |it: &&Harness| it.is_running() || it.life.starts_after_sweep();
+        let started: Vec<&str> = harnesses.registered().filter(starts).map(Harness::name).collect();
         if !started.is_empty() {
             self.notices.push(format!("{ALSO_STARTED}: {}", started.join(", ")));
         }
@@ -109,6 +109,11 @@ impl Durable {
     /// Those that are left belonged to harnesses that have been taken out of the global file.
     fn drop_unclaimed_records(&mut self, services: &Services) {
         let records = std::mem::take(&mut self.records);
+        for record in records.all() {
+            if let (Some(run), Some(folder)) = (&record.run, &record.scratch_dir) {
+                terminate_stored(run, folder.path());
+            }
+        }
         let named = records.all().flat_map(|record| &record.scratch_dir);
         let named: Vec<PathBuf> = named.map(|folder| folder.path().into()).collect();
         let workers = services.reactor.workers();

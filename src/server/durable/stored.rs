@@ -59,6 +59,7 @@ impl Durable {
             definition: harness.project().map(|_| harness.definition.clone()),
             stopped: harness.stopped_by_user,
             scratch_dir: Some(Bytes::of(&harness.scratch_dir)),
+            run: harness.stored_run(),
         };
         let records: Vec<Record> =
             stored(harnesses).map(record).chain(self.records.all().cloned()).collect();

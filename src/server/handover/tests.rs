@@ -231,7 +231,8 @@ fn version_1_keeps_every_field() {
         assert_eq!(old["console"]["logs"]["user"]["written"], console["logs"]["user"]["written"]);
         assert_eq!(old["console"]["pty"].is_null(), source.is_null());
         if !source.is_null() {
-            compare(old, &source["Process"], "pid reaped session sweep console/device:device");
+            compare(old, &source["Process"], "pid reaped session console/device:device");
+            compare(old, new, "session:session/id sweep:session/sweep");
         }
     }
     let console = &new["harnesses"]["all"][3]["console"];

@@ -7,6 +7,7 @@ use std::os::fd::AsRawFd;
 
 use super::process::Process;
 use super::source::Source;
+use super::sweep::Sweep;
 use super::{Harness, Registration};
 use crate::config::bytes::Bytes;
 use crate::error::{Code, Context, Error, Result};
@@ -98,20 +99,24 @@ impl Harness {
         let process = self.console.source.as_mut().and_then(Source::process_mut);
         let Some(process) = process.filter(|process| process.number == run.number) else { return };
         services.keeper.mark(Key::Harness(run.harness));
-        match run.progress {
+        let session = match run.progress {
             Progress::Starting => return,
             Progress::Failed(error) if self.starting.is_some() && self.life.is_running() => {
                 return self.fail_start(error, services);
             }
             Progress::Failed(ref error) => {
-                process.learn(run.pid, Some(failure_code(error)), false);
                 self.failure = Some(error.clone());
+                process.learn(run.pid, Some(failure_code(error)), false)
             }
             Progress::Ended(code) => process.learn(run.pid, Some(code), false),
             Progress::Running => process.learn(run.pid, None, false),
             Progress::Suspended => process.learn(run.pid, None, true),
+        };
+        if let Some(session) = session {
+            self.sweep = Some(Sweep::of(session));
         }
         if self.starting.take().is_some() {
+            self.has_unstored_run = !self.is_scratch();
             if !matches!(run.progress, Progress::Failed(_)) {
                 self.failure = None;
                 self.started_at = Some(clock::unix_s());

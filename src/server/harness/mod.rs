@@ -18,6 +18,7 @@ pub mod registry;
 mod saved;
 mod source;
 mod steps;
+mod sweep;
 mod texts;
 mod user_log;
 mod waiters;
@@ -27,7 +28,10 @@ use std::path::PathBuf;
 pub use console::Console;
 pub use environment::Environment;
 use kept_screen::KeptScreen;
+use process::Process;
 use source::Source;
+use sweep::Sweep;
+pub use sweep::terminate_stored;
 pub use texts::Wanted;
 pub use waiters::Until;
 
@@ -39,10 +43,11 @@ use super::storage::folders::{self, Removal};
 use super::viewer::Ending;
 use crate::config::bytes::Bytes;
 use crate::config::definition::Definition;
+use crate::config::state::Run;
 use crate::error::{Code, Error, Result};
 use crate::keeper::Key;
 use crate::protocol::{Change, Info, Provenance, Reason, RunState, Status};
-use crate::supervisor::lifecycle::{Effect, Event, Lifecycle, Phase, Policy};
+use crate::supervisor::lifecycle::{Effect, Event, Leftovers, Lifecycle, Phase, Policy};
 use crate::sys::{account, clock};
 use crate::text;
 
@@ -96,6 +101,10 @@ pub struct Harness {
     /// The state that clients know of. It follows the lifecycle, but not during a start.
     announced: RunState,
     kept_screen: KeptScreen,
+    /// For as long as its lifecycle `has_session`.
+    sweep: Option<Sweep>,
+    /// It has started a run that the stored state should name.
+    has_unstored_run: bool,
     pub console: Console,
 }
 
@@ -130,6 +139,7 @@ impl Harness {
     pub fn is_busy(&self) -> bool {
         self.is_starting()
             || self.life.is_stopping()
+            || self.life.is_sweeping()
             || self.cleaner.is_some()
             || self.console.logs.is_awaited()
     }
@@ -184,7 +194,7 @@ impl Harness {
         self.cleaner.take_if(|removal| removal.advance(task, services.reactor.workers()));
         self.agent.advance(&services.paths, &self.agent_link, task, services.reactor.workers());
         let console = self.console.take_turn(services, buffer);
-        let sweep = self.console.source.as_ref().and_then(|source| source.process()?.sweep_due());
+        let sweep = self.sweep.as_ref().and_then(Sweep::due);
         let copy =
             self.kept_screen.advance(Key::Screen(self.id().0), self.console.revision, services);
         let next = earliest([console, self.life.deadline(), sweep, copy]);
@@ -197,6 +207,7 @@ impl Harness {
         let policy = Policy {
             restart: self.definition.restart(),
             delay_ms: self.definition.restart_delay_ms(),
+            grace_ms: self.grace_ms(),
         };
         let effect = self.life.on(event, policy, now);
         let has_ended =
@@ -205,6 +216,9 @@ impl Harness {
             self.starting = None;
             self.outdated = None;
             self.console.end_run(self.life.last_exit_code, services);
+        }
+        if !self.life.has_session() || effect == Some(Effect::Spawn) {
+            self.sweep = None;
         }
         services.keeper.mark(Key::Harness(self.id().0));
         services.reactor.wake(Task::Harness(self.id()));
@@ -216,8 +230,6 @@ impl Harness {
                     self.launch_if_due(services);
                 }
             }
-            // Its start had not reached the keeper, so there is nothing to stop.
-            Some(_) if self.console.source.is_none() => self.on(Event::SessionEmpty, services),
             Some(effect) => self.wind_down(effect, services),
             None => {}
         }
@@ -240,26 +252,45 @@ impl Harness {
     fn wind_down(&mut self, effect: Effect, services: &mut Services) {
         let id = self.id();
         let signal = self.running_definition().stop_signal();
-        let Some(source) = &mut self.console.source else { return };
-        match effect {
-            Effect::Spawn => return,
-            Effect::Terminate => source.terminate(id, &signal, &mut services.keeper),
-            Effect::Kill => source.kill(id, services.now(), &mut services.keeper),
-            Effect::Sweep => source.begin_sweep(services.now()),
+        let is_over = |source: &&mut Source| source.process().is_some_and(Process::is_over);
+        let running = self.console.source.as_mut().filter(|source| !is_over(source));
+        match (effect, running, &mut self.sweep) {
+            (Effect::Terminate, Some(source), _) => {
+                source.terminate(id, &signal, &mut services.keeper);
+            }
+            (Effect::Kill, Some(source), _) => source.kill(id, &mut services.keeper),
+            (_, _, Some(sweep)) => sweep.look_soon(services.now()),
+            // Its start had not reached the keeper, so there is nothing to stop.
+            (_, _, None) => return self.on(Event::SessionEmpty, services),
         }
-        // A program cannot end while its output stays unread.
-        self.console.held_for = None;
-        self.console.logs.hurry();
+        if self.life.is_stopping() {
+            // A program cannot end while its output stays unread.
+            self.console.held_for = None;
+            self.console.logs.hurry();
+        }
     }
 
-    /// Goes on with the sweep, given who is in the program's session now.
+    /// Goes on with the sweep, given who has the number of the run's session now.
     fn found_in_session(&mut self, members: &[i32], services: &mut Services, buffer: &mut [u8]) {
-        let killed = matches!(self.life.phase, Phase::Stopping { killed: true, .. });
-        let process = self.console.source.as_mut().and_then(Source::process_mut);
-        if process.is_some_and(|process| process.sweep(members, killed, services.now()))
-            && self.console.drain(services, buffer)
-        {
+        let signal = self.running_definition().stop_signal();
+        let Some(sweep) = &mut self.sweep else { return };
+        if sweep.finds(members, &self.scratch_dir) {
+            sweep.treat(members, self.life.treatment(), &signal, services.now());
+        } else if self.console.drain(services, buffer) {
             self.on(Event::SessionEmpty, services);
+        }
+    }
+
+    /// What a later server needs in order to find this run.
+    pub fn stored_run(&self) -> Option<Run> {
+        self.sweep.as_ref().map(Sweep::stored)
+    }
+
+    /// Takes what is left of an earlier server's run as its own, for the next start or stop to end.
+    pub fn inherit_run(&mut self, run: &Run) {
+        self.sweep = Sweep::of_stored(run);
+        if self.sweep.is_some() {
+            self.life.leftovers = Leftovers::Spared;
         }
     }
 
@@ -317,6 +348,10 @@ impl Harness {
     /// Stops it, and has it forgotten.
     pub fn remove(&mut self, grace_ms: u64, services: &mut Services) {
         self.registration = Registration::Leaving;
+        // As when a terminal is closed, a job under `nohup` outlives a scratchpad that has exited.
+        if self.is_scratch() && self.life.is_at_rest() {
+            self.life.leftovers = Leftovers::None;
+        }
         self.on(Event::Stop { grace_ms }, services);
     }
 

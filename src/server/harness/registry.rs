@@ -17,7 +17,7 @@ use crate::server::snapshot::{self, Inherited, Kept};
 use crate::server::storage::{AgentChoice, folders};
 use crate::supervisor::lifecycle::{Event, Lifecycle};
 use crate::supervisor::names::{self, Candidate, Reading};
-use crate::sys::process;
+use crate::sys::session;
 use crate::terminal::Terminal;
 use crate::text;
 
@@ -51,8 +51,8 @@ pub struct NewHarness {
 /// What the end of a round has done.
 #[derive(Default)]
 pub struct Settled {
-    /// Some durable harness has lost its name, so the stored state may be another.
-    pub forgot: bool,
+    /// Some durable harness has lost its name or started a run, so the state may be another.
+    pub changed: bool,
     /// Some harness's memory has been freed.
     pub freed: bool,
 }
@@ -151,6 +151,8 @@ impl Harnesses {
             callers: Vec::new(),
             announced: RunState::Stopped,
             kept_screen: Default::default(),
+            sweep: None,
+            has_unstored_run: false,
             console: Console::new(id, new.name, new.terminal, services.now()),
         };
         self.insert(harness)
@@ -238,8 +240,9 @@ impl Harnesses {
             if harness.forget_if_done(services) {
                 self.names.remove(harness.name());
                 self.folders.remove(&harness.scratch_dir);
-                settled.forgot |= !harness.is_scratch();
+                settled.changed |= !harness.is_scratch();
             }
+            settled.changed |= std::mem::take(&mut harness.has_unstored_run);
             if harness.registration == Registration::Gone
                 && harness.cleaner.is_none()
                 && !harness.console.is_in_use()
@@ -263,8 +266,8 @@ impl Harnesses {
     /// One look at the process table serves all the sweeps that are due.
     fn sweep_sessions(&mut self, services: &mut Services, buffer: &mut [u8]) {
         let due = self.touched.iter().filter_map(|&id| {
-            let process = self.get(id)?.console.source.as_ref()?.process()?;
-            (process.sweep_due()? <= services.now()).then_some((id, process.session))
+            let sweep = self.get(id)?.sweep.as_ref()?;
+            (sweep.due()? <= services.now()).then_some((id, sweep.session()))
         });
         let due: Vec<(HarnessId, i32)> = due.collect();
         if due.is_empty() {
@@ -274,13 +277,15 @@ impl Harnesses {
             let until = self.next_sweep;
             for (id, _) in due {
                 self.work_on(id, services, |harness, _| {
-                    harness.console.source.as_mut()?.process_mut().map(|it| it.put_off_sweep(until))
+                    if let Some(sweep) = &mut harness.sweep {
+                        sweep.put_off(until);
+                    }
                 });
             }
             return;
         }
         let began = Instant::now();
-        let found = process::session_members(due.iter().map(|&(_, session)| session));
+        let found = session::members(due.iter().map(|&(_, session)| session));
         self.next_sweep = services.now() + SWEEP_SHARE * began.elapsed().as_millis() as u64;
         for (id, session) in due {
             self.work_on(id, services, |harness, services| {

@@ -2,6 +2,7 @@
 
 use std::io;
 
+use super::sweep::Sweep;
 use super::{Console, Environment, Harness, Owner, Registration, Starting};
 use crate::config::bytes::Bytes;
 use crate::server::clients::Caller;
@@ -9,7 +10,7 @@ use crate::server::reactor::Reactor;
 use crate::server::snapshot::{self, Inherited, Kept};
 use crate::server::storage::AgentChoice;
 use crate::server::storage::folders::Removal;
-use crate::supervisor::lifecycle::{Lifecycle, Phase};
+use crate::supervisor::lifecycle::{Leftovers, Lifecycle, Phase, Then};
 use crate::terminal::Terminal;
 
 impl Harness {
@@ -45,6 +46,7 @@ impl Harness {
             }),
             callers: self.callers.iter().map(|(caller, reused)| (caller.save(), *reused)).collect(),
             console: self.console.save(kept),
+            session: self.sweep.as_ref().map(Sweep::save),
         }
     }
 
@@ -56,7 +58,13 @@ impl Harness {
     ) -> io::Result<Self> {
         let life = restore_life(saved.life);
         let restore_caller = |(caller, reused)| (Caller::restore(caller), reused);
+        let sweep = saved.session.map(Sweep::restore).or_else(|| {
+            let snapshot::Source::Process(process) = saved.console.source.as_ref()?;
+            Some(Sweep::restore_from(process))
+        });
         Ok(Self {
+            sweep,
+            has_unstored_run: false,
             owner: match saved.owner {
                 snapshot::Owner::Scratch => Owner::Scratch,
                 snapshot::Owner::Config => Owner::Config,
@@ -107,6 +115,18 @@ fn save_life(life: &Lifecycle) -> snapshot::Lifecycle {
         started_ms: life.started_ms,
         recent_exits: life.recent_exits.clone(),
         tries: life.tries,
+        leftovers: match life.leftovers {
+            Leftovers::None => None,
+            Leftovers::Spared => Some(snapshot::Leftovers::Spared),
+            Leftovers::Ending { deadline, killed, then } => {
+                let then = match then {
+                    Then::Nothing => snapshot::Then::Nothing,
+                    Then::Start => snapshot::Then::Start,
+                    Then::Restart => snapshot::Then::Restart,
+                };
+                Some(snapshot::Leftovers::Ending { deadline, killed, then })
+            }
+        },
     }
 }
 
@@ -127,5 +147,17 @@ fn restore_life(saved: snapshot::Lifecycle) -> Lifecycle {
         started_ms: saved.started_ms,
         recent_exits: saved.recent_exits,
         tries: saved.tries,
+        leftovers: match saved.leftovers {
+            None => Leftovers::None,
+            Some(snapshot::Leftovers::Spared) => Leftovers::Spared,
+            Some(snapshot::Leftovers::Ending { deadline, killed, then }) => {
+                let then = match then {
+                    snapshot::Then::Nothing => Then::Nothing,
+                    snapshot::Then::Start => Then::Start,
+                    snapshot::Then::Restart => Then::Restart,
+                };
+                Leftovers::Ending { deadline, killed, then }
+            }
+        },
     }
 }

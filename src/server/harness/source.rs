@@ -82,16 +82,9 @@ impl Source {
         }
     }
 
-    pub fn kill(&mut self, id: HarnessId, now: u64, keeper: &mut KeeperLink) {
+    pub fn kill(&mut self, id: HarnessId, keeper: &mut KeeperLink) {
         match self {
-            Self::Process(process) => process.kill(id, now, keeper),
-        }
-    }
-
-    /// It has ended in a stop, and what it has left behind must end too.
-    pub fn begin_sweep(&mut self, now: u64) {
-        match self {
-            Self::Process(process) => process.begin_sweep(now),
+            Self::Process(process) => process.kill(id, keeper),
         }
     }
 

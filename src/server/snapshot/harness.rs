@@ -37,6 +37,17 @@ pub struct Harness {
     #[serde(default)]
     pub callers: Vec<(Caller, bool)>,
     pub console: Console,
+    #[serde(default)]
+    pub session: Option<Session>,
+}
+
+/// The times are those of `sys::session`.
+#[derive(Serialize, Deserialize)]
+pub struct Session {
+    pub id: i32,
+    pub leader_start: Option<u64>,
+    pub known_at: u64,
+    pub sweep: Option<Sweep>,
 }
 
 impl Harness {
@@ -109,6 +120,21 @@ pub struct Lifecycle {
     pub started_ms: u64,
     pub recent_exits: Vec<u64>,
     pub tries: u32,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub leftovers: Option<Leftovers>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Leftovers {
+    Spared,
+    Ending { deadline: u64, killed: bool, then: Then },
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Then {
+    Nothing,
+    Start,
+    Restart,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -174,6 +200,7 @@ pub struct Process {
     pub session: i32,
     pub pid: Option<i32>,
     pub reaped: Option<i32>,
+    /// Only in a snapshot whose harness has no `session`.
     pub sweep: Option<Sweep>,
     #[serde(default)]
     pub number: u64,
@@ -181,7 +208,7 @@ pub struct Process {
     pub suspended: bool,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Sweep {
     pub due: u64,
     pub pause_ms: u64,

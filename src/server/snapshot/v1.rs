@@ -291,6 +291,7 @@ impl Harness {
         });
         harness::Harness {
             owner: self.provenance,
+            session: None,
             registration: self.standing,
             label: self.label,
             definition: self.definition,
