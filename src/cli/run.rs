@@ -43,6 +43,7 @@ fn run(args: &Args) -> Result<u8> {
 
     let mut client = context.connect_or_start(Wants::Control)?;
     let answer = client.start(request)?;
+    output::note_shortfall(&answer.reply);
     let name = answer.reply.name;
     if args.has("wait") {
         // stdout is the program's alone. The name is only a courtesy, so a closed stderr is no failure.

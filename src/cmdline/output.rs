@@ -8,6 +8,7 @@ use serde_json::json;
 
 use crate::error::{Code, Context, Error, Result, cause};
 use crate::protocol::VERSION;
+use crate::protocol::reply::Started;
 use crate::sys::account::variable;
 use crate::text;
 
@@ -45,6 +46,13 @@ pub fn json(value: &impl Serialize) -> Result<()> {
 /// One line for a person, on stderr. If that fails, there is nowhere to say so.
 pub fn note(message: &str) {
     _ = writeln!(io::stderr(), "harness: {}", text::inert(&point_at_host(message)));
+}
+
+/// Tells of what a program that has just started could not be given.
+pub fn note_shortfall(started: &Started) {
+    if let Some(warning) = &started.warning {
+        note(&format!("{warning}; see `harness doctor`"));
+    }
 }
 
 pub fn report(error: &Error, as_json: bool) {

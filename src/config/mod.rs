@@ -1,7 +1,6 @@
 //! Definitions, the files that users write, settings, and where things are kept.
 
 pub mod bytes;
-#[allow(dead_code, reason = "a start does not apply them yet")]
 pub mod conditions;
 pub mod definition;
 pub mod env_file;
@@ -12,7 +11,6 @@ pub mod settings;
 pub mod socket;
 pub mod state;
 pub mod terminfo;
-#[allow(dead_code, reason = "a start does not apply them yet")]
 pub mod tty_modes;
 
 use std::fs::OpenOptions;

@@ -40,9 +40,7 @@ impl TtyModes {
         }
         modes
     }
-}
 
-impl TtyModes {
     /// Gives them to a new PTY, as far as they are the user's choice.
     pub fn pass_on(&self, pty: impl AsFd) -> io::Result<()> {
         let fresh = tty::modes(&pty)?;

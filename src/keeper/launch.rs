@@ -59,6 +59,9 @@ fn become_program(launch: &[u8], terminal: &OwnedFd) -> Result<Infallible> {
     std::env::set_current_dir(&workdir).or_next(Code::SpawnFailed, failed, next)?;
     let mut command = command(&launch, &workdir)?;
     ProcessDefaults { umask: launch.umask, open_files: launch.open_files }.apply();
+    if let Some(conditions) = &launch.conditions {
+        conditions.adopt();
+    }
     let error = command.exec();
     Err(exec_error(command.get_program(), &error))
 }
@@ -75,7 +78,7 @@ fn command(launch: &Launch, workdir: &Path) -> Result<Command> {
     if ["LC_ALL", "LC_CTYPE", "LANG"].iter().all(|name| variable(name).is_none()) {
         command.env("LANG", UTF8_LOCALE);
     }
-    if variable("PWD").is_some_and(|folder| {
+    if variable("PWD").is_none_or(|folder| {
         folder != workdir && Path::new(&folder).canonicalize().ok() != workdir.canonicalize().ok()
     }) {
         command.env("PWD", workdir);

@@ -8,6 +8,7 @@ use std::os::fd::RawFd;
 use serde::{Deserialize, Serialize};
 
 use crate::config::bytes::Bytes;
+use crate::config::conditions::Conditions;
 use crate::error::Error;
 
 /// From the loop.
@@ -105,7 +106,10 @@ pub struct Launch {
     /// Names and values that nothing overrides.
     pub fixed: Vec<(String, Bytes)>,
     pub umask: u32,
+    /// Unless `conditions` has that limit.
     pub open_files: u64,
+    #[serde(default)]
+    pub conditions: Option<Conditions>,
 }
 
 /// The end of a loop that had not meant to end.

@@ -33,6 +33,9 @@ pub struct Started {
     pub name: String,
     pub harness_info: Info,
     pub reused: bool,
+    /// Names the caller's conditions that the program could not be given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub warning: Option<String>,
 }
 
 /// The answer to an attach frame.

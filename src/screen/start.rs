@@ -95,5 +95,6 @@ fn start(call: &Call, settings: &Settings, attaches: bool) -> Result<(Client, St
     }
     let mut client = call.context.connect_or_start(Wants::Control)?;
     let started = client.start(request)?.reply;
+    output::note_shortfall(&started);
     Ok((client, started.name))
 }

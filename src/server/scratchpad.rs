@@ -97,10 +97,11 @@ fn add(server: &mut Server, slug: &str, request: &ScratchRun) -> Result<HarnessI
         definition.workdir = Some(Bytes::of(&scratch_dir));
     }
     let umask = request.umask.unwrap_or(services.defaults.umask);
-    let environment = match &request.env {
+    let mut environment = match &request.env {
         Some(variables) => Environment::of_caller(variables, umask),
         None => Environment::of_server(umask),
     };
+    environment.conditions.clone_from(&request.conditions);
     let scrollback = request.scrollback.unwrap_or(durable.scrollback);
     let terminal =
         Terminal::new(request.cols.unwrap_or(80), request.rows.unwrap_or(24), scrollback);

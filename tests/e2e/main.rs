@@ -6,6 +6,8 @@ mod attaching;
 mod callers;
 mod commands;
 mod completions;
+#[cfg(target_os = "linux")]
+mod conditions;
 mod config_files;
 mod control;
 mod doctor;

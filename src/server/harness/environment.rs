@@ -1,9 +1,10 @@
-//! The variables and the umask that a program inherits.
+//! The variables, the umask and the conditions that a program inherits.
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 
 use crate::config::bytes::Bytes;
+use crate::config::conditions::Conditions;
 use crate::server::snapshot;
 use crate::sys::account;
 use crate::sys::process::ROLE_VARIABLES;
@@ -34,6 +35,7 @@ pub struct Environment {
     /// Each `NAME=value` ends in a NUL.
     variables: Bytes,
     pub umask: u32,
+    pub conditions: Option<Conditions>,
 }
 
 impl Environment {
@@ -46,7 +48,7 @@ impl Environment {
         let mut joined: Vec<u8> =
             variables.iter().flat_map(|variable| variable.0.iter().copied().chain([0])).collect();
         joined.shrink_to_fit();
-        Self { variables: Bytes(joined), umask }
+        Self { variables: Bytes(joined), umask, conditions: None }
     }
 
     pub fn of_server(umask: u32) -> Self {
@@ -65,7 +67,8 @@ impl Environment {
             ("PATH", Some(path.map_or(DEFAULT_PATH.into(), |path| path.os().into()))),
         ];
         let fixed = fixed.into_iter().filter_map(|(name, value)| Some((name.into(), value?)));
-        Self::of(fixed.chain(std::env::vars_os().filter(|(name, _)| is_locale(name))), 0o022)
+        let variables = fixed.chain(std::env::vars_os().filter(|(name, _)| is_locale(name)));
+        Self { conditions: Some(Conditions::durable()), ..Self::of(variables, 0o022) }
     }
 
     fn variables(&self) -> impl Iterator<Item = (&OsStr, &OsStr)> {
@@ -93,10 +96,14 @@ impl Environment {
     }
 
     pub fn save(&self) -> snapshot::Environment {
-        snapshot::Environment { variables: self.variables.clone(), umask: self.umask }
+        snapshot::Environment {
+            variables: self.variables.clone(),
+            umask: self.umask,
+            conditions: self.conditions.clone(),
+        }
     }
 
     pub fn restore(saved: snapshot::Environment) -> Self {
-        Self { variables: saved.variables, umask: saved.umask }
+        Self { variables: saved.variables, umask: saved.umask, conditions: saved.conditions }
     }
 }

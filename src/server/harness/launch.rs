@@ -10,6 +10,7 @@ use super::source::Source;
 use super::sweep::Sweep;
 use super::{Harness, Registration};
 use crate::config::bytes::Bytes;
+use crate::config::conditions::Conditions;
 use crate::error::{Code, Context, Error, Result};
 use crate::keeper::{Key, Launch, OUT_OF_ROOM, Order, Progress, Run};
 use crate::protocol::Reply;
@@ -32,8 +33,13 @@ impl Harness {
 
     fn answer_callers(&mut self, services: &mut Services) {
         for (caller, reused) in std::mem::take(&mut self.callers) {
-            let started =
-                || Started { name: self.name().into(), harness_info: self.info(services), reused };
+            let conditions = self.environment.conditions.as_ref().filter(|_| !reused);
+            let started = || Started {
+                name: self.name().into(),
+                harness_info: self.info(services),
+                reused,
+                warning: conditions.and_then(Conditions::shortfall),
+            };
             let outcome = self.failure.clone().map_or_else(|| Ok(Reply::Started(started())), Err);
             services.clients.answer(&caller, outcome);
         }
@@ -54,7 +60,11 @@ impl Harness {
     fn launch(&mut self, services: &mut Services) -> Result<()> {
         folders::make(&services.paths, &self.scratch_dir)?;
         let (cols, rows) = self.console.terminal.size();
+        let modes = self.environment.conditions.as_ref().and_then(|it| it.tty.as_ref());
         let opened = pty::open(cols as u16, rows as u16).and_then(|(master, slave)| {
+            if let Some(modes) = modes {
+                modes.pass_on(&slave)?;
+            }
             Ok((services.reactor.watch(master, Port::Source(self.id()))?, slave))
         });
         let (pty, slave) =
@@ -86,6 +96,7 @@ impl Harness {
             fixed: fixed.map(|(name, value)| (name.into(), value)).into(),
             umask: self.environment.umask,
             open_files: services.defaults.open_files,
+            conditions: self.environment.conditions.clone(),
         }
     }
 

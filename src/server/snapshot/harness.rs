@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::shared::{Caller, Channel};
 use crate::config::bytes::Bytes;
+use crate::config::conditions::Conditions;
 use crate::config::definition::Definition;
 use crate::error::Error;
 use crate::protocol::RunState;
@@ -110,6 +111,8 @@ pub struct Environment {
     /// Each `NAME=value` ends in a NUL.
     pub variables: Bytes,
     pub umask: u32,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub conditions: Option<Conditions>,
 }
 
 #[derive(Serialize, Deserialize)]
