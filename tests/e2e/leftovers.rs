@@ -114,7 +114,7 @@ fn a_killed_server_s_program_is_stopped_before_it_runs_again() {
 #[test]
 fn it_is_stopped_too_if_it_is_not_to_run_again() {
     let file = ".config/harness/harness.toml";
-    let web = "[harness.web]\nargs = ['-c', \"trap '' HUP; echo $$ >> pids; exec sleep 99\"]\n";
+    let web = "[harness.web]\nargs = ['-c', \"trap '' HUP; echo $$ >> ~/pids; exec sleep 99\"]\n";
     for later in [format!("{web}enabled = false"), String::new()] {
         let host = Host::new();
         host.write(file, web);
