@@ -79,11 +79,18 @@ fn out_of_descriptors_a_request_fails_and_the_rest_runs_on() {
 }
 
 #[test]
-fn the_server_raises_its_own_limit_and_programs_get_the_original() {
+fn the_server_raises_its_own_limit_and_programs_do_not_get_that() {
     let host = Host::new();
     let _server = limited_server(&host, "ulimit -S -n 30");
     (0..40).for_each(|_| _ = host.start(&["cat"]));
-    assert_eq!(host.ok(&["run", "--wait", "sh", "-c", "ulimit -n"]), "30\r\n");
+    let line = "ulimit -S -n 50; harness run --wait sh -c 'ulimit -n'";
+    assert_eq!(host.shell(line).assert_ok(), "50\r\n");
+    // A client that sends no limits gets those that the server started with.
+    let args = ["sh", "-c", "ulimit -n"];
+    let request = serde_json::json!({ "id": 1, "op": "scratch_run", "name": "bare", "args": args });
+    crate::support::Wire::greeted(&host, &[]).call(request);
+    host.wait_for_exit("bare");
+    assert_eq!(host.logs("bare"), "30\n");
 }
 
 #[test]
