@@ -33,10 +33,14 @@ pub fn peer(socket: &impl AsFd) -> io::Result<Peer> {
 
 /// Listens on a socket that is private from its first moment, and never blocks.
 pub fn listen(address: &SocketAddr) -> io::Result<OwnedFd> {
-    let before = umask(Mode::from_bits_truncate(0o177));
+    // The mask is the whole process's, and a thread may be making a folder that it must enter.
+    let before = umask(Mode::from_bits_truncate(0o077));
     let listener = UnixListener::bind_addr(address);
     umask(before);
     let listener = listener?;
+    if let Some(path) = address.as_pathname() {
+        std::fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o600))?;
+    }
     listener.set_nonblocking(true)?;
     Ok(listener.into())
 }

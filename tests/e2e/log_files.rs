@@ -110,6 +110,18 @@ fn a_fifo_gets_every_line_however_late_its_reader_comes() {
 }
 
 #[test]
+fn after_the_loop_s_death_a_log_goes_on_with_nothing_twice_and_a_warning() {
+    let host = Host::new();
+    let script = "stty -echo; echo before; read x; echo after";
+    let name = host.start(&["--log", "log", "sh", "-c", script]);
+    host.wait_for_text(&name, "before");
+    host.kill_loop();
+    host.ok(&["send", "--enter", &name, ""]);
+    assert_eq!((host.wait_for_exit(&name), host.read("log").as_str()), (0, "before\r\nafter\r\n"));
+    assert!(host.info(&name)["problem"].as_str().unwrap().contains("loop died"));
+}
+
+#[test]
 fn output_that_nobody_reads_is_never_lost_in_silence() {
     let host = Host::new();
     host.gate("fifo");

@@ -92,7 +92,7 @@ impl Listener {
             && identity(paths).is_none()
             && let Err(error) = self.bind_again(paths, reactor)
         {
-            journal::write(paths, &error.message);
+            journal::write_from_loop(paths, &error.message, reactor.workers());
         }
         Some((connection, peer.pid))
     }
