@@ -13,6 +13,7 @@ use regex_automata::util::prefilter::Prefilter;
 use regex_automata::util::start;
 use regex_automata::{Anchored, MatchKind};
 use regex_syntax::hir::Hir;
+use regex_syntax::hir::literal::Extractor;
 
 use crate::limits::{COMPILED_REGEX_BYTES, REGEX_CACHE_BYTES};
 
@@ -20,6 +21,8 @@ const START_WORK: usize = 30;
 const BYTE_WORK: usize = 3;
 /// In a shorter text, the DFA is done before a search for literals has got going.
 const PREFILTER_BYTES: usize = 32;
+/// A search for more literals than this, as `(?i)` makes, is slower than the DFA.
+const PREFILTER_LITERALS: usize = 8;
 const NEVER_FAILS: &str = "a DFA with no quit bytes and no limit on clearing its cache";
 
 /// A place among the matches in one text. While it is paused, its pattern must scan nothing else.
@@ -122,13 +125,13 @@ impl Automaton {
 
             // A match shows one byte late, so the byte beyond the goal is taken too.
             let index = if BACK { walk.at.checked_sub(1) } else { Some(walk.at) };
-            let size = cache.memory_usage();
-            let (next, is_known) = match index.and_then(|index| text.get(index)) {
-                Some(&byte) => (dfa.next_state(cache, state, byte), false),
-                None => (dfa.next_eoi_state(cache, state), size == cache.memory_usage()),
+            let (next, work) = match index.and_then(|index| text.get(index)) {
+                Some(&byte) => (dfa.next_state(cache, state, byte), *state_work),
+                // This is worked out once for each state, and the state has been paid for.
+                None => (dfa.next_eoi_state(cache, state), START_WORK),
             };
             walk.state = next.expect(NEVER_FAILS);
-            spend(left, known * BYTE_WORK + if is_known { START_WORK } else { *state_work });
+            spend(left, known * BYTE_WORK + work);
             if walk.state.is_match() {
                 walk.found = Some(walk.at);
             }
@@ -144,7 +147,9 @@ impl Automaton {
 impl Automata {
     /// `None` if they would be too big.
     pub fn new(hir: &Hir, steps: usize) -> Option<Self> {
-        let prefilter = Prefilter::from_hir_prefix(MatchKind::LeftmostFirst, hir);
+        let starts = Extractor::new().extract(hir);
+        let starts = starts.literals().filter(|starts| starts.len() <= PREFILTER_LITERALS);
+        let prefilter = starts.and_then(|starts| Prefilter::new(MatchKind::LeftmostFirst, starts));
         Some(Self {
             forward: Automaton::new(hir, steps, false)?,
             backward: Automaton::new(hir, steps, true)?,

@@ -44,6 +44,10 @@ pub struct History {
     /// The memory of dropped chunks. It is used again, or freed in turns: all of the largest
     /// history at once would hold the loop.
     dropped: Vec<Vec<u8>>,
+    /// The latest run of rows that a search had seen on the screen, and the last revision at which
+    /// any of them changed. In a flood that is most rows, which need not be searched twice.
+    seen_rows: Range<u64>,
+    seen_since: u64,
 }
 
 impl History {
@@ -105,6 +109,13 @@ impl History {
         if self.chunks.back().is_none_or(is_full) {
             self.start_chunk();
         }
+        if let Some(since) = row.unchanged_since.get() {
+            if self.seen_rows.end != self.end {
+                self.seen_rows.start = self.end;
+            }
+            self.seen_rows.end = self.end + 1;
+            self.seen_since = self.seen_since.max(since);
+        }
         self.end += 1;
         let Some(chunk) = self.chunks.back_mut() else { return 0 };
         chunk.line_ends += usize::from(!row.wrapped);
@@ -133,7 +144,14 @@ impl History {
         self.chunks.push_back(Chunk { first: self.end, line_ends: 0, bytes });
     }
 
+    /// Some of the rows that have not changed since a revision, at which they were on the screen or
+    /// here already.
+    pub fn unchanged_rows(&self, revision: Option<u64>) -> Range<u64> {
+        if Some(self.seen_since) <= revision { self.seen_rows.clone() } else { 0..0 }
+    }
+
     pub fn rewind(&mut self) -> Rewind<'_> {
+        self.seen_rows = 0..0;
         self.floor = self.first();
         Rewind { history: self, starts: Vec::new() }
     }

@@ -130,11 +130,12 @@ impl Terminal {
         if search.next_line < history.end() {
             budget.spend(SEEK_WORK);
         }
+        let seen = history.unchanged_rows(search.searched);
         for (record, number) in history.from(search.next_line).zip(search.next_line..) {
             let (text, fresh) = record.text();
             budget.spend(ROW + text.len() / 4);
             let goes_on = if line.text.is_empty() && !record.wrapped() {
-                fresh.is_empty() || look(text, fresh, budget)
+                fresh.is_empty() || seen.contains(&number) || look(text, fresh, budget)
             } else {
                 line.push(text, fresh);
                 if record.wrapped() && line.text.len() < MATCHED_LINE_BYTES {

@@ -202,7 +202,7 @@ impl Console {
         }
     }
 
-    /// Reads at most once, and feeds and searches within one budget.
+    /// Reads at most once, feeds, and searches.
     fn take_output(&mut self, services: &mut Services, buffer: &mut [u8]) {
         let budget = &mut Budget::of_turn();
         self.search(budget);
@@ -218,7 +218,8 @@ impl Console {
         }
         self.feed(services, budget);
         self.reset_if_due(services);
-        self.search(budget);
+        // In this turn however costly the feed was, since a `send` would make the text old.
+        self.search(&mut Budget::of_turn());
     }
 
     fn search(&mut self, budget: &mut Budget) {

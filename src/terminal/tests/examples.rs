@@ -207,6 +207,24 @@ fn find(terminal: &Terminal, word: &str) -> Option<String> {
 }
 
 #[test]
+fn a_search_is_shown_a_line_again_only_if_it_has_changed() {
+    let mut terminal = Terminal::new(10, 3, 100);
+    let mut search = Search::default();
+    let pieces = ["a\r\nb\r\nc", "\r\nd\r\ne", "\x1b[2;1HD\x1b[3;2H\r\n\n\nf"];
+    let mut shown = Vec::new();
+    for (piece, revision) in pieces.into_iter().zip(1..) {
+        terminal.feed(piece.as_bytes());
+        let mut look = |line: &[u8], _, _: &mut Budget| {
+            shown.extend_from_slice(line);
+            true
+        };
+        terminal.search(&mut search, revision, &mut Budget::of_turn(), &mut look);
+        shown.push(b' ');
+    }
+    assert_eq!(str::from_utf8(&shown).unwrap(), "abc de cDf ");
+}
+
+#[test]
 fn a_search_sees_only_what_was_written_after_the_mark() {
     let mut terminal = after(10, 2, "old\r\nolder\r\n$ ");
     terminal.mark();
