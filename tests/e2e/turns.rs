@@ -362,3 +362,16 @@ fn a_list_of_huge_commands_abridges_only_those() {
     assert_eq!(list[0]["name"], modest);
     assert_eq!(words(&host.info(list[1]["name"].as_str().unwrap())), 150_003);
 }
+
+#[test]
+fn the_longest_list_is_whole_and_in_order() {
+    let host = Host::new();
+    let first = host.start(&["cat"]);
+    let names = (1..4096).map(|n| format!("h{n:04}"));
+    let define = |name| json!({ "name": name, "args": ["cat"], "enabled": false });
+    let harnesses: Vec<Value> = names.clone().map(define).collect();
+    let up = json!({ "op": "project_up", "name": "p", "root": host.home, "harnesses": harnesses });
+    assert_eq!(Wire::greeted(&host, &[]).call(up).0, 3);
+    let all: Vec<String> = [first].into_iter().chain(names.map(|it| format!("p/{it}"))).collect();
+    assert!(host.names() == all);
+}

@@ -1,0 +1,216 @@
+//! The way of output from the source to the emulator, from the start of a run to its exit, and what
+//! may hold it up.
+
+use super::Console;
+use crate::limits::{QUEUED_INPUT_BYTES, VIEWER_QUEUE_BYTES};
+use crate::protocol::Change;
+use crate::protocol::frame::Kind;
+use crate::server::harness::backlog::Backlog;
+use crate::server::harness::source::Source;
+use crate::server::reactor::{Read, Task};
+use crate::server::services::Services;
+use crate::terminal::{Budget, Event, INTERRUPT, Reply};
+
+/// More than a PTY holds. What is still coming after that is from a process left behind.
+const LAST_OUTPUT_BYTES: usize = 1024 * 1024;
+
+impl Console {
+    /// Whether the output must stay where it is for now. What an ended program has left is taken
+    /// whoever is slow.
+    pub(super) fn is_held(&self, services: &Services) -> bool {
+        self.is_being_examined() || self.draining.is_none() && self.is_held_back(services)
+    }
+
+    fn is_held_back(&self, services: &Services) -> bool {
+        self.held_for.is_some()
+            || self.source.as_ref().is_some_and(|source| !source.has_begun())
+            || services.viewers.of(self.id).any(|viewer| viewer.view.holds_program())
+            || self.piped_to.is_some_and(|to| services.clients.backlog(to) > VIEWER_QUEUE_BYTES)
+    }
+
+    /// The program waits for a search, so that no line goes unseen. Its exit does not wait for one
+    /// that is still in old history.
+    fn is_being_examined(&self) -> bool {
+        let mut behind = self.waiters.searches().filter(|it| it.is_behind(self.revision));
+        self.texts.holds_program()
+            || !self.is_replaying()
+                && behind.any(|it| self.draining.is_none() || it.has_caught_up())
+    }
+
+    pub(super) fn has_output(&self) -> bool {
+        let is_readable = self.source.as_ref().is_some_and(|source| source.channel().readable);
+        !self.backlog.is_empty() || is_readable && self.may_read()
+    }
+
+    /// Whether there is room for more of the program's output.
+    fn may_read(&self) -> bool {
+        self.draining.map_or(!self.logs.holds_program(), |left| left > 0)
+    }
+
+    /// History is filled from the log of earlier servers, a piece at a time.
+    pub(super) fn take_earlier_output(&mut self, services: &mut Services) {
+        if self.backlog.is_empty()
+            && let Some(piece) = self.logs.read_earlier(&services.reactor)
+        {
+            self.backlog = Backlog::of_log(piece);
+            services.reactor.wake(Task::Harness(self.id));
+        }
+    }
+
+    /// Reads at most once, feeds, and searches.
+    pub(super) fn take_output(&mut self, services: &mut Services, buffer: &mut [u8]) {
+        let budget = &mut Budget::of_turn();
+        self.search(budget);
+        if self.is_held(services) {
+            return;
+        }
+        if self.backlog.is_empty() && !self.needs_reset && self.may_read() {
+            self.read(services, buffer);
+        }
+        if self.draining.is_some() {
+            // A search that does not hold the drain must not starve it.
+            *budget = Budget::of_turn();
+        }
+        self.feed(services, budget);
+        self.reset_if_due(services);
+        // In this turn however costly the feed was, since a `send` would make the text old.
+        self.search(&mut Budget::of_turn());
+    }
+
+    fn search(&mut self, budget: &mut Budget) {
+        if !self.is_replaying() {
+            self.waiters.search(&self.terminal, self.revision, budget);
+        }
+    }
+
+    /// EIO is not an exit: the program may open its terminal again.
+    fn read(&mut self, services: &mut Services, buffer: &mut [u8]) {
+        let read = self.source.as_mut().map(|source| source.channel_mut().read(buffer));
+        let Some(Read::Bytes(count)) = read else { return };
+        let bytes = &buffer[..count];
+        self.backlog = Backlog::of_output(bytes);
+        self.draining = self.draining.map(|left| left.saturating_sub(count));
+        if let Some(connection) = self.piped_to {
+            services.clients.send(connection, Kind::Output, bytes);
+        }
+        self.logs.write(bytes, services);
+    }
+
+    /// The live viewer gets just the bytes that the emulator has taken, so it is never ahead.
+    fn feed(&mut self, services: &mut Services, budget: &mut Budget) {
+        if self.backlog.is_empty() {
+            return;
+        }
+        self.last_output = services.now();
+        // Taken out, so that bytes that cause a panic are not fed again.
+        let mut backlog = std::mem::take(&mut self.backlog);
+        let is_replay = backlog.is_replaying();
+        let mut live = services.viewers.live_mut(self.id).filter(|_| !is_replay);
+        if let Some(viewer) = &mut live {
+            // One that is joining needs the sequence that is unfinished before these bytes.
+            viewer.view.pass(&mut viewer.tty, &self.terminal, b"");
+        }
+        let fed = backlog.feed(&mut self.terminal, &mut self.revision, &mut self.waiters, budget);
+        if let Some(viewer) = live {
+            viewer.view.pass(&mut viewer.tty, &self.terminal, fed);
+        }
+        if !backlog.is_empty() {
+            self.backlog = backlog;
+        }
+        // Whatever asked or rang in a replay did so long ago.
+        for event in self.terminal.take_events().into_iter().filter(|_| !is_replay) {
+            match event {
+                Event::Reply(reply) => self.answer_query(reply, services),
+                Event::Bell | Event::Notification => self.set_attention(true, services),
+                Event::Title => self.announce_title(services),
+            }
+        }
+    }
+
+    fn answer_query(&mut self, reply: Reply, services: &mut Services) {
+        let now = services.now();
+        let queued = self.source.as_ref().map_or(0, |source| source.channel().queued());
+        match services.viewers.live_mut(self.id) {
+            Some(viewer) => viewer.view.queries.ask(reply, now),
+            // A program that asks and never reads gets no more than fits.
+            None if queued > QUEUED_INPUT_BYTES / 4 => {}
+            None => self.write_input(reply.text.as_bytes(), &mut services.reactor),
+        }
+    }
+
+    fn announce_title(&mut self, services: &mut Services) {
+        let title = self.terminal.title();
+        if title != self.announced_title.as_deref() {
+            self.announced_title = title.map(String::from);
+            services.emit(&self.name, Change::TitleChanged { title });
+        }
+    }
+
+    pub fn begin_run(&mut self, source: Source, services: &mut Services) {
+        self.source = Some(source);
+        self.last_output = services.now();
+        self.logs.begin_run();
+        self.needs_reset = true;
+        self.reset_if_due(services);
+    }
+
+    /// A new run starts on a free row, with none of the modes that the last one left.
+    fn reset_if_due(&mut self, services: &mut Services) {
+        if !self.backlog.is_empty()
+            || self.logs.has_earlier()
+            || !std::mem::take(&mut self.needs_reset)
+        {
+            return;
+        }
+        if self.revision > 0 {
+            let mut reset = INTERRUPT.to_vec();
+            self.terminal.undo().write(&mut reset);
+            // The log may be replayed at another size, so it is given no position.
+            let new_line: &[u8] = if self.terminal.cursor().1 > 0 { b"\r\n" } else { b"" };
+            self.logs.write_durable(&[&reset, new_line].concat(), services);
+            self.terminal.park(&mut reset);
+            if let Some(viewer) = services.viewers.live_mut(self.id) {
+                viewer.view.pass(&mut viewer.tty, &self.terminal, &reset);
+            }
+            self.terminal.feed(&reset);
+            self.revision += 1;
+        }
+        self.terminal.mark();
+    }
+
+    /// The status of a source that has ended, once its last output has been taken and logged.
+    pub fn take_exit(&mut self, services: &mut Services, buffer: &mut [u8]) -> Option<i32> {
+        let has_exit = self.held_for.is_none() && self.source.as_ref()?.has_exit();
+        if !has_exit {
+            return None;
+        }
+        if self.logs.has_earlier() {
+            self.logs.flush(services.now());
+        } else if !self.is_drained && self.drain(services, buffer) {
+            self.is_drained = true;
+            self.logs.flush(services.now());
+        }
+        if !self.is_drained || self.logs.is_awaited() {
+            return None;
+        }
+        self.is_drained = false;
+        self.source.as_mut()?.take_exit()
+    }
+
+    /// Has the turns take what an ended program has left in the PTY. Returns whether they have taken
+    /// it all. Until then they go on, and the caller asks again in each.
+    #[must_use]
+    pub fn drain(&mut self, services: &mut Services, buffer: &mut [u8]) -> bool {
+        if self.draining.is_none() {
+            self.draining = Some(LAST_OUTPUT_BYTES);
+            if let Some(source) = &mut self.source {
+                source.channel_mut().readable = true;
+            }
+            self.take_output(services, buffer);
+        }
+        let mut searches = self.waiters.searches();
+        let is_unseen = searches.any(|it| it.has_caught_up() && it.is_behind(self.revision));
+        let is_done = !self.has_output() && !is_unseen;
+        self.draining.take_if(|_| is_done).is_some()
+    }
+}
