@@ -141,7 +141,7 @@ impl Saved {
 
 impl Terminal {
     /// Appends the bytes to `out`. `save_to` does the same with no copy of them in memory.
-    #[cfg(test)]
+    #[cfg(any(test, fuzzing))]
     pub fn save(&self, out: &mut Vec<u8>) -> Saved {
         self.save_to(out).expect("writing to memory cannot fail").0
     }
