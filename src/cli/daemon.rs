@@ -55,7 +55,7 @@ fn stop(args: &Args) -> Result<u8> {
     let was_running = client.is_some();
     if let Some(mut client) = client {
         client.call(&DaemonStop { force: args.has("force") })?;
-        client.wait_until_closed();
+        client.wait_until_gone();
     }
     if args.json() {
         output::json(&json!({ "stopped": was_running }))?;

@@ -105,12 +105,13 @@ impl Client {
 
     /// If the same server still answers, it was only its loop that died.
     fn why_closed(&self) -> Error {
-        let answering = || Self::connect(&self.paths, Wants::Control).ok()??.hello.pid;
-        if self.hello.pid.is_some() && answering() == self.hello.pid {
-            loop_died()
-        } else {
-            server_lost()
-        }
+        if self.same_server().is_some() { loop_died() } else { server_lost() }
+    }
+
+    /// A new connection, if the server still has the keeper that this one was made to.
+    fn same_server(&self) -> Option<Self> {
+        let pid = self.hello.pid?;
+        Self::connect(&self.paths, Wants::Control).ok()?.filter(|it| it.hello.pid == Some(pid))
     }
 
     /// Passes the tty to the server.
@@ -258,9 +259,13 @@ impl Client {
         }
     }
 
-    pub fn wait_until_closed(&mut self) {
+    /// Waits for the server to end, which a death of its loop only looks like.
+    pub fn wait_until_gone(mut self) {
         // A connection that fails is closed too.
         _ = io::copy(&mut self.stream, &mut io::sink());
+        if let Some(next) = self.same_server() {
+            next.wait_until_gone();
+        }
     }
 }
 

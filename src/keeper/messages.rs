@@ -40,6 +40,8 @@ pub enum Order {
     Upgrading(bool),
     /// Become this binary. Where the system can run a descriptor, the message has it open.
     Upgrade(Bytes),
+    /// The server has been told to stop, so any later loop must go on with that.
+    Stopping,
     /// The loop is ending on purpose, and so does the server.
     Finish,
 }
@@ -141,6 +143,7 @@ pub struct Handover {
     /// What the link has not taken yet.
     pub unsent: Bytes,
     pub signals: Vec<News>,
+    pub must_stop: bool,
     pub runs: Vec<HandedRun>,
     pub records: Vec<HandedRecord>,
 }

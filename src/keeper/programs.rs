@@ -1,6 +1,6 @@
 //! The keeper's children: starting, signalling and reaping them, and remembering how each ended.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::io::{self, ErrorKind};
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 
@@ -13,6 +13,9 @@ use crate::config::bytes::Bytes;
 use crate::sys::fd;
 use crate::sys::process::{self, Change};
 
+/// Finding out who stopped a program reads all of /proc, and it may stop again at once.
+const LOOK_PAUSE_MS: u64 = 20;
+
 /// By the number of their harness.
 #[derive(Default)]
 pub struct Programs {
@@ -22,6 +25,9 @@ pub struct Programs {
     starts: BTreeMap<usize, Start>,
     /// Those with news that the loop has not been sent.
     untold: BTreeSet<usize>,
+    /// Those that have stopped and have not been looked at: the pid and the signal.
+    stopped: VecDeque<(i32, i32)>,
+    next_look: u64,
 }
 
 /// A child before its `exec`.
@@ -110,6 +116,7 @@ impl Programs {
     }
 
     pub fn child_changed(&mut self, pid: i32, change: Change) {
+        self.stopped.retain(|&(other, _)| other != pid);
         let Some(&harness) = self.by_pid.get(&pid) else { return };
         let progress = match change {
             Change::Ended(status) => {
@@ -119,17 +126,39 @@ impl Programs {
                 serde_json::from_slice(&start.said)
                     .map_or(Progress::Ended(status), Progress::Failed)
             }
-            // It asks a shell to take the terminal back, and there is none.
-            Change::Stopped(signal)
-                if signal != Signal::SIGSTOP as i32 || process::stopped_itself(pid) =>
-            {
-                return process::nudge(-pid, Signal::SIGCONT);
-            }
-            _ if self.starts.contains_key(&harness) => return,
-            Change::Stopped(_) => Progress::Suspended,
+            Change::Stopped(signal) => return self.stopped.push_back((pid, signal)),
+            Change::Continued if self.starts.contains_key(&harness) => return,
             Change::Continued => Progress::Running,
         };
         self.set(harness, progress);
+    }
+
+    /// Looks at one if it is time to. Returns when to come back.
+    pub fn look_at_stopped(&mut self, now: u64) -> Option<u64> {
+        if now >= self.next_look
+            && let Some((pid, signal)) = self.stopped.pop_front()
+        {
+            self.look_at(pid, signal);
+            self.next_look = now + LOOK_PAUSE_MS;
+        }
+        self.stopped.front().map(|_| self.next_look)
+    }
+
+    /// Before an upgrade, since a stop is reported only once.
+    pub fn look_at_all_stopped(&mut self) {
+        for (pid, signal) in std::mem::take(&mut self.stopped) {
+            self.look_at(pid, signal);
+        }
+    }
+
+    fn look_at(&mut self, pid: i32, signal: i32) {
+        let Some(&harness) = self.by_pid.get(&pid) else { return };
+        if signal != Signal::SIGSTOP as i32 || process::stopped_itself(pid) {
+            // It asks a shell to take the terminal back, and there is none.
+            process::nudge(-pid, Signal::SIGCONT);
+        } else if !self.starts.contains_key(&harness) {
+            self.set(harness, Progress::Suspended);
+        }
     }
 
     fn set(&mut self, harness: usize, progress: Progress) {

@@ -24,6 +24,7 @@ pub struct Holdings {
     pub records: BTreeMap<Key, Record>,
     /// Signals for the loop, which may be between two lives.
     pub untold: VecDeque<News>,
+    pub must_stop: bool,
 }
 
 pub fn inherited_handover() -> Option<OwnedFd> {
@@ -49,6 +50,7 @@ pub fn exec(
         link: link.socket().as_raw_fd(),
         unsent: Bytes(link.unsent()),
         signals: holdings.untold.iter().cloned().collect(),
+        must_stop: holdings.must_stop,
         runs: holdings.programs.hand_over(),
         records: holdings.records.iter().map(hand).collect(),
     };
@@ -84,6 +86,25 @@ pub fn read(file: OwnedFd) -> io::Result<(Holdings, i32, Link<OwnedFd>)> {
     }
     let socket = fd::inherited(handover.link).ok_or(io::ErrorKind::NotConnected)?;
     let programs = Programs::take_over(handover.runs);
-    let holdings = Holdings { programs, records, untold: handover.signals.into() };
+    let holdings = Holdings {
+        programs,
+        records,
+        untold: handover.signals.into(),
+        must_stop: handover.must_stop,
+    };
     Ok((holdings, handover.loop_pid, Link::new(socket, Vec::new(), handover.unsent.0)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// No check comes before the keeper's own `exec`, so each version must go on loading whole.
+    #[test]
+    fn the_sample_of_version_1_loads_whole() {
+        let sample = include_str!("../../tests/samples/keeper-1").lines().next().unwrap();
+        let handover: Handover = serde_json::from_str(sample).unwrap();
+        let sample: serde_json::Value = serde_json::from_str(sample).unwrap();
+        assert_eq!(serde_json::to_value(handover).unwrap(), sample);
+    }
 }

@@ -33,10 +33,11 @@ pub struct Keeper {
     held: Holdings,
     current: Option<Loop>,
     stage: Stage,
+    /// From the server that this process was, until a loop is ready.
+    snapshot: Option<OwnedFd>,
     /// Those that no loop has taken note of.
     deaths: Vec<Death>,
     backoff: Backoff,
-    must_stop: bool,
     /// When to start a loop if there is none, or to give up on one that is being upgraded.
     deadline: Option<u64>,
 }
@@ -67,6 +68,7 @@ pub enum Outcome {
 /// What a loop is born with.
 pub struct Birth {
     pub link: OwnedFd,
+    pub snapshot: Option<OwnedFd>,
     /// `None` until some loop has been ready.
     pub records: Option<BTreeMap<Key, Record>>,
     pub runs: Vec<Run>,
@@ -76,8 +78,8 @@ pub struct Birth {
 }
 
 impl Keeper {
-    /// With `has_programs`, the first loop takes over from a server that was this one process.
-    pub fn new(has_programs: bool) -> io::Result<Self> {
+    /// With a snapshot, the first loop takes over from a server that was this one process.
+    pub fn new(snapshot: Option<OwnedFd>) -> io::Result<Self> {
         let (read, write) = UnixStream::pair()?;
         // SIGXFSZ is caught so that a file size limit is an error from `write`.
         let watched = [SIGCHLD, SIGTERM, SIGINT, SIGHUP, SIGXFSZ];
@@ -88,10 +90,10 @@ impl Keeper {
             signals,
             held: Holdings::default(),
             current: None,
-            stage: Stage::Starting { has_programs },
+            stage: Stage::Starting { has_programs: snapshot.is_some() },
+            snapshot,
             deaths: Vec::new(),
             backoff: Backoff::default(),
-            must_stop: false,
             deadline: None,
         })
     }
@@ -101,13 +103,13 @@ impl Keeper {
         let (mut held, pid, link) = succession::read(handover)?;
         held.untold.push_back(News::Upgraded(None));
         let current = Some(Loop { pid, link: Some(link), born: 0 });
-        Ok(Self { held, current, stage: Stage::Serving, ..Self::new(true)? })
+        Ok(Self { held, current, stage: Stage::Serving, ..Self::new(None)? })
     }
 
     pub fn run(mut self) -> io::Result<Outcome> {
         loop {
             self.take_signals();
-            let has_more = self.take_orders(ORDERS_A_TURN);
+            let has_more = self.take_orders();
             self.held.programs.read_reports();
             if let Some(code) = self.reap() {
                 return Ok(self.exit(code));
@@ -126,8 +128,10 @@ impl Keeper {
                 },
                 _ => {}
             }
+            let next_look = self.held.programs.look_at_stopped(now);
             self.tell();
-            let timeout = self.deadline.map(|deadline| deadline.saturating_sub(now) as u32);
+            let deadline = self.deadline.into_iter().chain(next_look).min();
+            let timeout = deadline.map(|deadline| deadline.saturating_sub(now) as u32);
             self.sleep(if has_more { Some(0) } else { timeout });
         }
     }
@@ -146,7 +150,7 @@ impl Keeper {
 
     fn take_signals(&mut self) {
         for signal in self.signals.pending() {
-            self.must_stop |= matches!(signal, SIGTERM | SIGINT);
+            self.held.must_stop |= matches!(signal, SIGTERM | SIGINT);
             // A second stop kills, and more would say nothing new.
             if self.held.untold.len() < 8 {
                 match signal {
@@ -175,8 +179,8 @@ impl Keeper {
     }
 
     /// Returns whether there may be more.
-    fn take_orders(&mut self, most: usize) -> bool {
-        for _ in 0..most {
+    fn take_orders(&mut self) -> bool {
+        for _ in 0..ORDERS_A_TURN {
             match self.link().map(Link::receive) {
                 Some(Ok(Some(message))) => self.obey(message),
                 Some(Ok(None)) | None => return false,
@@ -207,6 +211,7 @@ impl Keeper {
                 if let Stage::Starting { .. } = self.stage {
                     // They were kept for the first loop, and the records have copies now.
                     fd::close_inherited();
+                    self.snapshot = None;
                     self.stage = Stage::Serving;
                 }
                 self.deaths.clear();
@@ -229,10 +234,12 @@ impl Keeper {
             Order::Upgrade(path) => {
                 self.deadline = None;
                 let Some(Loop { pid, link: Some(link), .. }) = &self.current else { return };
+                self.held.programs.look_at_all_stopped();
                 let file = record.and_then(|record| record.fds.into_iter().next());
                 let Err(error) = succession::exec(path.path(), file, &self.held, *pid, link);
                 self.held.untold.push_back(News::Upgraded(Some(cause(&error))));
             }
+            Order::Stopping => self.held.must_stop = true,
             Order::Finish => self.stage = Stage::Finishing,
         }
     }
@@ -255,14 +262,17 @@ impl Keeper {
     }
 
     fn loop_ended(&mut self, status: i32) -> Option<u8> {
-        self.take_orders(usize::MAX);
-        let Loop { pid, born, .. } = self.current.take()?;
+        // Its last orders count. With `current` empty, one to upgrade is passed over.
+        let Loop { pid, born, mut link } = self.current.take()?;
+        while let Some(Ok(Some(message))) = link.as_mut().map(Link::receive) {
+            self.obey(message);
+        }
         match self.stage {
             Stage::Finishing => return Some(0),
             // It has said why it could not start, and there is nothing to lose.
             Stage::Starting { has_programs: false } => return Some(status.max(1) as u8),
             // No loop lives long enough to stop the programs, so they are hung up on.
-            _ if self.must_stop && self.deaths.len() >= TRIES_TO_STOP => return Some(1),
+            _ if self.held.must_stop && self.deaths.len() >= TRIES_TO_STOP => return Some(1),
             Stage::Starting { has_programs: true } | Stage::Serving => {}
         }
         let now = clock::monotonic_ms();
@@ -289,7 +299,14 @@ impl Keeper {
     fn into_birth(self, link: OwnedFd) -> Birth {
         let runs = self.held.programs.runs().cloned().collect();
         let records = (self.stage == Stage::Serving).then_some(self.held.records);
-        Birth { link, records, runs, deaths: self.deaths, must_stop: self.must_stop }
+        Birth {
+            link,
+            snapshot: self.snapshot,
+            records,
+            runs,
+            deaths: self.deaths,
+            must_stop: self.held.must_stop,
+        }
     }
 
     /// Clients learn of the end from their connections, so those stay open until this process has

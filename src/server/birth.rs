@@ -1,8 +1,6 @@
 //! What this process is: the keeper, a loop, or a check of an upgrade. And how a loop comes by its
 //! server: afresh, from an upgrade, or from the records of a loop that has died.
 
-use std::os::fd::OwnedFd;
-
 use super::handover::{self, Role};
 use super::parts::Server;
 use super::reactor::{Reactor, Signals};
@@ -21,29 +19,21 @@ pub enum Born {
 
 /// In the keeper, this returns only when the server ends.
 pub fn begin(paths: Paths) -> Result<Born> {
-    let (keeper, origin) = match (handover::role(), keeper::inherited_handover()) {
+    let (keeper, defaults) = match (handover::role(), keeper::inherited_handover()) {
         (Some(Role::Check), _) => return handover::check().map(|()| Born::Done(0)),
         (Some(Role::Loop(snapshot)), _) => {
             return become_loop(&paths, |reactor| handover::take_over(snapshot, reactor, None));
         }
-        (Some(Role::WholeServer(snapshot)), _) => (Keeper::new(true), Origin::Upgrade(snapshot)),
-        (None, Some(handover)) => (Keeper::take_over(handover), Origin::EarlierKeeper),
-        (None, None) => (Keeper::new(false), Origin::Fresh(startup::prepare_process())),
+        (Some(Role::WholeServer(snapshot)), _) => (Keeper::new(Some(snapshot)), None),
+        (None, Some(handover)) => (Keeper::take_over(handover), None),
+        (None, None) => (Keeper::new(None), Some(startup::prepare_process())),
     };
     match cannot_start(keeper.and_then(Keeper::run))? {
         Outcome::Exit(code) => Ok(Born::Done(code)),
         Outcome::Loop(birth) => {
-            become_loop(&paths, |reactor| build(birth, origin, paths.clone(), reactor))
+            become_loop(&paths, |reactor| build(birth, defaults, paths.clone(), reactor))
         }
     }
-}
-
-/// Where the keeper's first loop gets its server from.
-enum Origin {
-    Fresh(ProcessDefaults),
-    Upgrade(OwnedFd),
-    /// The loop runs already.
-    EarlierKeeper,
 }
 
 fn cannot_start<T>(outcome: std::io::Result<T>) -> Result<T> {
@@ -58,20 +48,27 @@ fn become_loop(paths: &Paths, build: impl FnOnce(Reactor) -> Result<Server>) -> 
     Ok(Born::Loop(Box::new(build(reactor)?), signals))
 }
 
-fn build(birth: Birth, origin: Origin, paths: Paths, reactor: Reactor) -> Result<Server> {
-    let Birth { link, records, runs, deaths, must_stop } = birth;
-    let mut server = match (records, origin) {
-        (None, Origin::Fresh(defaults)) => startup::start(paths, defaults, link, reactor)?,
-        (None, Origin::Upgrade(snapshot)) => handover::take_over(snapshot, reactor, Some(link))?,
-        (records, _) => {
+/// `defaults` is for a server that starts afresh.
+fn build(
+    birth: Birth,
+    defaults: Option<ProcessDefaults>,
+    paths: Paths,
+    reactor: Reactor,
+) -> Result<Server> {
+    let Birth { link, snapshot, records, runs, deaths, must_stop } = birth;
+    let mut server = match (records, snapshot, defaults) {
+        (None, Some(snapshot), _) => handover::take_over(snapshot, reactor, Some(link))?,
+        (None, None, Some(defaults)) => startup::start(paths, defaults, link, reactor)?,
+        (records, ..) => {
             cannot_start(recovery::rebuild(records.unwrap_or_default(), &runs, link, reactor))?
         }
     };
     for death in deaths {
         note_death(&mut server, death);
     }
-    if must_stop && !server.harnesses.is_stopping() {
-        control::begin_stopping(&mut server);
+    // The last loop may have died before it had recorded the stop of each harness.
+    if must_stop || server.harnesses.is_stopping() {
+        control::stop_everything(&mut server, false);
     }
     Ok(server)
 }

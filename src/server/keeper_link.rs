@@ -68,6 +68,10 @@ impl KeeperLink {
         !self.stale.is_empty()
     }
 
+    pub fn has_stale_harness(&self) -> bool {
+        self.stale.range(Key::Harness(0)..=Key::Harness(usize::MAX)).next().is_some()
+    }
+
     /// The next record to write, if there is room for one.
     pub fn next_stale(&mut self) -> Option<Key> {
         if self.link.is_backed_up() { None } else { self.stale.pop_first() }

@@ -191,7 +191,9 @@ impl Loop {
         self.keeping.advance(&mut self.server);
         let Server { services, harnesses, durable, jobs, leaves_at, had_client, opens_at, .. } =
             &mut self.server;
-        jobs.finish(harnesses, &durable.store, services);
+        if !services.keeper.has_stale_harness() {
+            jobs.finish(harnesses, &durable.store, services);
+        }
 
         let first_client = leaves_at.filter(|&at| !*had_client && at > now);
         let upgrade = self.upgrade.as_ref().map(|upgrade| upgrade.deadline);

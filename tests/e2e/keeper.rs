@@ -206,3 +206,58 @@ fn a_program_that_suspends_itself_goes_on_and_one_that_is_suspended_says_so() {
     signal(host.pid(&name), Signal::SIGCONT);
     host.wait_for_field(&name, "suspended", false);
 }
+
+#[test]
+fn daemon_stop_goes_on_and_is_waited_for_through_a_death() {
+    let host = Host::new();
+    let table = |n| format!("[harness.h{n}]\nargs = ['cat']\nrestart = 'always'\n");
+    host.write("harness.toml", (0..80).map(table).collect::<String>());
+    host.ok(&["up"]);
+    host.pad("trap '' HUP TERM; echo READY; cat");
+    host.wait_for_text("pad", "READY");
+    let (pid, loop_pid, first) = (host.server_pid(), host.loop_pid(), host.pid("home/h0"));
+    let stop = Background::start(host.command(&["daemon", "stop", "--force"]));
+    eventually("the stop to begin", || !is_alive(first));
+    signal(loop_pid, Signal::SIGKILL);
+    stop.finish().assert_ok();
+    assert_eq!(host.run(&["daemon", "status"]).code, 1);
+    eventually("the server to end", || !is_alive(pid));
+}
+
+#[test]
+fn the_viewer_that_typed_last_still_leads() {
+    let host = Host::new();
+    host.pad("echo READY; cat");
+    let mut large = host.viewer(120, 40, &["pad"]);
+    large.wait_for_line("READY");
+    let mut small = host.viewer(60, 20, &["pad"]);
+    small.wait_for_line("READY");
+    large.type_line("mine");
+    host.wait_for_field("pad", "cols", 120);
+    host.kill_loop();
+    assert_eq!((&host.info("pad")["cols"], &host.info("pad")["viewers"]), (&json!(120), &json!(2)));
+}
+
+#[test]
+fn the_last_size_and_an_ended_program_s_last_screen_are_never_out_of_date() {
+    let host = Host::new();
+    host.pad("echo READY; cat");
+    let mut terminal = host.viewer(100, 30, &["pad"]);
+    terminal.wait_for_line("READY");
+    terminal.detach();
+    host.run(&["run", "--wait", "--name", "done", "sh", "-c", "echo RESULT"]);
+    host.kill_loop();
+    assert_eq!(host.info("pad")["cols"], 100);
+    assert_eq!(host.logs("done").trim(), "RESULT");
+}
+
+#[test]
+fn programs_that_suspend_themselves_without_end_do_not_starve_the_keeper() {
+    let host = Host::new();
+    let names = [(); 12].map(|()| host.start(&["sh", "-c", "while :; do kill -STOP $$; done"]));
+    host.kill_loop();
+    assert_eq!(host.ok(&["run", "--wait", "echo", "served"]), "served\r\n");
+    for name in names {
+        host.ok(&["rm", "--force", &name]);
+    }
+}

@@ -1,5 +1,6 @@
 //! A harness follows the viewer that leads it, in its size and its SSH agent.
 
+use crate::keeper::Key;
 use crate::server::harness::Harness;
 use crate::server::parts::Server;
 use crate::server::reactor::{ConnectionId, Task};
@@ -15,6 +16,7 @@ pub fn make_way(harness: &mut Harness, size: [u16; 4], read_only: bool, services
 
 /// To be called after any change in who the harness's viewers are, or in their order.
 pub fn follow(harness: &mut Harness, services: &mut Services) {
+    services.keeper.mark(Key::Server);
     let Some(lead) = services.viewers.lead(harness.id()) else { return };
     take_size(harness, lead.view.size, Some(lead.connection), services);
     let writers = services.viewers.writers(harness.id());

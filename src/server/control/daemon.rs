@@ -1,6 +1,7 @@
 //! `daemon_stop` and `daemon_upgrade`.
 
 use crate::error::{Code, Error, Result};
+use crate::keeper::Order;
 use crate::protocol::reply::Daemon;
 use crate::protocol::request::{DaemonStop, DaemonUpgrade};
 use crate::protocol::{Close, Reason};
@@ -22,9 +23,14 @@ pub fn stop(server: &mut Server, request: &DaemonStop) -> Result<Daemon> {
     Ok(server.info())
 }
 
-/// The loop ends when every harness has stopped.
+/// The loop ends when every harness has stopped. Asked a second time, it kills them.
 pub fn begin_stopping(server: &mut Server) {
-    server.harnesses.stop_all(&mut server.services);
+    stop_everything(server, server.harnesses.is_stopping());
+}
+
+pub fn stop_everything(server: &mut Server, is_urgent: bool) {
+    server.services.keeper.order(Order::Stopping);
+    server.harnesses.stop_all(is_urgent, &mut server.services);
     let viewers: Vec<_> = server.services.viewers.all().map(|viewer| viewer.connection).collect();
     for connection in viewers {
         attach::detach(server, connection, Close::because(Reason::Shutdown));

@@ -8,5 +8,5 @@ mod list;
 mod scripts;
 mod serve;
 
-pub use daemon::begin_stopping;
+pub use daemon::{begin_stopping, stop_everything};
 pub use serve::{accept, give_turn};

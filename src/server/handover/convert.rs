@@ -73,6 +73,7 @@ pub fn save_core(server: &Server, kept: &mut Kept) -> snapshot::Server {
         clients: snapshot::Clients::default(),
         harnesses: server.harnesses.save_core(),
         viewers: Vec::new(),
+        viewer_order: server.services.viewers.all().map(|it| it.connection.0).collect(),
         durable: server.durable.save(kept),
         jobs: Vec::new(),
         copied: Bytes::default(),

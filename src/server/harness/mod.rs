@@ -213,6 +213,8 @@ impl Harness {
         let has_ended =
             was_stopping || matches!(event, Event::Reaped(_) | Event::SpawnFailed { .. });
         if has_ended && !self.life.is_stopping() {
+            // Nothing could redraw it.
+            services.keeper.mark(Key::Screen(self.id().0));
             self.starting = None;
             self.outdated = None;
             self.console.end_run(self.life.last_exit_code, services);

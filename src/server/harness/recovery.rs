@@ -10,6 +10,7 @@ use crate::server::keeper_link::KeeperLink;
 use crate::server::reactor::Reactor;
 use crate::server::services::Services;
 use crate::server::snapshot::{self, Inherited};
+use crate::sys::pty;
 use crate::terminal::{INTERRUPT, Terminal};
 
 const HISTORY_LOST: &str =
@@ -65,6 +66,11 @@ impl Harness {
 
     /// After `recover`, goes on with what the keeper knows of its program.
     pub fn resume(&mut self, run: Option<&Run>, services: &mut Services) {
+        // The screen may be from before the last resize.
+        let size = self.console.source.as_ref().and_then(|it| pty::size(it.channel()).ok());
+        if let Some(size) = size.filter(|size| size[0] > 0 && size[1] > 0) {
+            self.console.set_size(size, &mut services.reactor);
+        }
         let Some(process) = self.console.source.as_ref().and_then(Source::process) else { return };
         match run.filter(|run| run.number == process.number) {
             Some(run) => {

@@ -216,8 +216,7 @@ impl Harnesses {
     }
 
     /// Stops every harness as `stop` would, but not as a user's wish. Asked again, it kills them.
-    pub fn stop_all(&mut self, services: &mut Services) {
-        let is_urgent = self.stopping;
+    pub fn stop_all(&mut self, is_urgent: bool, services: &mut Services) {
         self.stopping = true;
         for id in self.ids(|_| true) {
             self.work_on(id, services, |harness, services| {

@@ -60,7 +60,12 @@ impl Keeping {
             }
             Key::Witness => keeper.keep(key, b"", &[witness.descriptor()]),
             Key::Harness(id) => server.harnesses.get(HarnessId(id))?.keep(keeper),
-            Key::Screen(id) => server.harnesses.get(HarnessId(id))?.keep_screen(keeper),
+            Key::Screen(id) => {
+                let harness = server.harnesses.get(HarnessId(id))?;
+                witness.note(Some(harness.id()));
+                harness.keep_screen(keeper);
+                witness.note(None);
+            }
             Key::Connection(id) => {
                 let connection = clients.get(ConnectionId(id)).filter(|it| it.greeted)?;
                 keeper.keep_value(key, |kept| connection.save_for_keeper(kept));

@@ -23,7 +23,9 @@ pub fn rebuild(
     link: OwnedFd,
     reactor: Reactor,
 ) -> io::Result<Server> {
-    let (core, inherited) = read_record(records.remove(&Key::Server).ok_or(ErrorKind::NotFound)?)?;
+    let (core, inherited): (snapshot::Server, _) =
+        read_record(records.remove(&Key::Server).ok_or(ErrorKind::NotFound)?)?;
+    let viewer_order = core.viewer_order.clone();
     let loaded = Loaded { server: core, terminals: Vec::new() };
     let (mut server, _) = handover::restore(loaded, reactor, inherited, Some(link))?;
     if let Some(file) = records.remove(&Key::Witness).and_then(|mut record| record.fds.pop()) {
@@ -35,7 +37,13 @@ pub fn rebuild(
     }
     let runs: BTreeMap<usize, &Run> = runs.iter().map(|run| (run.harness, run)).collect();
     // In the order of the keys: a viewer needs its harness and its connection.
-    while let Some((key, record)) = records.pop_first() {
+    let mut keys: Vec<Key> = records.keys().copied().collect();
+    keys.sort_by_cached_key(|key| {
+        let Key::Viewer(id) = key else { return None };
+        Some(viewer_order.iter().position(|other| other == id).unwrap_or(usize::MAX))
+    });
+    for key in keys {
+        let Some(record) = records.remove(&key) else { continue };
         let outcome = match key {
             Key::Harness(id) => {
                 let screen = records.remove(&Key::Screen(id));

@@ -21,6 +21,9 @@ pub struct Server {
     pub harnesses: Harnesses,
     /// In the order in which they were last active.
     pub viewers: Vec<Viewer>,
+    /// That order by their connections, for the keeper, which has each in a record of its own.
+    #[serde(default)]
+    pub viewer_order: Vec<usize>,
     pub durable: Durable,
     pub jobs: Vec<Job>,
     pub copied: Bytes,

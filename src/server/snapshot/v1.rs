@@ -74,6 +74,7 @@ impl Handover {
             had_client: core.had_client,
             caller: Some(self.asker),
             keeper: None,
+            viewer_order: Vec::new(),
             deaths: Vec::new(),
             descriptors: kept,
         }
