@@ -96,7 +96,8 @@ impl State {
         let Some(col) = self.col_before_cursor() else { return };
         let row = &mut self.screen.rows[self.cursor.row];
         self.work += row.index(col);
-        let Some((c, _)) = glyph::decode(&row.text[row.seek(col).0..]) else { return };
+        // A cell after the text is a blank like any other, since a repaint may write it out.
+        let c = glyph::decode(&row.text[row.seek(col).0..]).map_or(' ', |(c, _)| c);
         let cols = glyph::width(c).unwrap_or(1);
         // Past a screenful, whole rows of the same character change nothing that can be seen.
         let per_row = self.region_cols.len() / cols;

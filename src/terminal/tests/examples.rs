@@ -245,3 +245,14 @@ fn assert_paints(original: &Terminal) {
 fn painting_a_saved_cursor_keeps_rows_of_one_wide_character_wrapped() {
     assert_paints(&after(2, 5, "ab\x1b7日本語"));
 }
+
+#[test]
+fn a_repeat_after_a_blank_is_the_same_in_a_painted_terminal() {
+    let mut original = after(3, 1, "abc\x1b7\n");
+    let mut copy = like(&original);
+    copy.feed(&painted(&original));
+    for terminal in [&mut original, &mut copy] {
+        terminal.feed(b"\x1b[2bx");
+    }
+    assert_same(&original, &copy, b"");
+}
