@@ -9,7 +9,7 @@ use std::io::{self, ErrorKind, Write};
 use std::os::fd::OwnedFd;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::link::Record;
@@ -51,9 +51,12 @@ fn become_program(launch: &[u8], terminal: &OwnedFd) -> Result<Infallible> {
         serde_json::from_slice(launch).map_err(|error| no_process(&error.into()))?;
     spawn::take_terminal(terminal).map_err(|error| no_process(&error))?;
     let home = || account::home().filter(|home| home.is_dir()).unwrap_or_else(|| "/".into());
-    // A relative one counts from the root, where the server is.
-    let workdir =
-        launch.workdir.as_ref().map_or_else(home, |folder| Path::new("/").join(folder.path()));
+    // A relative one counts from the root, where the server is. An empty one is no folder.
+    let workdir = match &launch.workdir {
+        None => home(),
+        Some(folder) if folder.0.is_empty() => PathBuf::new(),
+        Some(folder) => Path::new("/").join(folder.path()),
+    };
     let failed = || format!("cannot start in the folder {}", workdir.display());
     let next = "give a folder that exists as the workdir";
     std::env::set_current_dir(&workdir).or_next(Code::SpawnFailed, failed, next)?;

@@ -162,7 +162,7 @@ fn a_stop_that_comes_while_the_loop_is_dead_is_obeyed() {
 fn output_that_kills_the_loop_again_costs_only_its_own_screen() {
     let host = Host::new();
     let mut command = host.program("sh");
-    command.args(["-c", "ulimit -d 30000; exec harness daemon"]);
+    command.args(["-c", "ulimit -d 16000; exec harness daemon"]);
     let _server = host.serve(command);
     host.pad("echo precious; cat");
     host.wait_for_text("pad", "precious");

@@ -17,9 +17,16 @@ const CHANGING: [&str; 6] = ["pid", "started_at", "age_s", "idle_s", "idle_ms", 
 /// Fields that a release did not have.
 const ADDED: [&str; 3] = ["loop_pid", "loop_deaths", "suspended"];
 
-/// Messages whose wording has changed since a release: the old words, and the new.
-const REWORDED: [(&str, &str); 1] =
-    [(r#"invalid type: string \"x\", expected u8"#, "expected a whole number")];
+/// Messages that have been reworded or corrected since a release: the old words, and the new.
+const REWORDED: [(&str, &str); 3] = [
+    (r#"invalid type: string \"x\", expected u8"#, "expected a whole number"),
+    ("nul byte found in provided data", "file name contained an unexpected NUL byte"),
+    // An empty workdir was blamed on the program.
+    (
+        r#"127,"id":1,"message":"cannot run 'cat': command not found","next":"check its spelling, your PATH, and a script's #! line"#,
+        r#"1,"id":1,"message":"cannot start in the folder : No such file or directory","next":"give a folder that exists as the workdir"#,
+    ),
+];
 
 /// Where `age_s` is in a row of the brief list.
 const BRIEF_AGE: usize = 8;
