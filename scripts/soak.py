@@ -1,15 +1,21 @@
 #!/usr/bin/env python3
 """Puts a private server through a seeded mix of steps, then looks for leaks (Linux).
 
-After each step a witness harness must still have its pid, and answer. At the end all the others
-are removed, and the server must hold no more descriptors, processes, scratch folders or agent
-links than at the start, at most {margin} KiB more heap and stack, and no panic in its log. An
-upgrade starts the heap afresh, so the last one is at the half-way point.
+In some steps the server's loop is killed, at a random moment. After each step every program must
+have the name, state, pid and exit status that it should, and run once, and a witness harness must
+answer. After a kill, a line is also typed at every viewer.
+
+At the end all but the witness are removed. The keeper and the loop must then hold no more
+descriptors, processes, scratch folders or agent links than at the start, and at most {margin} KiB
+more memory each, with no panic in the log. A new process has a fresh heap, so the last upgrade is
+at the half-way point, and the last {calm} steps have no kill.
 """
 
 import argparse
 import contextlib
 import os
+import random
+import resource
 import signal
 import subprocess
 import sys
@@ -22,6 +28,7 @@ from soaking.leaks import KINDS, MEMORY_MARGIN_KIB, Baseline
 from soaking.steps import Mix
 
 TOP = Path(__file__).resolve().parent.parent
+CALM_STEPS = 100
 
 
 def restore_signals() -> None:
@@ -36,22 +43,25 @@ def restore_signals() -> None:
 def start_witness(host: Host) -> Baseline:
     witness = host.start("witness")
     host.check_answers(witness)
+    # A server opens its state at the first project, and keeps it open.
+    host.run("up")
+    host.run("down")
     return Baseline(host, witness)
 
 
-def soak(binary: Path, seed: int, steps: int) -> None:
+def soak(binary: Path, seed: int, steps: int, kills: int) -> None:
     with private_host(binary) as host:
         baseline = start_witness(host)
         mix, half = Mix(host, baseline.witness, seed), steps // 2
+        deadly = set(random.Random(seed).sample(range(steps - CALM_STEPS), kills) if kills else [])
         done: list[str] = []
         try:
             for number in range(steps):
-                step = mix.upgrade if number == half else mix.choose(may_upgrade=number < half)
-                done.append(step.__name__)
-                step()
-                mix.check_survivors()
+                with_kill = number in deadly
+                step = mix.upgrade if number == half else mix.choose(number < half, with_kill)
+                done.append(step.__name__ + (" with a kill" if with_kill else ""))
+                mix.take(step, with_kill)
             mix.clear()
-            mix.check_survivors()
             if faults := baseline.faults():
                 raise Failure("\n".join(f"{kind}: {fault}" for kind, fault in faults.items()))
         except (Failure, OSError) as error:
@@ -59,8 +69,9 @@ def soak(binary: Path, seed: int, steps: int) -> None:
             log = [f"log: {line}" for line in baseline.log_lines()[-5:]]
             raise Failure("\n".join([where, str(error), *log])) from error
         print(", ".join(f"{count} {name}" for name, count in Counter(done).most_common()))
-        grown = baseline.memory_kib() - baseline.first_kib
-        print(f"seed {seed}: no leak; memory {grown:+} KiB, of {MEMORY_MARGIN_KIB} allowed")
+        print(f"{host.killer.kills} kills cut off {host.cut_off} requests, and lost nothing")
+        grown = ", ".join(f"{role} {kib:+} KiB" for role, kib in baseline.growth_kib().items())
+        print(f"seed {seed}: no leak; {grown}, of {MEMORY_MARGIN_KIB} allowed")
 
 
 def self_test(binary: Path) -> None:
@@ -76,30 +87,37 @@ def self_test(binary: Path) -> None:
 
 def main() -> int:
     parser = argparse.ArgumentParser(
-        description=__doc__.format(margin=MEMORY_MARGIN_KIB),
+        description=__doc__.format(margin=MEMORY_MARGIN_KIB, calm=CALM_STEPS),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     built = Path(os.environ.get("CARGO_TARGET_DIR") or TOP / "target") / "debug/harness"
     add = parser.add_argument
     add("--harness", metavar="PATH", type=Path, default=built, help="default: the debug build")
     add("--seed", metavar="N", type=int, default=1, help="chooses the steps (default: 1)")
-    add("--steps", metavar="N", type=int, default=200, help="default: %(default)s")
+    add("--steps", metavar="N", type=int, help="default: 200, and two for each kill")
+    add("--kills", metavar="N", type=int, default=30, help="of the loop (default: %(default)s)")
     add("--self-test", action="store_true", help="plant each kind of leak and see it caught")
     args = parser.parse_args()
     binary = args.harness.absolute()
     if not (binary.is_file() and os.access(binary, os.X_OK)):
         parser.error(f"cannot run {binary}; run `cargo build`, or give --harness PATH")
-    if args.steps < 1:
-        parser.error("--steps must be at least 1")
+    if args.kills < 0:
+        parser.error("--kills must be at least 0")
+    if args.steps is None:
+        args.steps = 200 + 2 * args.kills
+    if args.steps < (least := args.kills + CALM_STEPS if args.kills else 1):
+        parser.error(f"--steps must be at least {least} with --kills {args.kills}")
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # an aborted loop leaves no core file
     restore_signals()
     adopt_descendants()
     try:
         if args.self_test:
             self_test(binary)
         else:
-            soak(binary, args.seed, args.steps)
+            soak(binary, args.seed, args.steps, args.kills)
     except (Failure, OSError, subprocess.TimeoutExpired) as error:
-        again = "--self-test" if args.self_test else f"--seed {args.seed} --steps {args.steps}"
+        mix = f"--seed {args.seed} --steps {args.steps} --kills {args.kills}"
+        again = "--self-test" if args.self_test else mix
         print(f"soak: {error}\n  next: repeat it with {again}", file=sys.stderr)
         return 1
     return 0

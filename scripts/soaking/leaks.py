@@ -8,11 +8,11 @@ from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmark.processes import Failure, descendants, pss_kib, reap
+from benchmark.processes import Failure, descendants, held_kib, reap
 
 from .host import Host
 
-# For the witness's history, buffers that are made on first use, and gaps in the heap.
+# For each process: the witness's history, buffers that are made on first use, and gaps in the heap.
 MEMORY_MARGIN_KIB = 1024
 # The server closes connections and removes trees a moment after it has answered.
 SETTLE_S = 5
@@ -22,7 +22,8 @@ class Baseline:
     def __init__(self, host: Host, witness: str) -> None:
         self.host, self.witness = host, witness
         status = host.ask("daemon", "status")
-        self.server, self.log = int(status["pid"]), Path(status["log"])
+        self.log = Path(status["log"])
+        self.find_server()
         folder = Path(host.ask("describe", witness)["scratch_dir"])
         self.folders, self.links = folder.parent, folder.parent.with_suffix(".agent")
         if not (self.links / folder.name).is_symlink():
@@ -31,6 +32,14 @@ class Baseline:
         host.wait_for("the server to close its connections", lambda: not self.has_connection())
         self.first = {kind: count() for kind, count in self.inventories().items()}
         self.first_kib = self.memory_kib()
+
+    def find_server(self) -> None:
+        """Asked once before a count and not during it, since asking opens a connection."""
+        status = self.host.ask("daemon", "status")
+        fields = (
+            {"keeper": "pid", "loop": "loop_pid"} if "loop_pid" in status else {"server": "pid"}
+        )
+        self.server = {role: int(status[field]) for role, field in fields.items()}
 
     def has_connection(self) -> bool:
         """The listener has the socket's path, and so has each connection that it accepted."""
@@ -48,22 +57,27 @@ class Baseline:
     def descriptors(self) -> Counter[str]:
         """By what they lead to, without numbers, since an upgrade opens some of them anew."""
         found: Counter[str] = Counter()
-        for entry in Path(f"/proc/{self.server}/fd").iterdir():
-            with contextlib.suppress(FileNotFoundError):
-                found[re.sub(r":\[\d+\]", "", os.readlink(entry))] += 1
+        for role, pid in self.server.items():
+            for entry in Path(f"/proc/{pid}/fd").iterdir():
+                with contextlib.suppress(FileNotFoundError):
+                    target = re.sub(r":\[\d+\]", "", os.readlink(entry))
+                    found[f"{target} in the {role}"] += 1
         return found
 
     def processes(self) -> Counter[str]:
         """Orphans that have ended are ours to reap; a zombie of the server's counts."""
         reap()
         found: Counter[str] = Counter()
-        for pid in set(descendants()) - {self.server}:
+        for pid in set(descendants()) - set(self.server.values()):
             with contextlib.suppress(OSError):
                 found[f"{pid} {Path(f'/proc/{pid}/comm').read_text().strip()}"] += 1
         return found
 
-    def memory_kib(self) -> int:
-        return pss_kib([self.server], "Pss_Anon")
+    def memory_kib(self) -> dict[str, int]:
+        return {role: held_kib([pid]) for role, pid in self.server.items()}
+
+    def growth_kib(self) -> dict[str, int]:
+        return {role: kib - self.first_kib[role] for role, kib in self.memory_kib().items()}
 
     def log_lines(self) -> list[str]:
         files = sorted(self.log.parent.glob(f"{self.log.name}*"))  # it rotates
@@ -74,13 +88,14 @@ class Baseline:
         for kind, count in self.inventories().items():
             if extra := count() - self.first[kind]:
                 faults[kind] = f"left over: {', '.join(extra.elements())}"
-        if (grown := self.memory_kib() - self.first_kib) > MEMORY_MARGIN_KIB:
+        if max((grown := self.growth_kib()).values()) > MEMORY_MARGIN_KIB:
             faults["memory"] = f"{grown} KiB over the start; the margin is {MEMORY_MARGIN_KIB}"
         if panics := [line for line in self.log_lines() if "panic" in line]:
             faults["panic"] = "; ".join(panics)
         return faults
 
     def faults(self) -> dict[str, str]:
+        self.find_server()
         self.host.holds_within(SETTLE_S, lambda: not self.faults_now())
         return self.faults_now()
 
