@@ -218,6 +218,10 @@ impl Client {
         }
         for frame in frames {
             let Some(response) = Response::of(&frame)? else { continue };
+            // A refusal of the whole connection, as when the loop has died.
+            if let Response { id: None, outcome: Err(error) } = response {
+                return Err(error);
+            }
             let place = response.id.and_then(|id| id.checked_sub(first_id));
             if let Some(outcome) = place.and_then(|place| outcomes.get_mut(place as usize)) {
                 *outcome = response.answer::<O>();

@@ -82,6 +82,18 @@ fn a_request_in_flight_is_told_what_happened() {
 }
 
 #[test]
+fn a_stop_in_flight_is_not_told_that_the_programs_have_gone() {
+    let host = Host::new();
+    host.pad("trap '' HUP TERM; echo READY; cat");
+    host.wait_for_text("pad", "READY");
+    let stop = Background::piped(&mut host.command(&["stop", "--timeout", "1h", "pad"]));
+    host.wait_for_field("pad", "state", "stopping");
+    host.kill_loop();
+    stop.finish().assert_failed(1, "loop died");
+    host.ok(&["rm", "--force", "pad"]);
+}
+
+#[test]
 fn the_program_is_asked_to_redraw() {
     let host = Host::new();
     host.pad("trap 'echo redrawn' WINCH; echo READY; while :; do sleep 0.05; done");
