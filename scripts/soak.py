@@ -61,6 +61,8 @@ def soak(binary: Path, seed: int, steps: int, kills: int) -> None:
                 step = mix.upgrade if number == half else mix.choose(number < half, with_kill)
                 done.append(step.__name__ + (" with a kill" if with_kill else ""))
                 mix.take(step, with_kill)
+                if len(done) % 100 == 0:
+                    print(f"{len(done)} of {steps} steps; {host.killer.kills} kills", flush=True)
             mix.clear()
             if faults := baseline.faults():
                 raise Failure("\n".join(f"{kind}: {fault}" for kind, fault in faults.items()))
