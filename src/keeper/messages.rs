@@ -30,7 +30,8 @@ pub enum Order {
         number: u64,
         pid: i32,
     },
-    /// For a program's group, and the one in the foreground of its terminal.
+    /// For a program's group, and the one in the foreground of its terminal. If the message has
+    /// bytes, it is also a `Keep` of the harness.
     Signal {
         harness: usize,
         signal: i32,

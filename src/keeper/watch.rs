@@ -226,6 +226,9 @@ impl Keeper {
                 });
             }
             Order::Signal { harness, signal, foreground } => {
+                if let Some(record) = record.filter(|record| !record.bytes.is_empty()) {
+                    self.held.records.insert(Key::Harness(harness), record);
+                }
                 self.held.programs.signal(harness, signal, foreground);
             }
             Order::Upgrading(begins) => {

@@ -1,6 +1,6 @@
 //! The loop's end of its link to the keeper, and which of the keeper's records are out of date.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::io::{self, ErrorKind};
 use std::os::fd::{OwnedFd, RawFd};
 
@@ -24,6 +24,8 @@ pub struct KeeperLink {
     stale: BTreeSet<Key>,
     /// The records that the keeper may have.
     kept: BTreeSet<Key>,
+    /// Orders to signal a program, each waiting for its harness's record.
+    signals: BTreeMap<Key, Order>,
     waiting: VecDeque<Task>,
     retry_ms: u64,
 }
@@ -35,6 +37,7 @@ impl KeeperLink {
             link: Link::new(reactor.watch(socket, Port::Keeper)?, partial, Vec::new()),
             stale: BTreeSet::new(),
             kept: BTreeSet::new(),
+            signals: BTreeMap::new(),
             waiting: VecDeque::new(),
             retry_ms: 1,
         })
@@ -46,6 +49,13 @@ impl KeeperLink {
 
     pub fn order_with(&mut self, order: Order, data: &impl Serialize, fds: &[RawFd]) {
         self.link.send(&order, &serde_json::to_vec(data).unwrap_or_default(), fds);
+    }
+
+    /// The order goes in one message with the harness's next record. If the loop died between two,
+    /// the next would take a stop for an exit, or wait for a program that was never signalled.
+    pub fn signal(&mut self, harness: usize, signal: i32, foreground: Option<i32>) {
+        self.mark(Key::Harness(harness));
+        self.signals.insert(Key::Harness(harness), Order::Signal { harness, signal, foreground });
     }
 
     /// It is an error when the keeper has gone.
@@ -80,7 +90,8 @@ impl KeeperLink {
     pub fn keep(&mut self, key: Key, bytes: &[u8], fds: &[RawFd]) {
         self.stale.remove(&key);
         self.kept.insert(key);
-        self.link.send(&Order::Keep(key), bytes, fds);
+        let order = self.signals.remove(&key).unwrap_or(Order::Keep(key));
+        self.link.send(&order, bytes, fds);
     }
 
     /// `save` gives what the record holds, and adds the descriptors that go with it.
@@ -91,6 +102,7 @@ impl KeeperLink {
 
     pub fn forget(&mut self, key: Key) {
         self.stale.remove(&key);
+        self.signals.remove(&key);
         if self.kept.remove(&key) {
             self.order(Order::Forget(key));
         }
@@ -122,6 +134,9 @@ impl KeeperLink {
 
     /// Waits until the keeper has been sent everything, before an `exec` or the loop's end.
     pub fn drain(&mut self) -> io::Result<()> {
+        while let Some((_, order)) = self.signals.pop_first() {
+            self.order(order);
+        }
         self.link.flush();
         while self.link.is_backed_up() {
             if !fd::wait_writable(self.link.socket(), PATIENCE_MS) {
@@ -139,5 +154,32 @@ impl KeeperLink {
     pub fn save(&self, kept: &mut Kept) -> snapshot::KeeperLink {
         let partial = Bytes(self.link.partial().into());
         snapshot::KeeperLink { socket: kept.add(&self.link.socket()), partial }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::net::UnixStream;
+
+    use super::*;
+
+    #[test]
+    fn a_signal_reaches_the_keeper_only_with_the_record_that_explains_it() {
+        let (near, far) = UnixStream::pair().unwrap();
+        far.set_nonblocking(true).unwrap();
+        let reactor = Reactor::new().unwrap();
+        let mut link = KeeperLink::new(near.into(), Vec::new(), &reactor).unwrap();
+        let mut keeper = Link::new(far, Vec::new(), Vec::new());
+
+        link.signal(7, 15, None);
+        assert!(keeper.receive::<Order>().unwrap().is_none());
+        assert_eq!(link.next_stale(), Some(Key::Harness(7)));
+        link.keep(Key::Harness(7), b"stopping", &[]);
+        let message = keeper.receive().unwrap().unwrap();
+        assert!(matches!(message.head, Order::Signal { harness: 7, signal: 15, .. }));
+        assert_eq!(message.record.unwrap().bytes, b"stopping");
+
+        link.keep(Key::Harness(7), b"stopped", &[]);
+        assert!(matches!(keeper.receive().unwrap().unwrap().head, Order::Keep(_)));
     }
 }

@@ -4,7 +4,6 @@ use std::io;
 
 use nix::sys::signal::Signal;
 
-use crate::keeper::Order;
 use crate::server::keeper_link::KeeperLink;
 use crate::server::reactor::{Channel, HarnessId, Port, Reactor};
 use crate::server::snapshot::{self, Inherited, Kept};
@@ -95,7 +94,7 @@ impl Process {
     /// Only the keeper knows whether the pid is still the program's.
     fn signal(&self, id: HarnessId, signal: Signal, keeper: &mut KeeperLink) {
         let foreground = process::foreground_group(&self.pty);
-        keeper.order(Order::Signal { harness: id.0, signal: signal as i32, foreground });
+        keeper.signal(id.0, signal as i32, foreground);
     }
 
     pub fn save(&self, kept: &mut Kept) -> snapshot::Process {
