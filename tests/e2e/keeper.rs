@@ -94,6 +94,18 @@ fn a_stop_in_flight_is_not_told_that_the_programs_have_gone() {
 }
 
 #[test]
+fn a_removal_that_the_loop_had_begun_is_finished_by_the_next() {
+    let host = Host::new();
+    host.pad("cat");
+    let folder = std::path::PathBuf::from(host.info("pad")["scratch_dir"].as_str().unwrap());
+    let aside = folder.with_file_name("gone-0123abcd");
+    std::fs::create_dir_all(aside.join("tree")).unwrap();
+    host.kill_loop();
+    eventually("the folder that was set aside to go", || !aside.exists());
+    assert!(folder.is_dir());
+}
+
+#[test]
 fn the_program_is_asked_to_redraw() {
     let host = Host::new();
     host.pad("trap 'echo redrawn' WINCH; echo READY; while :; do sleep 0.05; done");

@@ -12,6 +12,7 @@ use crate::server::harness::Harness;
 use crate::server::parts::Server;
 use crate::server::reactor::{ConnectionId, HarnessId, Reactor};
 use crate::server::snapshot::{self, Loaded, read_record};
+use crate::server::storage::folders;
 use crate::server::viewer::Viewer;
 use crate::server::witness::Witness;
 
@@ -66,6 +67,7 @@ pub fn rebuild(
             }
         }
     }
+    folders::finish_removals(&server.services.paths, server.services.reactor.workers());
     server.durable.store.touch();
     Ok(server)
 }

@@ -18,6 +18,8 @@ use crate::sys::{fd, folder_use, random, tree};
 use crate::text;
 
 pub(super) const AGENTS: &str = "agent";
+/// How the name of a folder that is being removed begins.
+const ASIDE: &str = "gone-";
 /// A starting server waits this long to learn which folders are in use.
 const SEARCH_PATIENCE: Duration = Duration::from_secs(2);
 
@@ -80,7 +82,7 @@ impl Removal {
         if !stays {
             return None;
         }
-        let aside = folder.with_file_name(format!("gone-{:08x}", random::number()));
+        let aside = folder.with_file_name(format!("{ASIDE}{:08x}", random::number()));
         let moved = fs::rename(folder, &aside).is_ok();
         Some(Self::resume(if moved { &aside } else { folder }))
     }
@@ -115,6 +117,21 @@ pub fn remove(paths: &Paths, folders: &[PathBuf], workers: &Workers) {
             }
         });
     }
+}
+
+/// Removes the folders that a loop had set aside, and did not live to remove.
+pub fn finish_removals(paths: &Paths, workers: &Workers) {
+    let base = paths.of_server("");
+    if !is_reachable(paths, &base.join(ASIDE)) {
+        return;
+    }
+    workers.run(Task::Server, move || {
+        for entry in fs::read_dir(base).into_iter().flatten().flatten() {
+            if entry.file_name().to_string_lossy().starts_with(ASIDE) {
+                tree::remove(&entry.path());
+            }
+        }
+    });
 }
 
 /// Locks this server's folder against tmpfiles cleaners, and against a server whose socket has the
