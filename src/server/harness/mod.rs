@@ -140,6 +140,7 @@ impl Harness {
         self.is_starting()
             || self.life.is_stopping()
             || self.life.is_sweeping()
+            || self.is_due_to_go()
             || self.cleaner.is_some()
             || self.console.logs.is_awaited()
     }
@@ -357,12 +358,15 @@ impl Harness {
         self.on(Event::Stop { grace_ms }, services);
     }
 
+    fn is_due_to_go(&self) -> bool {
+        matches!(self.registration, Registration::Leaving | Registration::UntilExit)
+            && self.life.is_at_rest()
+    }
+
     /// Gives up its name and its files, if it is to be forgotten and has stopped. Returns whether
     /// it did so now.
     fn forget_if_done(&mut self, services: &mut Services) -> bool {
-        let is_leaving =
-            matches!(self.registration, Registration::Leaving | Registration::UntilExit);
-        if !is_leaving || !self.life.is_at_rest() {
+        if !self.is_due_to_go() {
             return false;
         }
         self.registration = Registration::Gone;

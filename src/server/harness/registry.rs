@@ -23,6 +23,8 @@ use crate::text;
 
 /// Looking through all processes takes at most about one part in this many of the time.
 const SWEEP_SHARE: u64 = 10;
+/// The end of a run, and of a harness, each take some calls on descriptors and folders.
+const ENDS_A_ROUND: usize = 32;
 
 #[derive(Default)]
 pub struct Harnesses {
@@ -35,6 +37,8 @@ pub struct Harnesses {
     next_sweep: u64,
     /// Those that have been worked on in this round.
     touched: BTreeSet<HarnessId>,
+    /// Those whose session, by its number, was found empty, and that have yet to be told.
+    emptied: BTreeMap<HarnessId, i32>,
     /// The server is on its way out, and nothing more may start.
     stopping: bool,
 }
@@ -233,10 +237,15 @@ impl Harnesses {
     /// Follows up on the harnesses that have been worked on in this round.
     pub fn settle(&mut self, services: &mut Services, buffer: &mut [u8]) -> Settled {
         self.sweep_sessions(services, buffer);
+        self.end_emptied(services, buffer);
         let mut settled = Settled::default();
-        for id in std::mem::take(&mut self.touched) {
+        let mut forgotten = 0;
+        while forgotten < ENDS_A_ROUND
+            && let Some(id) = self.touched.pop_first()
+        {
             let Some(harness) = self.all.get_mut(&id) else { continue };
             if harness.forget_if_done(services) {
+                forgotten += 1;
                 self.names.remove(harness.name());
                 self.folders.remove(&harness.scratch_dir);
                 settled.changed |= !harness.is_scratch();
@@ -259,13 +268,28 @@ impl Harnesses {
                 settled.freed = true;
             }
         }
+        if !self.touched.is_empty() || !self.emptied.is_empty() {
+            services.reactor.wake(Task::Server);
+        }
         settled
+    }
+
+    /// An empty session stays empty, so the news can wait for a later round.
+    fn end_emptied(&mut self, services: &mut Services, buffer: &mut [u8]) {
+        for _ in 0..ENDS_A_ROUND {
+            let Some((id, session)) = self.emptied.pop_first() else { return };
+            self.work_on(id, services, |harness, services| {
+                if harness.sweep.as_ref().is_some_and(|sweep| sweep.session() == session) {
+                    harness.found_in_session(&[], services, buffer);
+                }
+            });
+        }
     }
 
     /// One look at the process table serves all the sweeps that are due.
     fn sweep_sessions(&mut self, services: &mut Services, buffer: &mut [u8]) {
         let due = self.touched.iter().filter_map(|&id| {
-            let sweep = self.get(id)?.sweep.as_ref()?;
+            let sweep = self.get(id)?.sweep.as_ref().filter(|_| !self.emptied.contains_key(&id))?;
             (sweep.due()? <= services.now()).then_some((id, sweep.session()))
         });
         let due: Vec<(HarnessId, i32)> = due.collect();
@@ -287,8 +311,13 @@ impl Harnesses {
         let found = session::members(due.iter().map(|&(_, session)| session));
         self.next_sweep = services.now() + SWEEP_SHARE * began.elapsed().as_millis() as u64;
         for (id, session) in due {
+            let members = &found[&session];
+            if members.is_empty() {
+                self.emptied.insert(id, session);
+                continue;
+            }
             self.work_on(id, services, |harness, services| {
-                harness.found_in_session(&found[&session], services, buffer);
+                harness.found_in_session(members, services, buffer);
             });
         }
     }
