@@ -137,14 +137,11 @@ impl Durable {
             scratch_dir,
         };
         let id = harnesses.add(new, services);
-        // Guarded apart, so that a log that makes the emulator panic does not stop the start.
         harnesses.work_on(id, services, |harness, services| {
             harness.stopped_by_user = stopped;
             if let Some(log) = log {
                 harness.console.logs.open_durable(log, services.now());
             }
-        });
-        harnesses.work_on(id, services, |harness, services| {
             services.emit(harness.name(), Change::HarnessAdded);
             if let Some(run) = &run {
                 harness.inherit_run(run);

@@ -102,7 +102,6 @@ impl Console {
             return;
         }
         self.last_output = services.now();
-        // Taken out, so that bytes that cause a panic are not fed again.
         let mut backlog = std::mem::take(&mut self.backlog);
         let is_replay = backlog.is_replaying();
         let mut live = services.viewers.live_mut(self.id).filter(|_| !is_replay);
