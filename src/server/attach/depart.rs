@@ -8,7 +8,7 @@ use crate::server::harness::Harness;
 use crate::server::parts::Server;
 use crate::server::reactor::{ConnectionId, HarnessId, Task};
 use crate::server::services::Services;
-use crate::server::viewer::{Link, Parting};
+use crate::server::viewer::Parting;
 
 /// Lets a viewer go at once. The tty is closed before its client hears, and may take it back.
 pub fn detach(server: &mut Server, connection: ConnectionId, why: Close) {
@@ -22,8 +22,7 @@ pub fn detach(server: &mut Server, connection: ConnectionId, why: Close) {
             viewer.leave(&console.name, &console.terminal, services.now());
         if services.clients.get(connection).is_none() {
             // Its client was killed, and no one else will tidy up.
-            viewer.tty.send(&[&undo[..], &park].concat());
-            viewer.tty.restore(viewer.options.cooked.as_ref());
+            viewer.tty.restore(&[&undo[..], &park].concat(), viewer.options.cooked.as_ref());
         }
         console.write_input(&viewer.view.take_answers(), &mut services.reactor);
         if let Some(token) = viewer.options.token.take() {

@@ -7,6 +7,9 @@ use crate::server::reactor::{Channel, Read};
 use crate::sys::{fd, pty, tty};
 use crate::terminal;
 
+/// How long the loop may wait to tidy the terminal of a client that was killed.
+const LAST_WRITE_MS: u32 = 20;
+
 /// What a `View` writes to. A test's stands in for a terminal of any speed.
 pub trait Link {
     /// What the terminal has not taken yet.
@@ -39,7 +42,12 @@ impl Tty {
     }
 
     /// Undoes what a client that was killed had done to it. Nothing may be read or sent after this.
-    pub fn restore(&self, cooked: Option<&TtyModes>) {
+    pub fn restore(&mut self, undo: &[u8], cooked: Option<&TtyModes>) {
+        self.send(undo);
+        // A tty refuses a write while another is under way, such as its shell's "Killed".
+        if self.queued() > 0 && fd::wait_writable(self.channel.as_fd(), LAST_WRITE_MS) {
+            self.flush();
+        }
         // These fail only for a terminal that has gone.
         if let Some(cooked) = cooked {
             _ = cooked.restore(&self.channel);
