@@ -1,8 +1,8 @@
 //! Requests that are answered once some harnesses have settled and the state is saved.
 
 use super::clients::Caller;
-use super::harness::registry::Harnesses;
-use super::harness::{Harness, Owner, Registration};
+use super::harness::registry::{Harnesses, removed_meanwhile};
+use super::harness::{Harness, Owner};
 use super::reactor::{ConnectionId, HarnessId};
 use super::services::Services;
 use super::snapshot;
@@ -113,8 +113,7 @@ impl Jobs {
 /// Adds how the file's harnesses are, now that their starts are over.
 fn with_outcome(applied: Applied, harnesses: &Harnesses, services: &Services) -> Applied {
     let owner = applied.name.clone().map_or(Owner::Config, Owner::Project);
-    let is_kept = |it: &&Harness| it.owner == owner && it.registration == Registration::Registered;
-    let kept = || harnesses.all().filter(is_kept);
+    let kept = || harnesses.all().filter(|it| it.is_kept_by(&owner));
     let failure =
         |it: &Harness| Some(Failure { name: it.name().into(), error: it.start_failure()?.clone() });
     Applied {
@@ -129,9 +128,7 @@ fn settled(
     warning: Option<String>,
     services: &Services,
 ) -> Result<Reply> {
-    let harness = harness.ok_or_else(|| {
-        Error::new(Code::UnknownHarness, "it has been removed meanwhile").next("see `harness list`")
-    })?;
+    let harness = harness.ok_or_else(removed_meanwhile)?;
     if let Some(error) = harness.start_failure() {
         return Err(error.clone());
     }

@@ -10,7 +10,7 @@ use crate::error::{Code, Error, Result};
 use crate::protocol::Change;
 use crate::protocol::reply::Applied;
 use crate::server::harness::registry::{Harnesses, NewHarness};
-use crate::server::harness::{Environment, Harness, Owner, Registration};
+use crate::server::harness::{Environment, Harness, Owner};
 use crate::server::reactor::HarnessId;
 use crate::server::services::Services;
 use crate::server::storage::folders;
@@ -32,10 +32,6 @@ fn full_name(owner: &Owner, definition: &Definition) -> String {
     }
 }
 
-fn is_kept_by(owner: &Owner, harness: &Harness) -> bool {
-    harness.owner == *owner && harness.registration == Registration::Registered
-}
-
 /// Checks all that could stop `apply` half way. `code` is for a name that is taken.
 pub fn check(
     owner: &Owner,
@@ -47,7 +43,7 @@ pub fn check(
     for name in definitions.iter().map(|definition| full_name(owner, definition)) {
         match harnesses.named(&name) {
             None => new += 1,
-            Some(other) if is_kept_by(owner, other) => {}
+            Some(other) if other.is_kept_by(owner) => {}
             Some(_) => {
                 let message = format!(
                     "the name {name} is held by a scratchpad, or by a harness that is still stopping"
@@ -79,15 +75,16 @@ impl Durable {
                 harness.remove(harness.grace_ms(), services);
             });
         }
+        let environment = Environment::durable(self.path_of(owner));
         for (name, definition) in names.into_iter().zip(definitions) {
             let Some(id) = harnesses.named(&name).map(Harness::id) else {
                 report.added.push(name.clone());
-                awaited.push(self.add(name, owner, definition, harnesses, services));
+                awaited.push(self.add(name, owner, definition, &environment, harnesses, services));
                 continue;
             };
             awaited.push(id);
             harnesses.work_on(id, services, |harness, services| {
-                harness.environment = Environment::durable(self.path_of(owner));
+                harness.environment = environment.clone();
                 if harness.redefine(definition, services) {
                     report.changed.push(name);
                 }
@@ -114,6 +111,7 @@ impl Durable {
         name: String,
         owner: &Owner,
         definition: Definition,
+        environment: &Environment,
         harnesses: &mut Harnesses,
         services: &mut Services,
     ) -> HarnessId {
@@ -132,7 +130,7 @@ impl Durable {
             name,
             owner: owner.clone(),
             definition,
-            environment: Environment::durable(self.path_of(owner)),
+            environment: environment.clone(),
             terminal: Terminal::new(80, 24, self.scrollback),
             scratch_dir,
         };

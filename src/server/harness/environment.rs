@@ -30,7 +30,7 @@ const STALE: &[&str] = &[
 /// As `TERM_PROGRAM` these are stale too. A real terminal's name stays: it gets the program's bytes.
 const MULTIPLEXERS: [&str; 3] = ["tmux", "screen", "zellij"];
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Environment {
     /// Each `NAME=value` ends in a NUL.
     variables: Bytes,

@@ -145,6 +145,11 @@ impl Harness {
             || self.console.logs.is_awaited()
     }
 
+    /// It is this owner's, and is not on its way out.
+    pub fn is_kept_by(&self, owner: &Owner) -> bool {
+        self.owner == *owner && self.registration == Registration::Registered
+    }
+
     pub fn project(&self) -> Option<&str> {
         if let Owner::Project(name) = &self.owner { Some(name) } else { None }
     }

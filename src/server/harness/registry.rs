@@ -61,6 +61,10 @@ pub struct Settled {
     pub freed: bool,
 }
 
+pub fn removed_meanwhile() -> Error {
+    Error::new(Code::UnknownHarness, "it has been removed meanwhile").next("see `harness list`")
+}
+
 impl Harnesses {
     pub fn get(&self, id: HarnessId) -> Option<&Harness> {
         self.all.get(&id).map(Box::as_ref)
@@ -192,11 +196,7 @@ impl Harnesses {
         services: &mut Services,
         work: impl FnOnce(&mut Harness, &mut Services) -> Result<T>,
     ) -> Result<T> {
-        let gone = || {
-            Error::new(Code::UnknownHarness, "it has been removed meanwhile")
-                .next("see `harness list`")
-        };
-        self.work_on(id, services, work).unwrap_or_else(|| Err(gone()))
+        self.work_on(id, services, work).unwrap_or_else(|| Err(removed_meanwhile()))
     }
 
     /// The same with no turn afterwards. All work that runs an emulator comes through here, so that
