@@ -21,6 +21,8 @@ pub const HARNESSES: usize = 4096;
 pub const WAITING_REQUESTS: usize = 256;
 /// The harnesses that a terminal remembers having been in.
 pub const VISITS: usize = 1024;
+/// The label of a window or a session.
+pub const LABEL_COLS: usize = 256;
 /// Deaths of the loop that `doctor` tells of; the log has more.
 pub const LOOP_DEATHS: usize = 16;
 

@@ -8,6 +8,7 @@ mod error;
 mod escape;
 mod json;
 mod keeper;
+mod key;
 mod limits;
 mod pattern;
 mod protocol;

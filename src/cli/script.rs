@@ -9,8 +9,8 @@ use crate::client::Wants;
 use crate::cmdline::{Args, Context, Flag, Takes, Verb, output, time_flag};
 use crate::config::bytes::Bytes;
 use crate::error::{Code, Context as _, Error, Result};
+use crate::key::Key;
 use crate::pattern::Pattern;
-use crate::protocol::key::Key;
 use crate::protocol::request::{Capture, SendInput, Wait};
 
 /// Long text goes in pieces, each when the program has taken the last.

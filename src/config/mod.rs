@@ -10,6 +10,7 @@ pub mod paths;
 pub mod settings;
 pub mod socket;
 pub mod state;
+pub mod status_line;
 pub mod terminfo;
 pub mod tty_modes;
 

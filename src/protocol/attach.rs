@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::request::ScratchRun;
 use crate::config::bytes::Bytes;
+use crate::config::status_line::StatusLine;
 use crate::config::tty_modes::TtyModes;
 
 /// Comes with the tty.
@@ -11,6 +12,8 @@ use crate::config::tty_modes::TtyModes;
 #[serde(default)]
 pub struct Attach {
     pub name: String,
+    /// The name may be a session's, and then means the window that was last shown of it.
+    pub or_session: bool,
     pub read_only: bool,
     pub detach_others: bool,
     /// The most lines of history to replay.
@@ -19,7 +22,7 @@ pub struct Attach {
     pub from_line: Option<u64>,
     /// Paint over what the terminal shows, rather than below it.
     pub in_place: bool,
-    /// A control character.
+    /// A control character, or another of ASCII. `Commands` can name any key.
     pub prefix: Option<u8>,
     /// The prefix twice is a command, as in screen.
     pub screen_keys: bool,
@@ -49,6 +52,11 @@ pub struct Commands {
     /// How to start a new shell. The server gives it the size and the folder.
     pub shell: ScratchRun,
     pub trail: Trail,
+    pub status: StatusLine,
+    /// The name of a key, in place of the attach's `prefix`.
+    pub prefix: Option<String>,
+    /// Changes to the usual keys: each a key's name and a command, or `none`.
+    pub keys: Vec<(String, String)>,
 }
 
 /// Where a terminal has been. It goes with the terminal, from the client to the server and back.

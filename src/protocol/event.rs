@@ -23,4 +23,5 @@ pub enum Change<'a> {
     ViewerDetached { viewers: usize },
     AttentionChanged { attention: bool },
     TitleChanged { title: Option<&'a str> },
+    LabelChanged { label: Option<&'a str>, session_label: Option<&'a str> },
 }

@@ -81,12 +81,21 @@ pub struct Info {
     /// Seconds since `started_at`.
     pub age_s: Option<u64>,
     pub description: Option<String>,
-    /// A scratchpad's `--name` as it was typed, by which it can be addressed too.
+    /// What `rename` gave it, or its `--name` as it was typed, by which it can be addressed too.
     pub label: Option<String>,
     /// Why the last start failed, or why the `--log` is incomplete.
     pub problem: Option<String>,
     /// Someone has sent its program SIGSTOP.
     pub suspended: bool,
+    /// The name of its session. Empty from a server that has no sessions.
+    pub session: String,
+    pub session_label: Option<String>,
+    /// Its number in that session.
+    pub window: u32,
+    /// The folder that its foreground process is in now.
+    pub cwd: Option<Bytes>,
+    /// The name of the command in the foreground.
+    pub foreground: Option<String>,
 }
 
 impl Info {

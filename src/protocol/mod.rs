@@ -7,7 +7,6 @@ mod event;
 pub mod frame;
 mod hello;
 mod info;
-pub mod key;
 mod loop_death;
 pub mod message;
 pub mod payload;

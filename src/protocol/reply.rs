@@ -17,6 +17,8 @@ pub enum Reply {
     Settled(Settled),
     Removed(Removed),
     Detached(Detached),
+    Session(Session),
+    Renamed(Renamed),
     Logged(Logged),
     Captured(Captured),
     Sent(Sent),
@@ -89,6 +91,23 @@ pub struct Detached {
     pub name: String,
     /// How many viewers there were.
     pub detached: usize,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Session {
+    pub name: String,
+    pub label: Option<String>,
+    /// Their names, in the order of their numbers.
+    pub windows: Vec<String>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Renamed {
+    /// Of the harness or the session.
+    pub name: String,
+    pub label: Option<String>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]

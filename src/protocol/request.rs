@@ -61,6 +61,8 @@ operations! {
     "restart": Restart -> reply::Settled,
     "remove": Remove -> reply::Removed,
     "detach": Detach -> reply::Detached,
+    "session": FindSession -> reply::Session,
+    "rename": Rename -> reply::Renamed,
     "logs": Logs -> reply::Logged,
     "capture": Capture -> reply::Captured,
     "send": SendInput as Typing -> reply::Sent,
@@ -122,6 +124,8 @@ fn known_mistake(op: &str, message: &Value) -> Option<Error> {
         | Restart::OP
         | Remove::OP
         | Detach::OP
+        | FindSession::OP
+        | Rename::OP
         | Logs::OP
         | Capture::OP
         | SendInput::OP
@@ -157,6 +161,8 @@ pub struct ScratchRun {
     pub pipe: bool,
     /// An attach that resumes with this token comes to this harness.
     pub token: Option<String>,
+    /// It becomes a window of this session, or of this harness's.
+    pub session: Option<String>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -199,6 +205,25 @@ pub struct Remove {
 #[derive(Serialize, Deserialize)]
 pub struct Detach {
     pub name: String,
+}
+
+/// Asks which session a name means: a session's own, or that of a window.
+#[derive(Serialize, Deserialize)]
+pub struct FindSession {
+    pub name: String,
+    /// As for a removal, several with one slug are an error even if only one is running.
+    #[serde(default)]
+    pub strict: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Rename {
+    pub name: String,
+    /// An empty one takes the label off.
+    pub label: String,
+    /// The label is for the session.
+    #[serde(default)]
+    pub session: bool,
 }
 
 #[derive(Default, Serialize, Deserialize)]

@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::key::Key;
 use crate::config::bytes::Bytes;
 use crate::error::Result;
+use crate::key::Key;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct SendInput {

@@ -12,10 +12,9 @@ use crate::config::bytes::Bytes;
 use crate::error::{Code, Error, Result};
 use crate::protocol::request::ScratchRun;
 use crate::supervisor::lifecycle::Event;
-use crate::supervisor::names;
+use crate::supervisor::names::{self, Reading};
 use crate::sys::random;
 use crate::terminal::Terminal;
-use crate::text;
 
 /// Returns the harness, whose start may be under way, and whether it was there already.
 /// `connection` is the one that the request's `attach` and `pipe` speak of.
@@ -28,10 +27,14 @@ pub fn run(
     request.definition.check().map_err(|flaw| flaw.error)?;
     let label = request.definition.name.as_deref().filter(|name| !name.is_empty());
     let slug = label.map_or_else(|| names::slug_of(&request.definition.argv()), names::clean);
-    let label = label.map(|label| text::cut(label, 256));
+    let label = label.and_then(names::label);
+    let found =
+        request.session.as_ref().map(|it| server.harnesses.find_session(it, Reading::Usual));
+    let session = found.transpose()?.map(|found| found.place().session.clone());
     let is_reusable = |it: &Harness| {
         it.is_scratch()
             && it.is_running()
+            && session.as_ref().is_none_or(|session| it.place.session == *session)
             && names::is_same(
                 (it.label.as_deref(), &it.definition.argv()),
                 (label.as_deref(), &request.definition.argv()),
@@ -42,8 +45,14 @@ pub fn run(
         Some(id) => id,
         None => add(server, &slug, request)?,
     };
+    if let Some(session) = session.as_ref().filter(|_| reused.is_none()) {
+        server.harnesses.move_to_session(id, session);
+    }
     server.harnesses.ask(id, &mut server.services, |harness, services| {
         if reused.is_none() {
+            if session.is_none() {
+                harness.place.session_label.clone_from(&label);
+            }
             harness.label = label;
             if let Some(log) = log {
                 harness.console.logs.take_user(log, services.now());
@@ -87,7 +96,8 @@ pub fn run_for(
 fn add(server: &mut Server, slug: &str, request: &ScratchRun) -> Result<HarnessId> {
     let Server { harnesses, durable, services, .. } = server;
     harnesses.check_room(1)?;
-    let name = names::mint(slug, random::number(), |name| harnesses.named(name).is_some());
+    let is_taken = |name: &str| harnesses.named(name).is_some() || harnesses.sessions.has(name);
+    let name = names::mint(slug, random::number(), is_taken);
     let scratch_dir = durable.free_folder(&name, harnesses, &services.paths);
     let mut definition = request.definition.clone();
     definition.name = None;

@@ -156,7 +156,11 @@ impl<'a> Stay<'a> {
     }
 
     fn options_for(&self, name: &str) -> Attach {
-        let commands = Commands { shell: self.shell(), trail: self.navigation.trail().clone() };
+        let commands = Commands {
+            shell: self.shell(),
+            trail: self.navigation.trail().clone(),
+            ..Commands::default()
+        };
         Attach {
             name: name.into(),
             from_line: self.navigation.line_of(name),

@@ -2,6 +2,7 @@
 
 use crate::config::bytes::Bytes;
 use crate::error::{Code, Error, Result};
+use crate::limits::LABEL_COLS;
 use crate::text;
 
 const SLUG_LENGTH: usize = 40;
@@ -50,7 +51,8 @@ pub fn is_same(one: (Option<&str>, &[Bytes]), other: (Option<&str>, &[Bytes])) -
 
 pub struct Candidate<'a> {
     pub name: &'a str,
-    pub is_scratch: bool,
+    /// Its name is a slug and a suffix.
+    pub is_minted: bool,
     pub label: Option<&'a str>,
     pub pid: Option<i32>,
     pub running: bool,
@@ -67,10 +69,34 @@ pub enum Reading {
     Loose,
 }
 
+impl Reading {
+    pub fn without_prefixes(self) -> Self {
+        if self == Self::Loose { Self::Usual } else { self }
+    }
+}
+
+/// The two parts of `SESSION:N`.
+pub fn split_number(name: &str) -> Option<(&str, u32)> {
+    let (session, digits) = name.rsplit_once(':')?;
+    let number = digits.parse().ok().filter(|_| !digits.starts_with('+'))?;
+    Some((session, number))
+}
+
+/// A label as it is kept. An empty one is none.
+pub fn label(text: &str) -> Option<String> {
+    // Characters with no width count too.
+    let start: String = text.chars().take(4 * LABEL_COLS).collect();
+    Some(text::cut(&start, LABEL_COLS)).filter(|label| !label.is_empty())
+}
+
+pub fn ambiguous<'a>(name: &str, found: impl Iterator<Item = &'a str>) -> Error {
+    let message = format!("'{name}' could be any of {}", found.collect::<Vec<_>>().join(", "));
+    Error::new(Code::AmbiguousName, message).next("give the full name")
+}
+
 /// Returns the place among the candidates.
 pub fn resolve(name: &str, reading: Reading, all: &[Candidate]) -> Result<usize> {
-    let by_slug =
-        |c: &Candidate| c.is_scratch && (slug_in(c.name) == name || c.label == Some(name));
+    let by_slug = |c: &Candidate| c.is_minted && slug_in(c.name) == name || c.label == Some(name);
     // As screen's `-ls` shows it: `PID.NAME`.
     let by_pid = |c: &Candidate| {
         name.split_once('.').is_some_and(|(pid, rest)| {
@@ -88,11 +114,7 @@ pub fn resolve(name: &str, reading: Reading, all: &[Candidate]) -> Result<usize>
             ([], _) => {}
             ([only], _) => return Ok(*only),
             (_, [only]) if index == 1 && reading != Reading::Strict => return Ok(*only),
-            _ => {
-                let names: Vec<&str> = found.iter().map(|&at| all[at].name).collect();
-                let message = format!("'{name}' could be any of {}", names.join(", "));
-                return Err(Error::new(Code::AmbiguousName, message).next("give the full name"));
-            }
+            _ => return Err(ambiguous(name, found.iter().map(|&at| all[at].name))),
         }
     }
     let like: Vec<&str> = all.iter().map(|c| c.name).filter(|other| other.contains(name)).collect();

@@ -4,6 +4,7 @@ pub mod account;
 pub mod clock;
 pub mod fd;
 pub mod folder_use;
+pub mod foreground;
 pub mod memory;
 pub mod process;
 pub mod pty;

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 
-use super::{daemon, inspect, lifecycle, list, scripts};
+use super::{daemon, inspect, lifecycle, list, scripts, sessions};
 use crate::error::{Code, Error, Result};
 use crate::protocol::reply::Checked;
 use crate::protocol::request::DaemonInfo;
@@ -38,6 +38,8 @@ pub fn operate(
         Request::Restart(it) => return lifecycle::restart(server, caller, &it),
         Request::Remove(it) => return lifecycle::remove(server, caller, &it),
         Request::Detach(it) => Reply::Detached(lifecycle::detach(server, &it)?),
+        Request::FindSession(it) => Reply::Session(sessions::find(server, &it)?),
+        Request::Rename(it) => Reply::Renamed(sessions::rename(server, &it)?),
 
         Request::List(it) => {
             *listing = Some(list::begin(server, caller, &it));

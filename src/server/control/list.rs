@@ -11,7 +11,8 @@ use crate::terminal::Budget;
 /// What a client takes in one frame, less the rest of the response.
 const LIST_BYTES: usize = FRAME_BYTES - 64 * 1024;
 const LIST_VALUES: usize = JSON_VALUES - 100;
-const INFO_WORK: usize = 5000;
+/// Most of it is asking the system what is in the foreground.
+const INFO_WORK: usize = 30_000;
 const BYTE_WORK: usize = 10;
 
 pub fn begin(server: &Server, caller: &Caller, request: &List) -> Listing {
@@ -75,7 +76,7 @@ fn abridge(mut info: Info, words: usize) -> Info {
     for word in &mut info.command {
         word.0.truncate(40);
     }
-    Info { description: None, title: None, ..info }
+    Info { description: None, title: None, cwd: None, ..info }
 }
 
 fn send(server: &mut Server, Listing { caller, mut pieces, .. }: Listing) {

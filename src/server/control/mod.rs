@@ -7,6 +7,7 @@ mod lifecycle;
 mod list;
 mod scripts;
 mod serve;
+mod sessions;
 
 pub use daemon::{begin_stopping, stop_everything};
 pub use serve::{accept, give_turn};

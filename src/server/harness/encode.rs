@@ -1,6 +1,6 @@
 //! Keys and pastes as a terminal in the program's modes would send them.
 
-use crate::protocol::key::{ALT, Base, CTRL, Key, SHIFT};
+use crate::key::{ALT, Base, CTRL, Key, SHIFT};
 use crate::terminal::InputModes;
 
 pub const PASTE_START: &[u8] = b"\x1b[200~";

@@ -5,6 +5,8 @@ mod console;
 mod durable_log;
 mod encode;
 mod environment;
+mod finding;
+mod info;
 mod input;
 mod kept_screen;
 mod launch;
@@ -16,6 +18,7 @@ mod readers;
 mod recovery;
 pub mod registry;
 mod saved;
+mod sessions;
 mod source;
 mod steps;
 mod sweep;
@@ -29,6 +32,7 @@ pub use console::Console;
 pub use environment::Environment;
 use kept_screen::KeptScreen;
 use process::Process;
+pub use sessions::Place;
 use source::Source;
 use sweep::Sweep;
 pub use sweep::terminate_stored;
@@ -41,15 +45,13 @@ use super::services::Services;
 use super::storage::AgentChoice;
 use super::storage::folders::{self, Removal};
 use super::viewer::Ending;
-use crate::config::bytes::Bytes;
 use crate::config::definition::Definition;
 use crate::config::state::Run;
 use crate::error::{Code, Error, Result};
 use crate::keeper::Key;
-use crate::protocol::{Change, Info, Provenance, Reason, RunState, Status};
+use crate::protocol::{Change, Reason, RunState};
 use crate::supervisor::lifecycle::{Effect, Event, Leftovers, Lifecycle, Phase, Policy};
-use crate::sys::{account, clock};
-use crate::text;
+use crate::sys::account;
 
 /// How long a viewer of a harness that is being removed has to take the last output.
 const LAST_LOOK_MS: u64 = 1000;
@@ -60,6 +62,12 @@ pub enum Owner {
     Scratch,
     Config,
     Project(String),
+}
+
+impl Owner {
+    fn project(&self) -> Option<&str> {
+        if let Self::Project(name) = self { Some(name) } else { None }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -77,6 +85,7 @@ pub struct Harness {
     pub owner: Owner,
     pub registration: Registration,
     pub label: Option<String>,
+    pub place: Place,
     /// What the next start uses.
     pub definition: Definition,
     /// What is running, while that is another.
@@ -151,7 +160,7 @@ impl Harness {
     }
 
     pub fn project(&self) -> Option<&str> {
-        if let Owner::Project(name) = &self.owner { Some(name) } else { None }
+        self.owner.project()
     }
 
     /// Of a program that has not been reaped.
@@ -389,64 +398,15 @@ impl Harness {
         true
     }
 
-    pub fn status(&self, now: u64) -> Status {
-        Status {
-            state: self.announced.clone(),
-            suspended: self
-                .console
-                .source
-                .as_ref()
-                .and_then(Source::process)
-                .is_some_and(|it| it.suspended),
-            last_exit_code: self.life.last_exit_code,
-            attention: self.console.attention(),
-            flapping: self.life.is_flapping(now),
-            config_changed: self.outdated.is_some(),
-        }
+    pub fn set_label(&mut self, label: Option<String>, services: &mut Services) {
+        self.label = label;
+        self.announce_labels(services);
     }
 
-    pub fn info(&self, services: &Services) -> Info {
-        let now = services.now();
-        let Status { state, last_exit_code, attention, flapping, config_changed, suspended } =
-            self.status(now);
-        let console = &self.console;
-        let (cols, rows) = console.terminal.size();
-        let failure = self.failure.as_ref().map(|error| error.message.clone());
-        Info {
-            name: self.name().into(),
-            state,
-            provenance: match self.owner {
-                Owner::Scratch => Provenance::Scratch,
-                Owner::Config => Provenance::Config,
-                Owner::Project(_) => Provenance::Project,
-            },
-            project: self.project().map(String::from),
-            kind: self.running_definition().kind().into(),
-            command: self.running_definition().argv(),
-            workdir: Bytes::of(self.workdir()),
-            pid: console.source.as_ref().and_then(|source| source.process()?.listed_pid()),
-            last_exit_code,
-            restart: self.definition.restart_name().into(),
-            restart_count: self.life.restart_count,
-            enabled: self.definition.is_enabled(),
-            flapping,
-            config_changed,
-            cols,
-            rows,
-            viewers: services.viewers.of(self.id()).count(),
-            title: console.terminal.title().map(String::from),
-            attention,
-            idle_s: console.quiet_ms(now) / 1000,
-            started_at: self.started_at.map(text::timestamp),
-            scratch_dir: Bytes::of(&self.scratch_dir),
-            age_s: self.started_at.map(|at| clock::unix_s().saturating_sub(at)),
-            description: self.definition.description.clone(),
-            label: self.label.clone(),
-            problem: (self.is_starting().then(|| "its start is under way".into()))
-                .or(failure)
-                .or_else(|| console.logs.problem(now)),
-            suspended,
-        }
+    fn announce_labels(&self, services: &mut Services) {
+        services.keeper.mark(Key::Harness(self.id().0));
+        let (label, session_label) = (self.label.as_deref(), self.place.session_label.as_deref());
+        services.emit(self.name(), Change::LabelChanged { label, session_label });
     }
 }
 

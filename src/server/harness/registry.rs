@@ -5,7 +5,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use super::{Console, Environment, Harness, Owner, Registration};
+use super::sessions::Sessions;
+use super::{Console, Environment, Harness, Owner, Place, Registration};
 use crate::config::definition::Definition;
 use crate::error::{Code, Error, Result};
 use crate::keeper::Key;
@@ -16,10 +17,8 @@ use crate::server::services::Services;
 use crate::server::snapshot::{self, Inherited, Kept};
 use crate::server::storage::{AgentChoice, folders};
 use crate::supervisor::lifecycle::{Event, Lifecycle};
-use crate::supervisor::names::{self, Candidate, Reading};
 use crate::sys::session;
 use crate::terminal::Terminal;
-use crate::text;
 
 /// Looking through all processes takes at most about one part in this many of the time.
 const SWEEP_SHARE: u64 = 10;
@@ -33,6 +32,7 @@ pub struct Harnesses {
     /// The names and the scratch folders of those that are registered.
     names: HashMap<String, HarnessId>,
     folders: HashSet<PathBuf>,
+    pub sessions: Sessions,
     last_id: usize,
     next_sweep: u64,
     /// Those that have been worked on in this round.
@@ -92,27 +92,6 @@ impl Harnesses {
         self.get(*self.names.get(name)?)
     }
 
-    /// The harness that a user's NAME means.
-    pub fn find(&self, name: &str, reading: Reading) -> Result<&Harness> {
-        if let Some(harness) = self.named(name) {
-            return Ok(harness);
-        }
-        let harnesses: Vec<&Harness> = self.registered().collect();
-        let candidates = harnesses.iter().map(|harness| Candidate {
-            name: harness.name(),
-            is_scratch: harness.is_scratch(),
-            label: harness.label.as_deref(),
-            pid: harness.pid(),
-            running: harness.is_running(),
-        });
-        let candidates: Vec<Candidate> = candidates.collect();
-        names::resolve(&text::cut(name, 4096), reading, &candidates).map(|at| harnesses[at])
-    }
-
-    pub fn resolve(&self, name: &str, reading: Reading) -> Result<HarnessId> {
-        self.find(name, reading).map(Harness::id)
-    }
-
     pub fn uses_folder(&self, folder: &Path) -> bool {
         self.folders.contains(folder)
     }
@@ -140,6 +119,7 @@ impl Harnesses {
         let id = HarnessId(self.last_id + 1);
         services.keeper.mark(Key::Harness(id.0));
         let harness = Harness {
+            place: Place::first_of(new.owner.project(), &new.name),
             owner: new.owner,
             registration: Registration::Registered,
             label: None,
@@ -166,15 +146,45 @@ impl Harnesses {
         self.insert(harness)
     }
 
-    pub fn insert(&mut self, harness: Harness) -> HarnessId {
+    /// If its number is taken, it gets the lowest that is free.
+    pub fn insert(&mut self, mut harness: Harness) -> HarnessId {
         let id = harness.id();
         if harness.registration != Registration::Gone {
+            self.enter_session(&mut harness.place, id);
             self.names.insert(harness.name().into(), id);
             self.folders.insert(harness.scratch_dir.clone());
         }
         self.last_id = self.last_id.max(id.0);
         self.all.insert(id, Box::new(harness));
         id
+    }
+
+    fn enter_session(&mut self, place: &mut Place, id: HarnessId) {
+        if let Some(first) = self.windows_of(&place.session).next() {
+            place.session_label.clone_from(&first.place.session_label);
+        }
+        if self.sessions.window(&place.session, place.number).is_some() {
+            place.number = self.sessions.free_number(&place.session);
+        }
+        self.sessions.add(place, id);
+    }
+
+    /// Makes a harness that has just been added a window of another session.
+    pub fn move_to_session(&mut self, id: HarnessId, session: &str) {
+        let Some(mut harness) = self.all.remove(&id) else { return };
+        self.sessions.remove(&harness.place);
+        harness.place.session = session.into();
+        self.enter_session(&mut harness.place, id);
+        self.all.insert(id, harness);
+    }
+
+    pub fn label_session(&mut self, session: &str, label: Option<&str>, services: &mut Services) {
+        for id in self.sessions.windows(session) {
+            if let Some(harness) = self.all.get_mut(&id) {
+                harness.place.session_label = label.map(String::from);
+                harness.announce_labels(services);
+            }
+        }
     }
 
     /// Works on a harness, which then gets a turn. `None` if it has gone.
@@ -247,6 +257,7 @@ impl Harnesses {
             if harness.forget_if_done(services) {
                 forgotten += 1;
                 self.names.remove(harness.name());
+                self.sessions.remove(&harness.place);
                 self.folders.remove(&harness.scratch_dir);
                 settled.changed |= !harness.is_scratch();
             }

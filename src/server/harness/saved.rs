@@ -3,7 +3,7 @@
 use std::io;
 
 use super::sweep::Sweep;
-use super::{Console, Environment, Harness, Owner, Registration, Starting};
+use super::{Console, Environment, Harness, Owner, Place, Registration, Starting};
 use crate::config::bytes::Bytes;
 use crate::server::clients::Caller;
 use crate::server::reactor::Reactor;
@@ -29,6 +29,7 @@ impl Harness {
                 Registration::Gone => snapshot::Registration::Gone,
             },
             label: self.label.clone(),
+            place: Some(self.place.save()),
             definition: self.definition.clone(),
             outdated: self.outdated.clone(),
             environment: self.environment.save(),
@@ -62,14 +63,18 @@ impl Harness {
             let snapshot::Source::Process(process) = saved.console.source.as_ref()?;
             Some(Sweep::restore_from(process))
         });
+        let owner = match saved.owner {
+            snapshot::Owner::Scratch => Owner::Scratch,
+            snapshot::Owner::Config => Owner::Config,
+            snapshot::Owner::Project(name) => Owner::Project(name),
+        };
+        let place = saved.place.map(Place::restore);
+        let place = place.unwrap_or_else(|| Place::first_of(owner.project(), &saved.console.name));
         Ok(Self {
             sweep,
             has_unstored_run: false,
-            owner: match saved.owner {
-                snapshot::Owner::Scratch => Owner::Scratch,
-                snapshot::Owner::Config => Owner::Config,
-                snapshot::Owner::Project(name) => Owner::Project(name),
-            },
+            place,
+            owner,
             registration: match saved.registration {
                 snapshot::Registration::Registered => Registration::Registered,
                 snapshot::Registration::UntilExit => Registration::UntilExit,

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::vec;
 
 use super::encode::{self, PASTE_END, PASTE_START};
-use crate::protocol::key::Key;
+use crate::key::Key;
 use crate::server::clients::Caller;
 use crate::terminal::InputModes;
 

@@ -17,6 +17,9 @@ pub struct Harness {
     pub owner: Owner,
     pub registration: Registration,
     pub label: Option<String>,
+    /// `None` from a server that had no sessions.
+    #[serde(default)]
+    pub place: Option<Place>,
     pub definition: Definition,
     pub outdated: Option<Definition>,
     pub environment: Environment,
@@ -40,6 +43,13 @@ pub struct Harness {
     pub console: Console,
     #[serde(default)]
     pub session: Option<Session>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Place {
+    pub session: String,
+    pub session_label: Option<String>,
+    pub number: u32,
 }
 
 /// The times are those of `sys::session`.

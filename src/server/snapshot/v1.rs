@@ -293,6 +293,7 @@ impl Harness {
         harness::Harness {
             owner: self.provenance,
             session: None,
+            place: None,
             registration: self.standing,
             label: self.label,
             definition: self.definition,

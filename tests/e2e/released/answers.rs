@@ -15,7 +15,16 @@ type Transcript = Vec<(String, Value)>;
 const CHANGING: [&str; 6] = ["pid", "started_at", "age_s", "idle_s", "idle_ms", "revision"];
 
 /// Fields that a release did not have.
-const ADDED: [&str; 3] = ["loop_pid", "loop_deaths", "suspended"];
+pub const ADDED: [&str; 8] = [
+    "loop_pid",
+    "loop_deaths",
+    "suspended",
+    "session",
+    "session_label",
+    "window",
+    "cwd",
+    "foreground",
+];
 
 /// Messages that have been reworded or corrected since a release: the old words, and the new.
 const REWORDED: [(&str, &str); 3] = [

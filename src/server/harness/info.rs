@@ -1,0 +1,84 @@
+//! What a harness tells of itself.
+
+use super::source::Source;
+use super::{Harness, Owner};
+use crate::config::bytes::Bytes;
+use crate::protocol::{Info, Provenance, Status};
+use crate::server::services::Services;
+use crate::sys::clock;
+use crate::sys::foreground::Foreground;
+use crate::text;
+
+impl Harness {
+    pub fn status(&self, now: u64) -> Status {
+        Status {
+            state: self.announced.clone(),
+            suspended: self
+                .console
+                .source
+                .as_ref()
+                .and_then(Source::process)
+                .is_some_and(|it| it.suspended),
+            last_exit_code: self.life.last_exit_code,
+            attention: self.console.attention(),
+            flapping: self.life.is_flapping(now),
+            config_changed: self.outdated.is_some(),
+        }
+    }
+
+    pub fn info(&self, services: &Services) -> Info {
+        let now = services.now();
+        let Status { state, last_exit_code, attention, flapping, config_changed, suspended } =
+            self.status(now);
+        let console = &self.console;
+        let (cols, rows) = console.terminal.size();
+        let failure = self.failure.as_ref().map(|error| error.message.clone());
+        let foreground = self.foreground();
+        Info {
+            name: self.name().into(),
+            state,
+            provenance: match self.owner {
+                Owner::Scratch => Provenance::Scratch,
+                Owner::Config => Provenance::Config,
+                Owner::Project(_) => Provenance::Project,
+            },
+            project: self.project().map(String::from),
+            kind: self.running_definition().kind().into(),
+            command: self.running_definition().argv(),
+            workdir: Bytes::of(self.workdir()),
+            pid: console.source.as_ref().and_then(|source| source.process()?.listed_pid()),
+            last_exit_code,
+            restart: self.definition.restart_name().into(),
+            restart_count: self.life.restart_count,
+            enabled: self.definition.is_enabled(),
+            flapping,
+            config_changed,
+            cols,
+            rows,
+            viewers: services.viewers.of(self.id()).count(),
+            title: console.terminal.title().map(String::from),
+            attention,
+            idle_s: console.quiet_ms(now) / 1000,
+            started_at: self.started_at.map(text::timestamp),
+            scratch_dir: Bytes::of(&self.scratch_dir),
+            age_s: self.started_at.map(|at| clock::unix_s().saturating_sub(at)),
+            description: self.definition.description.clone(),
+            label: self.label.clone(),
+            problem: (self.is_starting().then(|| "its start is under way".into()))
+                .or(failure)
+                .or_else(|| console.logs.problem(now)),
+            suspended,
+            session: self.place.session.clone(),
+            session_label: self.place.session_label.clone(),
+            window: self.place.number,
+            cwd: foreground.and_then(Foreground::folder).map(Bytes::of),
+            foreground: foreground.and_then(Foreground::name),
+        }
+    }
+
+    /// Of a program that is running.
+    pub fn foreground(&self) -> Option<Foreground> {
+        let process = self.console.source.as_ref()?.process()?;
+        Some(Foreground::of(&process.pty, process.pid()?))
+    }
+}

@@ -1,0 +1,54 @@
+//! What runs in a terminal's foreground, and in which folder. Only Linux says.
+//!
+//! None of this touches a file system or a process's memory, so none of it can hang.
+
+use std::fs;
+use std::os::fd::AsFd;
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+
+use super::process::{foreground_group, status_field};
+
+/// A shell with more jobs than this is not searched to the end.
+const MOST_CHILDREN: usize = 64;
+
+#[derive(Clone, Copy)]
+pub struct Foreground {
+    pid: i32,
+    program: i32,
+}
+
+impl Foreground {
+    /// `program` is the process that was started on the terminal.
+    pub fn of(master: impl AsFd, program: i32) -> Self {
+        let group = foreground_group(master).filter(|&group| group != program);
+        Self { pid: group.and_then(|group| member_of(group, program)).unwrap_or(program), program }
+    }
+
+    pub fn name(self) -> Option<String> {
+        let name = fs::read(format!("/proc/{}/comm", self.pid)).ok()?;
+        Some(String::from_utf8_lossy(name.strip_suffix(b"\n")?).into_owned())
+    }
+
+    /// A process of another user, as under `sudo`, does not tell. Then it is the program's.
+    pub fn folder(self) -> Option<PathBuf> {
+        let of = |pid| fs::read_link(format!("/proc/{pid}/cwd")).ok();
+        let folder = of(self.pid).or_else(|| of(self.program))?;
+        (!folder.as_os_str().as_bytes().ends_with(b" (deleted)")).then_some(folder)
+    }
+}
+
+/// The group's leader; or, since the first command of a pipeline often ends early, another member.
+fn member_of(group: i32, shell: i32) -> Option<i32> {
+    if is_alive(group) {
+        return Some(group);
+    }
+    let children = fs::read_to_string(format!("/proc/{shell}/task/{shell}/children")).ok()?;
+    let pids = children.split_ascii_whitespace().rev().filter_map(|pid| pid.parse().ok());
+    pids.take(MOST_CHILDREN)
+        .find(|&pid| status_field(pid, 2) == Some(group.to_string()) && is_alive(pid))
+}
+
+fn is_alive(pid: i32) -> bool {
+    status_field(pid, 0).is_some_and(|state| state != "Z")
+}
