@@ -15,5 +15,5 @@ mod watch;
 pub use launch::OUT_OF_ROOM;
 pub use link::{Link, Record};
 pub use messages::{Death, Key, Launch, News, Order, Progress, Run};
-pub use succession::inherited_handover;
+pub use succession::{HANDOVER_VERSION, check_handover_version, inherited_handover};
 pub use watch::{Birth, Keeper, Outcome};

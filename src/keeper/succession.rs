@@ -15,7 +15,9 @@ use crate::sys::{account, fd, process};
 
 /// Tells a new binary that it is the keeper, and which descriptor has the handover.
 const KEEPER_VARIABLE: &str = "HARNESS_KEEPER";
-const VERSION: u32 = 1;
+/// Raise it for anything that an earlier build could not read, even a new variant. An upgrade to
+/// such a build is then refused, where it would have ended every program.
+pub const HANDOVER_VERSION: u32 = 1;
 
 /// What a keeper holds, besides its loop.
 #[derive(Default)]
@@ -25,6 +27,17 @@ pub struct Holdings {
     /// Signals for the loop, which may be between two lives.
     pub untold: VecDeque<News>,
     pub must_stop: bool,
+}
+
+/// Whether this build can take over from a keeper that writes this version. The loop's snapshot
+/// names it, so that the check of a new binary covers the keeper too.
+pub fn check_handover_version(version: u32) -> io::Result<()> {
+    if (1..=HANDOVER_VERSION).contains(&version) {
+        return Ok(());
+    }
+    Err(io::Error::other(format!(
+        "the keeper's is of version {version}, and this build reads up to {HANDOVER_VERSION}"
+    )))
 }
 
 pub fn inherited_handover() -> Option<OwnedFd> {
@@ -45,7 +58,7 @@ pub fn exec(
         fds: record.fds.iter().map(AsRawFd::as_raw_fd).collect(),
     };
     let handover = Handover {
-        version: VERSION,
+        version: HANDOVER_VERSION,
         loop_pid,
         link: link.socket().as_raw_fd(),
         unsent: Bytes(link.unsent()),
@@ -99,7 +112,7 @@ pub fn read(file: OwnedFd) -> io::Result<(Holdings, i32, Link<OwnedFd>)> {
 mod tests {
     use super::*;
 
-    /// No check comes before the keeper's own `exec`, so each version must go on loading whole.
+    /// Only its version is checked before the keeper's `exec`, so each must go on loading whole.
     #[test]
     fn the_sample_of_version_1_loads_whole() {
         let sample = include_str!("../../tests/samples/keeper-1").lines().next().unwrap();

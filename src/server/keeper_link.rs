@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::reactor::{Channel, Port, Reactor, Task};
 use super::snapshot::{self, Kept};
 use crate::config::bytes::Bytes;
-use crate::keeper::{Key, Link, News, Order};
+use crate::keeper::{HANDOVER_VERSION, Key, Link, News, Order};
 use crate::sys::fd;
 
 /// How many of those that wait for room are woken at once.
@@ -28,6 +28,9 @@ pub struct KeeperLink {
     signals: BTreeMap<Key, Order>,
     waiting: VecDeque<Task>,
     retry_ms: u64,
+    /// The version of the keeper's own handover. It is this build's, unless the keeper has not
+    /// followed an upgrade.
+    pub hands_over: u32,
 }
 
 impl KeeperLink {
@@ -40,6 +43,7 @@ impl KeeperLink {
             signals: BTreeMap::new(),
             waiting: VecDeque::new(),
             retry_ms: 1,
+            hands_over: HANDOVER_VERSION,
         })
     }
 
@@ -153,7 +157,11 @@ impl KeeperLink {
 
     pub fn save(&self, kept: &mut Kept) -> snapshot::KeeperLink {
         let partial = Bytes(self.link.partial().into());
-        snapshot::KeeperLink { socket: kept.add(&self.link.socket()), partial }
+        snapshot::KeeperLink {
+            socket: kept.add(&self.link.socket()),
+            partial,
+            hands_over: Some(self.hands_over),
+        }
     }
 }
 

@@ -29,7 +29,7 @@ mod witness;
 use std::time::{Duration, Instant};
 
 use birth::Born;
-use handover::Upgrade;
+use handover::{HistoryMove, Upgrade};
 use parts::Server;
 use reactor::{Channel, HarnessId, Port, Readiness, Signals, Task, earliest};
 use recovery::Keeping;
@@ -49,6 +49,8 @@ struct Loop {
     server: Server,
     signals: Signals,
     upgrade: Option<Upgrade>,
+    /// Brings back the histories that an upgrade, done or refused, has left in its file.
+    returning: HistoryMove,
     keeping: Keeping,
     /// One buffer serves every read.
     buffer: Vec<u8>,
@@ -64,7 +66,10 @@ pub fn run(paths: Paths) -> Result<u8> {
     };
     let keeping = Keeping::begin(&mut server);
     let buffer = vec![0; BUFFER_BYTES];
-    Loop { server, signals, upgrade: None, keeping, buffer, has_garbage: true }.run().map(|()| 0)
+    let returning = HistoryMove::into_memory(&server.harnesses);
+    Loop { server, signals, upgrade: None, returning, keeping, buffer, has_garbage: true }
+        .run()
+        .map(|()| 0)
 }
 
 impl Loop {
@@ -166,14 +171,18 @@ impl Loop {
         if self.signals.take_child() {
             while let Some((pid, change)) = process::next_change(None) {
                 if let Change::Ended(code) = change
-                    && let Some(upgrade) = self.upgrade.take_if(|upgrade| upgrade.checker == pid)
+                    && let Some(upgrade) = &mut self.upgrade
                 {
-                    upgrade.finish(&mut self.server, code);
+                    upgrade.child_ended(pid, code);
                 }
             }
         }
-        if let Some(upgrade) = &mut self.upgrade {
-            upgrade.watch(self.server.services.now());
+        if self.upgrade.take_if(|upgrade| !upgrade.advance(&mut self.server)).is_some() {
+            self.returning = HistoryMove::into_memory(&self.server.harnesses);
+        }
+        if !self.upgrade.as_ref().is_some_and(Upgrade::is_moving_histories) {
+            // A move into memory cannot fail, and asks for its next turn itself.
+            _ = self.returning.advance(&mut self.server);
         }
     }
 
@@ -196,7 +205,7 @@ impl Loop {
         }
 
         let first_client = leaves_at.filter(|&at| !*had_client && at > now);
-        let upgrade = self.upgrade.as_ref().map(|upgrade| upgrade.deadline);
+        let upgrade = self.upgrade.as_ref().and_then(Upgrade::deadline);
         services.reactor.schedule(
             Task::Server,
             earliest([durable.store.due(), first_client, upgrade, *opens_at]),

@@ -192,6 +192,20 @@ pub fn nameless_file(folder: &std::path::Path) -> io::Result<File> {
     Ok(file)
 }
 
+/// Gives back the room of some bytes of a file that are not needed again, where the system can.
+#[cfg(target_os = "linux")]
+pub fn free_range(file: &File, at: u64, length: usize) {
+    use nix::fcntl::{FallocateFlags, fallocate};
+    let flags = FallocateFlags::FALLOC_FL_PUNCH_HOLE | FallocateFlags::FALLOC_FL_KEEP_SIZE;
+    if let (Ok(at), Ok(length)) = (at.try_into(), length.try_into()) {
+        // After a failure, the room comes back when the file is closed.
+        _ = fallocate(file, flags, at, length);
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn free_range(_: &File, _at: u64, _length: usize) {}
+
 #[cfg(test)]
 mod tests {
     use std::os::fd::IntoRawFd;

@@ -1,5 +1,10 @@
 //! Compares terminals, for the tests and the fuzzer.
 
+use std::cell::RefCell;
+use std::io;
+use std::rc::Rc;
+
+use super::block::{Extent, Stash};
 use super::emulator::Terminal;
 use super::glyph;
 use super::paint::CatchUp;
@@ -8,6 +13,36 @@ use super::style::Style;
 
 pub fn like(terminal: &Terminal) -> Terminal {
     Terminal::new(terminal.size().0, terminal.size().1, 100_000)
+}
+
+/// Like the server's, it has only zeros where bytes have been taken.
+#[derive(Default)]
+pub struct MemoryStash(pub RefCell<Vec<u8>>);
+
+impl Stash for MemoryStash {
+    fn put(&self, bytes: &[u8]) -> io::Result<Extent> {
+        let mut all = self.0.borrow_mut();
+        let at = all.len() as u64;
+        all.extend_from_slice(bytes);
+        Ok(Extent { at, length: bytes.len() })
+    }
+
+    fn take(&self, Extent { at, length }: Extent) -> io::Result<Vec<u8>> {
+        let mut all = self.0.borrow_mut();
+        Ok(all[at as usize..][..length].iter_mut().map(std::mem::take).collect())
+    }
+}
+
+/// What an upgrade makes of a terminal.
+pub fn handed_over(terminal: &Terminal, stash: &Rc<dyn Stash>) -> Terminal {
+    let mut bytes = Vec::new();
+    let mut loaded = Terminal::load(&terminal.save_screen(&mut bytes), &bytes).unwrap();
+    loaded.load_history(&terminal.save_history(stash).unwrap(), stash).unwrap();
+    loaded
+}
+
+pub fn new_stash() -> Rc<dyn Stash> {
+    Rc::new(MemoryStash::default())
 }
 
 /// A row's cells, whether they are text or fill, after checking its invariants.

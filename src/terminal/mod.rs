@@ -1,7 +1,9 @@
 //! The emulator: bytes in, screen and history kept, bytes out. It does no I/O.
 
+mod block;
 mod budget;
 mod charset;
+mod chunk;
 mod columns;
 #[cfg(any(test, fuzzing))]
 pub mod compare;
@@ -20,6 +22,7 @@ mod paint;
 mod parser;
 mod print;
 mod query;
+mod record;
 mod reflow;
 mod row;
 mod saved;
@@ -33,6 +36,7 @@ mod tests;
 mod transcript;
 mod undo;
 
+pub use block::{Extent, SavedHistory, Stash};
 pub use budget::Budget;
 pub use emulator::{InputModes, Terminal, clamp_size};
 pub use event::{Event, Reply};

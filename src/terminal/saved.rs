@@ -2,13 +2,16 @@
 //!
 //! The types here are the format, so a new field needs `#[serde(default)]`.
 //!
-//! History and screens travel as what the painter writes, which any build can read whatever its
-//! own packing is. Each row of history ends in LF, or in VT if it is wrapped, so numbers are kept.
+//! Screens travel as what the painter writes, and history as blocks (`block.rs`). Before version 3
+//! of the handover, history was painted too: each row ended in LF, or in VT if it was wrapped.
 
-use std::io::{self, BufRead, ErrorKind, Take, Write};
+use std::io::{self, BufRead, ErrorKind, Take};
+use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
+use super::block::{SavedHistory, Stash};
+use super::budget::Budget;
 use super::emulator::{Terminal, clamp_size};
 use super::history::History;
 use super::paint::CatchUp;
@@ -20,15 +23,15 @@ use super::transcript::Transcript;
 use crate::limits::MAX_COLS;
 
 const WRAPPED: u8 = 0x0b;
-const PIECE_BYTES: usize = 64 * 1024;
 
-/// The part of a terminal that painting cannot carry. `save` writes the rest as bytes beside it.
+/// The part of a terminal that painting cannot carry. The rest goes as bytes beside it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Saved {
     cols: usize,
     rows: usize,
     scrollback: usize,
     first_line: u64,
+    /// How many of the bytes are painted history, which is no longer written.
     history_bytes: usize,
     marked_line: u64,
     /// For each row from `marked_line` on with old text: its number, and that text's extent.
@@ -121,14 +124,6 @@ impl From<SavedTranscript> for Transcript {
     }
 }
 
-/// What a saved terminal holds besides its screens.
-#[derive(Default)]
-struct SavedHistory {
-    first_line: u64,
-    bytes: usize,
-    old_text: Vec<(u64, u32, u32)>,
-}
-
 impl Saved {
     /// A terminal of the same size with nothing on it, whose rows go on with the same numbering.
     pub fn empty_terminal(&self) -> Terminal {
@@ -140,60 +135,46 @@ impl Saved {
 }
 
 impl Terminal {
-    /// Appends the bytes to `out`. `save_to` does the same with no copy of them in memory.
-    #[cfg(any(test, fuzzing))]
-    pub fn save(&self, out: &mut Vec<u8>) -> Saved {
-        self.save_to(out).expect("writing to memory cannot fail").0
+    /// Moves history into a stash, or with none back into memory, as far as the budget allows.
+    /// `before` starts at `u64::MAX`, and goes on with what is returned until that is `None`.
+    pub fn move_history(
+        &mut self,
+        before: u64,
+        stash: Option<&Rc<dyn Stash>>,
+        budget: &mut Budget,
+    ) -> io::Result<Option<u64>> {
+        self.state.history.move_chunks(before, stash, budget)
     }
 
-    /// Writes the bytes in pieces, for `load_from` or `load`, and returns their length too. A
-    /// caller that must store either result before the bytes can first save to `io::sink()`.
-    pub fn save_to(&self, out: &mut impl Write) -> io::Result<(Saved, u64)> {
-        let history = &self.state.history;
-        let mut saved = SavedHistory { first_line: history.first(), ..SavedHistory::default() };
-        let (mut row, mut piece) = (Row::default(), Vec::new());
-        for (record, line) in history.from(history.first()).zip(history.first()..) {
-            record.unpack(&mut row);
-            saved.old_text.extend(self.old_text(&row, line));
-            Stream::new(MAX_COLS).write(&row, row.text.len(), &mut piece);
-            piece.push(if row.wrapped { WRAPPED } else { b'\n' });
-            if piece.len() >= PIECE_BYTES {
-                out.write_all(&piece)?;
-                saved.bytes += piece.len();
-                piece.clear();
-            }
-        }
-        let written = saved.bytes;
-        saved.bytes += piece.len();
-        let saved = self.save_after(saved, &mut piece);
-        out.write_all(&piece)?;
-        Ok((saved, (written + piece.len()) as u64))
+    /// It costs a copy of the history that `move_history` has not put in this stash.
+    pub fn save_history(&self, stash: &Rc<dyn Stash>) -> io::Result<SavedHistory> {
+        self.state.history.save(stash)
     }
 
-    /// Like `save`, but with no history, so that its cost depends on the screens alone. The rows
-    /// of the loaded terminal go on with the same numbers.
+    /// For a terminal that has just been loaded. Nothing is read from the stash yet.
+    pub fn load_history(&mut self, saved: &SavedHistory, stash: &Rc<dyn Stash>) -> io::Result<()> {
+        let history = self.state.history.restore(saved, stash);
+        self.state.history = history.ok_or(ErrorKind::InvalidData)?;
+        Ok(())
+    }
+
+    /// Appends all but history, so its cost depends on the screens alone. The rows of the loaded
+    /// terminal go on with the same numbers.
     pub fn save_screen(&self, out: &mut Vec<u8>) -> Saved {
-        let none = SavedHistory { first_line: self.top_line(), ..SavedHistory::default() };
-        self.save_after(none, out)
-    }
-
-    /// Appends all that comes after history.
-    fn save_after(&self, mut history: SavedHistory, out: &mut Vec<u8>) -> Saved {
         let state = &self.state;
         let on_screens = state.screen.rows.iter().chain(&state.hidden_screen.rows);
-        for (row, line) in on_screens.zip(self.top_line()..) {
-            history.old_text.extend(self.old_text(row, line));
-        }
+        let numbered = on_screens.zip(self.top_line()..);
+        let old_text = numbered.filter_map(|(row, line)| self.old_text(row, line)).collect();
         CatchUp::new(self.top_line(), state.cols).screen(self, out);
         out.extend_from_slice(&self.parser.unfinished);
         Saved {
             cols: state.cols,
             rows: state.rows,
             scrollback: state.history.max_lines(),
-            first_line: history.first_line,
-            history_bytes: history.bytes,
+            first_line: self.top_line(),
+            history_bytes: 0,
             marked_line: state.marked_line,
-            old_text: history.old_text,
+            old_text,
             touched: state.touched.into(),
             oversized: self.parser.oversized,
         }
@@ -209,7 +190,7 @@ impl Terminal {
         Self::load_from(saved, bytes, bytes.len() as u64).ok()
     }
 
-    /// Reads exactly `length` bytes, which any of the ways to save has written.
+    /// Reads exactly `length` bytes, which may start with painted history.
     pub fn load_from(saved: &Saved, input: impl BufRead, length: u64) -> io::Result<Self> {
         let screen_length = length.checked_sub(saved.history_bytes as u64);
         let screen_length = screen_length.ok_or(ErrorKind::InvalidData)?;

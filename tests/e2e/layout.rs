@@ -46,6 +46,7 @@ const FORMATS: &[&str] = &[
     "keeper/messages.rs",
     "protocol/",
     "server/snapshot/",
+    "terminal/block.rs",
     "terminal/saved.rs",
     "workbench/results/record.rs",
     "workbench/suite/record.rs",

@@ -17,6 +17,8 @@ mod help;
 mod hopping;
 mod keeper;
 mod large_screens;
+#[cfg(target_os = "linux")]
+mod large_upgrades;
 mod layout;
 #[cfg(target_os = "linux")]
 mod leftovers;

@@ -117,6 +117,9 @@ fn a_sample_of_each_version_of_the_handover_loads() {
         Outcome::of(host.command(&["daemon"]).env("HARNESS_HANDOVER", "check").stdin(file))
     };
     // The unit tests of `server/handover` compare what is loaded.
+    let newest = include_bytes!("../samples/handover-3");
+    assert_eq!(check(newest).assert_ok(), "handover loaded\n");
+    check(&newest[..newest.len() - 10]).assert_failed(1, "cannot read the handover");
     assert_eq!(check(include_bytes!("../samples/handover-2")).assert_ok(), "handover loaded\n");
     let sample = include_bytes!("../samples/handover-1");
     assert_eq!(check(sample).assert_ok(), "handover loaded\n");

@@ -6,7 +6,6 @@ use std::os::fd::OwnedFd;
 
 use super::current::Current;
 use super::outbox::{Outbox, Piece};
-use crate::config::bytes::Bytes;
 use crate::error::Result;
 use crate::protocol::frame::{self, Decoder, Frame};
 use crate::server::reactor::{Channel, ConnectionId, HarnessId, Port, Reactor, Read};
@@ -113,12 +112,10 @@ impl Connection {
     }
 
     pub fn save(&self, id: ConnectionId, kept: &mut Kept) -> snapshot::Connection {
-        let mut channel = self.channel.save(kept);
-        self.outbox.copy_to(&mut channel.queue.0);
+        let channel = self.channel.save_with(self.outbox.unsent(), kept);
         let current =
             self.current.as_ref().map(|it| frame::encode(it.frame.kind, &it.frame.payload));
-        let mut unread = current.unwrap_or_default();
-        unread.extend_from_slice(self.decoder.unread());
+        let unread = kept.bulk(&[&current.unwrap_or_default(), self.decoder.unread()]);
         snapshot::Connection {
             id: id.0,
             channel,
@@ -126,7 +123,7 @@ impl Connection {
             subscribed: self.subscribed,
             harnesses: self.harnesses.iter().map(|id| id.0).collect(),
             passed: self.passed.as_ref().map(|fd| kept.add(fd)),
-            unread: Bytes(unread),
+            unread,
             greeted: self.greeted,
             closing: self.closing,
         }
@@ -143,9 +140,9 @@ impl Connection {
         inherited: &mut Inherited,
     ) -> io::Result<Self> {
         let port = Port::Connection(ConnectionId(saved.id));
-        let is_cut = !saved.channel.queue.0.is_empty();
+        let is_cut = !saved.channel.queue.is_empty();
         let mut decoder = Decoder::default();
-        decoder.push(&saved.unread.0);
+        decoder.push(&inherited.bytes(saved.unread)?);
         Ok(Self {
             channel: reactor.restore(saved.channel, port, inherited)?,
             pid: saved.pid,

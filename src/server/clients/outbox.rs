@@ -39,9 +39,8 @@ impl Outbox {
     }
 
     /// All that is left, for a snapshot.
-    pub fn copy_to(&self, out: &mut Vec<u8>) {
-        for (index, piece) in self.pieces.iter().enumerate() {
-            out.extend_from_slice(&piece[if index == 0 { self.taken } else { 0 }..]);
-        }
+    pub fn unsent(&self) -> impl Iterator<Item = &[u8]> {
+        let pieces = self.pieces.iter().enumerate();
+        pieces.map(|(index, piece)| &piece[if index == 0 { self.taken } else { 0 }..])
     }
 }

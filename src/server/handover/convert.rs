@@ -1,10 +1,12 @@
 //! The whole server, to and from a snapshot.
 
-use std::io::{self, Read, Seek, Write};
+use std::fs::File;
+use std::io;
 use std::os::fd::OwnedFd;
 
 use crate::config::bytes::Bytes;
 use crate::config::paths::Paths;
+use crate::keeper::check_handover_version;
 use crate::server::clients::{Caller, Clients, Listener};
 use crate::server::durable::Durable;
 use crate::server::fetches::Fetches;
@@ -14,48 +16,46 @@ use crate::server::keeper_link::KeeperLink;
 use crate::server::parts::Server;
 use crate::server::reactor::Reactor;
 use crate::server::services::Services;
-use crate::server::snapshot::{self, Inherited, Kept, Loaded};
+use crate::server::snapshot::{self, Bulk, BulkGoes, Draft, Inherited, Kept, Loaded};
 use crate::server::viewer::table::Viewers;
 use crate::server::witness::Witness;
 use crate::sys::spawn::ProcessDefaults;
 use crate::terminal::Terminal;
 
-/// Returns the descriptors that the snapshot names. `caller` has asked for the upgrade, and `spare`
-/// is room for the largest history. With none, the emulators are written empty, for a check.
-pub fn write(
+#[derive(Clone, Copy)]
+pub enum Contents {
+    Whole,
+    /// With empty emulators and no bulky bytes, so that it costs little.
+    ForCheck,
+}
+
+/// Returns the file, and the descriptors that it names. `caller` has asked for the upgrade.
+pub fn write<'a>(
     server: &Server,
     caller: &Caller,
-    file: &mut impl Write,
-    spare: Option<impl Read + Write + Seek>,
-) -> io::Result<Kept> {
+    draft: &'a Draft,
+    contents: Contents,
+) -> io::Result<(&'a File, Kept)> {
     let Services { clients, viewers, keeper, .. } = &server.services;
-    let mut kept = Kept::default();
+    let (mut kept, empty) = match contents {
+        Contents::Whole => (Kept::new(BulkGoes::To(draft.stash())), None),
+        Contents::ForCheck => (Kept::new(BulkGoes::Nowhere), Some(Terminal::new(0, 0, 0))),
+    };
     let core = save_core(server, &mut kept);
-    let saved = snapshot::Server {
+    let mut saved = snapshot::Server {
         clients: clients.save(&mut kept),
         harnesses: server.harnesses.save(&mut kept),
         viewers: viewers.save(&mut kept),
         jobs: server.jobs.save(),
-        copied: Bytes(server.copied.clone()),
+        copied: kept.bulk(&[&server.copied]),
         caller: Some(caller.save()),
         keeper: Some(keeper.save(&mut kept)),
         descriptors: kept,
         ..core
     };
-    snapshot::write(file, &saved)?;
-    let mut terminals = server.harnesses.all().map(|harness| &harness.console.terminal);
-    match spare {
-        Some(mut spare) => {
-            terminals.try_for_each(|it| snapshot::write_terminal(file, it, &mut spare))?
-        }
-        None => {
-            let mut spare = io::Cursor::new(Vec::new());
-            terminals.try_for_each(|_| {
-                snapshot::write_terminal(file, &Terminal::new(0, 0, 0), &mut spare)
-            })?;
-        }
-    }
-    Ok(saved.descriptors)
+    let terminals = server.harnesses.all().map(|it| empty.as_ref().unwrap_or(&it.console.terminal));
+    let file = draft.finish(&mut saved, terminals)?;
+    Ok((file, saved.descriptors))
 }
 
 /// What is left of a server without its harnesses and its clients.
@@ -76,7 +76,7 @@ pub fn save_core(server: &Server, kept: &mut Kept) -> snapshot::Server {
         viewer_order: server.services.viewers.all().map(|it| it.connection.0).collect(),
         durable: server.durable.save(kept),
         jobs: Vec::new(),
-        copied: Bytes::default(),
+        copied: Bulk::default(),
         umask: defaults.umask,
         open_files: defaults.open_files,
         started_at: server.started_at,
@@ -92,16 +92,21 @@ pub fn save_core(server: &Server, kept: &mut Kept) -> snapshot::Server {
 /// Touches nothing but the descriptors. Returns who asked for the upgrade too.
 /// `link` is to the keeper, for a loop that it has just forked.
 pub fn restore(
-    Loaded { server: saved, terminals }: Loaded,
+    Loaded { server: saved, terminals, stash }: Loaded,
     reactor: Reactor,
     mut inherited: Inherited,
     link: Option<OwnedFd>,
 ) -> io::Result<(Server, Option<Caller>)> {
+    inherited.stash = stash;
     let inherited = &mut inherited;
+    let hands_over = saved.keeper.as_ref().and_then(|link| link.hands_over).unwrap_or(1);
+    check_handover_version(hands_over)?;
     let keeper = match (link, saved.keeper) {
         (Some(link), _) => KeeperLink::new(link, Vec::new(), &reactor)?,
         (None, Some(link)) => {
-            KeeperLink::new(inherited.take(link.socket)?, link.partial.0, &reactor)?
+            let mut link = KeeperLink::new(inherited.take(link.socket)?, link.partial.0, &reactor)?;
+            link.hands_over = hands_over;
+            link
         }
         (None, None) => return Err(io::Error::other("it names no keeper")),
     };
@@ -112,7 +117,7 @@ pub fn restore(
         fetches: Fetches::default(),
         listener: Listener::restore(saved.listener, &reactor, inherited)?,
         folder_lock: saved.folder_lock.map(|lock| inherited.take(lock)).transpose()?,
-        copied: saved.copied.0,
+        copied: inherited.bytes(saved.copied)?,
         started_at: saved.started_at,
         leaves_at: saved.leaves_at,
         had_client: saved.had_client,

@@ -1,14 +1,14 @@
 //! The new binary's side of an upgrade.
 
 use std::fs::File;
-use std::io::{self, BufReader, Seek, Write};
-use std::os::fd::{AsRawFd, OwnedFd, RawFd};
+use std::io::{self, Seek, Write};
+use std::os::fd::{AsFd, AsRawFd, OwnedFd, RawFd};
 use std::os::unix::net::UnixDatagram;
 
 use super::convert;
 use crate::config::bytes::Bytes;
 use crate::error::{Code, Context, Error, Result, cause};
-use crate::keeper::Order;
+use crate::keeper::{HANDOVER_VERSION, Order};
 use crate::protocol::{Reply, VERSION};
 use crate::server::harness::Harness;
 use crate::server::keeper_link::KeeperLink;
@@ -51,7 +51,8 @@ fn explain<T>(outcome: io::Result<T>) -> Result<T> {
 
 /// Does all that `take_over` will with the snapshot on stdin, but on stand-ins for the descriptors.
 pub fn check() -> Result<()> {
-    explain(snapshot::read(&mut io::stdin().lock()).and_then(|loaded| {
+    let file = io::stdin().as_fd().try_clone_to_owned();
+    explain(file.and_then(|file| snapshot::read(file.into())).and_then(|loaded| {
         let stand_ins = Inherited::stand_ins(&loaded.server.descriptors)?;
         convert::restore(loaded, Reactor::new()?, stand_ins, Some(UnixDatagram::unbound()?.into()))
     }))?;
@@ -62,8 +63,8 @@ pub fn check() -> Result<()> {
 pub fn take_over(file: OwnedFd, reactor: Reactor, link: Option<OwnedFd>) -> Result<Server> {
     let has_new_keeper = link.is_some();
     let mut file = File::from(file);
-    // An earlier loop may have read it, and died.
-    let loaded = explain(file.rewind().and_then(|()| snapshot::read(&mut BufReader::new(file))))?;
+    // If it is of version 1, an earlier loop may have read it, and died.
+    let loaded = explain(file.rewind().and_then(|()| snapshot::read(file)))?;
     let inherited = Inherited::claim(&loaded.server.descriptors);
     let (mut server, caller) = explain(convert::restore(loaded, reactor, inherited, link))?;
     // Timers and unfinished work are not handed over: a turn finds them again.
@@ -97,7 +98,10 @@ fn send_own_binary(keeper: &mut KeeperLink) -> io::Result<()> {
 pub fn keeper_followed(server: &mut Server, failure: Option<String>) {
     let Some(caller) = server.upgrading_for.take() else { return };
     let outcome = match failure {
-        None => Ok(Reply::Daemon(server.info())),
+        None => {
+            server.services.keeper.hands_over = HANDOVER_VERSION;
+            Ok(Reply::Daemon(server.info()))
+        }
         Some(why) => {
             let message = format!("the loop is upgraded, but the keeper is not: {why}");
             Err(Error::new(Code::Internal, message).next("all runs on; try the upgrade again"))

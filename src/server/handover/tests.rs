@@ -1,25 +1,66 @@
 //! Each version's sample is made into a live server, and what that holds is compared with it.
 
 use std::collections::HashSet;
-use std::io::Cursor;
+use std::fs::File;
+use std::io::{self, Read};
 use std::os::fd::OwnedFd;
+use std::os::unix::fs::FileExt;
 use std::os::unix::net::UnixDatagram;
 
 use serde_json::{Value, json};
 
-use super::convert;
+use super::convert::{self, Contents};
+use crate::keeper::HANDOVER_VERSION;
+use crate::server::clients::Caller;
 use crate::server::parts::Server;
 use crate::server::reactor::Reactor;
-use crate::server::snapshot::{self, Inherited};
-use crate::terminal::Transcript;
+use crate::server::snapshot::{self, Draft, Inherited, Loaded};
+use crate::sys::fd;
+use crate::terminal::compare::painted;
+use crate::terminal::{Terminal, Transcript};
 
 const VERSION_1: &[u8] = include_bytes!("../../../tests/samples/handover-1");
 const VERSION_2: &[u8] = include_bytes!("../../../tests/samples/handover-2");
+const VERSION_3: &[u8] = include_bytes!("../../../tests/samples/handover-3");
 
-/// A file's heading, its first line of JSON, and its emulators.
+/// The heading, the first line of JSON, and the emulators of a file of version 1 or 2.
 fn split(file: &[u8]) -> (&[u8], Value, &[u8]) {
     let lines: Vec<&[u8]> = file.splitn(3, |&byte| byte == b'\n').collect();
     (lines[0], serde_json::from_slice(lines[1]).unwrap(), lines[2])
+}
+
+/// All before the JSON, the server, and the emulators of a file of version 3.
+fn split_3(file: &[u8]) -> (&[u8], Value, Value) {
+    let offset = file.split(|&byte| byte == b'\n').nth(1).unwrap();
+    let (raw, json) = file.split_at(serde_json::from_slice(offset).unwrap());
+    let mut values = serde_json::Deserializer::from_slice(json).into_iter().map(Result::unwrap);
+    (raw, values.next().unwrap(), values.next().unwrap())
+}
+
+fn new_file() -> File {
+    fd::nameless_file(&std::env::temp_dir()).unwrap()
+}
+
+fn read(bytes: &[u8]) -> io::Result<Loaded> {
+    let file = new_file();
+    file.write_all_at(bytes, 0).unwrap();
+    snapshot::read(file)
+}
+
+fn restore(bytes: &[u8]) -> io::Result<(Server, Option<Caller>)> {
+    let loaded = read(bytes)?;
+    let stand_ins = Inherited::stand_ins(&loaded.server.descriptors).unwrap();
+    convert::restore(loaded, Reactor::new().unwrap(), stand_ins, link())
+}
+
+/// The emulators of one file have come through another unchanged.
+fn assert_same_emulators(old: &[u8], new: &[u8]) {
+    let [old, new] = [old, new].map(|file| read(file).unwrap().terminals);
+    assert_eq!(old.len(), new.len());
+    for (old, new) in old.iter().zip(&new) {
+        let facts = |it: &Terminal| (it.save_screen(&mut Vec::new()), it.first_line(), painted(it));
+        assert_eq!(facts(old), facts(new));
+    }
 }
 
 fn link() -> Option<OwnedFd> {
@@ -28,12 +69,10 @@ fn link() -> Option<OwnedFd> {
 
 /// The live server, and the file that it would hand over.
 fn take_up(file: &[u8]) -> (Server, Vec<u8>) {
-    let loaded = snapshot::read(&mut &file[..]).unwrap();
-    let stand_ins = Inherited::stand_ins(&loaded.server.descriptors).unwrap();
-    let (server, caller) =
-        convert::restore(loaded, Reactor::new().unwrap(), stand_ins, link()).unwrap();
-    let mut again = Vec::new();
-    convert::write(&server, &caller.unwrap(), &mut again, Some(Cursor::new(Vec::new()))).unwrap();
+    let (server, caller) = restore(file).unwrap();
+    let (draft, mut again) = (Draft::new(new_file()), Vec::new());
+    let (mut file, _) = convert::write(&server, &caller.unwrap(), &draft, Contents::Whole).unwrap();
+    file.read_to_end(&mut again).unwrap();
     (server, again)
 }
 
@@ -48,6 +87,7 @@ fn without_descriptor_numbers(mut snapshot: Value) -> Value {
                         "fd" | "lock" | "folder_lock" | "passed" => {
                             assert!(unused.remove(&value.take()))
                         }
+                        "socket" if value.is_number() => assert!(unused.remove(&value.take())),
                         "owned" => assert!(unused.remove(&value[1].take())),
                         _ => replace(value, unused),
                     }
@@ -158,8 +198,8 @@ fn version_1_keeps_every_field() {
         old["core"]["jobs"].as_array_mut().unwrap().push(job);
     }
     let (_, again) = take_up(&[heading, old.to_string().as_bytes(), emulators].join(&b'\n'));
-    let (_, new, new_emulators) = split(&again);
-    assert_eq!(new_emulators.escape_ascii().to_string(), emulators.escape_ascii().to_string());
+    let (_, new, _) = split_3(&again);
+    assert_same_emulators(VERSION_1, &again);
 
     // Each entry is a field that has kept its name, or `old:new`.
     let compare = |old: &Value, new: &Value, fields: &str| {
@@ -250,10 +290,9 @@ fn version_1_keeps_every_field() {
 #[test]
 fn version_2_is_handed_on_as_it_came() {
     let (server, again) = take_up(VERSION_2);
-    let [(heading, sample, emulators), (new_heading, new, new_emulators)] =
-        [VERSION_2, &again].map(split);
+    let ((_, sample, _), (_, new, _)) = (split(VERSION_2), split_3(&again));
     assert_holds(&without_descriptor_numbers(new), &without_descriptor_numbers(sample), "");
-    assert_eq!((new_heading, new_emulators), (heading, emulators));
+    assert_same_emulators(VERSION_2, &again);
     let (lines, texts): (Vec<String>, Vec<String>) = summary(&server).into_iter().unzip();
     assert_eq!(
         lines,
@@ -270,8 +309,52 @@ fn version_2_is_handed_on_as_it_came() {
 }
 
 #[test]
+fn version_3_is_handed_on_as_it_came() {
+    let (server, again) = take_up(VERSION_3);
+    let [(raw, sample, emulators), (new_raw, new, _)] = [VERSION_3, &again].map(split_3);
+    assert_holds(&without_descriptor_numbers(new), &without_descriptor_numbers(sample), "");
+    assert_same_emulators(VERSION_3, &again);
+    // The queues lie between the first two lines and the first screen.
+    let queues = 40..emulators[0]["screen"]["at"].as_u64().unwrap() as usize;
+    assert_eq!((queues.len(), &new_raw[queues.clone()]), (818, &raw[queues]));
+    assert_eq!(server.copied, Vec::from_iter((0..=255).chain(0..=255)));
+    let (_, texts): (Vec<String>, Vec<String>) = summary(&server).into_iter().unzip();
+    assert_eq!(texts[..3], ["up\n", "", "bye\n"]);
+    assert!(texts[3].contains("40\n") && texts[3].ends_with("over\x1b[0m\n"), "{:?}", texts[3]);
+    let styled = "\x1b[1;31mred\x1b]8;;http://x/\x1b\\\x1b[0;48;2;1;2;3m日e\u{301}";
+    assert!(texts[4].contains(styled) && texts[4].contains(&"w".repeat(100)), "{:?}", texts[4]);
+}
+
+/// Why the sample of version 3 is refused, once it has been changed.
+fn refusal(change: impl FnOnce(&mut Value, &mut Value)) -> String {
+    let (raw, mut server, mut emulators) = split_3(VERSION_3);
+    change(&mut server, &mut emulators);
+    let file = [raw, format!("{server}\n{emulators}\n").as_bytes()].concat();
+    restore(&file).err().expect("it was taken up").to_string()
+}
+
+#[test]
+fn a_build_that_could_not_succeed_the_keeper_refuses_the_snapshot() {
+    let why = refusal(|server, _| server["keeper"]["hands_over"] = json!(HANDOVER_VERSION + 1));
+    assert!(why.contains("the keeper's is of version"), "{why}");
+}
+
+#[test]
+fn a_snapshot_cannot_name_bytes_that_it_does_not_have() {
+    let far = json!({ "at": 100, "length": u64::MAX / 2 });
+    for why in [
+        refusal(|server, _| server["copied"] = far.clone()),
+        refusal(|_, emulators| emulators[0]["screen"] = far.clone()),
+        refusal(|_, emulators| emulators[3]["history"]["blocks"][0]["bytes"] = far.clone()),
+    ] {
+        assert!(why.contains("end of file"), "{why}");
+    }
+    assert!(refusal(|_, emulators| *emulators = json!([])).contains("for each harness"));
+}
+
+#[test]
 fn a_snapshot_cannot_name_a_descriptor_that_is_not_handed_over() {
-    let loaded = snapshot::read(&mut &VERSION_2[..]).unwrap();
+    let loaded = read(VERSION_2).unwrap();
     let none = Inherited::claim(&Default::default());
     let error = convert::restore(loaded, Reactor::new().unwrap(), none, link()).err().unwrap();
     assert!(error.to_string().contains("was not handed over"), "{error}");

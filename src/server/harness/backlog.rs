@@ -1,9 +1,10 @@
 //! Output that has been read, and that the emulator has yet to take. While there is some, nothing
 //! more is read.
 
+use std::io;
+
 use super::waiters::Waiters;
-use crate::config::bytes::Bytes;
-use crate::server::snapshot;
+use crate::server::snapshot::{self, Inherited, Kept};
 use crate::terminal::{Budget, Terminal};
 
 #[derive(Default)]
@@ -54,11 +55,14 @@ impl Backlog {
         &self.bytes[start..self.fed]
     }
 
-    pub fn save(&self) -> snapshot::Backlog {
-        snapshot::Backlog { bytes: Bytes(self.bytes[self.fed..].into()), is_replay: self.is_replay }
+    pub fn save(&self, kept: &mut Kept) -> snapshot::Backlog {
+        snapshot::Backlog {
+            bytes: kept.bulk(&[&self.bytes[self.fed..]]),
+            is_replay: self.is_replay,
+        }
     }
 
-    pub fn restore(saved: snapshot::Backlog) -> Self {
-        Self { bytes: saved.bytes.0, fed: 0, is_replay: saved.is_replay }
+    pub fn restore(saved: snapshot::Backlog, inherited: &Inherited) -> io::Result<Self> {
+        Ok(Self { bytes: inherited.bytes(saved.bytes)?, fed: 0, is_replay: saved.is_replay })
     }
 }

@@ -2,12 +2,13 @@
 //!
 //! One thread at a time works on it, which keeps those in order.
 
+use std::io;
 use std::path::PathBuf;
 
 use crate::config::bytes::Bytes;
 use crate::limits::OUTPUT_LOG_BYTES;
 use crate::server::reactor::{Pending, Port, Reactor};
-use crate::server::snapshot;
+use crate::server::snapshot::{self, Inherited, Kept};
 use crate::server::storage::{Place, RotatingFile, Sink, Spool};
 
 pub struct DurableLog {
@@ -64,18 +65,23 @@ impl DurableLog {
         Pending::take(&mut self.deleting).is_some()
     }
 
-    pub fn save(&self, logs: &mut snapshot::Logs) {
+    pub fn save(&self, logs: &mut snapshot::Logs, kept: &mut Kept) {
         logs.durable = Some(Bytes::of(self.file.path()));
-        (logs.durable_queue, logs.durable_write) = self.spool.save();
+        (logs.durable_queue, logs.durable_write) = self.spool.save(kept);
         logs.durable_unread = self.unread.map(|place| (place.in_newer, place.offset));
     }
 
-    pub fn restore(logs: &mut snapshot::Logs, now: u64) -> Option<Self> {
-        let mut log = Self::new(logs.durable.take()?.path().into(), now);
-        let queue = std::mem::take(&mut logs.durable_queue);
+    pub fn restore(
+        logs: &mut snapshot::Logs,
+        now: u64,
+        inherited: &Inherited,
+    ) -> io::Result<Option<Self>> {
+        let Some(path) = logs.durable.take() else { return Ok(None) };
+        let mut log = Self::new(path.path().into(), now);
+        let queue = inherited.bytes(std::mem::take(&mut logs.durable_queue))?;
         log.spool =
             Spool::restore(Sink::Rotating(log.file.clone()), queue, logs.durable_write, now);
         log.unread = logs.durable_unread.map(|(in_newer, offset)| Place { in_newer, offset });
-        Some(log)
+        Ok(Some(log))
     }
 }

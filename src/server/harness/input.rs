@@ -1,10 +1,11 @@
 //! What goes to the program: the queue with its bound, and `send`, which types in timed steps.
 
+use std::io;
+
 use super::encode::PASTE_END;
 use super::paste::Pastes;
 use super::source::Source;
 use super::steps::{Marks, Step, Steps};
-use crate::config::bytes::Bytes;
 use crate::error::{Code, Error, Result};
 use crate::limits::{QUEUED_INPUT_BYTES, WAITING_REQUESTS};
 use crate::protocol::Reply;
@@ -12,7 +13,7 @@ use crate::protocol::reply::Sent;
 use crate::protocol::send::{LineLengths, Typing};
 use crate::server::clients::{Caller, Clients};
 use crate::server::reactor::{Channel, ConnectionId, earliest};
-use crate::server::snapshot;
+use crate::server::snapshot::{self, Inherited, Kept};
 use crate::sys::tty::COOKED_LINE_BYTES;
 use crate::terminal::{Budget, Terminal};
 
@@ -223,10 +224,10 @@ impl Input {
         }
     }
 
-    pub fn save(&self) -> snapshot::Input {
+    pub fn save(&self, kept: &mut Kept) -> snapshot::Input {
         let save = |step: Step| snapshot::Step {
             pause_ms: step.pause_ms,
-            bytes: Bytes(step.bytes),
+            bytes: kept.bulk(&[&step.bytes]),
             caller: step.caller.as_ref().map(Caller::save),
         };
         let mut steps = self.steps.clone();
@@ -242,14 +243,22 @@ impl Input {
         }
     }
 
-    pub fn restore(saved: snapshot::Input, last_send: u64) -> Self {
+    pub fn restore(
+        saved: snapshot::Input,
+        last_send: u64,
+        inherited: &Inherited,
+    ) -> io::Result<Self> {
         let mut steps = Steps::default();
         for step in saved.steps {
-            steps.push(step.pause_ms, step.bytes.0, step.caller.map(Caller::restore));
+            steps.push(
+                step.pause_ms,
+                inherited.bytes(step.bytes)?,
+                step.caller.map(Caller::restore),
+            );
         }
         let (sender, paste_tail) = saved.open_paste.unzip();
         steps.paste_tail = paste_tail.unwrap_or_default();
-        Self {
+        Ok(Self {
             discarding: saved.discarding,
             last_send,
             full: saved.full,
@@ -260,6 +269,6 @@ impl Input {
             pause_ends: saved.pause_ends,
             open_paste: sender.map(ConnectionId),
             line_bytes: saved.line_bytes,
-        }
+        })
     }
 }

@@ -263,7 +263,7 @@ impl Logs {
             log.save(&mut saved, kept);
         }
         if let Some(log) = &self.durable {
-            log.save(&mut saved);
+            log.save(&mut saved, kept);
         }
         saved
     }
@@ -277,7 +277,7 @@ impl Logs {
         Ok(Self {
             id,
             user: UserLog::restore(&mut saved, reactor.now(), inherited)?,
-            durable: DurableLog::restore(&mut saved, reactor.now()),
+            durable: DurableLog::restore(&mut saved, reactor.now(), inherited)?,
             stage: match saved.stage {
                 snapshot::LogStage::Running => Stage::Running,
                 snapshot::LogStage::Stopping => Stage::Stopping,

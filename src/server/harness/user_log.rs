@@ -123,7 +123,7 @@ impl UserLog {
     }
 
     pub fn save(&self, logs: &mut snapshot::Logs, kept: &mut Kept) {
-        let (queue, open_write) = self.spool.save();
+        let (queue, open_write) = self.spool.save(kept);
         let written = self.spool.written;
         logs.user =
             self.spool.file().map(|file| snapshot::Channel { fd: kept.add(file), queue, written });
@@ -138,7 +138,7 @@ impl UserLog {
     ) -> io::Result<Option<Self>> {
         let Some(saved) = logs.user.take() else { return Ok(None) };
         let sink = Sink::Open(File::from(inherited.take(saved.fd)?).into());
-        let mut spool = Spool::restore(sink, saved.queue, logs.user_write, now);
+        let mut spool = Spool::restore(sink, inherited.bytes(saved.queue)?, logs.user_write, now);
         spool.written = saved.written;
         Ok(Some(Self { dropped: logs.user_dropped, ..Self::over(spool) }))
     }

@@ -10,8 +10,7 @@ use mio::unix::SourceFd;
 use mio::{Interest, Registry};
 
 use super::task::Port;
-use crate::config::bytes::Bytes;
-use crate::server::snapshot::{self, Kept};
+use crate::server::snapshot::{self, Bulk, Kept};
 use crate::sys::fd;
 
 /// What an event says of a descriptor.
@@ -170,18 +169,31 @@ impl Channel {
     }
 
     pub fn save(&self, kept: &mut Kept) -> snapshot::Channel {
-        let queue = Bytes(self.queue[self.sent..].to_vec());
-        snapshot::Channel { fd: kept.add(&self.fd), queue, written: self.written }
+        self.save_with([], kept)
+    }
+
+    /// The same, as if these pieces had been queued too.
+    pub fn save_with<'a>(
+        &'a self,
+        more: impl IntoIterator<Item = &'a [u8]>,
+        kept: &mut Kept,
+    ) -> snapshot::Channel {
+        let pieces: Vec<&[u8]> = [&self.queue[self.sent..]].into_iter().chain(more).collect();
+        snapshot::Channel {
+            fd: kept.add(&self.fd),
+            queue: kept.bulk(&pieces),
+            written: self.written,
+        }
     }
 
     /// For the keeper. Whether what is queued was written is not known after a death.
     pub fn save_without_queue(&self, kept: &mut Kept) -> snapshot::Channel {
-        snapshot::Channel { fd: kept.add(&self.fd), queue: Bytes::default(), written: 0 }
+        snapshot::Channel { fd: kept.add(&self.fd), queue: Bulk::default(), written: 0 }
     }
 
-    pub(super) fn resume(&mut self, saved: snapshot::Channel) {
-        self.queue = saved.queue.0;
-        self.written = saved.written;
+    pub(super) fn resume(&mut self, queue: Vec<u8>, written: u64) {
+        self.queue = queue;
+        self.written = written;
     }
 }
 

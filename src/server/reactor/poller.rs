@@ -89,7 +89,7 @@ impl Reactor {
         inherited: &mut Inherited,
     ) -> io::Result<Channel> {
         let mut channel = self.watch_file(inherited.take(saved.fd)?, port);
-        channel.resume(saved);
+        channel.resume(inherited.bytes(saved.queue)?, saved.written);
         Ok(channel)
     }
 

@@ -27,7 +27,7 @@ pub fn rebuild(
     let (core, inherited): (snapshot::Server, _) =
         read_record(records.remove(&Key::Server).ok_or(ErrorKind::NotFound)?)?;
     let viewer_order = core.viewer_order.clone();
-    let loaded = Loaded { server: core, terminals: Vec::new() };
+    let loaded = Loaded { server: core, terminals: Vec::new(), stash: None };
     let (mut server, _) = handover::restore(loaded, reactor, inherited, Some(link))?;
     if let Some(file) = records.remove(&Key::Witness).and_then(|mut record| record.fds.pop()) {
         server.services.witness = Witness::open(file.into())?;

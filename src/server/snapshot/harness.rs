@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::bulk::Bulk;
 use super::shared::{Caller, Channel};
 use crate::config::bytes::Bytes;
 use crate::config::conditions::Conditions;
@@ -78,17 +79,16 @@ impl Harness {
         let logs = &mut console.logs;
         logs.user_write = None;
         logs.user_dropped = 0;
-        logs.durable_queue = Bytes::default();
+        logs.durable_queue = Bulk::default();
         logs.durable_write = None;
         logs.durable_unread = None;
-        let is_lossy =
-            console.source.is_some() || logs.user.iter().any(|it| !it.queue.0.is_empty());
+        let is_lossy = console.source.is_some() || logs.user.iter().any(|it| !it.queue.is_empty());
         if logs.user.is_some() && is_lossy {
             logs.problem.get_or_insert_with(|| LOG_INTERRUPTED.into());
         }
         let pty = console.source.as_mut().map(|Source::Process(process)| &mut process.pty);
         for channel in pty.into_iter().chain(&mut console.logs.user) {
-            channel.queue.0.clear();
+            channel.queue = Bulk::default();
         }
         self
     }
@@ -189,7 +189,7 @@ pub struct Console {
 /// Output that the emulator has yet to take.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Backlog {
-    pub bytes: Bytes,
+    pub bytes: Bulk,
     pub is_replay: bool,
 }
 
@@ -238,7 +238,7 @@ pub struct Logs {
     pub has_closed_pipe: bool,
     /// The path of a durable harness's own log.
     pub durable: Option<Bytes>,
-    pub durable_queue: Bytes,
+    pub durable_queue: Bulk,
     pub durable_write: Option<OpenWrite>,
     /// Where reading it back goes on: whether in the newer file, and at which offset.
     pub durable_unread: Option<(bool, u64)>,
@@ -291,7 +291,7 @@ pub struct Pastes {
 #[derive(Serialize, Deserialize)]
 pub struct Step {
     pub pause_ms: u64,
-    pub bytes: Bytes,
+    pub bytes: Bulk,
     /// Version 1 has the other name.
     #[serde(alias = "asker")]
     pub caller: Option<Caller>,

@@ -5,17 +5,20 @@
 //! default, or else raise `VERSION` and migrate, as `v1.rs` does. Times are milliseconds on the
 //! monotonic clock, which runs on across an `exec`.
 
+mod bulk;
 mod descriptors;
 mod file;
 mod harness;
 mod record;
 mod server;
 mod shared;
+mod stash;
 mod v1;
 mod viewer;
 
-pub use descriptors::{Inherited, Kept};
-pub use file::{HANDOVER_VARIABLE, Loaded, has_keeper, read, write, write_terminal};
+pub use bulk::Bulk;
+pub use descriptors::{BulkGoes, Inherited, Kept};
+pub use file::{Draft, HANDOVER_VARIABLE, Loaded, has_keeper, read};
 pub use harness::*;
 pub use record::*;
 pub use server::*;

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::bulk::Bulk;
 use super::descriptors::{Descriptor, Kept};
 use super::harness::Harness;
 use super::shared::{Caller, Channel};
@@ -26,7 +27,7 @@ pub struct Server {
     pub viewer_order: Vec<usize>,
     pub durable: Durable,
     pub jobs: Vec<Job>,
-    pub copied: Bytes,
+    pub copied: Bulk,
     pub umask: u32,
     pub open_files: u64,
     /// Unix seconds.
@@ -48,6 +49,9 @@ pub struct KeeperLink {
     pub socket: Descriptor,
     /// What has been read of the next message.
     pub partial: Bytes,
+    /// The version of what the keeper will hand over in its turn. `None` is 1.
+    #[serde(default)]
+    pub hands_over: Option<u32>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -81,7 +85,7 @@ pub struct Connection {
     pub harnesses: Vec<usize>,
     pub passed: Option<Descriptor>,
     /// What has been read, and not yet taken as frames.
-    pub unread: Bytes,
+    pub unread: Bulk,
     pub greeted: bool,
     pub closing: bool,
 }

@@ -3,14 +3,14 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::bulk::Bulk;
 use super::descriptors::Descriptor;
-use crate::config::bytes::Bytes;
 
 #[derive(Serialize, Deserialize)]
 pub struct Channel {
     pub fd: Descriptor,
     /// What has yet to be written.
-    pub queue: Bytes,
+    pub queue: Bulk,
     pub written: u64,
 }
 

@@ -7,6 +7,7 @@ use std::os::fd::RawFd;
 
 use serde::Deserialize;
 
+use super::bulk::Bulk;
 use super::descriptors::Kept;
 use super::shared::{self, Caller};
 use super::{harness, server, viewer};
@@ -26,7 +27,7 @@ pub struct Handover {
     config: Option<Bytes>,
     config_is_named: bool,
     open_files: u64,
-    copied: Bytes,
+    copied: Bulk,
     asker: Caller,
 }
 
@@ -97,9 +98,9 @@ impl Channel {
     }
 }
 
-fn without_start(mut bytes: Vec<u8>, length: usize) -> Bytes {
+fn without_start(mut bytes: Vec<u8>, length: usize) -> Bulk {
     bytes.drain(..length.min(bytes.len()));
-    Bytes(bytes)
+    Bulk::Inline(Bytes(bytes))
 }
 
 #[derive(Deserialize)]

@@ -9,9 +9,8 @@ use std::os::fd::AsFd;
 use std::sync::{Arc, Mutex};
 
 use super::sink::{Batch, Kind, Progress, Sink};
-use crate::config::bytes::Bytes;
 use crate::server::reactor::{Pending, Port, Reactor, RoomWatch, lock};
-use crate::server::snapshot;
+use crate::server::snapshot::{self, Bulk, Kept};
 use crate::sys::fd;
 
 const BATCH_BYTES: usize = 64 * 1024;
@@ -173,7 +172,7 @@ impl Spool {
     }
 
     /// What is not known to be written, and the write that may have taken the start of it.
-    pub fn save(&self) -> (Bytes, Option<snapshot::OpenWrite>) {
+    pub fn save(&self, kept: &mut Kept) -> (Bulk, Option<snapshot::OpenWrite>) {
         let mut queue = Vec::with_capacity(self.queued);
         let mut open_write = None;
         if let Some(batch) = &self.batch {
@@ -182,12 +181,12 @@ impl Spool {
             open_write = began_at.map(|length| snapshot::OpenWrite { length, bytes: queue.len() });
         }
         queue.extend(self.waiting.iter().flatten());
-        (Bytes(queue), open_write)
+        (kept.bulk(&[&queue]), open_write)
     }
 
     pub fn restore(
         sink: Sink,
-        Bytes(queue): Bytes,
+        queue: Vec<u8>,
         open_write: Option<snapshot::OpenWrite>,
         now: u64,
     ) -> Self {
@@ -221,7 +220,7 @@ mod tests {
                     false => Sink::Open(File::options().append(true).open(&path).unwrap().into()),
                 };
                 let open_write = Some(snapshot::OpenWrite { length: 4, bytes: 4 });
-                let mut spool = Spool::restore(sink, Bytes::of("abcdef"), open_write, 0);
+                let mut spool = Spool::restore(sink, "abcdef".into(), open_write, 0);
                 spool.advance(Port::Log(HarnessId(1)), true, &reactor);
                 while !spool.is_empty() {
                     reactor.wait().unwrap();

@@ -36,7 +36,7 @@ impl Viewer {
 
     pub fn save_for_keeper(&self, kept: &mut Kept) -> snapshot::Viewer {
         let mut saved = self.save(kept);
-        saved.tty.queue.0.clear();
+        saved.tty.queue = snapshot::Bulk::default();
         saved.options.typed.0.clear();
         saved
     }

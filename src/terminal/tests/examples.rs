@@ -120,7 +120,7 @@ fn a_flood_is_one_event_of_each_kind() {
 fn a_pop_and_a_reset_report_the_title_and_a_load_does_not() {
     let mut terminal = after(8, 2, "\x1b[22t\x1b]2;a\x07");
     let mut bytes = Vec::new();
-    let saved = terminal.save(&mut bytes);
+    let saved = terminal.save_screen(&mut bytes);
     assert_eq!(Terminal::load(&saved, &bytes).unwrap().take_events(), []);
     terminal.take_events();
     for output in ["\x1b[23t", "\x1bc"] {
@@ -146,11 +146,15 @@ fn a_saved_screen_loads_without_history_and_a_note_can_say_so() {
 }
 
 #[test]
-fn a_terminal_is_saved_and_loaded_in_pieces() {
+fn a_terminal_with_painted_history_is_loaded_in_pieces() {
     let original = after(200, 3, &format!("\x1b[31m{}\r\n", "日本".repeat(70)).repeat(400));
-    let mut bytes = Vec::new();
-    let (saved, length) = original.save_to(&mut bytes).unwrap();
-    assert_eq!(length, bytes.len() as u64);
+    let line = format!("\x1b[31m{}\x0b{}\x1b[0m\n", "日本".repeat(50), "日本".repeat(20));
+    let mut bytes = line.repeat(399).into_bytes();
+    let history_bytes = bytes.len();
+    let mut saved = serde_json::to_value(original.save_screen(&mut bytes)).unwrap();
+    saved["history_bytes"] = history_bytes.into();
+    saved["first_line"] = 0.into();
+    let (saved, length) = (serde_json::from_value(saved).unwrap(), bytes.len() as u64);
     assert!(Terminal::load_from(&saved, &bytes[..bytes.len() - 1], length).is_err());
 
     bytes.extend(b"next");

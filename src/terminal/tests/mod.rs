@@ -1,5 +1,6 @@
 //! The emulator alone: examples, seeded properties, and a comparison with Alacritty.
 
+mod blocks;
 mod examples;
 mod oracle;
 mod output;

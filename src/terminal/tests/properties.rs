@@ -1,6 +1,8 @@
 //! What holds for any output. `HARNESS_TEST_SEEDS` asks for more seeds than the usual few.
 
-use super::super::compare::{assert_same, assert_short_paths_equal_vte, like, painted};
+use super::super::compare::{
+    assert_same, assert_short_paths_equal_vte, handed_over, like, new_stash, painted,
+};
 use super::super::{Event, INTERRUPT, Mirror, Terminal};
 use super::output::{self, Dice};
 
@@ -60,10 +62,9 @@ fn a_saved_terminal_loads_as_it_was_at_any_sizes() {
             original.feed(&output::any(&mut dice, 20));
         }
         original.resize(dice.below(24), dice.below(9));
-        let mut bytes = Vec::new();
-        let saved = original.save(&mut bytes);
-        let loaded = Terminal::load(&saved, &bytes).unwrap();
-        assert_same(&original, &loaded, &bytes);
+        let loaded = handed_over(&original, &new_stash());
+        assert_same(&original, &loaded, &painted(&original));
+        assert!(painted(&original) == painted(&loaded));
         assert_eq!(original.top_line(), loaded.top_line());
     }
 }

@@ -144,7 +144,7 @@ fn links_that_alternate_in_every_cell_cost_a_bounded_amount_in_each_row() {
     let most = 21 * (ROW_LINK_BYTES + 300);
     let (mut mirrored, mut saved) = (Vec::new(), Vec::new());
     Mirror::default().update(&terminal, 200, 20, &mut mirrored);
-    terminal.save(&mut saved);
+    terminal.save_screen(&mut saved);
     for bytes in [terminal.capture(true).into_bytes(), painted(&terminal), mirrored, saved] {
         assert!((20 * 5000..most).contains(&bytes.len()), "{}", bytes.len());
     }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::clock;
-use crate::terminal::compare::{assert_same, assert_short_paths_equal_vte, like, painted};
+use crate::terminal::compare::{assert_same, assert_short_paths_equal_vte, handed_over, like, new_stash, painted};
 use crate::terminal::{Budget, Event, Mirror, Terminal, Transcript};
 
 /// Never part of UTF-8. The two bytes after it are a new size.
@@ -123,9 +123,7 @@ fn paints(mut original: Terminal, bytes: &[u8], cut: usize) {
 
 fn loads(mut original: Terminal, bytes: &[u8]) {
     feed_and_resize(&mut original, bytes);
-    let mut stored = Vec::new();
-    let (saved, _) = original.save_to(&mut stored).unwrap();
-    let loaded = Terminal::load(&saved, &stored).unwrap();
+    let loaded = handed_over(&original, &new_stash());
     assert_same(&original, &loaded, bytes);
     assert_eq!(original.top_line(), loaded.top_line());
 }

@@ -31,7 +31,7 @@ const TOKENS_KEPT: usize = 16;
 pub struct Console {
     pub id: HarnessId,
     pub name: String,
-    /// Saved as paint bytes; see `terminal/saved.rs`.
+    /// Saved in forms of its own; see `terminal/saved.rs`.
     pub terminal: Terminal,
     /// For as long as a run lasts.
     pub source: Option<Source>,
@@ -316,11 +316,11 @@ impl Console {
             held_for: self.held_for.map(|id| id.0),
             piped_to: self.piped_to.map(|id| id.0),
             logs: self.logs.save(kept),
-            input: self.input.save(),
+            input: self.input.save(kept),
             readers: self.readers.save(),
             waiters: self.waiters.save(),
             tokens: self.tokens.clone(),
-            backlog: self.backlog.save(),
+            backlog: self.backlog.save(kept),
             needs_reset: self.needs_reset,
             texts: self.texts.save(),
         }
@@ -344,8 +344,8 @@ impl Console {
             held_for: saved.held_for.map(ConnectionId),
             piped_to: saved.piped_to.map(ConnectionId),
             logs: Logs::restore(saved.logs, id, reactor, inherited)?,
-            input: Input::restore(saved.input, saved.last_send),
-            backlog: Backlog::restore(saved.backlog),
+            input: Input::restore(saved.input, saved.last_send, inherited)?,
+            backlog: Backlog::restore(saved.backlog, inherited)?,
             needs_reset: saved.needs_reset,
             draining: None,
             is_drained: false,
