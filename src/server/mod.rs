@@ -190,7 +190,7 @@ impl Loop {
     fn end_round(&mut self) {
         let Server { services, harnesses, durable, .. } = &mut self.server;
         let now = services.now();
-        let settled = harnesses.settle(services, &mut self.buffer);
+        let settled = harnesses.settle(services);
         if settled.changed {
             durable.store.touch();
         }
@@ -208,7 +208,7 @@ impl Loop {
         let upgrade = self.upgrade.as_ref().and_then(Upgrade::deadline);
         services.reactor.schedule(
             Task::Server,
-            earliest([durable.store.due(), first_client, upgrade, *opens_at]),
+            earliest([durable.store.due(), harnesses.due(), first_client, upgrade, *opens_at]),
         );
         self.has_garbage |= settled.freed;
         if self.has_garbage && services.reactor.ready().is_empty() {

@@ -31,8 +31,13 @@ impl Session {
         Self { id: pid, leader_start: None, known_at: now() }
     }
 
+    /// Whether a living process has its number.
+    pub fn has_member(&self, pid: i32) -> bool {
+        session_of(pid) == Some(self.id) && is_living(pid)
+    }
+
     /// Whether the processes that have its number now are its own. If all are too young to prove
-    /// that, one that inherited `mark`, a `NAME=value` of the program's, does.
+    /// that, one that inherited `mark`, a `NAME=value` of the program's, does. It can block.
     pub fn owns(&self, members: &[i32], mark: &[u8]) -> bool {
         // A program that could not start has the pid 0, which is also the session of the kernel.
         if self.id <= 1 {
@@ -50,14 +55,22 @@ impl Session {
 pub fn members(sessions: impl IntoIterator<Item = i32>) -> BTreeMap<i32, Vec<i32>> {
     let mut found: BTreeMap<_, _> = sessions.into_iter().map(|id| (id, Vec::new())).collect();
     for pid in process::all_pids() {
-        if let Ok(session) = getsid(Some(Pid::from_raw(pid)))
-            && let Some(members) = found.get_mut(&session.as_raw())
-            && process::status_field(pid, 0).is_none_or(|state| state != "Z")
+        if let Some(members) = session_of(pid).and_then(|session| found.get_mut(&session))
+            && is_living(pid)
         {
             members.push(pid);
         }
     }
     found
+}
+
+fn session_of(pid: i32) -> Option<i32> {
+    getsid(Some(Pid::from_raw(pid))).ok().map(Pid::as_raw)
+}
+
+/// For a process that exists.
+fn is_living(pid: i32) -> bool {
+    process::status_field(pid, 0).is_none_or(|state| state != "Z")
 }
 
 /// Names the span in which pids and start times can be compared: one boot, in one container.

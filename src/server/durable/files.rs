@@ -10,7 +10,7 @@ use crate::config::definition;
 use crate::config::file::Global;
 use crate::config::paths::{self, Paths};
 use crate::config::settings::{DEFAULT_SCROLLBACK, Settings};
-use crate::config::state::{self, Project, State};
+use crate::config::state::{self, Project, Record, State};
 use crate::error::{Code, Error, Result};
 use crate::limits::OUTPUT_LOG_BYTES;
 use crate::protocol::ALSO_STARTED;
@@ -109,14 +109,11 @@ impl Durable {
     /// Those that are left belonged to harnesses that have been taken out of the global file.
     fn drop_unclaimed_records(&mut self, services: &Services) {
         let records = std::mem::take(&mut self.records);
-        for record in records.all() {
-            if let (Some(run), Some(folder)) = (&record.run, &record.scratch_dir) {
-                terminate_stored(run, folder.path());
-            }
-        }
+        let workers = services.reactor.workers();
+        let run_of = |it: &Record| Some((it.run.clone()?, it.scratch_dir.as_ref()?.path().into()));
+        terminate_stored(records.all().filter_map(run_of).collect(), workers);
         let named = records.all().flat_map(|record| &record.scratch_dir);
         let named: Vec<PathBuf> = named.map(|folder| folder.path().into()).collect();
-        let workers = services.reactor.workers();
         folders::remove(&services.paths, &named, workers);
         let logs: Vec<PathBuf> = records.all().filter_map(|it| self.log_path(&it.name)).collect();
         if !logs.is_empty() {

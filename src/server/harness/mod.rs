@@ -1,6 +1,7 @@
 //! One supervised program with its terminal. This carries out what its lifecycle decides.
 
 mod backlog;
+mod census;
 mod console;
 mod durable_log;
 mod encode;
@@ -201,6 +202,7 @@ impl Harness {
             services.emit(self.name(), Change::HarnessExited { code });
             self.on(Event::Reaped(code), services);
         }
+        self.advance_sweep(services, buffer);
         if self.life.deadline().is_some_and(|deadline| services.now() >= deadline) {
             self.on(Event::Timer, services);
         }
@@ -287,13 +289,18 @@ impl Harness {
         }
     }
 
-    /// Goes on with the sweep, given who has the number of the run's session now.
-    fn found_in_session(&mut self, members: &[i32], services: &mut Services, buffer: &mut [u8]) {
+    fn advance_sweep(&mut self, services: &mut Services, buffer: &mut [u8]) {
+        if !self.sweep.as_ref().is_some_and(Sweep::is_looking) {
+            return;
+        }
+        let task = Task::Harness(self.id());
         let signal = self.running_definition().stop_signal();
-        let Some(sweep) = &mut self.sweep else { return };
-        if sweep.finds(members, &self.scratch_dir) {
-            sweep.treat(members, self.life.treatment(), &signal, services.now());
-        } else if self.console.drain(services, buffer) {
+        let treatment = self.life.treatment();
+        if let Some(sweep) = &mut self.sweep
+            && sweep.advance(treatment, &signal, &self.scratch_dir, task, &services.reactor)
+            && self.console.drain(services, buffer)
+        {
+            self.sweep = None;
             self.on(Event::SessionEmpty, services);
         }
     }

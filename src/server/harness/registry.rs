@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::time::Instant;
 
+use super::census::{Census, Count};
 use super::sessions::Sessions;
 use super::{Console, Environment, Harness, Owner, Place, Registration};
 use crate::config::definition::Definition;
@@ -17,12 +17,9 @@ use crate::server::services::Services;
 use crate::server::snapshot::{self, Inherited, Kept};
 use crate::server::storage::{AgentChoice, folders};
 use crate::supervisor::lifecycle::{Event, Lifecycle};
-use crate::sys::session;
 use crate::terminal::Terminal;
 
-/// Looking through all processes takes at most about one part in this many of the time.
-const SWEEP_SHARE: u64 = 10;
-/// The end of a run, and of a harness, each take some calls on descriptors and folders.
+/// The end of a harness takes some calls on descriptors and folders.
 const ENDS_A_ROUND: usize = 32;
 
 #[derive(Default)]
@@ -34,11 +31,9 @@ pub struct Harnesses {
     folders: HashSet<PathBuf>,
     pub sessions: Sessions,
     last_id: usize,
-    next_sweep: u64,
+    census: Census,
     /// Those that have been worked on in this round.
     touched: BTreeSet<HarnessId>,
-    /// Those whose session, by its number, was found empty, and that have yet to be told.
-    emptied: BTreeMap<HarnessId, i32>,
     /// The server is on its way out, and nothing more may start.
     stopping: bool,
 }
@@ -245,9 +240,8 @@ impl Harnesses {
     }
 
     /// Follows up on the harnesses that have been worked on in this round.
-    pub fn settle(&mut self, services: &mut Services, buffer: &mut [u8]) -> Settled {
-        self.sweep_sessions(services, buffer);
-        self.end_emptied(services, buffer);
+    pub fn settle(&mut self, services: &mut Services) -> Settled {
+        self.take_census(services);
         let mut settled = Settled::default();
         let mut forgotten = 0;
         while forgotten < ENDS_A_ROUND
@@ -279,57 +273,30 @@ impl Harnesses {
                 settled.freed = true;
             }
         }
-        if !self.touched.is_empty() || !self.emptied.is_empty() {
+        if !self.touched.is_empty() {
             services.reactor.wake(Task::Server);
         }
         settled
     }
 
-    /// An empty session stays empty, so the news can wait for a later round.
-    fn end_emptied(&mut self, services: &mut Services, buffer: &mut [u8]) {
-        for _ in 0..ENDS_A_ROUND {
-            let Some((id, session)) = self.emptied.pop_first() else { return };
-            self.work_on(id, services, |harness, services| {
-                if harness.sweep.as_ref().is_some_and(|sweep| sweep.session() == session) {
-                    harness.found_in_session(&[], services, buffer);
-                }
-            });
-        }
+    /// When the server needs a turn, so that `settle` is called.
+    pub fn due(&self) -> Option<u64> {
+        self.census.due()
     }
 
-    /// One look at the process table serves all the sweeps that are due.
-    fn sweep_sessions(&mut self, services: &mut Services, buffer: &mut [u8]) {
-        let due = self.touched.iter().filter_map(|&id| {
-            let sweep = self.get(id)?.sweep.as_ref().filter(|_| !self.emptied.contains_key(&id))?;
-            (sweep.due()? <= services.now()).then_some((id, sweep.session()))
-        });
-        let due: Vec<(HarnessId, i32)> = due.collect();
-        if due.is_empty() {
-            return;
-        }
-        if services.now() < self.next_sweep {
-            let until = self.next_sweep;
-            for (id, _) in due {
-                self.work_on(id, services, |harness, _| {
-                    if let Some(sweep) = &mut harness.sweep {
-                        sweep.put_off(until);
-                    }
-                });
+    /// Gives the census the sweeps that are due, and the sweeps what it has found.
+    fn take_census(&mut self, services: &mut Services) {
+        for &id in &self.touched {
+            let sweep = self.all.get_mut(&id).and_then(|harness| harness.sweep.as_mut());
+            if let Some(session) = sweep.and_then(|sweep| sweep.begin_look(services.now())) {
+                self.census.ask(id, session);
             }
-            return;
         }
-        let began = Instant::now();
-        let found = session::members(due.iter().map(|&(_, session)| session));
-        self.next_sweep = services.now() + SWEEP_SHARE * began.elapsed().as_millis() as u64;
-        for (id, session) in due {
-            let members = &found[&session];
-            if members.is_empty() {
-                self.emptied.insert(id, session);
-                continue;
+        for Count { harness, session, members } in self.census.advance(&services.reactor) {
+            if let Some(sweep) = self.get_mut(harness).and_then(|it| it.sweep.as_mut()) {
+                sweep.take_count(session, members);
+                services.reactor.wake(Task::Harness(harness));
             }
-            self.work_on(id, services, |harness, services| {
-                harness.found_in_session(members, services, buffer);
-            });
         }
     }
 
