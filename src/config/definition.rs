@@ -1,6 +1,8 @@
 //! What a harness runs and how it is looked after. A scratchpad, a project and the global file all
 //! pass the one check here.
 
+use std::collections::HashSet;
+
 use serde::{Deserialize, Serialize};
 
 use super::bytes::Bytes;
@@ -161,10 +163,11 @@ pub fn check_project_name(name: &str) -> Result<()> {
 
 pub fn check_project(name: &str, harnesses: &[Definition]) -> Result<()> {
     check_project_name(name)?;
-    for (index, definition) in harnesses.iter().enumerate() {
+    let mut names = HashSet::with_capacity(harnesses.len());
+    for definition in harnesses {
         let name = definition.name.as_deref().unwrap_or_default();
         check_name("harness", name)?;
-        if harnesses[..index].iter().any(|earlier| earlier.name == definition.name) {
+        if !names.insert(name) {
             return Err(invalid(format!("two harnesses are named '{name}'"), "rename one"));
         }
         definition.check().map_err(|flaw| flaw.error.at(name))?;

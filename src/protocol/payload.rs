@@ -53,7 +53,11 @@ pub fn response(id: &Value, op: &str, reply: &Reply) -> Vec<u8> {
 /// A response in two parts, to go around the inside of a field that is empty in the reply: a string
 /// or an array that is too large to be written in one go.
 pub fn response_around(id: &Value, op: &str, reply: &Reply, field: &str) -> [Vec<u8>; 2] {
-    let mut before = response(id, op, reply);
+    split_at_field(response(id, op, reply), field)
+}
+
+/// The same for the second of those parts, and a field that sorts later.
+pub fn split_at_field(mut before: Vec<u8>, field: &str) -> [Vec<u8>; 2] {
     // This cannot be inside a string, where its quotes would be escaped.
     let key = format!("\"{field}\":");
     let at = memchr::memmem::find(&before, key.as_bytes()).expect("the reply has the field");

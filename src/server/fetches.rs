@@ -123,7 +123,8 @@ impl Fetches {
         harnesses: &mut Harnesses,
         services: &mut Services,
     ) {
-        if let Some(Fetched { global, state, .. }) = Pending::take(&mut self.for_signal)
+        if !durable.is_applying()
+            && let Some(Fetched { global, state, .. }) = Pending::take(&mut self.for_signal)
             && let Err(error) =
                 durable.reload(Reload::default(), global, state, harnesses, services)
         {

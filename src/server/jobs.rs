@@ -1,19 +1,31 @@
 //! Requests that are answered once some harnesses have settled and the state is saved.
 
 use super::clients::Caller;
+use super::durable::Changes;
+use super::harness::Harness;
 use super::harness::registry::{Harnesses, removed_meanwhile};
-use super::harness::{Harness, Owner};
-use super::reactor::{ConnectionId, HarnessId};
+use super::reactor::{ConnectionId, HarnessId, Task};
+use super::report::Report;
 use super::services::Services;
 use super::snapshot;
 use super::storage::Store;
 use crate::error::{Code, Error, Result};
 use crate::limits::HARNESSES;
 use crate::protocol::Reply;
-use crate::protocol::reply::{Applied, Failure, Removed, Settled};
+use crate::protocol::reply::{Applied, Removed, Settled};
+use crate::terminal::Budget;
+
+/// A small answer, with its write.
+const ANSWER_WORK: usize = 20_000;
 
 #[derive(Default)]
-pub struct Jobs(Vec<Job>);
+pub struct Jobs {
+    waiting: Vec<Job>,
+    /// Who has asked for the file that is being applied.
+    awaits_plan: Option<Caller>,
+    /// A long answer that is being written. The others wait behind it.
+    report: Option<Report>,
+}
 
 struct Job {
     caller: Caller,
@@ -42,20 +54,52 @@ impl Jobs {
         answer: Answer,
         is_stored: bool,
     ) -> Result<()> {
-        if self.0.len() >= 2 * HARNESSES {
-            let message = "too many requests are waiting; this one goes ahead unwatched";
-            return Err(Error::new(Code::BadRequest, message).next("see `harness list`"));
-        }
-        self.0.push(Job { caller: caller.clone(), awaited, answer, is_stored, version: None });
+        self.check_room()?;
+        self.waiting.push(Job {
+            caller: caller.clone(),
+            awaited,
+            answer,
+            is_stored,
+            version: None,
+        });
         Ok(())
     }
 
-    pub fn forget(&mut self, connection: ConnectionId) {
-        self.0.retain(|job| job.caller.connection != connection);
+    fn check_room(&self) -> Result<()> {
+        if self.waiting.len() >= 2 * HARNESSES {
+            let message = "too many requests are waiting; this one goes ahead unwatched";
+            return Err(Error::new(Code::BadRequest, message).next("see `harness list`"));
+        }
+        Ok(())
     }
 
-    /// Answers those that are done.
-    pub fn finish(&mut self, harnesses: &Harnesses, store: &Store, services: &mut Services) {
+    pub fn await_plan(&mut self, caller: &Caller) -> Result<()> {
+        self.check_room()?;
+        self.awaits_plan = Some(caller.clone());
+        Ok(())
+    }
+
+    /// The plan has been carried out.
+    pub fn take_changes(&mut self, Changes { report, awaited }: Changes) {
+        if let Some(caller) = self.awaits_plan.take() {
+            let answer = Answer::Applied(report);
+            self.waiting.push(Job { caller, awaited, answer, is_stored: true, version: None });
+        }
+    }
+
+    pub fn forget(&mut self, connection: ConnectionId) {
+        self.waiting.retain(|job| job.caller.connection != connection);
+        self.awaits_plan.take_if(|caller| caller.connection == connection);
+        self.report.take_if(|report| report.caller.connection == connection);
+    }
+
+    /// Answers those that are done, as far as a turn's work goes. Returns whether that was all.
+    pub fn finish(
+        &mut self,
+        harnesses: &Harnesses,
+        store: &Store,
+        services: &mut Services,
+    ) -> bool {
         let is_busy = |&id: &HarnessId| harnesses.get(id).is_some_and(Harness::is_busy);
         let is_done = |job: &mut Job| {
             // So that each of thousands is looked at once. The first may be needed for the answer.
@@ -64,7 +108,16 @@ impl Jobs {
                 && (!job.is_stored
                     || store.has_settled(*job.version.get_or_insert(store.version())))
         };
-        for job in self.0.extract_if(.., is_done) {
+        let budget = &mut Budget::of_turn();
+        let mut done = self.waiting.extract_if(.., is_done);
+        loop {
+            self.report.take_if(|report| report.advance(harnesses, services, budget));
+            if budget.is_spent() {
+                services.reactor.wake(Task::Server);
+                return false;
+            }
+            let Some(job) = done.next() else { return true };
+            budget.spend(ANSWER_WORK);
             let warning = store.problem.clone();
             let outcome = match job.answer {
                 Answer::Info => {
@@ -72,10 +125,11 @@ impl Jobs {
                     settled(harness, warning, services)
                 }
                 Answer::Removed(name) => Ok(Reply::Removed(Removed { name, warning })),
-                Answer::Applied(applied) => Ok(Reply::Applied(Applied {
-                    warning,
-                    ..with_outcome(applied, harnesses, services)
-                })),
+                Answer::Applied(applied) => {
+                    let applied = Applied { warning, ..applied };
+                    self.report = Some(Report::new(job.caller, applied, harnesses));
+                    continue;
+                }
             };
             services.clients.answer(&job.caller, outcome);
         }
@@ -91,7 +145,7 @@ impl Jobs {
                 Answer::Applied(applied) => snapshot::Answer::Applied(applied),
             },
         };
-        self.0.iter().map(save).collect()
+        self.report.iter().map(Report::save).chain(self.waiting.iter().map(save)).collect()
     }
 
     pub fn restore(saved: Vec<snapshot::Job>) -> Self {
@@ -106,20 +160,7 @@ impl Jobs {
             is_stored: true,
             version: None,
         };
-        Self(saved.into_iter().map(restore).collect())
-    }
-}
-
-/// Adds how the file's harnesses are, now that their starts are over.
-fn with_outcome(applied: Applied, harnesses: &Harnesses, services: &Services) -> Applied {
-    let owner = applied.name.clone().map_or(Owner::Config, Owner::Project);
-    let kept = || harnesses.all().filter(|it| it.is_kept_by(&owner));
-    let failure =
-        |it: &Harness| Some(Failure { name: it.name().into(), error: it.start_failure()?.clone() });
-    Applied {
-        harnesses: kept().map(|harness| harness.info(services)).collect(),
-        failures: kept().filter_map(failure).collect(),
-        ..applied
+        Self { waiting: saved.into_iter().map(restore).collect(), ..Self::default() }
     }
 }
 

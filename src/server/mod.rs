@@ -18,6 +18,7 @@ mod panics;
 mod parts;
 mod reactor;
 mod recovery;
+mod report;
 mod scratchpad;
 mod services;
 mod snapshot;
@@ -188,6 +189,7 @@ impl Loop {
 
     /// What follows from the round's turns together: forgetting, storing and answering.
     fn end_round(&mut self) {
+        self.server.follow_plan();
         let Server { services, harnesses, durable, .. } = &mut self.server;
         let now = services.now();
         let settled = harnesses.settle(services);
@@ -218,10 +220,11 @@ impl Loop {
     }
 
     fn is_done(&self) -> bool {
-        let Server { services, harnesses, leaves_at, had_client, .. } = &self.server;
+        let Server { services, harnesses, durable, leaves_at, had_client, .. } = &self.server;
         let ready = services.reactor.ready();
         if harnesses.is_stopping() {
             return harnesses.all().all(|harness| harness.life.is_at_rest() && !harness.is_busy())
+                && !durable.is_applying()
                 && !ready.iter().any(|task| matches!(task, Task::Harness(_)));
         }
         ready.is_empty()

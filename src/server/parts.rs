@@ -8,7 +8,7 @@ use super::fetches::Fetches;
 use super::harness::Harness;
 use super::harness::registry::Harnesses;
 use super::jobs::Jobs;
-use super::reactor::ConnectionId;
+use super::reactor::{ConnectionId, Task};
 use super::services::Services;
 use super::viewer::Viewer;
 use crate::config::bytes::Bytes;
@@ -56,6 +56,22 @@ impl Server {
     ) {
         if let Some(viewer) = self.services.viewers.get(connection) {
             self.harnesses.work_on(viewer.shows, &mut self.services, work);
+        }
+    }
+
+    /// Goes on with the file that is being applied, if there is one.
+    pub fn follow_plan(&mut self) {
+        if let Some(changes) = self.durable.follow_plan(&mut self.harnesses, &mut self.services) {
+            self.jobs.take_changes(changes);
+            // A reload that a signal asked for may have been waiting.
+            self.services.reactor.wake(Task::Server);
+        }
+    }
+
+    /// Applies the rest of it at once, before a stop or an upgrade.
+    pub fn finish_plan(&mut self) {
+        while self.durable.is_applying() {
+            self.follow_plan();
         }
     }
 

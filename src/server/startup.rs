@@ -118,7 +118,7 @@ pub fn prepare_process() -> ProcessDefaults {
 pub fn finish(mut server: Server) {
     last_writes::finish(&mut server);
     let Server { mut services, harnesses, durable, mut jobs, listener, folder_lock, .. } = server;
-    jobs.finish(&harnesses, &durable.store, &mut services);
+    while !jobs.finish(&harnesses, &durable.store, &mut services) {}
     if folder_lock.is_some() {
         folders::tidy(&services.paths);
     }

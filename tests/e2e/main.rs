@@ -10,6 +10,7 @@ mod completions;
 mod conditions;
 mod config_files;
 mod control;
+mod crowds;
 mod doctor;
 mod faults;
 mod folders_in_use;

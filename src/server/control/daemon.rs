@@ -29,6 +29,7 @@ pub fn begin_stopping(server: &mut Server) {
 }
 
 pub fn stop_everything(server: &mut Server, is_urgent: bool) {
+    server.finish_plan();
     server.services.keeper.order(Order::Stopping);
     server.harnesses.stop_all(is_urgent, &mut server.services);
     let viewers: Vec<_> = server.services.viewers.all().map(|viewer| viewer.connection).collect();

@@ -8,10 +8,8 @@ use crate::protocol::reply::Checked;
 use crate::protocol::request::DaemonInfo;
 use crate::protocol::{Reply, Request};
 use crate::server::clients::{Caller, Listing};
-use crate::server::durable::Changes;
 use crate::server::fetches::Fetched;
 use crate::server::handover::Upgrade;
-use crate::server::jobs::Answer;
 use crate::server::parts::Server;
 use crate::server::scratchpad;
 
@@ -25,9 +23,7 @@ pub fn operate(
     listing: &mut Option<Listing>,
 ) -> Result<()> {
     let Fetched { log, global, state } = server.fetches.take(caller.connection)?;
-    let Server { durable, harnesses, services, jobs, .. } = server;
-    let mut report =
-        |Changes { report, awaited }| jobs.add(caller, awaited, Answer::Applied(report), true);
+    let Server { durable, harnesses, services, .. } = server;
     let reply = match request {
         Request::ScratchRun(it) => {
             let log = if it.log_passed { Some(passed_log(server, caller)?) } else { log };
@@ -54,11 +50,16 @@ pub fn operate(
         Request::CopyText(it) => Reply::Copied(scripts::copy(server, it)),
 
         Request::ProjectUp(it) => {
-            return report(durable.project_up(it, state, harnesses, services)?);
+            durable.project_up(it, state, harnesses, services)?;
+            return answer_when_applied(server, caller);
         }
-        Request::ProjectDown(it) => return report(durable.project_down(it, harnesses, services)?),
+        Request::ProjectDown(it) => {
+            durable.project_down(it, harnesses)?;
+            return answer_when_applied(server, caller);
+        }
         Request::Reload(it) => {
-            return report(durable.reload(it, global, state, harnesses, services)?);
+            durable.reload(it, global, state, harnesses, services)?;
+            return answer_when_applied(server, caller);
         }
 
         Request::CheckConditions(it) => {
@@ -69,6 +70,13 @@ pub fn operate(
         Request::DaemonUpgrade(it) => return daemon::upgrade(server, upgrade, caller, it),
     };
     server.services.clients.answer(caller, Ok(reply));
+    Ok(())
+}
+
+/// A file of the usual size is applied before the next request is heard.
+fn answer_when_applied(server: &mut Server, caller: &Caller) -> Result<()> {
+    server.jobs.await_plan(caller)?;
+    server.follow_plan();
     Ok(())
 }
 

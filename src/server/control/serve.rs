@@ -26,7 +26,8 @@ const UNREAD_BYTES: usize = 256 * 1024;
 const SMALL_FRAME_BYTES: usize = 16 * 1024;
 /// While the threads have this much to parse, no more is read of other large frames.
 const PARSING_BYTES: usize = 32 * 1024 * 1024;
-const PARSING_PATIENCE_MS: u64 = 5;
+/// A connection that waits for those threads, or for a plan, looks again after this long.
+const RETRY_MS: u64 = 5;
 /// One read, or one stage of a frame, apart from its bytes.
 const FRAME_WORK: usize = 125_000;
 /// A byte that is parsed, or written in an answer.
@@ -108,7 +109,7 @@ fn receive(
     let services = &mut server.services;
     let unfinished = services.clients.get(id).map_or(0, |it| it.unfinished_bytes());
     if unfinished > SMALL_FRAME_BYTES && services.clients.current_bytes() >= PARSING_BYTES {
-        services.reactor.schedule(Task::Connection(id), Some(services.now() + PARSING_PATIENCE_MS));
+        services.reactor.schedule(Task::Connection(id), Some(services.now() + RETRY_MS));
         return Ok(false);
     }
     let Some(connection) = services.clients.get_mut(id) else { return Ok(false) };
@@ -190,7 +191,9 @@ fn advance(
             None => (Some(Stage::Parsing(pending)), false),
         },
         Stage::Parsed(message)
-            if waits_for_replay(server, id, &message) || waits_for_files(server, id, &message) =>
+            if waits_for_replay(server, id, &message)
+                || waits_for_files(server, id, &message)
+                || waits_for_plan(server, id, &message) =>
         {
             (Some(Stage::Parsed(message)), false)
         }
@@ -230,6 +233,20 @@ fn waits_for_replay(server: &mut Server, id: ConnectionId, message: &Message) ->
 fn waits_for_files(server: &mut Server, id: ConnectionId, message: &Message) -> bool {
     let Message::Request { request: Ok(request), .. } = message else { return false };
     server.fetches.holds(id, request, &server.durable.store, &mut server.services)
+}
+
+/// A plan was checked against the names and the room that there were when it was made.
+fn waits_for_plan(server: &mut Server, id: ConnectionId, message: &Message) -> bool {
+    use Request::{ProjectDown, ProjectUp, Reload, ScratchRun};
+
+    let Message::Request { request: Ok(request), .. } = message else { return false };
+    let waits = server.durable.is_applying()
+        && matches!(request, ProjectUp(_) | ProjectDown(_) | Reload(_) | ScratchRun(_));
+    if waits {
+        let reactor = &mut server.services.reactor;
+        reactor.schedule(Task::Connection(id), Some(reactor.now() + RETRY_MS));
+    }
+    waits
 }
 
 /// Returns the start of a list, if that is what was asked for.

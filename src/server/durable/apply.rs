@@ -1,28 +1,28 @@
 //! Making an owner's harnesses those that a file defines.
+//!
+//! A file may define thousands, so the work is planned at once and done over many rounds. Until it
+//! is done the state is not stored, and no request that adds harnesses or applies a file is heard.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 use std::path::PathBuf;
+use std::rc::Rc;
 
+use super::plan::{Changes, Origin, Plan, Step};
 use super::stored::Durable;
 use crate::config::bytes::Bytes;
 use crate::config::definition::Definition;
 use crate::error::{Code, Error, Result};
 use crate::protocol::Change;
-use crate::protocol::reply::Applied;
 use crate::server::harness::registry::{Harnesses, NewHarness};
-use crate::server::harness::{Environment, Harness, Owner};
-use crate::server::reactor::HarnessId;
+use crate::server::harness::{Environment, Harness, Owner, Registration};
+use crate::server::reactor::{HarnessId, Task};
 use crate::server::services::Services;
 use crate::server::storage::folders;
 use crate::supervisor::lifecycle::Event;
 use crate::terminal::Terminal;
 
-/// What applying a file has done.
-pub struct Changes {
-    pub report: Applied,
-    /// The report is due once these have settled.
-    pub awaited: Vec<HarnessId>,
-}
+/// A step takes up to 50 µs.
+const STEPS_A_ROUND: usize = 64;
 
 fn full_name(owner: &Owner, definition: &Definition) -> String {
     let name = definition.name.as_deref().unwrap_or_default();
@@ -32,7 +32,7 @@ fn full_name(owner: &Owner, definition: &Definition) -> String {
     }
 }
 
-/// Checks all that could stop `apply` half way. `code` is for a name that is taken.
+/// Checks all that could stop a plan half way. `code` is for a name that is taken.
 pub fn check(
     owner: &Owner,
     definitions: &[Definition],
@@ -57,44 +57,94 @@ pub fn check(
 }
 
 impl Durable {
-    pub(super) fn apply(
+    pub fn is_applying(&self) -> bool {
+        self.plan.is_some()
+    }
+
+    /// Adds a file to the plan.
+    pub(super) fn plan(&mut self, owner: Owner, definitions: Vec<Definition>, all: &Harnesses) {
+        let defined: HashSet<String> = definitions.iter().map(|it| full_name(&owner, it)).collect();
+        let dropped = all.ids(|it| it.owner == owner && !defined.contains(it.name()));
+        let environment = Environment::durable(self.path_of(&owner));
+        let Plan { steps, changes } = self.plan.get_or_insert_default();
+        steps.extend(dropped.into_iter().map(Step::Remove));
+        if let Owner::Project(name) = &owner {
+            changes.report.name = Some(name.clone());
+        }
+        let origin = Rc::new(Origin { owner, environment });
+        steps.extend(definitions.into_iter().map(|it| Step::Define(origin.clone(), it.into())));
+    }
+
+    /// Adds the global file to the plan. No later file could claim a stored record.
+    pub(super) fn plan_global(&mut self, definitions: Vec<Definition>, harnesses: &Harnesses) {
+        self.plan(Owner::Config, definitions, harnesses);
+        self.plan.get_or_insert_default().steps.push_back(Step::DropUnclaimedRecords);
+    }
+
+    /// Takes a round's worth of steps. Returns what the plan has done, if those were its last.
+    pub fn follow_plan(
         &mut self,
-        owner: &Owner,
-        definitions: Vec<Definition>,
         harnesses: &mut Harnesses,
         services: &mut Services,
-    ) -> Changes {
-        let mut report = Applied::default();
-        let names: Vec<String> = definitions.iter().map(|it| full_name(owner, it)).collect();
-        let defined: BTreeSet<&str> = names.iter().map(String::as_str).collect();
-        let is_dropped = |it: &Harness| it.owner == *owner && !defined.contains(it.name());
-        let mut awaited = harnesses.ids(is_dropped);
-        for &id in &awaited {
-            harnesses.work_on(id, services, |harness, services| {
-                report.removed.push(harness.name().into());
-                harness.remove(harness.grace_ms(), services);
-            });
+    ) -> Option<Changes> {
+        let mut plan = self.plan.take()?;
+        for step in plan.steps.drain(..plan.steps.len().min(STEPS_A_ROUND)) {
+            self.take_step(step, &mut plan.changes, harnesses, services);
         }
-        let environment = Environment::durable(self.path_of(owner));
-        for (name, definition) in names.into_iter().zip(definitions) {
-            let Some(id) = harnesses.named(&name).map(Harness::id) else {
-                report.added.push(name.clone());
-                awaited.push(self.add(name, owner, definition, &environment, harnesses, services));
-                continue;
-            };
-            awaited.push(id);
-            harnesses.work_on(id, services, |harness, services| {
-                harness.environment = environment.clone();
-                if harness.redefine(definition, services) {
-                    report.changed.push(name);
-                }
-            });
+        if plan.steps.is_empty() {
+            self.store.touch();
+            return Some(plan.changes);
         }
-        self.store.touch();
-        if let Owner::Project(name) = owner {
-            report.name = Some(name.clone());
+        self.plan = Some(plan);
+        services.reactor.wake(Task::Server);
+        None
+    }
+
+    /// Takes all the steps at once, for what is stored, which requests must find in place.
+    pub(super) fn finish_plan(&mut self, harnesses: &mut Harnesses, services: &mut Services) {
+        while self.is_applying() {
+            self.follow_plan(harnesses, services);
         }
-        Changes { report, awaited }
+    }
+
+    fn take_step(
+        &mut self,
+        step: Step,
+        Changes { report, awaited }: &mut Changes,
+        harnesses: &mut Harnesses,
+        services: &mut Services,
+    ) {
+        match step {
+            Step::Remove(id) => {
+                awaited.push(id);
+                harnesses.work_on(id, services, |harness, services| {
+                    // A user's `rm` may have come first.
+                    if harness.registration != Registration::Gone {
+                        report.removed.push(harness.name().into());
+                        harness.remove(harness.grace_ms(), services);
+                    }
+                });
+            }
+            Step::Define(origin, definition) => {
+                let Origin { owner, environment } = &*origin;
+                let name = full_name(owner, &definition);
+                let Some(id) = harnesses.named(&name).map(Harness::id) else {
+                    report.added.push(name.clone());
+                    let id = self.add(name, owner, *definition, environment, harnesses, services);
+                    return awaited.push(id);
+                };
+                awaited.push(id);
+                harnesses.work_on(id, services, |harness, services| {
+                    if harness.is_kept_by(owner) {
+                        harness.environment = environment.clone();
+                        if harness.redefine(*definition, services) {
+                            report.changed.push(name);
+                        }
+                    }
+                });
+            }
+            Step::DropUnclaimedRecords => self.drop_unclaimed_records(services),
+        }
     }
 
     /// The `PATH` of an owner's programs.

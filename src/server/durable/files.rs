@@ -1,8 +1,9 @@
-//! The occasions for applying a file: the server's start, `reload`, `up` and `down`.
+//! The occasions for applying a file: the server's start, `reload`, `up` and `down`. A request
+//! is checked and planned here, and its caller follows the plan.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use super::apply::{self, Changes};
+use super::apply;
 use super::records::Records;
 use super::stored::Durable;
 use crate::config::bytes::Bytes;
@@ -10,16 +11,14 @@ use crate::config::definition;
 use crate::config::file::Global;
 use crate::config::paths::{self, Paths};
 use crate::config::settings::{DEFAULT_SCROLLBACK, Settings};
-use crate::config::state::{self, Project, Record, State};
+use crate::config::state::{self, Project, State};
 use crate::error::{Code, Error, Result};
-use crate::limits::OUTPUT_LOG_BYTES;
 use crate::protocol::ALSO_STARTED;
 use crate::protocol::request::{ProjectDown, ProjectUp, Reload};
 use crate::server::harness::registry::Harnesses;
-use crate::server::harness::{Harness, Owner, terminate_stored};
-use crate::server::reactor::Task;
+use crate::server::harness::{Harness, Owner};
 use crate::server::services::Services;
-use crate::server::storage::{Opened, Refusal, RotatingFile, Store, folders};
+use crate::server::storage::{Opened, Refusal, Store, folders};
 use crate::sys::account;
 use crate::text;
 
@@ -41,8 +40,8 @@ impl Durable {
         match global.harnesses {
             Ok(definitions) if self.store.is_owned() => {
                 self.path = self.path.take().or_else(own_path);
-                self.apply(&Owner::Config, definitions, harnesses, services);
-                self.drop_unclaimed_records(services);
+                self.plan_global(definitions, harnesses);
+                self.finish_plan(harnesses, services);
             }
             Ok(_) => {}
             Err(error) => {
@@ -101,28 +100,10 @@ impl Durable {
         self.projects.clone_from(&state.projects);
         self.records = Records::new(state.harnesses.clone());
         for Project { name, .. } in &state.projects {
-            self.apply(&Owner::Project(name.clone()), state.definitions(name), harnesses, services);
+            self.plan(Owner::Project(name.clone()), state.definitions(name), harnesses);
+            self.finish_plan(harnesses, services);
         }
         Ok(())
-    }
-
-    /// Those that are left belonged to harnesses that have been taken out of the global file.
-    fn drop_unclaimed_records(&mut self, services: &Services) {
-        let records = std::mem::take(&mut self.records);
-        let workers = services.reactor.workers();
-        let run_of = |it: &Record| Some((it.run.clone()?, it.scratch_dir.as_ref()?.path().into()));
-        terminate_stored(records.all().filter_map(run_of).collect(), workers);
-        let named = records.all().flat_map(|record| &record.scratch_dir);
-        let named: Vec<PathBuf> = named.map(|folder| folder.path().into()).collect();
-        folders::remove(&services.paths, &named, workers);
-        let logs: Vec<PathBuf> = records.all().filter_map(|it| self.log_path(&it.name)).collect();
-        if !logs.is_empty() {
-            workers.run(Task::Server, move || {
-                for log in logs {
-                    RotatingFile::new(log, OUTPUT_LOG_BYTES).delete();
-                }
-            });
-        }
     }
 
     /// With the global file that a reload reads.
@@ -142,7 +123,7 @@ impl Durable {
         state: Option<Opened>,
         harnesses: &mut Harnesses,
         services: &mut Services,
-    ) -> Result<Changes> {
+    ) -> Result<()> {
         let global = global.ok_or_else(|| Error::new(Code::Internal, "the file was not read"))?;
         let definitions = global.harnesses?;
         let settings = global.settings?;
@@ -155,9 +136,8 @@ impl Durable {
         services.paths = Self::paths_after(&request, &services.paths);
         self.take_settings(&settings, harnesses);
         self.path = request.path.or(self.path.take());
-        let changes = self.apply(&Owner::Config, definitions, harnesses, services);
-        self.drop_unclaimed_records(services);
-        Ok(changes)
+        self.plan_global(definitions, harnesses);
+        Ok(())
     }
 
     pub fn project_up(
@@ -166,7 +146,7 @@ impl Durable {
         state: Option<Opened>,
         harnesses: &mut Harnesses,
         services: &mut Services,
-    ) -> Result<Changes> {
+    ) -> Result<()> {
         let ProjectUp { name, harnesses: definitions, root, path } = request;
         definition::check_project(&name, &definitions)?;
         let owner = Owner::Project(name.clone());
@@ -184,26 +164,21 @@ impl Durable {
         // The same folder under another name is this project before it was renamed.
         let former =
             projects.iter().find(|it| it.name != name && root.is_some() && it.root == root);
-        let former = former.map(|it| Owner::Project(it.name.clone()));
-        let former = former.map(|owner| self.apply(&owner, Vec::new(), harnesses, services));
+        if let Some(former) = former {
+            self.plan(Owner::Project(former.name.clone()), Vec::new(), harnesses);
+        }
         projects.retain(|other| other.name != name);
         projects.push(Project { name, root, path: path.or_else(own_path) });
         self.projects = projects;
-
-        let mut changes = self.apply(&owner, definitions, harnesses, services);
-        if let Some(former) = former {
-            changes.report.removed.extend(former.report.removed);
-            changes.awaited.extend(former.awaited);
-        }
-        Ok(changes)
+        self.plan(owner, definitions, harnesses);
+        Ok(())
     }
 
     pub fn project_down(
         &mut self,
         ProjectDown { name, root }: ProjectDown,
-        harnesses: &mut Harnesses,
-        services: &mut Services,
-    ) -> Result<Changes> {
+        harnesses: &Harnesses,
+    ) -> Result<()> {
         let projects = self.live_projects(harnesses);
         let by_root = projects.iter().find(|it| root.is_some() && it.root == root);
         let has_name = |it: &&Project| Some(&it.name) == name.as_ref();
@@ -217,6 +192,7 @@ impl Durable {
             Error::new(Code::UnknownProject, message)
                 .next("see `harness list`; `harness down PROJECT` takes a name")
         })?;
-        Ok(self.apply(&Owner::Project(project.name.clone()), Vec::new(), harnesses, services))
+        self.plan(Owner::Project(project.name.clone()), Vec::new(), harnesses);
+        Ok(())
     }
 }

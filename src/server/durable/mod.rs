@@ -5,8 +5,9 @@
 
 mod apply;
 mod files;
+mod plan;
 mod records;
 mod stored;
 
-pub use apply::Changes;
+pub use plan::Changes;
 pub use stored::Durable;

@@ -4,15 +4,18 @@ use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use super::plan::Plan;
 use super::records::Records;
 use crate::config::bytes::Bytes;
 use crate::config::paths::Paths;
 use crate::config::state::{self, Project, Record, State};
+use crate::limits::OUTPUT_LOG_BYTES;
 use crate::server::harness::registry::Harnesses;
-use crate::server::harness::{Harness, Registration};
+use crate::server::harness::{Harness, Registration, terminate_stored};
+use crate::server::reactor::Task;
 use crate::server::services::Services;
 use crate::server::snapshot::{self, Inherited, Kept};
-use crate::server::storage::{Store, folders};
+use crate::server::storage::{RotatingFile, Store, folders};
 use crate::supervisor::names;
 use crate::text;
 
@@ -30,6 +33,8 @@ pub struct Durable {
     /// The `PATH` of the global file's harnesses.
     pub(super) path: Option<Bytes>,
     pub(super) records: Records,
+    /// It is finished before an upgrade, and so is not saved.
+    pub(super) plan: Option<Plan>,
 }
 
 fn stored(harnesses: &Harnesses) -> impl Iterator<Item = &Harness> {
@@ -73,9 +78,28 @@ impl Durable {
 
     /// Goes on with storing the state.
     pub fn advance(&mut self, harnesses: &Harnesses, services: &Services) {
-        if self.store.advance(&services.reactor, &services.paths) {
+        if self.store.advance(&services.reactor, &services.paths) && self.plan.is_none() {
             let state = self.state(harnesses);
             self.store.write(state, &services.reactor);
+        }
+    }
+
+    /// Those that are left belonged to harnesses that have been taken out of the global file.
+    pub(super) fn drop_unclaimed_records(&mut self, services: &Services) {
+        let records = std::mem::take(&mut self.records);
+        let workers = services.reactor.workers();
+        let run_of = |it: &Record| Some((it.run.clone()?, it.scratch_dir.as_ref()?.path().into()));
+        terminate_stored(records.all().filter_map(run_of).collect(), workers);
+        let named = records.all().flat_map(|record| &record.scratch_dir);
+        let named: Vec<PathBuf> = named.map(|folder| folder.path().into()).collect();
+        folders::remove(&services.paths, &named, workers);
+        let logs: Vec<PathBuf> = records.all().filter_map(|it| self.log_path(&it.name)).collect();
+        if !logs.is_empty() {
+            workers.run(Task::Server, move || {
+                for log in logs {
+                    RotatingFile::new(log, OUTPUT_LOG_BYTES).delete();
+                }
+            });
         }
     }
 
@@ -99,6 +123,7 @@ impl Durable {
     pub fn restore(saved: snapshot::Durable, inherited: &mut Inherited) -> io::Result<Self> {
         let snapshot::Durable { store, scrollback, notices, projects, path, records } = saved;
         let store = Store::restore(store, inherited)?;
-        Ok(Self { store, scrollback, notices, projects, path, records: Records::new(records) })
+        let records = Records::new(records);
+        Ok(Self { store, scrollback, notices, projects, path, records, plan: None })
     }
 }

@@ -159,6 +159,7 @@ fn become_binary(
     draft: &Draft,
     server: &mut Server,
 ) -> io::Result<Infallible> {
+    server.finish_plan();
     let _pause = server.services.reactor.workers().pause(UPGRADE_PATIENCE_MS);
     server.services.keeper.order(Order::Upgrading(true));
     let outcome = server.services.keeper.drain().and_then(|()| {
