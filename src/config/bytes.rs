@@ -22,12 +22,6 @@ impl Bytes {
         Self([name.as_bytes(), b"=", value.as_bytes()].concat())
     }
 
-    /// The two sides of an assignment.
-    pub fn name_and_value(&self) -> Option<(&OsStr, &OsStr)> {
-        let (name, value) = self.0.split_at(self.0.iter().position(|&byte| byte == b'=')?);
-        Some((OsStr::from_bytes(name), OsStr::from_bytes(&value[1..])))
-    }
-
     pub fn os(&self) -> &OsStr {
         OsStr::from_bytes(&self.0)
     }
@@ -39,6 +33,20 @@ impl Bytes {
     pub fn text(&self) -> Cow<'_, str> {
         String::from_utf8_lossy(&self.0)
     }
+}
+
+/// The two sides of an assignment.
+pub fn name_and_value(assignment: &[u8]) -> Option<(&OsStr, &OsStr)> {
+    let (name, value) = assignment.split_at(assignment.iter().position(|&byte| byte == b'=')?);
+    Some((OsStr::from_bytes(name), OsStr::from_bytes(&value[1..])))
+}
+
+/// A variable that is empty counts as unset.
+pub fn value_among<'a>(
+    mut variables: impl Iterator<Item = (&'a OsStr, &'a OsStr)>,
+    wanted: &str,
+) -> Option<&'a OsStr> {
+    variables.find(|(name, value)| *name == wanted && !value.is_empty()).map(|(_, value)| value)
 }
 
 impl Serialize for Bytes {

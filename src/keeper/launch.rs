@@ -14,7 +14,7 @@ use std::process::Command;
 
 use super::link::Record;
 use super::messages::Launch;
-use crate::config::bytes::Bytes;
+use crate::config::bytes::{Bytes, name_and_value, value_among};
 use crate::config::{env_file, read_text, terminfo};
 use crate::error::{Code, Context, Error, Result, cause};
 use crate::sys::spawn::{self, ProcessDefaults};
@@ -70,11 +70,8 @@ fn become_program(launch: &[u8], terminal: &OwnedFd) -> Result<Infallible> {
 }
 
 fn command(launch: &Launch, workdir: &Path) -> Result<Command> {
-    let inherited = || launch.inherited.iter().filter_map(Bytes::name_and_value);
-    let variable = |wanted: &str| {
-        let found = inherited().find(|(name, value)| *name == wanted && !value.is_empty());
-        found.map(|(_, value)| OsString::from(value))
-    };
+    let inherited = || launch.inherited.iter().filter_map(|it| name_and_value(&it.0));
+    let variable = |wanted: &str| value_among(inherited(), wanted).map(OsString::from);
     let mut words = launch.argv.iter().map(Bytes::os);
     let mut command = Command::new(words.next().unwrap_or_default());
     command.args(words).env_clear().envs(inherited());

@@ -3,7 +3,7 @@
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 
-use crate::config::bytes::Bytes;
+use crate::config::bytes::{Bytes, name_and_value, value_among};
 use crate::config::conditions::Conditions;
 use crate::server::snapshot;
 use crate::sys::account;
@@ -72,10 +72,7 @@ impl Environment {
     }
 
     fn variables(&self) -> impl Iterator<Item = (&OsStr, &OsStr)> {
-        self.variables.0.split(|&byte| byte == 0).filter_map(|variable| {
-            let (name, value) = variable.split_at(variable.iter().position(|&byte| byte == b'=')?);
-            Some((OsStr::from_bytes(name), OsStr::from_bytes(&value[1..])))
-        })
+        self.variables.0.split(|&byte| byte == 0).filter_map(name_and_value)
     }
 
     /// Those that still hold for a program on a terminal of its own, each as `NAME=value`.
@@ -90,9 +87,7 @@ impl Environment {
     }
 
     pub fn get(&self, wanted: &str) -> Option<&OsStr> {
-        self.variables()
-            .find(|(name, value)| *name == wanted && !value.is_empty())
-            .map(|(_, value)| value)
+        value_among(self.variables(), wanted)
     }
 
     pub fn save(&self) -> snapshot::Environment {
