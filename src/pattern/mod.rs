@@ -8,7 +8,7 @@ mod scan;
 
 use regex_syntax::ast::{self, Ast, ClassAsciiKind, ClassSet, ClassSetItem, Flag, FlagsItemKind};
 use regex_syntax::hir::{self, Hir, HirKind};
-use scan::Automata;
+use scan::{Automata, Automaton};
 pub use scan::{Scan, Step};
 
 use crate::error::{Error, Result};
@@ -20,14 +20,37 @@ const NO_UNICODE_CLASSES: &str = "Unicode character classes are not supported";
 #[derive(Debug)]
 pub struct Pattern(Automata);
 
+/// The largest patterns take 10 ms for each direction of search, so the loop has a pause between.
+pub struct HalfCompiled {
+    hir: Hir,
+    forward: Automaton,
+}
+
+impl HalfCompiled {
+    pub fn new(source: &str) -> Result<Self> {
+        let hir = parse(source)?;
+        let forward = Automaton::new(&hir, steps(&hir), false).ok_or_else(|| bad(TOO_BIG))?;
+        Ok(Self { hir, forward })
+    }
+
+    /// About what `new` took.
+    pub fn compile_work(&self) -> usize {
+        self.forward.work()
+    }
+
+    pub fn finish(self) -> Result<Pattern> {
+        let Self { hir, forward } = self;
+        Automata::new(forward, &hir, steps(&hir)).map(Pattern).ok_or_else(|| bad(TOO_BIG))
+    }
+}
+
 impl Pattern {
     /// Fails with a usage error if the text is no regex, or is over a limit.
     pub fn new(source: &str) -> Result<Self> {
-        let hir = parse(source)?;
-        Automata::new(&hir, steps(&hir)).map(Self).ok_or_else(|| bad(TOO_BIG))
+        HalfCompiled::new(source)?.finish()
     }
 
-    /// About what `new` took, in the units of `next_match`.
+    /// About what its second half took to compile, in the units of `next_match`.
     pub fn compile_work(&self) -> usize {
         self.0.work()
     }

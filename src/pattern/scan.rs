@@ -58,7 +58,7 @@ struct Walk {
 }
 
 #[derive(Debug)]
-struct Automaton {
+pub struct Automaton {
     dfa: DFA,
     cache: Cache,
     /// What it may take to work out one state.
@@ -78,7 +78,8 @@ fn spend(left: &mut usize, work: usize) {
 }
 
 impl Automaton {
-    fn new(hir: &Hir, steps: usize, is_reversed: bool) -> Option<Self> {
+    /// `None` if it would be too big.
+    pub fn new(hir: &Hir, steps: usize, is_reversed: bool) -> Option<Self> {
         let config = thompson::Config::new()
             .reverse(is_reversed)
             .which_captures(WhichCaptures::None)
@@ -91,6 +92,11 @@ impl Automaton {
             .skip_cache_capacity_check(true);
         let dfa = DFA::builder().configure(config).build_from_nfa(nfa).ok()?;
         Some(Self { cache: dfa.create_cache(), dfa, state_work })
+    }
+
+    /// What it took to make it.
+    pub fn work(&self) -> usize {
+        100_000 + 500 * self.dfa.get_nfa().states().len()
     }
 
     /// `behind` is the byte that the walk has its back to.
@@ -145,21 +151,21 @@ impl Automaton {
 }
 
 impl Automata {
-    /// `None` if they would be too big.
-    pub fn new(hir: &Hir, steps: usize) -> Option<Self> {
+    /// Adds the automaton for the other direction. `None` if that would be too big.
+    pub fn new(forward: Automaton, hir: &Hir, steps: usize) -> Option<Self> {
         let starts = Extractor::new().extract(hir);
         let starts = starts.literals().filter(|starts| starts.len() <= PREFILTER_LITERALS);
         let prefilter = starts.and_then(|starts| Prefilter::new(MatchKind::LeftmostFirst, starts));
         Some(Self {
-            forward: Automaton::new(hir, steps, false)?,
+            forward,
             backward: Automaton::new(hir, steps, true)?,
             prefilter: prefilter.filter(Prefilter::is_fast),
         })
     }
 
-    /// What it took to make them.
+    /// What `new` took.
     pub fn work(&self) -> usize {
-        200_000 + 1000 * self.backward.dfa.get_nfa().states().len()
+        self.backward.work()
     }
 
     pub fn next(&mut self, scan: &mut Scan, text: &[u8], left: &mut usize) -> Step {

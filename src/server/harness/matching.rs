@@ -3,14 +3,15 @@
 use std::ops::Range;
 
 use crate::error::Result;
-use crate::pattern::{self, Pattern, Scan, Step};
+use crate::pattern::{self, HalfCompiled, Pattern, Scan, Step};
 use crate::server::snapshot;
 use crate::terminal::{Budget, Search, Terminal};
 
 pub struct Matching {
     pub source: String,
-    /// Compiled in a turn of the harness, since that too is work.
+    /// Compiled in turns of the harness, since that too is work.
     pattern: Option<Box<Pattern>>,
+    half_compiled: Option<Box<HalfCompiled>>,
     search: Search,
     paused: Option<Box<Paused>>,
     /// The line that matched, or why the pattern is refused.
@@ -85,7 +86,8 @@ impl Matching {
     }
 
     pub fn resume(source: String, search: Search, found: Option<String>) -> Self {
-        Self { source, pattern: None, search, paused: None, outcome: found.map(Ok) }
+        let outcome = found.map(Ok);
+        Self { source, pattern: None, half_compiled: None, search, paused: None, outcome }
     }
 
     /// Whether there is text that it has yet to see.
@@ -98,21 +100,24 @@ impl Matching {
         self.search.searched.is_some()
     }
 
+    fn compile(&mut self, budget: &mut Budget) -> Result<()> {
+        while self.pattern.is_none() && !budget.is_spent() {
+            if let Some(half) = self.half_compiled.take() {
+                budget.spend(self.pattern.insert(half.finish()?.into()).compile_work());
+            } else {
+                let half = HalfCompiled::new(&self.source)?;
+                budget.spend(self.half_compiled.insert(half.into()).compile_work());
+            }
+        }
+        Ok(())
+    }
+
     pub fn advance(&mut self, terminal: &Terminal, revision: u64, budget: &mut Budget) {
-        let pattern = match &mut self.pattern {
-            Some(pattern) => pattern,
-            None => match Pattern::new(&self.source) {
-                Ok(pattern) => {
-                    budget.spend(pattern.compile_work());
-                    self.pattern.insert(Box::new(pattern))
-                }
-                Err(error) => {
-                    budget.spend(usize::MAX);
-                    self.outcome = Some(Err(error));
-                    return;
-                }
-            },
-        };
+        if let Err(error) = self.compile(budget) {
+            budget.spend(usize::MAX);
+            self.outcome = Some(Err(error));
+        }
+        let Some(pattern) = &mut self.pattern else { return };
         if let Some(Paused { line, fresh, trial, .. }) = self.paused.as_deref_mut() {
             let Some(matches) = trial.run(pattern, line, fresh, budget) else { return };
             self.outcome = matches.then(|| Ok(trimmed(line).into()));
@@ -170,6 +175,13 @@ mod tests {
         let mut matching = Matching::new("a[ab]{300}c").unwrap();
         assert!(finish(&mut matching, &terminal, 1).0 > 3);
         assert_eq!(matching.outcome.unwrap().unwrap(), line);
+    }
+
+    #[test]
+    fn only_a_large_pattern_takes_more_than_a_turn_to_compile() {
+        let terminal = Terminal::new(80, 24, 0);
+        let turns = |source| finish(&mut Matching::new(source).unwrap(), &terminal, 1).0;
+        assert_eq!([turns("(?i)error|fail"), turns(".{1500}")], [1, 3]);
     }
 
     #[test]
