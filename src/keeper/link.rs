@@ -36,6 +36,13 @@ pub struct Link<S> {
     partial: Record,
 }
 
+/// All of a message that comes before its bytes.
+fn start_of(head: &impl Serialize, bytes: usize, fds: usize) -> Vec<u8> {
+    let head = serde_json::to_vec(head).unwrap_or_default();
+    let prefix = [head.len(), bytes, fds].map(|it| (it as u32).to_be_bytes());
+    [prefix.as_flattened(), &head].concat()
+}
+
 impl<S: AsFd> Link<S> {
     /// `partial` and `unsent` are what an earlier build had left in the middle.
     pub fn new(socket: S, partial: Vec<u8>, unsent: Vec<u8>) -> Self {
@@ -63,9 +70,7 @@ impl<S: AsFd> Link<S> {
 
     /// The descriptors need stay open only for this call.
     pub fn send(&mut self, head: &impl Serialize, bytes: &[u8], fds: &[RawFd]) {
-        let head = serde_json::to_vec(head).unwrap_or_default();
-        let prefix = [head.len(), bytes.len(), fds.len()].map(|it| (it as u32).to_be_bytes());
-        let mut bytes = [prefix.as_flattened(), &head, bytes].concat();
+        let mut bytes = [&start_of(head, bytes.len(), fds.len()), bytes].concat();
         let sent = if self.is_backed_up() { 0 } else { self.write(&bytes, fds) };
         if sent < bytes.len() {
             bytes.drain(..sent);
@@ -76,19 +81,34 @@ impl<S: AsFd> Link<S> {
         }
     }
 
+    /// Queues a message whose bytes are too many to copy.
+    pub fn send_later(&mut self, head: &impl Serialize, bytes: Vec<u8>) {
+        let parts = [start_of(head, bytes.len(), 0), bytes];
+        self.unsent.extend(parts.map(|bytes| Record { bytes, fds: Vec::new() }));
+    }
+
     pub fn flush(&mut self) {
-        while let Some(record) = self.unsent.front() {
+        self.flush_some(usize::MAX);
+    }
+
+    /// Returns how many bytes it wrote.
+    pub fn flush_some(&mut self, most: usize) -> usize {
+        let mut written = 0;
+        while let Some(record) = self.unsent.front().filter(|_| written < most) {
             let fds: Vec<RawFd> = record.fds.iter().map(AsRawFd::as_raw_fd).collect();
-            let count =
-                self.write(&record.bytes[self.sent..], if self.sent == 0 { &fds } else { &[] });
+            let rest = &record.bytes[self.sent..];
+            let piece = &rest[..rest.len().min(most - written)];
+            let count = self.write(piece, if self.sent == 0 { &fds } else { &[] });
+            written += count;
             self.sent += count;
             if self.sent == record.bytes.len() {
                 self.unsent.pop_front();
                 self.sent = 0;
             } else if count == 0 {
-                return;
+                break;
             }
         }
+        written
     }
 
     /// A failure is tried again later. If the other side has gone, a read finds that out.

@@ -14,6 +14,8 @@ use crate::sys::fd;
 
 /// How many of those that wait for room are woken at once.
 const WOKEN_AT_ONCE: usize = 8;
+/// In a round. A keeper on another processor could take the largest record in one go.
+const FLUSHED_BYTES: usize = 1024 * 1024;
 const LONGEST_RETRY_MS: u64 = 100;
 /// How long the keeper may take nothing when the loop cannot go on without it.
 const PATIENCE_MS: u32 = 2000;
@@ -98,6 +100,12 @@ impl KeeperLink {
         self.link.send(&order, bytes, fds);
     }
 
+    /// The same with no copy made.
+    pub fn keep_large(&mut self, key: Key, bytes: Vec<u8>) {
+        self.kept.insert(key);
+        self.link.send_later(&Order::Keep(key), bytes);
+    }
+
     /// `save` gives what the record holds, and adds the descriptors that go with it.
     pub fn keep_value<T: Serialize>(&mut self, key: Key, save: impl FnOnce(&mut Kept) -> T) {
         let (bytes, kept) = snapshot::write_record(save);
@@ -122,7 +130,9 @@ impl KeeperLink {
 
     /// Writes what the keeper will take, and sees that `Task::Keeper` comes back for the rest.
     pub fn advance(&mut self, reactor: &mut Reactor) {
-        self.link.flush();
+        if self.link.flush_some(FLUSHED_BYTES) > 0 {
+            self.retry_ms = 1;
+        }
         if self.link.is_backed_up() {
             reactor.schedule(Task::Keeper, Some(reactor.now() + self.retry_ms));
             self.retry_ms = (self.retry_ms + 1).min(LONGEST_RETRY_MS);

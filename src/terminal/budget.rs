@@ -14,6 +14,8 @@ pub const PARSED_BYTE: usize = 2;
 pub const GATHERED_BYTE: usize = 16;
 /// A column of a row that is decoded to find the one after it.
 pub const DECODED_COLUMN: usize = 6;
+/// A byte that the painter writes.
+pub const PAINTED_BYTE: usize = 8;
 /// A row that is visited, apart from what it holds.
 pub const ROW: usize = 60;
 /// A row that changes its place on the screen.

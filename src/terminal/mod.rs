@@ -41,7 +41,7 @@ pub use budget::Budget;
 pub use emulator::{InputModes, Terminal, clamp_size};
 pub use event::{Event, Reply};
 pub use mirror::Mirror;
-pub use paint::{CatchUp, ERASE_IN_PLACE};
+pub use paint::{CatchUp, ERASE_IN_PLACE, ScreenPaint};
 pub use saved::{Saved, SavedCatchUp, SavedTranscript};
 pub use search::Search;
 pub use transcript::Transcript;

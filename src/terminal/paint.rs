@@ -4,6 +4,7 @@
 //! rest. Nothing that acts once is ever repeated: no query, bell, clipboard write or image, and no
 //! synchronized update.
 
+use super::budget::{Budget, PAINTED_BYTE, ROW};
 use super::charset::Charsets;
 use super::emulator::Terminal;
 use super::row::Row;
@@ -68,32 +69,66 @@ impl CatchUp {
     }
 
     /// Writes all that comes after history, for a terminal of the same size.
-    pub fn screen(mut self, terminal: &Terminal, out: &mut Vec<u8>) {
-        let state = &terminal.state;
-        let primary = state.primary();
-        if !self.stream.would_wrap(&primary.rows[0]) {
+    pub fn screen(self, terminal: &Terminal, out: &mut Vec<u8>) {
+        let mut paint = self.begin_screen(terminal, out);
+        while !paint.advance(terminal, &mut Budget::of_turn(), out) {}
+    }
+
+    /// The same in steps, since the largest screens come to tens of megabytes.
+    pub fn begin_screen(mut self, terminal: &Terminal, out: &mut Vec<u8>) -> ScreenPaint {
+        if !self.stream.would_wrap(&terminal.state.primary().rows[0]) {
             self.end_line(out);
         }
-        self.stream.write_screen(primary.rows.iter(), out);
-        state.paint_tabs(out);
+        ScreenPaint { stream: self.stream, is_on_alternate: false, row: 0 }
+    }
+}
 
-        let hidden = &state.hidden_screen;
-        let has_saved_state =
-            hidden.saved != Cursor::default() || hidden.keyboard != KeyboardFlags::default();
-        if state.alternate.is_none() && has_saved_state {
-            out.extend_from_slice(b"\x1b[?1049h\x1b[<99u");
-            paint_saved_state(hidden, None, out);
-            out.extend_from_slice(b"\x1b[?1049l");
+/// A paint of the screens in progress. It is of no use once the terminal has been fed or resized.
+pub struct ScreenPaint {
+    stream: Stream,
+    is_on_alternate: bool,
+    /// The next to write.
+    row: usize,
+}
+
+impl ScreenPaint {
+    /// Returns whether it has written the last of it.
+    pub fn advance(&mut self, terminal: &Terminal, budget: &mut Budget, out: &mut Vec<u8>) -> bool {
+        let state = &terminal.state;
+        if !self.is_on_alternate {
+            if !self.write_rows(state.primary(), budget, out) {
+                return false;
+            }
+            state.paint_rest_of_primary(out);
+            if state.alternate.is_some() {
+                out.extend_from_slice(ERASE_IN_PLACE);
+                *self = Self { stream: Stream::new(state.cols), is_on_alternate: true, row: 0 };
+            }
         }
-        paint_saved_state(primary, state.alternate, out);
-        if state.alternate.is_some() {
-            out.extend_from_slice(ERASE_IN_PLACE);
-            Stream::new(state.cols).write_screen(state.screen.rows.iter(), out);
+        if self.is_on_alternate {
+            if !self.write_rows(&state.screen, budget, out) {
+                return false;
+            }
             paint_saved_state(&state.screen, None, out);
         }
         state.paint_titles(out);
         state.paint_settings(&[], out);
         state.paint_cursor(out);
+        true
+    }
+
+    /// Returns whether that was all of them.
+    fn write_rows(&mut self, screen: &Screen, budget: &mut Budget, out: &mut Vec<u8>) -> bool {
+        while let Some(row) = screen.rows.get(self.row) {
+            if budget.is_spent() {
+                return false;
+            }
+            let before = out.len();
+            self.row += 1;
+            self.stream.write_on_screen(row, screen.rows.get(self.row), out);
+            budget.spend(ROW + (out.len() - before) * PAINTED_BYTE);
+        }
+        true
     }
 }
 
@@ -189,6 +224,20 @@ fn paint_saved_state(screen: &Screen, then_enter: Option<u16>, out: &mut Vec<u8>
 }
 
 impl State {
+    /// What follows the primary screen's rows, up to entering the alternate screen.
+    fn paint_rest_of_primary(&self, out: &mut Vec<u8>) {
+        self.paint_tabs(out);
+        let hidden = &self.hidden_screen;
+        let has_saved_state =
+            hidden.saved != Cursor::default() || hidden.keyboard != KeyboardFlags::default();
+        if self.alternate.is_none() && has_saved_state {
+            out.extend_from_slice(b"\x1b[?1049h\x1b[<99u");
+            paint_saved_state(hidden, None, out);
+            out.extend_from_slice(b"\x1b[?1049l");
+        }
+        paint_saved_state(self.primary(), self.alternate, out);
+    }
+
     fn paint_tabs(&self, out: &mut Vec<u8>) {
         if self.tabs.is_some() {
             set_tabs((0..self.cols).filter(|&col| self.is_tab_stop(col)), out);

@@ -161,11 +161,16 @@ impl Terminal {
     /// Appends all but history, so its cost depends on the screens alone. The rows of the loaded
     /// terminal go on with the same numbers.
     pub fn save_screen(&self, out: &mut Vec<u8>) -> Saved {
+        CatchUp::new(self.top_line(), self.state.cols).screen(self, out);
+        self.save_painted(out)
+    }
+
+    /// Ends what `save_screen` would write, for a caller that has painted the screens in steps.
+    pub fn save_painted(&self, out: &mut Vec<u8>) -> Saved {
         let state = &self.state;
         let on_screens = state.screen.rows.iter().chain(&state.hidden_screen.rows);
         let numbered = on_screens.zip(self.top_line()..);
         let old_text = numbered.filter_map(|(row, line)| self.old_text(row, line)).collect();
-        CatchUp::new(self.top_line(), state.cols).screen(self, out);
         out.extend_from_slice(&self.parser.unfinished);
         Saved {
             cols: state.cols,

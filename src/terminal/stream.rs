@@ -114,32 +114,28 @@ impl Stream {
         self.tinted = false;
     }
 
-    /// Writes rows that are as wide as the terminal, so that each lands on a row of its own and the
-    /// terminal knows which are wrapped. The cursor ends in the last.
-    pub fn write_screen<'a>(&mut self, rows: impl Iterator<Item = &'a Row>, out: &mut Vec<u8>) {
-        let mut rows = rows.peekable();
-        while let Some(row) = rows.next() {
-            if self.is_mid_line() && row.text.is_empty() {
-                // Only a character makes a terminal wrap.
-                out.extend_from_slice(b" \r");
-                self.col = 0;
-                self.tinted = true;
-            }
-            self.write(row, row.text.len(), out);
-            let Some(next) = rows.peek() else { break };
-            if !row.wrapped {
-                self.end_line(out);
-                continue;
-            }
-            // A wide character that did not fit has left its own background in the last column.
-            let same_gap = next.runs.first().is_some_and(|run| run.style.bg == row.fill);
-            if row.cols < self.width && !(self.would_wrap(next) && same_gap) {
-                let mut gap = Row::default();
-                gap.fill = row.fill;
-                gap.wrapped = true;
-                gap.pad_to(self.width - row.cols);
-                self.write(&gap, gap.text.len(), out);
-            }
+    /// Writes one of the rows of a screen that is as wide as the terminal, so that each lands on a
+    /// row of its own and the terminal knows which are wrapped. The cursor ends in the last.
+    pub fn write_on_screen(&mut self, row: &Row, next: Option<&Row>, out: &mut Vec<u8>) {
+        if self.is_mid_line() && row.text.is_empty() {
+            // Only a character makes a terminal wrap.
+            out.extend_from_slice(b" \r");
+            self.col = 0;
+            self.tinted = true;
+        }
+        self.write(row, row.text.len(), out);
+        let Some(next) = next else { return };
+        if !row.wrapped {
+            return self.end_line(out);
+        }
+        // A wide character that did not fit has left its own background in the last column.
+        let same_gap = next.runs.first().is_some_and(|run| run.style.bg == row.fill);
+        if row.cols < self.width && !(self.would_wrap(next) && same_gap) {
+            let mut gap = Row::default();
+            gap.fill = row.fill;
+            gap.wrapped = true;
+            gap.pad_to(self.width - row.cols);
+            self.write(&gap, gap.text.len(), out);
         }
     }
 }

@@ -2,11 +2,17 @@
 
 use std::fs;
 
-use crate::support::{Host, eventually};
+use nix::sys::signal::Signal;
+
+use crate::support::{Host, eventually, is_alive, signal};
 
 fn loop_resident_kib(host: &Host) -> usize {
-    let status = fs::read_to_string(format!("/proc/{}/status", host.loop_pid())).unwrap();
-    let line = status.lines().find(|line| line.starts_with("VmRSS")).unwrap();
+    field_kib(&format!("/proc/{}/status", host.loop_pid()), "VmRSS")
+}
+
+fn field_kib(path: &str, field: &str) -> usize {
+    let status = fs::read_to_string(path).unwrap();
+    let line = status.lines().find(|line| line.starts_with(field)).unwrap();
     line.split_whitespace().nth(1).unwrap().parse().unwrap()
 }
 
@@ -46,4 +52,37 @@ fn a_long_history_is_freed_after_its_harness_is_removed() {
     host.ok(&["rm", "long"]);
     assert_eq!(host.names().len(), 1);
     eventually("the memory to be given back", || loop_resident_kib(&host) < before + 15_000);
+}
+
+/// One row of many colours, copied down the screen: about 2 MB once painted.
+fn coloured_screen(letter: &str) -> String {
+    let run = |n| format!("\x1b[38;2;{n};200;200m{}", letter.repeat(10));
+    let mut output = format!("\x1b[H{}\x1b[m", (0..100).map(run).collect::<String>());
+    for done in (0..9).map(|power| 1 << power) {
+        output += &format!("\x1b[1;1;{done};1000;1;{};1;1$v", done + 1);
+    }
+    output
+}
+
+#[test]
+fn screens_that_take_many_turns_to_copy_outlive_the_loop() {
+    let host = Host::new();
+    host.gate("go");
+    host.write("output", coloured_screen("p") + "\x1b[?1049h" + &coloured_screen("a") + "END");
+    let script = r"cd; cat output; read x < go; printf '\033[?1049l\033[HBACK'; cat";
+    let name = host.start(&["--size", "1000x500", "sh", "-c", script]);
+    host.wait_for_text(&name, "END");
+    let alternate = host.ok(&["capture", "--ansi", &name]);
+    // The keeper only grows by what it holds.
+    let status = format!("/proc/{}/status", host.server_pid());
+    eventually("the keeper to have both screens", || field_kib(&status, "RssAnon") > 3000);
+    host.ok(&["wait", "--idle", "1s", "--timeout", "30s", &name]);
+
+    let old = host.loop_pid();
+    signal(old, Signal::SIGKILL);
+    eventually("the loop to die", || !is_alive(old));
+    assert!(host.ok(&["capture", "--ansi", &name]) == alternate);
+    host.open_gate("go");
+    host.wait_for_text(&name, "BACK");
+    assert_eq!(host.ok(&["capture", &name]).matches('p').count(), 500 * 1000 - "BACK".len());
 }

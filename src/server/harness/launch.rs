@@ -21,6 +21,7 @@ use crate::server::services::Services;
 use crate::server::storage::folders;
 use crate::supervisor::lifecycle::Event;
 use crate::sys::{clock, pty, tty};
+use crate::terminal::Budget;
 
 impl Harness {
     /// Answers a `scratch_run`, now or when the start is over.
@@ -74,7 +75,7 @@ impl Harness {
         self.console.begin_run(Source::Process(process), services);
         // The records go first, so that there is never a program that a new loop would not know.
         self.keep(&mut services.keeper);
-        self.keep_screen(&mut services.keeper);
+        self.keep_screen(services, &mut Budget::of_turn());
         let order = Order::Start { harness: self.id().0, number: self.runs };
         let launch = self.describe_launch(services);
         services.keeper.order_with(order, &launch, &[slave.as_raw_fd()]);

@@ -212,8 +212,7 @@ impl Harness {
         self.agent.advance(&services.paths, &self.agent_link, task, services.reactor.workers());
         let console = self.console.take_turn(services, buffer);
         let sweep = self.sweep.as_ref().and_then(Sweep::due);
-        let copy =
-            self.kept_screen.advance(Key::Screen(self.id().0), self.console.revision, services);
+        let copy = self.kept_screen.advance(&mut self.console, services);
         let next = earliest([console, self.life.deadline(), sweep, copy]);
         services.reactor.schedule(Task::Harness(self.id()), next);
     }

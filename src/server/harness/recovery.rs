@@ -4,14 +4,13 @@ use std::io;
 
 use super::Harness;
 use super::source::Source;
-use crate::config::bytes::Bytes;
 use crate::keeper::{Key, Run};
 use crate::server::keeper_link::KeeperLink;
 use crate::server::reactor::Reactor;
 use crate::server::services::Services;
 use crate::server::snapshot::{self, Inherited};
 use crate::sys::pty;
-use crate::terminal::{INTERRUPT, Terminal};
+use crate::terminal::{Budget, INTERRUPT, Terminal};
 
 const HISTORY_LOST: &str =
     "[harness: the server's loop died, and the history before this was lost]";
@@ -21,18 +20,8 @@ impl Harness {
         keeper.keep_value(Key::Harness(self.id().0), |kept| self.save(kept).without_requests());
     }
 
-    pub fn keep_screen(&self, keeper: &mut KeeperLink) {
-        let console = &self.console;
-        let mut bytes = Vec::new();
-        let screen = snapshot::Screen {
-            terminal: console.terminal.save_screen(&mut bytes),
-            bytes: Bytes(bytes),
-            had_history: console.terminal.first_line() < console.terminal.top_line(),
-            revision: console.revision,
-            attention: console.attention(),
-            tokens: console.tokens().into(),
-        };
-        keeper.keep_value(Key::Screen(self.id().0), |_| screen);
+    pub fn keep_screen(&mut self, services: &mut Services, budget: &mut Budget) {
+        self.kept_screen.keep(&mut self.console, services, budget);
     }
 
     /// With `is_culprit`, its screen may be what kills the loop, and is left empty.

@@ -6,9 +6,10 @@ use crate::server::parts::Server;
 use crate::server::reactor::{ConnectionId, HarnessId};
 use crate::server::services::Services;
 use crate::server::snapshot;
+use crate::terminal::Budget;
 
-/// The rest wait for the next round.
-const RECORDS_A_ROUND: usize = 32;
+/// Making and sending a record, apart from painting a screen.
+const RECORD_WORK: usize = 60_000;
 
 #[derive(Default)]
 pub struct Keeping {
@@ -35,9 +36,12 @@ impl Keeping {
         for id in server.services.clients.take_cut() {
             server.services.keeper.mark(Key::Connection(id.0));
         }
-        for _ in 0..RECORDS_A_ROUND {
-            let Some(key) = server.services.keeper.next_stale() else { break };
-            self.write(server, key);
+        let budget = &mut Budget::of_turn();
+        while !budget.is_spent()
+            && let Some(key) = server.services.keeper.next_stale()
+        {
+            budget.spend(RECORD_WORK);
+            self.write(server, key, budget);
         }
         let Services { keeper, reactor, .. } = &mut server.services;
         if !self.is_ready && !keeper.has_stale() {
@@ -47,7 +51,7 @@ impl Keeping {
         keeper.advance(reactor);
     }
 
-    fn write(&mut self, server: &mut Server, key: Key) -> Option<()> {
+    fn write(&mut self, server: &mut Server, key: Key, budget: &mut Budget) -> Option<()> {
         let Services { keeper, clients, viewers, witness, .. } = &mut server.services;
         match key {
             Key::Server => {
@@ -61,10 +65,13 @@ impl Keeping {
             Key::Witness => keeper.keep(key, b"", &[witness.descriptor()]),
             Key::Harness(id) => server.harnesses.get(HarnessId(id))?.keep(keeper),
             Key::Screen(id) => {
-                let harness = server.harnesses.get(HarnessId(id))?;
-                witness.note(Some(harness.id()));
-                harness.keep_screen(keeper);
-                witness.note(None);
+                server.harnesses.look_at(
+                    HarnessId(id),
+                    &mut server.services,
+                    |harness, services| {
+                        harness.keep_screen(services, budget);
+                    },
+                );
             }
             Key::Connection(id) => {
                 let connection = clients.get(ConnectionId(id)).filter(|it| it.greeted)?;

@@ -16,6 +16,22 @@ fn spent() -> Budget {
 }
 
 #[test]
+fn the_largest_screen_is_painted_in_small_steps() {
+    let mut terminal = Terminal::new(2000, 1000, 0);
+    terminal.feed(b"\x1b#8\x1b[?1049h\x1b#8");
+    let (mut whole, mut pieces) = (Vec::new(), Vec::new());
+    CatchUp::new(0, 2000).screen(&terminal, &mut whole);
+    let mut paint = CatchUp::new(0, 2000).begin_screen(&terminal, &mut pieces);
+    let mut is_done = false;
+    while !is_done {
+        let before = pieces.len();
+        is_done = paint.advance(&terminal, &mut Budget::of_turn(), &mut pieces);
+        assert!(pieces.len() - before < 300_000);
+    }
+    assert!(pieces == whole && whole.len() > 4_000_000);
+}
+
+#[test]
 fn a_spent_budget_still_makes_progress_and_changes_no_result() {
     for mut dice in seeds(200) {
         let (mut whole, bytes) = (Terminal::new(20, 5, 100_000), output::any(&mut dice, 60));

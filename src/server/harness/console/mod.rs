@@ -41,6 +41,8 @@ pub struct Console {
     pub held_for: Option<ConnectionId>,
     /// This connection gets the raw output, and holds the program as a pipe would.
     pub piped_to: Option<ConnectionId>,
+    /// The screen must stay as it is, since the keeper's copy is being painted.
+    pub is_being_copied: bool,
     pub logs: Logs,
     pub input: Input,
     backlog: Backlog,
@@ -73,6 +75,7 @@ impl Console {
             revision: 0,
             held_for: None,
             piped_to: None,
+            is_being_copied: false,
             logs: Logs::new(id),
             input: Input::default(),
             backlog: Backlog::default(),
@@ -343,6 +346,7 @@ impl Console {
             revision: saved.revision,
             held_for: saved.held_for.map(ConnectionId),
             piped_to: saved.piped_to.map(ConnectionId),
+            is_being_copied: false,
             logs: Logs::restore(saved.logs, id, reactor, inherited)?,
             input: Input::restore(saved.input, saved.last_send, inherited)?,
             backlog: Backlog::restore(saved.backlog, inherited)?,

@@ -33,6 +33,7 @@ impl Console {
     fn is_being_examined(&self) -> bool {
         let mut behind = self.waiters.searches().filter(|it| it.is_behind(self.revision));
         self.texts.holds_program()
+            || self.is_being_copied
             || !self.is_replaying()
                 && behind.any(|it| self.draining.is_none() || it.has_caught_up())
     }
