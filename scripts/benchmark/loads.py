@@ -19,10 +19,11 @@ from .rounds import MB, Figures, Plan
 from .session import Session, wait_until
 from .stage import Player, Stage, cpu_ms
 from .terminal import Terminal
-from .tools import Harness, Tmux
+from .tools import Harness, Size, Tmux
 from .workloads import COLS, HISTORY, ROWS
 
 HUGE = (1000, 1000)
+LARGEST = (2000, 1000)
 PLAIN_LINE = b"compiling one more file of the project, with nothing to report\n"
 REPEATS = b"\033[4hx" + b"\033[65535b" * 500
 REPEATS_IN_MARGINS = b"\033[?69h\033[2;199s\033[1;2H" + REPEATS
@@ -85,10 +86,10 @@ def replay(tool: Harness, plan: Plan) -> Figures:
     yield from (first.start_ms, second.start_ms)
 
 
-def under_a_wait(tool: Harness, output: bytes) -> Callable[[], None]:
+def under_a_wait(tool: Harness, output: bytes, pattern: str = "READY") -> Callable[[], None]:
     """Starts a wait that only the last line satisfies; returns what plays the output to it."""
     player = Player(tool, output + b"\nREADY\n")
-    pid, result = tool.launch([*tool.base, "wait", "--for", "READY", player.name])
+    pid, result = tool.launch([*tool.base, "wait", "--for", pattern, player.name])
     settle([pid, *tool.server()])
 
     def play() -> None:
@@ -105,8 +106,9 @@ def wait_updates(tool: Harness, plan: Plan) -> Figures:
 def wait_lines(tool: Harness, plan: Plan) -> Figures:
     stage, output = Stage(tool), PLAIN_LINE * (plan.history // 2)
     yield from stage.stall(under_a_wait(tool, output))
-    yield stage.cpu_ms(Player(tool, output).play)
-    yield stage.cpu_ms(under_a_wait(tool, output))
+    for pattern in ("READY", "(?i)error|fail|ready"):
+        yield stage.cpu_ms(Player(tool, output).play)
+        yield stage.cpu_ms(under_a_wait(tool, output, pattern))
 
 
 def wait_timeout(tool: Harness, plan: Plan) -> Figures:
@@ -184,6 +186,57 @@ def links(tool: Harness, plan: Plan) -> Figures:
     yield from stage.peak(capture)
 
 
+def full_screen() -> bytes:
+    """For the largest size: about as many runs of style, links and marks as a screen may hold."""
+    colours = "\033[0;1;3;4;38;2;{0};200;200;48;2;200;{0};200;58;2;100;100;{0}m"
+    link = "\033]8;;file:///{0:0110}\033\\"
+    row = "".join((colours + link).format(n) + "e\u0301" * 16 for n in range(100, 225))
+    copies = "".join(f"\033[1;1;{2**n};2000;1;{2**n + 1};1;1$v" for n in range(10))
+    return f"{row}\033]8;;\033\\\033[m{copies}\033[1000HEND".encode()
+
+
+def largest_screen(tool: Harness, plan: Plan) -> Figures:
+    stage, player = Stage(tool), Player(tool, full_screen(), LARGEST)
+
+    def fill() -> None:
+        player.play()
+        time.sleep(1)  # the keeper has its copy by then
+
+    yield from stage.stall(fill)
+    yield from stage.stall(lambda: tool.run("capture", "--ansi", player.name))
+    argv = [*tool.base, "attach", player.name]
+    terminals: list[Terminal] = []
+
+    def attach() -> None:
+        terminals.append(Terminal(argv, tool.env, tool.resources, LARGEST))
+        terminals[0].watch("END")
+
+    yield from stage.stall(attach)
+    yield from stage.stall(lambda: resize(tool, terminals[0], player.name, HUGE))
+
+
+def resize(tool: Harness, terminal: Terminal, name: str, size: Size) -> None:
+    cols, rows = size
+    termios.tcsetwinsize(terminal.fd, (rows, cols))
+    while json.loads(tool.run("describe", "--json", name))["cols"] != cols:
+        terminal.watch(seconds=0.02)
+    terminal.watch(seconds=0.1)
+
+
+def largest_regex(tool: Harness, plan: Plan) -> Figures:
+    stage, name = Stage(tool), tool.start("idle", [tool.probe, "sink"])
+    wait = ["wait", "--timeout", "200ms", "--for", ".{2048}", name]
+    yield from stage.stall(lambda: tool.run(*wait, statuses=(124,)))
+
+
+def children(tool: Harness, plan: Plan) -> Figures:
+    """Each job has a process group of its own, so each is looked for and signalled."""
+    script = f"set -m; for n in $(seq {plan.crowd}); do sleep 3600 & done; echo READY; read line"
+    stage, name = Stage(tool), tool.start("parent", ["sh", "-c", script])
+    tool.run("wait", "--for", "READY", name)
+    yield from stage.stall(lambda: tool.run("stop", name))
+
+
 def paste(tool: Harness, plan: Plan) -> Figures:
     stage, player = Stage(tool), Player(tool, b"\033[?2004hbusy")
     player.play()
@@ -211,15 +264,9 @@ def largest_history(tool: Harness, plan: Plan) -> Figures:
     terminal = Terminal(argv, tool.env, tool.resources)
     terminal.watch(f"=END-{session.control.run}=")
 
-    def resize(cols: int, rows: int) -> None:
-        termios.tcsetwinsize(terminal.fd, (rows, cols))
-        while json.loads(tool.run("describe", "--json", session.name))["cols"] != cols:
-            terminal.watch(seconds=0.02)
-        terminal.watch(seconds=0.1)
-
     def narrow_and_widen() -> None:
-        resize(80, 24)
-        resize(COLS, ROWS)
+        resize(tool, terminal, session.name, (80, 24))
+        resize(tool, terminal, session.name, (COLS, ROWS))
 
     yield from stage.stall(narrow_and_widen)
     tool.detach(terminal)

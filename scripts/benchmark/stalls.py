@@ -52,7 +52,11 @@ LOADS = {
     "wait_updates": Load(loads.wait_updates, [echo("updates under a wait")]),
     "wait_lines": Load(
         loads.wait_lines,
-        [echo("lines under a wait"), Row("lines under a wait: cpu ms", "no wait")],
+        [
+            echo("lines under a wait"),
+            Row("lines under a wait: cpu ms", "no wait"),
+            Row("lines under a wait for (?i): cpu ms", "no wait"),
+        ],
     ),
     "wait_timeout": Load(
         loads.wait_timeout,
@@ -69,6 +73,17 @@ LOADS = {
         loads.links,
         [echo("capture of copied links"), Row("capture of copied links: peak MB", "before it")],
     ),
+    "screen": Load(
+        loads.largest_screen,
+        [
+            echo("filling 2000x1000"),
+            echo("capture of 2000x1000"),
+            echo("attach to 2000x1000"),
+            echo("resize of 2000x1000"),
+        ],
+    ),
+    "regex": Load(loads.largest_regex, [echo("wait for the largest regex")]),
+    "children": Load(loads.children, [echo("stop with {crowd:,} children")], patience=2),
     "paste": Load(loads.paste, [echo("6 MB paste")]),
     "history": Load(
         loads.largest_history,

@@ -21,11 +21,18 @@ ANSWERS = {
 
 
 class Terminal:
-    def __init__(self, argv: Argv, env: Mapping[str, str], resources: ExitStack) -> None:
+    def __init__(
+        self,
+        argv: Argv,
+        env: Mapping[str, str],
+        resources: ExitStack,
+        size: tuple[int, int] = (COLS, ROWS),
+    ) -> None:
+        cols, rows = size
         self.fd, slave = os.openpty()
         resources.callback(os.close, self.fd)
         resources.callback(os.close, slave)
-        termios.tcsetwinsize(slave, (ROWS, COLS))
+        termios.tcsetwinsize(slave, (rows, cols))
         self.tail = b""
         self.started_ns = time.monotonic_ns()
         self.pid = spawn_on_terminal(argv, env, slave)
