@@ -8,7 +8,7 @@ use crate::keeper::{Key, Run};
 use crate::server::keeper_link::KeeperLink;
 use crate::server::reactor::Reactor;
 use crate::server::services::Services;
-use crate::server::snapshot::{self, Inherited};
+use crate::server::snapshot::{self, BulkGoes, Inherited};
 use crate::sys::pty;
 use crate::terminal::{Budget, INTERRUPT, Terminal};
 
@@ -17,7 +17,10 @@ const HISTORY_LOST: &str =
 
 impl Harness {
     pub fn keep(&self, keeper: &mut KeeperLink) {
-        keeper.keep_value(Key::Harness(self.id().0), |kept| self.save(kept).without_requests());
+        keeper.keep_value(Key::Harness(self.id().0), |kept| {
+            kept.bulk_goes = BulkGoes::Nowhere;
+            self.save(kept).without_requests()
+        });
     }
 
     pub fn keep_screen(&mut self, services: &mut Services, budget: &mut Budget) {

@@ -26,7 +26,7 @@ pub struct Descriptor(RawFd);
 pub struct Kept {
     numbers: Vec<RawFd>,
     #[serde(skip)]
-    bulk_goes: BulkGoes,
+    pub bulk_goes: BulkGoes,
     /// Why some bytes could not be stashed, in which case the snapshot must not be used.
     #[serde(skip)]
     pub(super) failure: Option<io::Error>,
@@ -37,7 +37,8 @@ pub enum BulkGoes {
     #[default]
     Inline,
     To(Rc<dyn Stash>),
-    /// For a snapshot that is only tried.
+    /// For a snapshot that is only tried, or that drops its queues. Only the first few bytes stay,
+    /// to show that there were some.
     Nowhere,
 }
 
@@ -68,8 +69,11 @@ impl Kept {
                 }
                 Bulk::default()
             }
-            BulkGoes::Nowhere if length > INLINE_BYTES => Bulk::default(),
-            _ => Bulk::Inline(Bytes(pieces.concat())),
+            BulkGoes::Nowhere => {
+                let start = pieces.iter().copied().flatten().copied().take(INLINE_BYTES);
+                Bulk::Inline(Bytes(start.collect()))
+            }
+            BulkGoes::Inline | BulkGoes::To(_) => Bulk::Inline(Bytes(pieces.concat())),
         }
     }
 }
