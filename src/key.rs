@@ -94,9 +94,10 @@ impl Key {
     }
 
     pub fn parse(name: &str) -> Result<Self> {
-        const MODIFIERS: [(&str, u8); 9] = [
+        const MODIFIERS: [(&str, u8); 10] = [
             ("c-", CTRL),
             ("ctrl-", CTRL),
+            ("control-", CTRL),
             ("^", CTRL),
             ("m-", ALT),
             ("a-", ALT),

@@ -3,14 +3,15 @@
 use crate::client::{Client, Wants};
 use crate::cmdline::{Args, Context, Flag, Takes, Verb, is_interactive, lines_flag, output};
 use crate::error::{Code, Error, Result};
-use crate::protocol::request::{Describe, Detach};
+use crate::protocol::Info;
+use crate::protocol::request::{Describe, Detach, FindSession};
 use crate::stay::{self, Plan};
 use crate::sys::account;
 
-pub const ATTACH: Verb = Verb::new("attach", "Return to a harness", attach)
+pub const ATTACH: Verb = Verb::new("attach", "Return to a session or a harness", attach)
     .aliases(&["a"])
     .operands("[NAME]", Takes::Between(0, 1))
-    .details("With no NAME: the only one that is running, or else the picker.")
+    .details("With no NAME: the only session in which something runs, or else the picker.")
     .flags(&[
         Flag::switch("ro", "Only watch"),
         Flag::switch("detach-others", "Detach its other viewers"),
@@ -37,13 +38,16 @@ fn attach(args: &Args) -> Result<u8> {
         && let (Some(client), Some(name)) = (&mut client, &name)
     {
         // A wrong name is the better thing to be told.
-        client.call(&Describe { name: name.clone() })?;
+        if client.call(&FindSession { name: name.clone(), strict: false }).is_err() {
+            client.call(&Describe { name: name.clone() })?;
+        }
         return Err(Error::new(Code::BadRequest, "attaching needs a terminal on stdin and stdout")
             .next("use `ssh -t`, or from a script `harness logs`, `capture` and `send`"));
     }
     let plan = Plan {
         client,
         name,
+        or_session: true,
         lines,
         read_only: args.has("ro"),
         detach_others: args.has("detach-others"),
@@ -60,19 +64,26 @@ pub fn pick(args: &Args) -> Result<u8> {
     stay::run(args, &context, &settings, plan)
 }
 
+/// The name of the only harness that is running, or of the session that has all that are.
 fn only_running(client: Option<&mut Client>) -> Result<String> {
     let none = || {
         Error::new(Code::UnknownHarness, "no harness is running")
             .next("start one with `harness run PROGRAM`")
     };
     let client = client.ok_or_else(none)?;
-    let mut names: Vec<String> =
-        client.list()?.into_iter().filter(|info| info.is_running()).map(|info| info.name).collect();
-    if names.len() > 1 {
-        let message = format!("several harnesses are running: {}", names.join(", "));
-        return Err(Error::new(Code::AmbiguousName, message).next("give one of those names"));
+    let running: Vec<Info> = client.list()?.into_iter().filter(Info::is_running).collect();
+    match &running[..] {
+        [] => Err(none()),
+        [only] => Ok(only.name.clone()),
+        [first, rest @ ..] if rest.iter().all(|it| it.session_name() == first.session_name()) => {
+            Ok(first.session.clone())
+        }
+        _ => {
+            let names: Vec<&str> = running.iter().map(|info| info.name.as_str()).collect();
+            let message = format!("several harnesses are running: {}", names.join(", "));
+            Err(Error::new(Code::AmbiguousName, message).next("give one of those names"))
+        }
     }
-    names.pop().ok_or_else(none)
 }
 
 fn detach(args: &Args) -> Result<u8> {

@@ -1,5 +1,6 @@
 //! `start`, `stop`, `restart` and `rm`. Each takes many names, and returns when its work is done.
 
+use std::collections::HashSet;
 use std::io::stdin;
 
 use serde_json::Value;
@@ -8,7 +9,7 @@ use crate::client::{Action, Answer, Client, Wants};
 use crate::cmdline::{Args, Context, Flag, MANY, Takes, Verb, is_interactive, output, time_flag};
 use crate::error::{Code, Error, Result};
 use crate::protocol::reply::{Removed, Settled};
-use crate::protocol::request::{Remove, Restart, Start, Stop};
+use crate::protocol::request::{FindSession, Remove, Restart, Start, Stop};
 use crate::protocol::{Info, Provenance, RunState};
 use crate::sys::tty;
 use crate::text;
@@ -40,6 +41,7 @@ pub const RM: Verb =
     Verb::new("rm", "Stop harnesses and forget them", |args| control(args, Action::Remove))
         .operands("NAME...", NAMES)
         .flags(&[
+            Flag::switch("session", "Every window of the session of each NAME"),
             Flag::switch("exited", "Every scratchpad that has exited"),
             Flag::switch("force", "Kill at once").short('f'),
             TIMEOUT,
@@ -71,6 +73,9 @@ fn control(args: &Args, action: Action) -> Result<u8> {
     let timeout_ms = time_flag(args, "timeout")?;
     let mut names = args.words();
     let selector = if action == Action::Remove { "exited" } else { "all" };
+    if names.is_empty() && args.has("session") {
+        return Err(args.misuse("--session needs a NAME"));
+    }
     if names.is_empty() != args.has(selector) {
         return Err(args.misuse(format!("give either a NAME or --{selector}")));
     }
@@ -85,6 +90,13 @@ fn control(args: &Args, action: Action) -> Result<u8> {
         }
         names = selected.into_iter().map(|info| info.name).collect();
     }
+    let mut refusals = Vec::new();
+    if args.has("session") {
+        names = windows_of(&mut client, names, &mut refusals)?;
+        // This process may end with its own window, and must have asked for the others by then.
+        let own = context.enclosing();
+        names.sort_by_key(|name| own.as_ref() == Some(name));
+    }
     let names = names.into_iter();
     let force = args.has("force");
     let outcomes = match action {
@@ -95,7 +107,33 @@ fn control(args: &Args, action: Action) -> Result<u8> {
             done(client.call_all(names.map(|name| Remove { name, timeout_ms, force }))?)
         }
     };
-    report(args, outcomes)
+    report(args, refusals.into_iter().map(Err).chain(outcomes).collect())
+}
+
+/// The windows of some sessions, each once. A name that means no session adds to `refusals`.
+fn windows_of(
+    client: &mut Client,
+    names: Vec<String>,
+    refusals: &mut Vec<Error>,
+) -> Result<Vec<String>> {
+    let mut seen = HashSet::new();
+    let mut windows = Vec::new();
+    for outcome in
+        client.call_all(names.into_iter().map(|name| FindSession { name, strict: true }))?
+    {
+        match outcome {
+            Ok(found) if seen.insert(found.reply.name.clone()) => {
+                windows.extend(found.reply.windows)
+            }
+            Ok(_) => {}
+            // As for a harness that is not there.
+            Err(error) if error.code == Code::UnknownHarness => {
+                refusals.push(error.code(Code::NotRemovable));
+            }
+            Err(error) => refusals.push(error),
+        }
+    }
+    Ok(windows)
 }
 
 /// Whether someone is there to answer a question, and has not answered it already.

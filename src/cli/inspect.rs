@@ -14,7 +14,7 @@ use crate::protocol::reply::{Described, Viewer};
 use crate::protocol::request::{Describe, Lines, Logs};
 use crate::text;
 
-pub const LIST: Verb = Verb::new("list", "Show every harness", list).aliases(&["ls"]);
+pub const LIST: Verb = Verb::new("list", "Show every harness, by session", list).aliases(&["ls"]);
 
 pub const DESCRIBE: Verb = Verb::new("describe", "Show all about one harness", describe)
     .operands("NAME", Takes::Between(1, 1));
@@ -38,7 +38,7 @@ pub fn show_list(args: &Args, wanted: impl Fn(&Info) -> bool, hint: &str) -> Res
     infos.retain(wanted);
     match (args.json(), infos.is_empty()) {
         (true, _) => output::json(&infos)?,
-        (false, false) => table::print(&infos)?,
+        (false, false) => table::print(infos)?,
         (false, true) if client.is_some() => output::note(hint),
         (false, true) => {}
     }
@@ -73,8 +73,16 @@ fn describe(args: &Args) -> Result<u8> {
         .as_ref()
         .zip(info.age_s)
         .map(|(at, age)| format!("{at} ({} ago)", text::age(age)));
+    let has_session = !info.session.is_empty();
+    let session = match &info.session_label {
+        Some(label) => format!("{} ({label})", info.session),
+        None => info.session.clone(),
+    };
     let mut lines = vec![
         ("name", Some(info.name.clone())),
+        ("label", info.label.clone()),
+        ("session", has_session.then_some(session)),
+        ("window", has_session.then(|| info.window.to_string())),
         ("state", Some(info.status().to_string())),
         ("problem", info.problem.clone()),
         ("description", info.description.clone()),
@@ -82,7 +90,9 @@ fn describe(args: &Args) -> Result<u8> {
         ("project", info.project.clone()),
         ("kind", Some(info.kind.clone())),
         ("command", Some(info.command_line())),
+        ("foreground", info.foreground.clone()),
         ("workdir", Some(info.workdir.text().into())),
+        ("cwd", info.cwd.as_ref().map(|cwd| cwd.text().into())),
         ("scratch dir", Some(info.scratch_dir.text().into())),
         ("pid", info.pid.map(|pid| pid.to_string())),
         ("started", started),

@@ -8,6 +8,7 @@ mod doctor;
 mod help;
 mod inspect;
 mod project;
+mod rename;
 mod result;
 mod run;
 mod script;
@@ -30,6 +31,7 @@ const SECTIONS: &[(&str, &[Verb])] = &[
             run::RUN,
             attach::ATTACH,
             attach::DETACH,
+            rename::RENAME,
             inspect::LIST,
             inspect::DESCRIBE,
             inspect::LOGS,

@@ -109,7 +109,7 @@ fn print_changes(applied: &Applied) -> Result<()> {
         output::print(format!("{}: removed\n", text::inert(name)))?;
     }
     if !applied.harnesses.is_empty() {
-        table::print(&applied.harnesses)?;
+        table::print(applied.harnesses.clone())?;
     }
     for info in &applied.harnesses {
         let name = &info.name;

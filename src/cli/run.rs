@@ -12,7 +12,7 @@ use crate::config::definition::{GENERIC, KINDS, kind_named};
 use crate::config::paths;
 use crate::config::settings::Settings;
 use crate::error::{Code, Context as _, Result};
-use crate::protocol::request::ScratchRun;
+use crate::protocol::request::{FindSession, ScratchRun};
 use crate::stay::{self, Plan};
 use crate::sys::account;
 
@@ -25,6 +25,7 @@ pub const RUN: Verb = Verb::new("run", "Start a program as a scratchpad, and att
     .flags(&[
         Flag::switch("detach", "Print the name and return").short('d'),
         Flag::valued("name", "SLUG", "Name it SLUG and a suffix"),
+        Flag::valued("in", "NAME", "Make it a window of the session of NAME"),
         Flag::valued("workdir", "DIR", "Start in this folder"),
         Flag::switch("scratch", "Start in its own scratch folder"),
         Flag::valued("kind", "KIND", "claude-code, codex, crush or generic"),
@@ -39,9 +40,17 @@ fn run(args: &Args) -> Result<u8> {
     let context = Context::new(args)?;
     let attaches = !(args.has("detach") || args.has("wait") || args.json()) && is_interactive();
     let settings = context.settings()?;
-    let request = request(args, attaches, &settings)?;
+    let mut request = request(args, attaches, &settings)?;
 
-    let mut client = context.connect_or_start(Wants::Control)?;
+    let mut client = match args.text("in") {
+        Some(name) => {
+            // Asked first, since a server with no sessions would start the program on its own.
+            let mut client = context.connect_for(&name)?;
+            request.session = Some(client.call(&FindSession { name, strict: false })?.name);
+            client
+        }
+        None => context.connect_or_start(Wants::Control)?,
+    };
     let answer = client.start(request)?;
     output::note_shortfall(&answer.reply);
     let name = answer.reply.name;
@@ -79,6 +88,9 @@ fn request(args: &Args, attaches: bool, settings: &Settings) -> Result<ScratchRu
         words.push(Bytes::of(account::shell()));
     }
     let mut request = client::scratch_run(kind, words, settings);
+    if attaches {
+        client::leave_status_row(&mut request, settings, args.has("in"));
+    }
     let size = args.parsed("size", "columns and rows, as in 120x40", |text| {
         let (cols, rows) = text.split_once(['x', 'X'])?;
         cols.parse::<u32>().ok().zip(rows.parse::<u32>().ok())

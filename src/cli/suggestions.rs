@@ -3,11 +3,11 @@
 use std::ffi::OsString;
 use std::fmt::Write;
 
-use crate::client::Wants;
+use crate::client::{self, Wants};
 use crate::cmdline::{Args, Context, Flag, Takes, Verb, Verbs};
 use crate::config::definition::KINDS;
 use crate::config::paths;
-use crate::protocol::Info;
+use crate::protocol::{Info, Provenance};
 use crate::text;
 
 /// What the words before the cursor come to. Unlike `parse`, it takes an unfinished line.
@@ -65,6 +65,7 @@ impl Line {
                     self.take(value);
                 }
             }
+            Some(flag) if flag.long == "session" => self.args.flags.push((flag.long, "".into())),
             None if word == "--" => self.flags_ended = true,
             None if ["", "screen"].contains(&&*self.name) && !word.starts_with("--") => {
                 self.screen_flag = Some(word.into())
@@ -127,9 +128,13 @@ fn offer(line: &Line, shells: &[&str], offers: &mut Offers) -> &'static str {
     if let Some(flag) = line.open_flag {
         let choices: &[&str] = match (flag.long, flag.value.unwrap_or_default()) {
             (_, "PATH" | "DIR" | "FILE") => return "files",
+            ("in", _) => {
+                offer_sessions(line.harnesses(), offers);
+                &[]
+            }
             ("kind", _) => &KINDS,
             ("runner", _) => &["script", "pytest", "cargo"],
-            ("prefix", _) => &["C-a", "C-b", "none"],
+            ("prefix", _) => &["C-a", "C-b", "C-Space", "F12", "none"],
             ("key", _) => &["Enter", "Escape", "Tab", "Up", "Down", "Left", "Right", "C-c", "C-d"],
             _ => &[],
         };
@@ -145,7 +150,9 @@ fn offer(line: &Line, shells: &[&str], offers: &mut Offers) -> &'static str {
             return "files";
         }
         for info in line.harnesses().iter().filter(|info| info.is_running()) {
-            offers.add(info.label.as_ref().unwrap_or(&info.name), &info.command_line());
+            let is_scratch = info.provenance == Provenance::Scratch;
+            let name = if is_scratch { info.session_title() } else { &info.name };
+            offers.add(name, &info.command_line());
         }
     } else if let Some(verb) =
         line.args.verb.filter(|_| line.args.verbs.family(&line.name).is_empty())
@@ -186,9 +193,22 @@ fn offer_operand(line: &Line, verb: &Verb, shells: &[&str], offers: &mut Offers)
                 offers.add(shell, "shell");
             }
         }
+        (_, "NAME") if is_due && line.args.has("session") => {
+            offer_sessions(line.harnesses(), offers);
+        }
         (_, "NAME") if is_due => {
-            for info in line.harnesses().iter().filter(|info| !operands.contains(&info.name)) {
-                offers.add(&info.name, &format!("{}: {}", info.state, info.command_line()));
+            let mut infos = line.harnesses();
+            for info in infos.iter().filter(|info| !operands.contains(&info.name)) {
+                offer_window(info, offers);
+            }
+            if verb.name == "attach" {
+                // The name of a lone program stands for its session already.
+                infos.retain(|info| {
+                    let label = info.session_label.as_deref();
+                    info.session_name() != info.name
+                        || label.is_some_and(|it| !info.is_named_after(it))
+                });
+                offer_sessions(infos, offers);
             }
         }
         (_, "PROJECT") if is_due => {
@@ -199,4 +219,24 @@ fn offer_operand(line: &Line, verb: &Verb, shells: &[&str], offers: &mut Offers)
         _ => {}
     }
     "words"
+}
+
+fn offer_window(info: &Info, offers: &mut Offers) {
+    let about = format!("{}: {}", info.state, info.command_line());
+    offers.add(&info.name, &about);
+    if let Some(label) = info.telling_label() {
+        offers.add(label, &about);
+    }
+    // Only after the colon, or every window would be offered twice.
+    if offers.start.contains(':') && !info.session.is_empty() {
+        for session in [info.session_title(), &info.session] {
+            offers.add(&format!("{session}:{}", info.window), &about);
+        }
+    }
+}
+
+fn offer_sessions(infos: Vec<Info>, offers: &mut Offers) {
+    for windows in client::by_session(infos) {
+        offers.add(windows[0].session_title(), "session");
+    }
 }

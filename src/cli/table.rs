@@ -1,67 +1,130 @@
-//! The table of harnesses. Only its last column is ever cut.
+//! The table of harnesses, a row for each and by session.
+//!
+//! Scripts read its first four columns, so those keep their places and are never cut. The others
+//! are cut only at a terminal.
 
 use std::io::stdout;
-use std::path::Path;
 
+use crate::client;
 use crate::cmdline::output;
 use crate::error::Result;
 use crate::protocol::Info;
-use crate::sys::{account, pty};
-use crate::{text, ui};
+use crate::sys::pty;
+use crate::text;
+use crate::ui::{self, Captions};
 
-const HEADINGS: [&str; 6] = ["NAME", "STATE", "AGE", "VIEWERS", "FOLDER", "COMMAND"];
+const HEADINGS: Row<&str> = ["NAME", "STATE", "AGE", "VIEWERS", "WINDOW", "FOLDER", "COMMAND"];
+const NAME: usize = 0;
 const STATE: usize = 1;
-const LEAST_LAST_COLUMN: usize = 16;
+const WINDOW: usize = 4;
+const FOLDER: usize = 5;
+const COMMAND: usize = 6;
+const GAP: usize = 2;
+/// Where the table is too wide, a cell that is longer than this does not widen its column.
+const USUAL: [(usize, usize); 2] = [(NAME, 20), (STATE, 12)];
+/// Then these give way, each down to this width.
+const NARROWEST: [(usize, usize); 2] = [(WINDOW, 12), (FOLDER, 10)];
+/// What the others give way for, and what a command keeps even if its row must wrap.
+const COMMAND_COLS: usize = 16;
+const LEAST_COMMAND_COLS: usize = 8;
 
-fn cells(info: &Info, home: Option<&Path>) -> [String; 6] {
-    let under_home = home.and_then(|home| info.workdir.path().strip_prefix(home).ok());
-    let folder =
-        under_home.map(|rest| format!("~/{}", rest.display()).trim_end_matches('/').into());
+type Row<T> = [T; 7];
+
+fn cells(info: &Info, captions: &Captions, widths: &Row<usize>) -> Row<String> {
     let title =
         info.title.as_ref().filter(|title| !title.is_empty()).map(|title| format!("  [{title}]"));
+    let command = ui::with_foreground(info, text::cut(&info.command_line(), 200));
     [
         info.name.clone(),
         info.status().to_string(),
         info.age_s.map_or("-".into(), text::age),
         info.viewers.to_string(),
-        folder.unwrap_or_else(|| info.workdir.text().into()),
-        text::cut(&info.command_line(), 200) + &title.unwrap_or_default(),
+        captions.window(info, widths[WINDOW]).unwrap_or("-".into()),
+        captions.folder(info, widths[FOLDER]),
+        command + &title.unwrap_or_default(),
     ]
     .map(|cell| text::inert(&cell))
 }
 
-pub fn print(infos: &[Info]) -> Result<()> {
-    let home = account::variable("HOME").filter(|home| home != "/");
-    let mut rows = vec![HEADINGS.map(String::from)];
-    rows.extend(infos.iter().map(|info| cells(info, home.as_deref().map(Path::new))));
-    let widths: [usize; 5] =
-        std::array::from_fn(|at| rows.iter().map(|row| text::width(&row[at])).max().unwrap_or(0));
-    let used: usize = widths.iter().map(|width| width + 2).sum();
-    let terminal =
-        pty::size(stdout()).ok().map(|size| usize::from(size[0])).filter(|&cols| cols > 0);
-    let room = terminal.map_or(usize::MAX, |cols| cols.saturating_sub(used).max(LEAST_LAST_COLUMN));
-
-    let coloured = output::wants_colour();
-    let mut table = String::new();
-    for (index, row) in rows.iter().enumerate() {
-        for (column, cell) in row.iter().enumerate() {
-            let (cell, padding) = match widths.get(column) {
-                Some(width) => (cell.clone(), width + 2 - text::width(cell)),
-                None => (text::cut(cell, room), 0),
-            };
-            let style = match (index, column) {
-                _ if !coloured => None,
-                (0, _) => Some("1"),
-                (_, STATE) => Some(ui::state_colour(&infos[index - 1])),
-                _ => None,
-            };
-            match style {
-                Some(style) => table += &format!("\x1b[{style}m{cell}\x1b[0m"),
-                None => table += &cell,
-            }
-            table.extend(std::iter::repeat_n(' ', padding));
+/// A column that has nothing to tell gets no width.
+fn widths(infos: &[Info], captions: &Captions, cols: usize) -> Row<usize> {
+    let rows: Vec<Row<usize>> = infos
+        .iter()
+        .map(|info| cells(info, captions, &[usize::MAX; 7]).map(|cell| text::width(&cell)))
+        .collect();
+    let widest = |column: usize, most: usize| {
+        let width = rows.iter().map(|row| row[column]).filter(|&width| width <= most).max()?;
+        Some(width.max(HEADINGS[column].len()))
+    };
+    let mut widths: Row<usize> = std::array::from_fn(|at| widest(at, usize::MAX).unwrap_or(0));
+    if infos.iter().all(|info| captions.window(info, usize::MAX).is_none()) {
+        widths[WINDOW] = 0;
+    }
+    widths[COMMAND] = widths[COMMAND].min(COMMAND_COLS);
+    let is_too_wide = |widths: &Row<usize>| {
+        let shown = widths.iter().filter(|&&width| width > 0);
+        shown.map(|width| width + GAP).sum::<usize>().saturating_sub(GAP) > cols
+    };
+    for (column, most) in USUAL {
+        if is_too_wide(&widths) {
+            widths[column] = widest(column, most).unwrap_or(widths[column]);
         }
-        table.push('\n');
+    }
+    while is_too_wide(&widths) {
+        let spare = NARROWEST.iter().filter(|&&(column, least)| widths[column] > least);
+        let Some(&(column, _)) = spare.max_by_key(|(column, _)| widths[*column]) else { break };
+        widths[column] -= 1;
+    }
+    widths
+}
+
+/// A cell that is too wide for its column pushes on those after it, in its own row alone.
+fn line(row: Row<String>, styles: Row<Option<&str>>, widths: &Row<usize>, cols: usize) -> String {
+    let mut line = String::new();
+    let mut used = 0;
+    let mut start = 0;
+    for (column, mut cell) in row.into_iter().enumerate().filter(|(at, _)| widths[*at] > 0) {
+        if column > 0 {
+            let padding = (start - used.min(start)).max(GAP);
+            line.extend(std::iter::repeat_n(' ', padding));
+            used += padding;
+        }
+        if column == COMMAND {
+            cell = text::cut(&cell, cols.saturating_sub(used).max(LEAST_COMMAND_COLS));
+        }
+        used += text::width(&cell);
+        start += widths[column] + GAP;
+        match styles[column] {
+            Some(style) => line += &format!("\x1b[{style}m{cell}\x1b[0m"),
+            None => line += &cell,
+        }
+    }
+    line + "\n"
+}
+
+/// A name that is too wide for its column takes what it can from the folder and the window.
+fn room_in_row(info: &Info, mut widths: Row<usize>) -> Row<usize> {
+    let mut excess = text::width(&info.name).saturating_sub(widths[NAME]);
+    for (column, least) in NARROWEST {
+        let given = excess.min(widths[column].saturating_sub(least));
+        widths[column] -= given;
+        excess -= given;
+    }
+    widths
+}
+
+pub fn print(infos: Vec<Info>) -> Result<()> {
+    let infos = client::in_session_order(infos);
+    let captions = Captions::new(&infos);
+    let terminal = pty::size(stdout()).ok().map(|size| usize::from(size[0]));
+    let cols = terminal.filter(|&cols| cols > 0).unwrap_or(usize::MAX);
+    let widths = widths(&infos, &captions, cols);
+    let coloured = output::wants_colour();
+    let mut table = line(HEADINGS.map(String::from), [coloured.then_some("1"); 7], &widths, cols);
+    for info in &infos {
+        let mut styles = [None; 7];
+        styles[STATE] = coloured.then(|| ui::state_colour(info));
+        table += &line(cells(info, &captions, &room_in_row(info, widths)), styles, &widths, cols);
     }
     output::print(table)
 }

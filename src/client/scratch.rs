@@ -8,8 +8,12 @@ use crate::config::conditions::Conditions;
 use crate::config::definition::Definition;
 use crate::config::paths;
 use crate::config::settings::Settings;
+use crate::config::status_line::StatusLine;
 use crate::protocol::request::ScratchRun;
 use crate::sys::{process, pty};
+
+/// A shorter terminal has no status line.
+const LEAST_ROWS_FOR_STATUS: usize = 3;
 
 /// A scratchpad with this process's folder, environment, umask, conditions and terminal size.
 pub fn scratch_run(kind: &str, words: Vec<Bytes>, settings: &Settings) -> ScratchRun {
@@ -33,6 +37,19 @@ pub fn scratch_run(kind: &str, words: Vec<Bytes>, settings: &Settings) -> Scratc
         start_in(&mut request, &here);
     }
     request
+}
+
+/// For a program that is attached at once: gives it the size that it will have under a status line,
+/// so that it does not begin with a resize.
+pub fn leave_status_row(request: &mut ScratchRun, settings: &Settings, joins_session: bool) {
+    let has_line = match settings.status() {
+        StatusLine::On => true,
+        StatusLine::Auto => joins_session,
+        StatusLine::Off => false,
+    };
+    if has_line && let Some(rows @ LEAST_ROWS_FOR_STATUS..) = request.rows {
+        request.rows = Some(rows - 1);
+    }
 }
 
 /// Sets the folder, and `PWD` with it, from which a shell takes the path that it shows.

@@ -47,10 +47,10 @@ impl Context {
     pub fn new(args: &Args) -> Result<Self> {
         let flags = Settings {
             prefix: args.parsed("prefix", PREFIX_FORMS, Prefix::parse)?,
-            scrollback: None,
+            ..Settings::default()
         };
         Ok(Self {
-            chosen: flags.or(Settings::from_variables()?),
+            chosen: flags.or(&Settings::from_variables()?),
             autostart: !args.has("no-autostart") && settings::autostart_variable()?,
             paths: Paths::new(args.value("socket"), args.value("config"))?,
         })
@@ -60,7 +60,7 @@ impl Context {
         let file = Global::read(&self.paths)
             .settings
             .map_err(|error| error.code(Code::BadRequest).exit(2))?;
-        Ok(self.chosen.or(file))
+        Ok(self.chosen.or(&file))
     }
 
     /// The harness that this command runs in, if it is one of this server's.

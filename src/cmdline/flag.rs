@@ -36,7 +36,7 @@ pub const GLOBAL_FLAGS: &[Flag] = &[
     Flag::valued("socket", "PATH", "Use the server on this socket"),
     Flag::valued("config", "PATH", "Read this global config file"),
     Flag::switch("no-autostart", "Fail rather than start a server"),
-    Flag::valued("prefix", "KEY", "The key before every command key: C-b, C-a, none"),
+    Flag::valued("prefix", "KEY", "The key before every command key: C-a, F12, none"),
     Flag::valued("host", "HOST", "Run the verb there, through ssh"),
     Flag::switch("help", "Show help").short('h'),
     Flag::switch("version", "Show the version").short('V'),

@@ -1,62 +1,106 @@
 //! The settings. A flag beats a variable, which beats the file.
 
+use super::status_line::StatusLine;
 use crate::error::{Error, Result};
+use crate::key::{Base, Key};
 use crate::limits::HISTORY_LINES;
 use crate::sys::account;
 
 pub const DEFAULT_SCROLLBACK: usize = 10_000;
-pub const PREFIX_FORMS: &str = "a control key such as C-a, ^A or ctrl-a, or none";
+pub const PREFIX_FORMS: &str =
+    "a key such as C-a, M-a, F12 or a backtick, but not Esc or a bare letter; or none";
+pub const STATUS_FORMS: &str = "auto, on or off";
 
-/// The control character that starts a command key; `None` turns the keys off.
+const CTRL_B: u8 = 0x02;
+
+/// The key that comes before a command key; `None` turns the keys off.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Prefix(pub Option<u8>);
+pub struct Prefix(pub Option<Key>);
 
 impl Prefix {
-    pub const DEFAULT: Self = Self(Some(0x02));
+    pub const DEFAULT: Self = Self(Some(Key::of(CTRL_B as char)));
 
     pub fn parse(text: &str) -> Option<Self> {
-        let text = text.to_ascii_lowercase();
-        if text == "none" {
+        if text.eq_ignore_ascii_case("none") {
             return Some(Self(None));
         }
-        let forms = ["c-", "^", "ctrl-", "ctrl+", "control-"];
-        match forms.iter().find_map(|form| text.strip_prefix(form))?.as_bytes() {
-            b"space" | b" " => Some(Self(Some(0))),
-            // Ctrl-[ is Esc, which starts every other key.
-            &[key @ (b'a'..=b'z' | b'@' | b'\\' | b']' | b'^' | b'_')] => {
-                Some(Self(Some(key & 0x1f)))
-            }
-            _ => None,
-        }
+        let key = Key::parse(text).ok()?.normal();
+        // Esc starts every other key, and `a` is a slip for `C-a` that would spoil all typing.
+        let is_letter = key.character().is_some_and(|c| c.is_ascii_alphabetic());
+        (key.base != Base::Character('\x1b') && !is_letter).then_some(Self(Some(key)))
     }
 
     /// As people say it: `Ctrl-b`.
     pub fn name(self) -> String {
-        match self.0 {
-            None => "none".into(),
-            Some(0) => "Ctrl-Space".into(),
-            Some(code) => format!("Ctrl-{}", char::from(code | 0x40).to_ascii_lowercase()),
-        }
+        self.0.map_or("none".into(), |key| key.to_string())
+    }
+
+    /// For a server that takes only a byte. Ctrl-b stands in for a key that is more.
+    pub fn byte(self) -> Option<u8> {
+        Some(self.0?.character().filter(char::is_ascii).map_or(CTRL_B, |c| c as u8))
     }
 }
 
-/// What `[settings]` holds.
-#[derive(Clone, Copy, Debug, Default)]
+/// A line of `[keys]`. What its words mean is for `session` to say.
+#[derive(Clone, Debug)]
+pub struct Binding {
+    pub key: String,
+    /// `none` takes the key's command away.
+    pub command: String,
+    /// Its file and line.
+    pub place: String,
+}
+
+/// What `[settings]` and `[keys]` hold.
+#[derive(Clone, Debug, Default)]
 pub struct Settings {
     pub prefix: Option<Prefix>,
     pub scrollback: Option<usize>,
+    pub status: Option<StatusLine>,
+    /// A later one beats an earlier one.
+    pub keys: Vec<Binding>,
 }
 
 impl Settings {
     pub fn from_variables() -> Result<Self> {
-        let scrollback = variable("HARNESS_SCROLLBACK", &scrollback_forms(), parse_scrollback)?;
-        Ok(Self { prefix: variable("HARNESS_PREFIX", PREFIX_FORMS, Prefix::parse)?, scrollback })
+        Ok(Self {
+            scrollback: variable("HARNESS_SCROLLBACK", &scrollback_forms(), parse_scrollback)?,
+            prefix: variable("HARNESS_PREFIX", PREFIX_FORMS, Prefix::parse)?,
+            status: variable("HARNESS_STATUS", STATUS_FORMS, parse_status)?,
+            keys: Vec::new(),
+        })
     }
 
     /// These settings, with gaps filled from weaker ones.
-    pub fn or(self, weaker: Self) -> Self {
-        let scrollback = self.scrollback.or(weaker.scrollback);
-        Self { prefix: self.prefix.or(weaker.prefix), scrollback }
+    pub fn or(&self, weaker: &Self) -> Self {
+        Self {
+            prefix: self.prefix.or(weaker.prefix),
+            scrollback: self.scrollback.or(weaker.scrollback),
+            status: self.status.or(weaker.status),
+            keys: [&weaker.keys[..], &self.keys].concat(),
+        }
+    }
+
+    pub fn prefix(&self) -> Prefix {
+        self.prefix.unwrap_or(Prefix::DEFAULT)
+    }
+
+    pub fn status(&self) -> StatusLine {
+        self.status.unwrap_or(StatusLine::Auto)
+    }
+
+    /// Each a key and a command, as an attach has them.
+    pub fn key_changes(&self) -> Vec<(String, String)> {
+        self.keys.iter().map(|it| (it.key.clone(), it.command.clone())).collect()
+    }
+}
+
+pub fn parse_status(text: &str) -> Option<StatusLine> {
+    match text.to_ascii_lowercase().as_str() {
+        "auto" => Some(StatusLine::Auto),
+        "on" => Some(StatusLine::On),
+        "off" => Some(StatusLine::Off),
+        _ => None,
     }
 }
 
@@ -84,4 +128,32 @@ fn variable<T>(name: &str, wanted: &str, parse: fn(&str) -> Option<T>) -> Result
             .next(format!("unset it, or give {wanted}"))
     };
     parse(&value.to_string_lossy()).map(Some).ok_or_else(bad)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_prefix_has_a_name_and_a_byte() {
+        for (forms, name, byte) in [
+            (&["C-a", "^A", "ctrl-A", "Ctrl+a", "CONTROL-a"][..], "Ctrl-a", Some(1)),
+            (&["C-Space", "c- ", "^@"], "Ctrl-Space", Some(0)),
+            (&["^^", "C-^"], "Ctrl-^", Some(0x1e)),
+            (&["C-\\"], "Ctrl-\\", Some(0x1c)),
+            (&["`"], "`", Some(b'`')),
+            (&["f12"], "F12", Some(CTRL_B)),
+            (&["M-a", "alt+a"], "Alt-a", Some(CTRL_B)),
+            (&["§"], "§", Some(CTRL_B)),
+            (&["none", "NONE"], "none", None),
+        ] {
+            for form in forms.iter().chain([&name]) {
+                let prefix = Prefix::parse(form).unwrap();
+                assert_eq!((prefix.name().as_str(), prefix.byte()), (name, byte), "{form}");
+            }
+        }
+        for form in ["", "Esc", "C-[", "a", "S-a", "ctrl", "F13"] {
+            assert_eq!(Prefix::parse(form), None, "{form}");
+        }
+    }
 }

@@ -114,6 +114,26 @@ impl Info {
         }
     }
 
+    /// What a user calls its session. With a server that has none, each harness is its own.
+    pub fn session_title(&self) -> &str {
+        let label = if self.session.is_empty() { &self.label } else { &self.session_label };
+        label.as_deref().unwrap_or(self.session_name())
+    }
+
+    pub fn session_name(&self) -> &str {
+        if self.session.is_empty() { &self.name } else { &self.session }
+    }
+
+    /// Its label, unless its name says as much.
+    pub fn telling_label(&self) -> Option<&str> {
+        self.label.as_deref().filter(|label| !self.is_named_after(label))
+    }
+
+    /// Whether its name is this text and a suffix.
+    pub fn is_named_after(&self, text: &str) -> bool {
+        self.name.rsplit_once('-').is_some_and(|(slug, _)| slug.eq_ignore_ascii_case(text))
+    }
+
     /// The command as it would be typed to a shell.
     pub fn command_line(&self) -> String {
         self.command

@@ -1,15 +1,17 @@
 //! One command line of screen's, with all that carrying it out needs.
 
 use super::flags::Flags;
-use super::refusals::one_window;
+use super::session::Session;
 use crate::client::Client;
 use crate::cmdline::{Args, Context, is_interactive};
 use crate::config::settings::{Prefix, Settings};
+use crate::config::status_line::StatusLine;
 use crate::error::{Code, Error, Result};
+use crate::key::Key;
 use crate::protocol::Info;
 use crate::stay::{self, Plan};
 
-const CTRL_A: Prefix = Prefix(Some(0x01));
+const CTRL_A: Prefix = Prefix(Some(Key::of('\x01')));
 
 pub struct Call<'a> {
     pub args: &'a Args,
@@ -19,15 +21,25 @@ pub struct Call<'a> {
 
 impl Call<'_> {
     pub fn settings(&self) -> Result<Settings> {
-        let own = Settings { prefix: self.flags.prefix, scrollback: self.flags.scrollback };
+        let Flags { prefix, scrollback, .. } = self.flags;
+        let own = Settings { prefix, scrollback, ..Settings::default() };
         let prefix = (!self.args.has("usual-keys")).then_some(CTRL_A);
-        Ok(own.or(self.context.settings()?).or(Settings { prefix, scrollback: None }))
+        let defaults = Settings { prefix, status: Some(StatusLine::Off), ..Settings::default() };
+        Ok(own.or(&self.context.settings()?).or(&defaults))
     }
 
-    pub fn attach(&self, settings: &Settings, client: Client, name: String) -> Result<u8> {
+    /// With `or_session`, to the window that was last shown of the session of that name.
+    pub fn attach(
+        &self,
+        settings: &Settings,
+        client: Client,
+        name: String,
+        or_session: bool,
+    ) -> Result<u8> {
         let plan = Plan {
             client: Some(client),
             name: Some(name),
+            or_session,
             screen_keys: !self.args.has("usual-keys"),
             detach_others: self.flags.detach,
             ..Plan::default()
@@ -36,24 +48,15 @@ impl Call<'_> {
         stay::run(self.args, &self.context, settings, plan).map(|_| 0)
     }
 
-    pub fn check_window(&self, info: &Info) -> Result<()> {
-        match &self.flags.window {
-            Some(window) if !is_only_window(window, info) => {
-                Err(one_window(&format!("-p {window}")))
-            }
-            _ => Ok(()),
+    /// The one that `-p` names; or else the one that this command runs in, or the first.
+    pub fn window_in<'a>(&self, session: &'a Session) -> Result<&'a Info> {
+        let own = self.context.enclosing().filter(|_| self.flags.name.is_none());
+        let own = session.windows.iter().find(|info| own.as_ref() == Some(&info.name));
+        match self.flags.window.as_deref() {
+            None | Some(".") => Ok(own.unwrap_or(session.first())),
+            Some(window) => session.window(window, "-p"),
         }
     }
-}
-
-/// What `-t` gave, or else the program's name.
-pub fn window_title(info: &Info) -> String {
-    let program = info.command.first().and_then(|program| program.path().file_name());
-    info.description.clone().unwrap_or_else(|| program.unwrap_or_default().to_string_lossy().into())
-}
-
-pub fn is_only_window(window: &str, info: &Info) -> bool {
-    window == "0" || window == "." || window == window_title(info)
 }
 
 pub fn need_terminal() -> Result<()> {

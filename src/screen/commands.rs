@@ -1,14 +1,15 @@
-//! `-X` and `-Q`: the commands of screen's that make sense with one window.
+//! `-X` and `-Q`: the commands of screen's that scripts use.
 
-use super::call::{Call, is_only_window, window_title};
+use super::call::Call;
 use super::escapes;
-use super::refusals::{not_offered, one_window};
-use super::sessions::{self, Sessions};
+use super::refusals::{about_windows, not_offered};
+use super::session::{Session, window_title};
+use super::sessions::Sessions;
 use crate::client::Client;
 use crate::cmdline::output;
 use crate::config::bytes::Bytes;
 use crate::error::{Code, Context, Error, Result};
-use crate::protocol::request::{Capture, Detach, Lines, Logs, Remove, SendInput, Stop};
+use crate::protocol::request::{Capture, Lines, Logs, Remove, SendInput, Stop};
 use crate::protocol::{Info, Provenance};
 use crate::text;
 
@@ -17,7 +18,9 @@ const ABOUT_WINDOWS: [&str; 10] =
     ["screen", "split", "focus", "only", "remove", "resize", "layout", "next", "prev", "other"];
 
 enum Command {
+    /// Ends every window.
     Quit,
+    Kill,
     Detach,
     Stuff(Bytes),
     Hardcopy {
@@ -25,8 +28,9 @@ enum Command {
         file: Bytes,
     },
     Select(String),
-    /// Prints the window's title between these.
-    Tell(&'static str, &'static str),
+    Windows,
+    Number,
+    Title,
 }
 
 pub fn run(call: &Call) -> Result<u8> {
@@ -42,22 +46,23 @@ pub fn run(call: &Call) -> Result<u8> {
     let mut sessions = Sessions::find(call)?;
     sessions.prefer_enclosing(call);
     if let Some(name) = &call.flags.name
-        && commands.iter().any(|command| matches!(command, Command::Quit))
+        && commands.iter().any(|command| matches!(command, Command::Quit | Command::Kill))
     {
         // screen would end `web2` when asked to end a `web` that has gone.
-        sessions.keep(|info| sessions::is_named(info, name), "only its whole name ends it");
+        sessions.keep(|session| session.is_named(name), "only its whole name ends it");
     }
-    let (mut client, info) = sessions.only(call)?;
-    call.check_window(&info)?;
+    let (mut client, session) = sessions.only(call)?;
+    let info = call.window_in(&session)?;
     for command in &commands {
         if let Command::Select(window) = command
-            && !is_only_window(window, &info)
+            && window != "."
+            && session.window(window, "select")?.name != info.name
         {
-            return Err(one_window(&format!("select {window}")));
+            return Err(about_windows(&format!("select {window}")));
         }
     }
     for command in &commands {
-        carry_out(command, &mut client, &info)?;
+        carry_out(command, &mut client, &session, info)?;
     }
     Ok(0)
 }
@@ -70,7 +75,8 @@ fn parse(words: &[Vec<u8>]) -> Result<Command> {
     };
     Ok(match words[..] {
         [] => return Err(Error::new(Code::BadRequest, "-X and -Q need a command").next(OFFERED)),
-        [b"quit" | b"kill"] => Command::Quit,
+        [b"quit"] => Command::Quit,
+        [b"kill"] => Command::Kill,
         [b"detach" | b"pow_detach"] => Command::Detach,
         [b"stuff", text] => Command::Stuff(Bytes(text.into())),
         [b"stuff", ..] => {
@@ -80,14 +86,14 @@ fn parse(words: &[Vec<u8>]) -> Result<Command> {
         [b"hardcopy", b"-h"] | [b"hardcopy", b"-h", _] => hardcopy(true, &words[2..]),
         [b"hardcopy"] | [b"hardcopy", _] => hardcopy(false, &words[1..]),
         [b"select", window] => Command::Select(String::from_utf8_lossy(window).into()),
-        [b"windows"] => Command::Tell("0 ", ""),
-        [b"number"] => Command::Tell("0 (", ")"),
-        [b"title"] => Command::Tell("", ""),
+        [b"windows"] => Command::Windows,
+        [b"number"] => Command::Number,
+        [b"title"] => Command::Title,
         [name, ..] => {
             let line = text::cut(&String::from_utf8_lossy(&words.join(&b' ')), 60);
             let is_about_windows = ABOUT_WINDOWS.iter().any(|known| known.as_bytes() == name);
             return Err(if is_about_windows {
-                one_window(&line)
+                about_windows(&line)
             } else {
                 not_offered(&line, OFFERED)
             });
@@ -95,23 +101,34 @@ fn parse(words: &[Vec<u8>]) -> Result<Command> {
     })
 }
 
-fn carry_out(command: &Command, client: &mut Client, info: &Info) -> Result<()> {
+fn carry_out(command: &Command, client: &mut Client, session: &Session, info: &Info) -> Result<()> {
     let name = info.name.clone();
+    let title = |info| text::inert(&window_title(info));
     match command {
-        Command::Quit if info.provenance == Provenance::Scratch => {
-            client.call(&Remove { name, ..Remove::default() }).map(drop)
+        Command::Quit | Command::Kill if info.provenance != Provenance::Scratch => {
+            client.call(&Stop { name, timeout_ms: None }).map(drop)
         }
-        Command::Quit => client.call(&Stop { name, timeout_ms: None }).map(drop),
-        Command::Detach => client.call(&Detach { name }).map(drop),
+        Command::Kill => client.call(&Remove { name, ..Remove::default() }).map(drop),
+        Command::Quit => {
+            // This process may run in `info`, and end with it.
+            let others = session.windows.iter().filter(|other| other.name != name);
+            let remove = |it: &Info| Remove { name: it.name.clone(), ..Remove::default() };
+            let outcomes = client.call_all(others.chain([info]).map(remove))?;
+            output::first_error(outcomes.into_iter().filter_map(Result::err).collect())
+        }
+        Command::Detach => session.detach(client),
         Command::Stuff(text) => {
             let request = SendInput { name, text: text.clone(), raw: true, ..SendInput::default() };
             client.call(&request).map(drop)
         }
         Command::Hardcopy { history, file } => hardcopy(client, info, *history, file),
         Command::Select(_) => Ok(()),
-        Command::Tell(before, after) => {
-            output::print(format!("{before}{}{after}", text::inert(&window_title(info))))
+        Command::Windows => {
+            let numbered = |info| format!("{} {}", session.number_of(info), title(info));
+            output::print(session.windows.iter().map(numbered).collect::<Vec<_>>().join("  "))
         }
+        Command::Number => output::print(format!("{} ({})", session.number_of(info), title(info))),
+        Command::Title => output::print(title(info)),
     }
 }
 

@@ -164,8 +164,9 @@ impl Flags {
                 self.scrollback = Some(lines.ok_or_else(|| bad(&scrollback_forms()))?);
             }
             'e' => {
-                let prefix = value.get(..2).and_then(Prefix::parse);
-                self.prefix = Some(prefix.ok_or_else(|| bad("a control key and its letter: ^Bb"))?);
+                let length = if value.starts_with('^') { 2 } else { 1 };
+                let prefix = Prefix::parse(&value.chars().take(length).collect::<String>());
+                self.prefix = Some(prefix.ok_or_else(|| bad("a key and its letter: ^Bb"))?);
             }
             'c' if value == "/dev/null" => {}
             'c' => return Err(not_offered("-c", "no screenrc is read; see `man harness.toml`")),

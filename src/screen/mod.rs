@@ -8,6 +8,7 @@ mod commands;
 mod escapes;
 mod flags;
 mod refusals;
+mod session;
 mod sessions;
 mod start;
 
@@ -16,10 +17,10 @@ use std::path::Path;
 
 use self::call::{Call, need_terminal};
 use self::flags::{Flags, Resume};
+use self::session::Session;
 use self::sessions::Sessions;
 use crate::cmdline::{Args, Context, Flag, GLOBAL_FLAGS, Takes, Verb, output};
 use crate::error::Result;
-use crate::protocol::request::Detach;
 
 pub const SCREEN: Verb = Verb::new("screen", "Take GNU screen's flags: -dmS, -r, -ls, -X", run)
     .operands("[ARG...]", Takes::CommandAfter(0))
@@ -100,9 +101,9 @@ fn run(args: &Args) -> Result<u8> {
 fn detach(call: &Call) -> Result<u8> {
     let mut sessions = Sessions::find(call)?;
     sessions.prefer_enclosing(call);
-    sessions.keep(|info| info.viewers > 0, "it is detached already");
-    let (mut client, info) = sessions.only(call)?;
-    client.call(&Detach { name: info.name }).map(|_| 0)
+    sessions.keep(Session::is_attached, "it is detached already");
+    let (mut client, session) = sessions.only(call)?;
+    session.detach(&mut client).map(|()| 0)
 }
 
 fn resume(call: &Call) -> Result<u8> {
@@ -110,7 +111,7 @@ fn resume(call: &Call) -> Result<u8> {
     let mut sessions = Sessions::find(call)?;
     if !flags.share && !flags.detach {
         let why = "it is attached elsewhere; take it over with -d -r, or share it with -x";
-        sessions.keep(|info| info.viewers == 0, why);
+        sessions.keep(|session| !session.is_attached(), why);
     }
     if flags.resume == Resume::NewestOrStart {
         sessions.found.truncate(1);
@@ -120,9 +121,15 @@ fn resume(call: &Call) -> Result<u8> {
         count @ (0 | 2..) if flags.quiet => return Ok(sessions::quiet_code(count)),
         _ => {}
     }
-    let (client, info) = sessions.only(call)?;
-    call.check_window(&info)?;
+    let (mut client, session) = sessions.only(call)?;
+    let window = call.window_in(&session)?;
     need_terminal()?;
     let settings = call.settings()?;
-    call.attach(&settings, client, info.name)
+    if flags.detach && session.windows.len() > 1 {
+        session.detach(&mut client)?;
+    }
+    let or_session = flags.window.is_none() && !session.is_one_window;
+    let is_shared = or_session && session.windows.len() > 1;
+    let name = if is_shared { &window.session } else { &window.name };
+    call.attach(&settings, client, name.clone(), or_session)
 }

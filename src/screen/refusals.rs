@@ -6,6 +6,14 @@ pub fn not_offered(what: &str, instead: &str) -> Error {
     Error::new(Code::BadRequest, format!("screen's `{what}` is not offered")).next(instead)
 }
 
-pub fn one_window(what: &str) -> Error {
-    not_offered(what, "a session has one window and no splits; start another with -dmS NAME")
+pub fn about_windows(what: &str) -> Error {
+    not_offered(
+        what,
+        "attach, and use the keys for windows and regions; or `harness run --in NAME`",
+    )
+}
+
+pub fn no_window(session: &str, asker: &str, window: &str) -> Error {
+    let instead = format!("{session} has no such window; -Q windows lists those that it has");
+    not_offered(&format!("{asker} {window}"), &instead)
 }

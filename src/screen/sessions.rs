@@ -3,7 +3,8 @@
 use std::fmt::Write;
 
 use super::call::Call;
-use crate::client::{Client, Wants};
+use super::session::Session;
+use crate::client::{self, Client, Wants};
 use crate::cmdline::output;
 use crate::error::{Code, Error, Result};
 use crate::protocol::{Info, Provenance};
@@ -13,26 +14,9 @@ use crate::text;
 pub struct Sessions {
     client: Option<Client>,
     /// Those that the command line can mean, newest first.
-    pub found: Vec<Info>,
+    pub found: Vec<Session>,
     /// Why the last of them was ruled out.
     ruled_out: Option<String>,
-}
-
-fn short_name(info: &Info) -> &str {
-    info.label.as_deref().unwrap_or(&info.name)
-}
-
-fn full_name(info: &Info) -> String {
-    format!("{}.{}", info.pid.unwrap_or(0), short_name(info))
-}
-
-pub fn is_named(info: &Info, name: &str) -> bool {
-    let is_pid = info.pid.is_some_and(|pid| pid.to_string() == name);
-    is_pid || [short_name(info), &info.name, &full_name(info)].contains(&name)
-}
-
-fn starts_with(info: &Info, start: &str) -> bool {
-    short_name(info).starts_with(start) || start.contains('.') && full_name(info).starts_with(start)
 }
 
 /// How `-q` tells the number of sessions that could be attached.
@@ -42,38 +26,45 @@ pub fn quiet_code(count: usize) -> u8 {
 
 impl Sessions {
     /// A whole name beats the start of one, except in a listing. A project's harness is no
-    /// session, so that a bare `-R` or `-X quit` never takes it, but its name reaches it.
+    /// session, so that a bare `-R` or `-X quit` never takes it, but its name reaches it. So does
+    /// the name of a window.
     pub fn find(call: &Call) -> Result<Self> {
         let mut client = call.context.try_connect(Wants::Control)?;
-        let mut found = client.as_mut().map_or(Ok(Vec::new()), Client::list)?;
-        found.retain(Info::is_running);
-        found.reverse();
+        let mut running = client.as_mut().map_or(Ok(Vec::new()), Client::list)?;
+        running.retain(Info::is_running);
+        let scratchpads = running.iter().filter(|info| info.provenance == Provenance::Scratch);
+        let sessions = client::by_session(scratchpads.cloned().collect());
+        let mut found: Vec<Session> = sessions.into_iter().rev().map(Session::of_windows).collect();
         let name = call.flags.name.as_deref().unwrap_or_default();
-        let is_whole = !call.flags.list && found.iter().any(|info| is_named(info, name));
-        found.retain(|info| {
-            is_named(info, name)
-                || !is_whole && info.provenance == Provenance::Scratch && starts_with(info, name)
-        });
+        if !found.iter().any(|session| session.is_named(name)) {
+            let harnesses = running.into_iter().rev().map(Session::of_harness);
+            let named: Vec<Session> = harnesses.filter(|it| it.is_named(name)).collect();
+            if !named.is_empty() {
+                found = named;
+            }
+        }
+        let is_whole = !call.flags.list && found.iter().any(|session| session.is_named(name));
+        found.retain(|session| session.is_named(name) || !is_whole && session.starts_with(name));
         Ok(Self { client, found, ruled_out: None })
     }
 
     /// With no name, a command inside a session means that one, and never another.
     pub fn prefer_enclosing(&mut self, call: &Call) {
         if let Some(name) = call.context.enclosing().filter(|_| call.flags.name.is_none()) {
-            self.found.retain(|info| info.name == name);
+            self.found.retain(|session| session.windows.iter().any(|info| info.name == name));
         }
     }
 
-    pub fn keep(&mut self, wanted: impl Fn(&Info) -> bool, otherwise: &str) {
+    pub fn keep(&mut self, wanted: impl Fn(&Session) -> bool, otherwise: &str) {
         if let Some(first) = self.found.first() {
-            self.ruled_out = Some(format!("{} is running, but {otherwise}", full_name(first)));
+            self.ruled_out = Some(format!("{} is running, but {otherwise}", first.full_name()));
         }
         self.found.retain(wanted);
     }
 
-    pub fn only(mut self, call: &Call) -> Result<(Client, Info)> {
+    pub fn only(mut self, call: &Call) -> Result<(Client, Session)> {
         if self.found.len() > 1 {
-            let names: Vec<String> = self.found.iter().map(full_name).collect();
+            let names: Vec<String> = self.found.iter().map(Session::full_name).collect();
             let message = format!("several sessions fit: {}", names.join(", "));
             return Err(
                 Error::new(Code::AmbiguousName, message).next("give one of those after -r or -S")
@@ -91,23 +82,24 @@ impl Sessions {
     pub fn print(&self, call: &Call) -> Result<u8> {
         let count = self.found.len();
         if call.flags.quiet {
-            let detached = self.found.iter().filter(|info| info.viewers == 0).count();
+            let detached = self.found.iter().filter(|session| !session.is_attached()).count();
             return Ok(if count == 0 { 9 } else { quiet_code(detached) });
         }
         if call.args.json() {
-            return output::json(&self.found).map(|()| u8::from(count == 0));
+            let firsts: Vec<&Info> = self.found.iter().map(Session::first).collect();
+            return output::json(&firsts).map(|()| u8::from(count == 0));
         }
         let place = text::inert(&call.context.paths.socket.to_string_lossy());
         let mut rows = String::new();
-        for info in &self.found {
-            let started = clock::unix_s().saturating_sub(info.age_s.unwrap_or(0));
+        for session in &self.found {
+            let started = clock::unix_s().saturating_sub(session.first().age_s.unwrap_or(0));
             let [year, month, day, hour, minute, second] = text::civil(started);
             _ = writeln!(
                 rows,
                 "\t{}\t({month:02}/{day:02}/{:02} {hour:02}:{minute:02}:{second:02})\t({})",
-                text::inert(&full_name(info)),
+                text::inert(&session.full_name()),
                 year % 100,
-                if info.viewers == 0 { "Detached" } else { "Attached" },
+                if session.is_attached() { "Attached" } else { "Detached" },
             );
         }
         output::print(match count {

@@ -6,7 +6,7 @@ use serde_json::json;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use super::call::{Call, need_terminal};
-use super::refusals::{not_offered, one_window};
+use super::refusals::{about_windows, not_offered};
 use crate::client::{self, Client, Signals, Wants};
 use crate::cmdline::output;
 use crate::config::bytes::Bytes;
@@ -28,7 +28,7 @@ pub fn attached(call: &Call) -> Result<u8> {
     need_terminal()?;
     let settings = call.settings()?;
     let (client, name) = start(call, &settings, true)?;
-    call.attach(&settings, client, name)
+    call.attach(&settings, client, name, false)
 }
 
 pub fn detached(call: &Call) -> Result<u8> {
@@ -70,7 +70,7 @@ fn start(call: &Call, settings: &Settings, attaches: bool) -> Result<(Client, St
         return Err(not_offered(&format!("-S {name}"), instead));
     }
     if let Some(window) = flags.window.as_ref().filter(|window| *window != "0") {
-        return Err(one_window(&format!("-p {window}")));
+        return Err(about_windows(&format!("-p {window}")));
     }
     let mut words: Vec<Bytes> = flags.operands.iter().map(Bytes::of).collect();
     if words.is_empty() {
@@ -88,6 +88,9 @@ fn start(call: &Call, settings: &Settings, attaches: bool) -> Result<(Client, St
     request.definition.description = flags.title.clone();
     request.rm = true;
     request.attach = attaches;
+    if attaches {
+        client::leave_status_row(&mut request, settings, false);
+    }
     if flags.log {
         let file = flags.log_file.clone().unwrap_or_else(|| "screenlog.%n".into());
         let file = file.to_str().map_or(file.clone(), |file| file.replace("%n", "0").into());

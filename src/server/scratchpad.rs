@@ -35,10 +35,12 @@ pub fn run(
         it.is_scratch()
             && it.is_running()
             && session.as_ref().is_none_or(|session| it.place.session == *session)
-            && names::is_same(
-                (it.label.as_deref(), &it.definition.argv()),
-                (label.as_deref(), &request.definition.argv()),
-            )
+            && [it.first_label(), it.label.as_deref().or(it.first_label())].into_iter().any(|own| {
+                names::is_same(
+                    (own, &it.definition.argv()),
+                    (label.as_deref(), &request.definition.argv()),
+                )
+            })
     };
     let reused = if request.reuse { server.harnesses.ids(is_reusable).pop() } else { None };
     let id = match reused {

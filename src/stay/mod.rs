@@ -15,7 +15,7 @@ use self::steps::{Stay, Step};
 use crate::client::Client;
 use crate::cmdline::{Args, Context, output};
 use crate::config::bytes::Bytes;
-use crate::config::settings::{Prefix, Settings};
+use crate::config::settings::Settings;
 use crate::error::Result;
 use crate::protocol::{Attach, is_loop_death};
 use crate::sys::account;
@@ -27,6 +27,8 @@ pub struct Plan {
     pub client: Option<Client>,
     /// With no name it starts in the picker, which needs no server.
     pub name: Option<String>,
+    /// The user chose that name, so it may be a session's.
+    pub or_session: bool,
     /// The most lines of history to replay.
     pub lines: Option<usize>,
     pub read_only: bool,
@@ -37,11 +39,12 @@ pub struct Plan {
 /// Returns the exit code.
 pub fn run(args: &Args, context: &Context, settings: &Settings, plan: Plan) -> Result<u8> {
     let options = Attach {
+        or_session: plan.or_session && plan.name.is_some(),
         lines: plan.lines,
         read_only: plan.read_only,
         detach_others: plan.detach_others,
         screen_keys: plan.screen_keys,
-        prefix: settings.prefix.unwrap_or(Prefix::DEFAULT).0,
+        prefix: settings.prefix().byte(),
         agent: account::variable("SSH_AUTH_SOCK").map(Bytes::of),
         inside: context.enclosing(),
         token: args.text("token"),

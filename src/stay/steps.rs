@@ -8,11 +8,12 @@ use crate::config::bytes::Bytes;
 use crate::config::definition::GENERIC;
 use crate::config::settings::{Prefix, Settings};
 use crate::error::{Code, Error, Result};
+use crate::key::Key;
 use crate::protocol::request::ScratchRun;
 use crate::protocol::{Attach, Commands, Reason, is_loop_death};
 use crate::session::{Command, Navigation, Page, Window};
 use crate::sys::account;
-use crate::ui::{self, Choice, Screen, Viewer};
+use crate::ui::{self, Choice, Paged, Screen, Viewer};
 
 #[derive(Clone)]
 pub enum Step {
@@ -55,6 +56,8 @@ pub struct Stay<'a> {
     navigation: Navigation,
     /// How the latest attach ended. The terminal still shows that harness.
     last: Option<Departure>,
+    /// In that attach. A released server does not, and knows nothing else of `Commands` either.
+    server_ran_commands: bool,
 }
 
 impl<'a> Stay<'a> {
@@ -67,7 +70,16 @@ impl<'a> Stay<'a> {
     ) -> Result<Self> {
         let tty = Tty::open()?;
         let navigation = Navigation::default();
-        Ok(Self { context, settings, client, options, tty, navigation, last: None })
+        Ok(Self {
+            context,
+            settings,
+            client,
+            options,
+            tty,
+            navigation,
+            last: None,
+            server_ran_commands: false,
+        })
     }
 
     /// Gives the terminal back. Returns how the last attach ended, and whether the link is dead.
@@ -117,14 +129,20 @@ impl<'a> Stay<'a> {
 
     /// Draws something on the alternate screen.
     pub fn show<T>(&mut self, draw: impl FnOnce(&mut Screen, &Viewer) -> Result<T>) -> Result<T> {
+        let prefix = match &self.last {
+            Some(_) if !self.server_ran_commands => {
+                Prefix(self.options.prefix.map(|byte| Key::of(byte.into())))
+            }
+            _ => self.settings.prefix(),
+        };
         let viewer = Viewer {
             paths: &self.context.paths,
             current: self.last.as_ref().map(|last| last.close.name.as_str()),
             read_only: self.options.read_only,
-            prefix: Prefix(self.options.prefix),
+            prefix,
             screen_keys: self.options.screen_keys,
         };
-        draw(&mut Screen::enter(&mut self.tty), &viewer)
+        draw(&mut Screen::enter(&mut self.tty, prefix), &viewer)
     }
 
     /// With `has_picker`, the stay began in the picker, and can fall back to it.
@@ -159,7 +177,9 @@ impl<'a> Stay<'a> {
         let commands = Commands {
             shell: self.shell(),
             trail: self.navigation.trail().clone(),
-            ..Commands::default()
+            status: self.settings.status(),
+            prefix: self.settings.prefix().0.map(|key| key.to_string()),
+            keys: self.settings.key_changes(),
         };
         Attach {
             name: name.into(),
@@ -171,13 +191,14 @@ impl<'a> Stay<'a> {
 
     fn after_attach(&mut self, departure: Departure) -> Result<Step> {
         let Departure { close, signal } = self.last.insert(departure);
-        let server_ran_commands = close.trail.is_some();
+        self.server_ran_commands = close.trail.is_some();
         match close.trail.take() {
             Some(trail) => self.navigation = Navigation::new(trail),
             None => self.navigation.leave(&close.name, close.line),
         }
         self.options.in_place = true;
         self.options.detach_others = false;
+        self.options.or_session = false;
         Ok(match (close.reason, *signal) {
             (Reason::Key, None) => match close.key.and_then(Command::of_key) {
                 Some(Command::Open(page)) => Step::Open(page),
@@ -191,7 +212,7 @@ impl<'a> Stay<'a> {
                 Step::Attach(vec![close.name.clone()])
             }
             (Reason::Exited | Reason::Removed, None)
-                if !server_ran_commands && self.navigation.is_own_shell(&close.name) =>
+                if !self.server_ran_commands && self.navigation.is_own_shell(&close.name) =>
             {
                 Step::ShellEnded
             }
@@ -204,7 +225,10 @@ impl<'a> Stay<'a> {
         match page {
             Page::Picker => self.pick(None),
             Page::History => {
-                self.show(|screen, viewer| ui::page(screen, viewer, &current)).map(Step::Back)
+                match self.show(|screen, viewer| ui::page(screen, viewer, &current))? {
+                    Paged::Closed(notice) => Ok(Step::Back(notice)),
+                    Paged::Detach => Ok(Step::Leave),
+                }
             }
             Page::Keys => self.show(ui::list_keys).map(|()| Step::Back(None)),
         }
@@ -266,8 +290,9 @@ impl<'a> Stay<'a> {
         }
         let mut request = ScratchRun { attach: true, ..self.shell() };
         let current = self.client()?.list()?.into_iter().find(|info| info.name == self.current());
-        if let Some(info) = current.filter(|info| info.workdir.path().is_dir()) {
-            request.definition.workdir = Some(info.workdir);
+        let mut folders = current.iter().flat_map(|info| info.cwd.iter().chain([&info.workdir]));
+        if let Some(folder) = folders.find(|folder| folder.path().is_dir()) {
+            client::start_in(&mut request, folder.path());
         }
         match self.client()?.call(&request) {
             Ok(started) => {

@@ -85,7 +85,8 @@ pub(super) fn read(
 
 pub fn list_keys(screen: &mut Screen, viewer: &Viewer) -> Result<()> {
     let prefix = viewer.prefix.name();
-    let letter = viewer.prefix.0.map(|prefix| char::from(prefix | 0x40).to_ascii_lowercase());
+    let control = viewer.prefix.0.and_then(|key| key.character()).filter(|&c| c < ' ');
+    let letter = control.map(|c| char::from(c as u8 | 0x40).to_ascii_lowercase());
     // A letter that is a command stays one.
     let letter = letter.filter(|&letter| Command::of_key(letter).is_none()).map(String::from);
     let (last, literal) = match (viewer.screen_keys, letter) {

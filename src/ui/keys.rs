@@ -5,6 +5,7 @@
 
 use crate::escape::input::{self, Position, Step};
 use crate::escape::key::{CTRL, KeyParameters, SHIFT};
+use crate::key::{self, ALT, Base};
 
 pub const ESC: char = '\x1b';
 pub const ENTER: char = '\r';
@@ -23,15 +24,23 @@ pub enum Key {
     End,
     PageUp,
     PageDown,
+    /// The prefix, unless that is a plain character.
+    Prefix,
     Other,
 }
 
 #[derive(Default)]
 pub struct Decoder {
     in_paste: bool,
+    /// The prefix, unless that is a plain character.
+    prefix: Option<key::Key>,
 }
 
 impl Decoder {
+    pub fn new(prefix: Option<key::Key>) -> Self {
+        Self { in_paste: false, prefix: prefix.filter(|key| key.character().is_none()) }
+    }
+
     /// How many bytes the first thing takes, and the key if it is one. `None` if it is unfinished.
     pub fn decode(&mut self, bytes: &[u8]) -> Option<(usize, Option<Key>)> {
         if *bytes.first()? != input::ESC {
@@ -57,8 +66,12 @@ impl Decoder {
                     position = Position::String;
                     continue;
                 }
-                // Alt with a key is read as Esc and then that key.
-                (Position::Escape | Position::StringStart, _) => return self.character(bytes),
+                (Position::Escape | Position::StringStart, _) => return self.alt(bytes),
+                (Position::Ss3 | Position::Csi, _)
+                    if self.is_prefix(named(&bytes[2..at], byte)) =>
+                {
+                    Some(Key::Prefix)
+                }
                 (Position::Ss3, _) => Some(lettered(byte)),
                 (Position::Csi, _) => self.sequence(&bytes[2..at], byte).filter(|_| !self.in_paste),
                 _ => None,
@@ -66,7 +79,22 @@ impl Decoder {
             return Some((at + 1, key));
         }
         // With nothing after it, the start of a string is Alt with a key too.
-        if position == Position::StringStart { self.character(bytes) } else { None }
+        if position == Position::StringStart { self.alt(bytes) } else { None }
+    }
+
+    fn is_prefix(&self, key: Option<key::Key>) -> bool {
+        !self.in_paste && key.is_some() && key == self.prefix
+    }
+
+    /// Alt with a key is read as Esc and then that key, unless it is the prefix.
+    fn alt(&self, bytes: &[u8]) -> Option<(usize, Option<Key>)> {
+        let with_alt = |c| Some(key::Key { base: Base::Character(c), modifiers: ALT });
+        match self.character(&bytes[1..]) {
+            Some((length, Some(Key::Char(c)))) if self.is_prefix(with_alt(c)) => {
+                Some((1 + length, Some(Key::Prefix)))
+            }
+            _ => self.character(bytes),
+        }
     }
 
     /// Like `decode`, for one UTF-8 character. Invalid bytes are no key.
@@ -97,6 +125,26 @@ impl Decoder {
             _ => None,
         }
     }
+}
+
+/// The key that a control sequence stands for, with its modifiers.
+fn named(values: &[u8], action: u8) -> Option<key::Key> {
+    let key = KeyParameters::parse(values, action).filter(|key| !key.is_release)?;
+    let mut modifiers = key.modifiers as u8;
+    let base = match (key.code, action, key.number) {
+        (Some(code), ..) => Base::Character(char::from_u32(code)?),
+        (_, b'~', Some(1 | 7)) => Base::Cursor('H'),
+        (_, b'~', Some(4 | 8)) => Base::Cursor('F'),
+        (_, b'~', Some(number @ 11..=14)) => Base::Function(char::from(b'P' + number as u8 - 11)),
+        (_, b'~', number) => Base::Numbered(number?.try_into().ok()?),
+        (_, b'P'..=b'S', None | Some(1)) => Base::Function(action.into()),
+        (_, b'Z', _) => {
+            modifiers |= key::SHIFT;
+            Base::Character('\t')
+        }
+        _ => Base::Cursor(action.into()),
+    };
+    Some(key::Key { base, modifiers }.normal())
 }
 
 /// A key in the kitty or the modifyOtherKeys encoding.
@@ -170,6 +218,24 @@ mod tests {
     fn replies_releases_and_reports_are_not_keys() {
         let noise = b"\x1b[?62c\x1b[3;4R\x1b]11;rgb:0/0/0\x1b\\\x1b[<0;1;1M\x1b[Mxyy\x1b[I\x1b[?1u";
         assert_eq!(keys(&[noise, &b"\x1b[119;1:3u\x1b[57441;2uq"[..]].concat()), [Key::Char('q')]);
+    }
+
+    #[test]
+    fn a_prefix_of_several_bytes_is_one_key() {
+        for (name, forms) in [
+            ("F12", &["\x1b[24~", "\x1b[24;1:1~"][..]),
+            ("F1", &["\x1bOP", "\x1b[P", "\x1b[11~"]),
+            ("M-a", &["\x1ba", "\x1b[97;3u", "\x1b[27;3;97~"]),
+            ("M-é", &["\x1bé"]),
+            ("C-Left", &["\x1b[1;5D"]),
+        ] {
+            let mut decoder = Decoder::new(Some(key::Key::parse(name).unwrap().normal()));
+            for form in forms {
+                assert_eq!(decoder.decode(form.as_bytes()), Some((form.len(), Some(Key::Prefix))));
+            }
+            assert_eq!(decoder.decode(b"\x1b[D"), Some((3, Some(Key::Left))));
+            assert_eq!(decoder.decode(b"\x1bx"), Some((1, Some(Key::Char(ESC)))));
+        }
     }
 
     #[test]

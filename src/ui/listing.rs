@@ -1,5 +1,6 @@
 //! The picker's table of harnesses, fitted to the terminal's width.
 
+use super::captions::{Captions, with_foreground};
 use super::colour::state_colour;
 use super::screen::styled;
 use crate::protocol::{Info, Status};
@@ -7,9 +8,18 @@ use crate::text;
 
 /// The pointer, the number and the attention mark, before a name.
 const MARGIN: usize = 6;
+/// The age, with the gaps around it.
+const AGE_COLS: usize = 7;
+/// The window and the folder leave this much to the title, and are left out if they would be
+/// narrower than the least.
+const TITLE_COLS: usize = 14;
+const LEAST_CAPTION_COLS: usize = 6;
+/// A long name gives way to those down to this.
+const NAME_COLS: usize = 16;
 
 pub struct Listing<'a> {
     pub infos: &'a [Info],
+    pub captions: &'a Captions,
     /// The places in `infos` of those that have a row.
     pub listed: &'a [usize],
     pub selected: usize,
@@ -18,45 +28,99 @@ pub struct Listing<'a> {
     pub height: usize,
 }
 
+/// The widths of the columns. One that has none is left out.
+struct Widths {
+    name: usize,
+    window: usize,
+    state: usize,
+    folder: usize,
+}
+
 /// What the last column says: the program's title, or else its description or its command.
 pub fn title(info: &Info) -> String {
     let title = info.title.clone().filter(|title| !title.is_empty());
-    title.or(info.description.clone()).unwrap_or_else(|| info.command_line())
+    with_foreground(info, title.or(info.description.clone()).unwrap_or_else(|| info.command_line()))
+}
+
+/// Attention has a mark of its own here.
+fn state(info: &Info) -> String {
+    Status { attention: false, ..info.status() }.to_string()
+}
+
+impl Widths {
+    /// As the terminal narrows, titles give way first, then windows and folders, and last names.
+    fn fit(&mut self, cols: usize) {
+        self.state = self.state.min((cols / 4).max(7));
+        let room = cols.saturating_sub(MARGIN + self.state + AGE_COLS);
+        self.name = self.name.min(room.max(10));
+        let with_gap = |width: usize| if width > 0 { width + 2 } else { 0 };
+        while self.window + self.folder > 0
+            && with_gap(self.name) + with_gap(self.window) + with_gap(self.folder) + TITLE_COLS
+                > room
+        {
+            if self.name > NAME_COLS.max(self.window).max(self.folder) {
+                self.name -= 1;
+            } else if self.window > self.folder.max(LEAST_CAPTION_COLS) {
+                self.window -= 1;
+            } else if self.folder > LEAST_CAPTION_COLS {
+                self.folder -= 1;
+            } else if self.folder > 0 {
+                self.folder = 0;
+            } else {
+                self.window = 0;
+            }
+        }
+    }
+
+    fn line(&self, cells: [&str; 7], style: &str, state_style: &str, cols: usize) -> String {
+        let [margin, name, window, state, age, folder, title] = cells;
+        let column =
+            |cell, width| if width > 0 { text::fit(cell, width) + "  " } else { "".into() };
+        let pieces = [
+            (
+                format!(
+                    "{margin:MARGIN$}{}{}",
+                    column(name, self.name),
+                    column(window, self.window)
+                ),
+                style,
+            ),
+            (text::fit(state, self.state), state_style),
+            (format!("  {age:>3}  {}{title}", column(folder, self.folder)), style),
+        ];
+        let mut line = String::new();
+        let mut room = cols;
+        for (at, (piece, style)) in pieces.iter().enumerate() {
+            let width = if at == 2 { room } else { room.min(text::width(piece)) };
+            line += &styled(style, &text::fit(piece.trim_end(), width), width);
+            room -= width;
+        }
+        line
+    }
 }
 
 impl Listing<'_> {
-    /// The headings and the rows in view. As it narrows, titles give way first and then names.
-    pub fn rows(&self, cols: usize) -> Vec<String> {
-        let infos = self.infos;
-        // Attention has a mark of its own here.
-        let state = |info: &Info| Status { attention: false, ..info.status() }.to_string();
-        let mut name_cols = 4;
-        let mut state_cols = 7;
-        for &place in self.listed {
-            name_cols = name_cols.max(text::width(&text::inert(&infos[place].name)));
-            state_cols = state_cols.max(state(&infos[place]).len());
-        }
-        let state_cols = state_cols.min((cols / 4).max(7));
-        let name_cols = name_cols.min(cols.saturating_sub(MARGIN + state_cols + 7).max(10));
-        let line = |cells: [&str; 5], style: &str, state_style: &str| {
-            let [margin, name, state, age, title] = cells;
-            let pieces = [
-                (format!("{margin:MARGIN$}{}  ", text::fit(name, name_cols)), style),
-                (text::fit(state, state_cols), state_style),
-                (format!("  {age:>3}  {title}"), style),
-            ];
-            let mut line = String::new();
-            let mut room = cols;
-            for (at, (piece, style)) in pieces.iter().enumerate() {
-                let width = if at == 2 { room } else { room.min(text::width(piece)) };
-                line += &styled(style, &text::fit(piece.trim_end(), width), width);
-                room -= width;
+    fn widths(&self, cols: usize) -> Widths {
+        let mut widths = Widths { name: 4, window: 0, state: 7, folder: LEAST_CAPTION_COLS };
+        for info in self.listed.iter().map(|&place| &self.infos[place]) {
+            widths.name = widths.name.max(text::width(&text::inert(&info.name)));
+            widths.state = widths.state.max(state(info).len());
+            widths.folder = widths.folder.max(text::width(&self.captions.folder(info, cols)));
+            if let Some(window) = self.captions.window(info, cols) {
+                widths.window = widths.window.max(text::width(&window)).max(LEAST_CAPTION_COLS);
             }
-            line
-        };
-        let mut rows = vec![line(["", "NAME", "STATE", "AGE", "TITLE"], "1", "1")];
+        }
+        widths.fit(cols);
+        widths
+    }
+
+    /// The headings and the rows in view.
+    pub fn rows(&self, cols: usize) -> Vec<String> {
+        let widths = self.widths(cols);
+        let headings = ["", "NAME", "WINDOW", "STATE", "AGE", "FOLDER", "TITLE"];
+        let mut rows = vec![widths.line(headings, "1", "1", cols)];
         for (row, &place) in self.listed.iter().enumerate().skip(self.top).take(self.height) {
-            let info = &infos[place];
+            let info = &self.infos[place];
             let is_selected = row == self.selected;
             let margin = format!(
                 "{} {} {}",
@@ -64,17 +128,17 @@ impl Listing<'_> {
                 char::from_digit(place as u32, 10).unwrap_or(' '),
                 if info.attention { '!' } else { ' ' },
             );
+            let window = self.captions.window(info, widths.window).unwrap_or_default();
             let age = info.age_s.map_or("-".into(), text::age);
+            let folder = self.captions.folder(info, widths.folder);
             let (style, state_style) = match (is_selected, info.attention) {
                 (true, _) => ("7", "7"),
                 (false, true) => ("1", state_colour(info)),
                 (false, false) => ("0", state_colour(info)),
             };
-            rows.push(line(
-                [&margin, &info.name, &state(info), &age, &title(info)],
-                style,
-                state_style,
-            ));
+            let cells: [&str; 7] =
+                [&margin, &info.name, &window, &state(info), &age, &folder, &title(info)];
+            rows.push(widths.line(cells, style, state_style, cols));
         }
         if self.listed.is_empty() {
             rows.push(styled("2", "      Nothing matches; Esc shows all.", cols));

@@ -1,5 +1,6 @@
 //! What the client draws itself, on the alternate screen: the picker, the pager and short dialogs.
 
+mod captions;
 mod colour;
 mod dialog;
 mod document;
@@ -12,10 +13,12 @@ mod roster;
 mod screen;
 mod search;
 mod viewer;
+mod words;
 
+pub use captions::{Captions, with_foreground};
 pub use colour::state_colour;
 pub use dialog::{confirm, list_keys, tell};
-pub use pager::page;
+pub use pager::{Paged, page};
 pub use picker::{Choice, pick};
 pub use screen::Screen;
 pub use viewer::Viewer;

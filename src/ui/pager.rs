@@ -5,12 +5,12 @@ use std::os::fd::AsFd;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use super::dialog;
 use super::document::{Document, Highlight};
 use super::keys::{self, ENTER, ESC, Key};
 use super::screen::{self, Screen};
 use super::search::{Hunt, Progress, Search};
 use super::viewer::Viewer;
+use super::{dialog, words};
 use crate::client::Client;
 use crate::config::bytes::Bytes;
 use crate::error::{Code, Result};
@@ -30,12 +30,14 @@ History
   j k, arrows   a line down, up       Space b   a page down, up
   d u           half a page           g G       the start, the end
   Left Right    along the line        0 $       its start, its end
+  w b e         by words              W B E     by words that only blanks part
   / ?           search down, up       n N       the next match, the one before
   v V           select text, lines    y, Enter  copy the selection and leave
   Y             copy this line        R         load newer output
   q, Esc        leave
 
-A number before a key repeats it; before g or % it says where to go.";
+A number before a key repeats it; before g or % it says where to go.
+b goes by words while you select or move along lines, and otherwise by pages.";
 
 #[derive(Default)]
 struct Pager {
@@ -48,6 +50,8 @@ struct Pager {
     /// An offset in the text, and the column that it keeps to from row to row.
     cursor: usize,
     column: usize,
+    /// The cursor has been moved along a line since the last page was turned, so `b` is vi's.
+    by_words: bool,
     /// Where the selection began, and whether it is of whole lines.
     anchor: Option<(usize, bool)>,
     search: Option<Search>,
@@ -66,13 +70,22 @@ enum Action {
     Quit,
 }
 
-/// Returns why the history cannot be shown, if it cannot.
-pub fn page(screen: &mut Screen, viewer: &Viewer, name: &str) -> Result<Option<String>> {
+/// How the pager was left.
+pub enum Paged {
+    /// With why the history cannot be shown, if it cannot.
+    Closed(Option<String>),
+    Detach,
+}
+
+pub fn page(screen: &mut Screen, viewer: &Viewer, name: &str) -> Result<Paged> {
     let mut client = viewer.connect()?;
     let mut pager = match Pager::load(&mut client, name) {
-        Err(error) if error.code != Code::DaemonUnreachable => return Ok(Some(error.to_string())),
+        Err(error) if error.code != Code::DaemonUnreachable => {
+            return Ok(Paged::Closed(Some(error.to_string())));
+        }
         loaded => loaded?,
     };
+    let mut after_prefix = false;
     loop {
         pager.finish_search(screen, name)?;
         pager.lay_out(screen);
@@ -82,6 +95,9 @@ pub fn page(screen: &mut Screen, viewer: &Viewer, name: &str) -> Result<Option<S
             client.try_receive()?;
             continue;
         };
+        if viewer.detaches(key, &mut after_prefix, pager.typing.is_some()) {
+            return Ok(Paged::Detach);
+        }
         match pager.take(key) {
             Some(Action::Copy(range)) if range.len() > QUEUED_INPUT_BYTES => {
                 pager.message =
@@ -94,14 +110,14 @@ pub fn page(screen: &mut Screen, viewer: &Viewer, name: &str) -> Result<Option<S
                     // A terminal pastes the end of a line as Enter.
                     client.call(&CopyText { text: Bytes::of(copied.replace('\n', "\r")) })?;
                 }
-                return Ok(None);
+                return Ok(Paged::Closed(None));
             }
             Some(Action::Reload) => match Pager::load(&mut client, name) {
                 Ok(newer) => pager = Pager { search: pager.search, ..newer },
                 Err(error) => pager.message = Some(error.to_string()),
             },
             Some(Action::Help) => dialog::read(screen, viewer, KEYS, false)?,
-            Some(Action::Quit) => return Ok(None),
+            Some(Action::Quit) => return Ok(Paged::Closed(None)),
             None if key == Key::Char('\x0c') => screen.forget(),
             None => {}
         }
@@ -198,6 +214,15 @@ impl Pager {
         let selecting = self.anchor.is_some();
         let last = self.before(line.end).max(line.start);
         match key {
+            Left | Right | Char('l' | '^' | '$' | 'w' | 'e' | 'W' | 'B' | 'E') => {
+                self.by_words = true
+            }
+            PageUp | PageDown | Home | End | Char(' ' | 'f' | 'd' | 'u' | 'g' | 'G') => {
+                self.by_words = false;
+            }
+            _ => {}
+        }
+        match key {
             Char('0') if count.is_none() => self.go_to(line.start),
             Char(digit @ '0'..='9') => {
                 let count = count.unwrap_or(0) * 10 + (digit as usize - '0' as usize);
@@ -209,12 +234,14 @@ impl Pager {
             Char('q' | 'Q' | ESC | '\x03') => return Some(Action::Quit),
             Char('r' | 'R' | 'F') => return Some(Action::Reload),
             Char('h' | 'H') if !selecting => return Some(Action::Help),
-            Down | Char('j' | 'e' | ENTER | '\n' | '\x0e' | '\x05') => self.step(times, !selecting),
+            Char(key @ ('w' | 'e' | 'W' | 'B' | 'E')) => self.go_by_words(key, times),
+            Char('b') if selecting || self.by_words => self.go_by_words('b', times),
+            Down | Char('j' | ENTER | '\n' | '\x0e' | '\x05') => self.step(times, !selecting),
             Up | Char('k' | 'y' | '\x10' | '\x19' | '\x0b') => self.step(-times, !selecting),
             PageDown | Char(' ' | 'f' | 'z' | '\x06' | '\x16') => {
                 self.step(times.saturating_mul(page), true)
             }
-            PageUp | Char('b' | 'w' | '\x02') => self.step(times.saturating_mul(-page), true),
+            PageUp | Char('b' | '\x02') => self.step(times.saturating_mul(-page), true),
             Char('d' | '\x04') => self.step(times.saturating_mul((page + 1) / 2), true),
             Char('u' | '\x15') => self.step(times.saturating_mul(-(page + 1) / 2), true),
             End | Char('G' | '>') if count.is_none() => self.step(isize::MAX, true),
@@ -247,6 +274,18 @@ impl Pager {
             _ => {}
         }
         None
+    }
+
+    fn go_by_words(&mut self, key: char, times: isize) {
+        let mut at = self.cursor;
+        for _ in 0..times {
+            let next = words::motion(&self.document.text, at, key);
+            if next == at {
+                break;
+            }
+            at = next;
+        }
+        self.go_to(at);
     }
 
     fn show_at_top(&mut self, offset: usize) {
@@ -358,7 +397,7 @@ impl Pager {
         };
         let rows = shown.iter().map(render).collect();
         if let Some((sign, pattern)) = &self.typing {
-            let (footer, col) = screen::prompt(*sign, pattern, self.cols);
+            let (footer, col) = screen::prompt(&sign.to_string(), pattern, self.cols);
             screen.draw(rows, footer, Some((screen.rows - 1, col)));
             return;
         }

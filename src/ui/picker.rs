@@ -4,6 +4,7 @@ use std::os::fd::AsFd;
 
 use super::keys::{self, ENTER, ESC, Key};
 use super::listing::{Listing, title};
+use super::pager::Paged;
 use super::preview::Preview;
 use super::roster::Roster;
 use super::screen::{self, Screen, styled};
@@ -13,26 +14,29 @@ use crate::client::Action;
 use crate::error::Result;
 use crate::protocol::Info;
 use crate::protocol::is_loop_death;
-use crate::session::{self, Command, READ_ONLY};
+use crate::protocol::request::Rename;
+use crate::session::{self, READ_ONLY};
 use crate::sys::clock;
 use crate::text;
 
 /// With fewer rows, the list has them all.
 const LEAST_ROWS_FOR_PREVIEW: usize = 9;
 const HINTS: [&str; 3] = [
-    "Enter attach  / filter  c shell  s stop  r restart  x remove  ? help  q quit",
+    "Enter attach  / filter  c shell  , rename  s stop  x remove  ? help  q quit",
     "Enter attach  / filter  ? help  q quit",
     "? help  q quit",
 ];
 const FILTER_HINT: &str = "Enter attach  Tab keep  Esc clear";
+const RENAME_HINT: &str = "Enter set  Esc cancel";
 const KEYS: &str = "\
 Picker
 
   j k, arrows  move; g and G go to the ends, 0 to 9 to that place
   Enter        attach, or read the history of one that is not running
   [            read its history
-  /            filter by name, state, title, command or folder; Tab ends typing
-  c            start a shell
+  /            filter by any word of its row or its command; Tab ends typing
+  c            start a shell, in a new session
+  , $          label it, or its session; an empty label takes it off
   s            stop it, after asking
   r            start it again, after asking if it runs
   x            remove it, after asking
@@ -62,6 +66,8 @@ struct Picker<'a> {
     after_prefix: bool,
     /// What is to be done to which harness, if the user says yes.
     question: Option<(Action, String)>,
+    /// A label that is being typed.
+    renaming: Option<Rename>,
     message: Option<String>,
 }
 
@@ -78,6 +84,7 @@ pub fn pick(screen: &mut Screen, viewer: &Viewer, message: Option<String>) -> Re
         is_filtering: false,
         after_prefix: false,
         question: None,
+        renaming: None,
         message,
     };
     loop {
@@ -105,12 +112,26 @@ impl Picker<'_> {
     }
 
     fn relist(&mut self) {
-        let infos = &self.roster.infos;
+        let Roster { infos, captions, .. } = &self.roster;
         let filter = self.filter.to_lowercase();
         let passes = |info: &Info| {
             let state = info.status().to_string();
             let command = info.command_line();
-            let about = [&info.name, &state, &title(info), &command, &*info.workdir.text()];
+            let window = captions.window(info, usize::MAX).unwrap_or_default();
+            let folder = captions.folder(info, usize::MAX);
+            let cwd = info.cwd.as_ref().unwrap_or(&info.workdir).text();
+            let workdir = info.workdir.text();
+            let about: [&str; 9] = [
+                &info.name,
+                &info.session,
+                &window,
+                &state,
+                &title(info),
+                &command,
+                &folder,
+                &cwd,
+                &workdir,
+            ];
             let about = about.join(" ").to_lowercase();
             filter.split(' ').all(|word| about.contains(word))
         };
@@ -151,11 +172,12 @@ impl Picker<'_> {
             }
             return Ok(None);
         }
-        let follows_prefix = std::mem::replace(&mut self.after_prefix, self.viewer.is_prefix(key));
-        if follows_prefix
-            && matches!(key, Char(key) if Command::of_key(key) == Some(Command::Detach))
-        {
+        let is_typing = self.typing().is_some();
+        if self.viewer.detaches(key, &mut self.after_prefix, is_typing) {
             return Ok(Some(Choice::Detach));
+        }
+        if let Some(rename) = self.renaming.take() {
+            return self.type_label(rename, key).map(|()| None);
         }
         if self.is_filtering && keys::edit(&mut self.filter, key) {
             self.relist();
@@ -183,7 +205,7 @@ impl Picker<'_> {
             Char('q' | ESC | '\x03') => return Ok(Some(Choice::Quit)),
             Char('?' | 'h') => dialog::read(screen, self.viewer, KEYS, false)?,
             Char('\x0c') => screen.forget(),
-            Char('c' | 's' | 'r' | 'x') if self.viewer.read_only => {
+            Char('c' | 's' | 'r' | 'x' | ',' | '$') if self.viewer.read_only => {
                 self.message = Some(READ_ONLY.into());
             }
             Char('c') => return Ok(Some(Choice::Shell)),
@@ -201,16 +223,45 @@ impl Picker<'_> {
             ENTER | '\n' if !at_rest => return Ok(Some(Choice::Attach(name))),
             ENTER | '\n' | '[' => {
                 self.is_filtering = false;
-                self.message = pager::page(screen, self.viewer, &name)?;
+                match pager::page(screen, self.viewer, &name)? {
+                    Paged::Closed(message) => self.message = message,
+                    Paged::Detach => return Ok(Some(Choice::Detach)),
+                }
             }
             's' if at_rest => self.message = Some(format!("{name} is not running")),
             's' => self.question = Some((Action::Stop, name)),
             'r' if at_rest => self.roster.request(Action::Start, &name)?,
             'r' => self.question = Some((Action::Restart, name)),
             'x' => self.question = Some((Action::Remove, name)),
+            ',' | '$' => {
+                self.renaming = Some(Rename { name, label: String::new(), session: key == '$' });
+            }
             _ => {}
         }
         Ok(None)
+    }
+
+    fn type_label(&mut self, mut rename: Rename, key: Key) -> Result<()> {
+        match key {
+            Key::Char(ESC | '\x03' | '\x07') => {}
+            Key::Char(ENTER | '\n') => self.roster.rename(&rename)?,
+            _ => {
+                keys::edit(&mut rename.label, key);
+                self.renaming = Some(rename);
+            }
+        }
+        Ok(())
+    }
+
+    /// What comes before the text that is being typed, that text, and a hint.
+    fn typing(&self) -> Option<(&str, &str, &str)> {
+        match &self.renaming {
+            Some(Rename { label, session: true, .. }) => {
+                Some(("session's label: ", label, RENAME_HINT))
+            }
+            Some(Rename { label, .. }) => Some(("label: ", label, RENAME_HINT)),
+            None => self.is_filtering.then_some(("/", &self.filter, FILTER_HINT)),
+        }
     }
 
     fn list_height(&self, rows: usize) -> usize {
@@ -227,9 +278,16 @@ impl Picker<'_> {
         let mut rows = if self.roster.infos.is_empty() {
             self.welcome(cols)
         } else {
-            let infos = &self.roster.infos;
-            Listing { infos, listed: &self.listed, selected: self.row, top: self.top, height }
-                .rows(cols)
+            let Roster { infos, captions, .. } = &self.roster;
+            Listing {
+                infos,
+                captions,
+                listed: &self.listed,
+                selected: self.row,
+                top: self.top,
+                height,
+            }
+            .rows(cols)
         };
         if screen.rows < 3 && rows.len() > 1 {
             rows.remove(0);
@@ -244,14 +302,14 @@ impl Picker<'_> {
             rows.push(styled("2", &(label + &rule), cols));
             rows.extend(preview.rows(cols, screen.rows - 1 - rows.len()));
         }
-        let footer = match (&self.question, &self.message) {
-            (Some((action, name)), _) => session::question(action.word(), name, cols),
-            (_, Some(message)) => message.clone(),
-            _ if self.is_filtering => {
-                let (mut footer, col) = screen::prompt('/', &self.filter, cols);
-                if col + FILTER_HINT.len() < cols {
+        let footer = match (&self.question, &self.message, self.typing()) {
+            (Some((action, name)), ..) => session::question(action.word(), name, cols),
+            (_, Some(message), _) => message.clone(),
+            (.., Some((sign, typed, hint))) => {
+                let (mut footer, col) = screen::prompt(sign, typed, cols);
+                if col + hint.len() < cols {
                     let room = cols - col;
-                    footer += &styled("2", &format!("{FILTER_HINT:>room$}"), room);
+                    footer += &styled("2", &format!("{hint:>room$}"), room);
                 }
                 screen.draw(rows, footer, Some((screen.rows - 1, col)));
                 return;

@@ -1,22 +1,28 @@
 //! The list of harnesses, kept current by events, and requests that nobody waits for.
 
+use super::captions::Captions;
 use super::viewer::Viewer;
 use crate::client::{self, Action, Client, Response, Wants};
 use crate::error::Result;
 use crate::protocol::Info;
-use crate::protocol::request::{List, Remove, Restart, Start, Stop};
+use crate::protocol::request::{List, Remove, Rename, Restart, Start, Stop};
 
 /// The least time between two lists, however many events there are.
 const PAUSE_MS: u64 = 100;
 /// No event tells of a new server, or of ages, which are in seconds for their first minute.
 const SECOND_MS: u64 = 1000;
+/// Nor of a new foreground command or folder. A long list is too dear to ask for that often.
+const TICK_MS: u64 = 2000;
+const LONG_LIST: usize = 200;
 const SLOW_TICK_MS: u64 = 15_000;
 /// Keys get their turn between this many frames.
 const FRAMES_PER_TURN: usize = 256;
 
 #[derive(Default)]
 pub struct Roster {
+    /// By session.
     pub infos: Vec<Info>,
+    pub captions: Captions,
     /// `None` until there is a server.
     pub client: Option<Client>,
     /// Why the server refused a request.
@@ -44,7 +50,10 @@ impl Roster {
             self.asked_at = now;
             self.due = now + SECOND_MS;
             match &mut self.client {
-                Some(client) => self.infos = client.list()?,
+                Some(client) => {
+                    let infos = client.list()?;
+                    self.take(infos);
+                }
                 None if was_cut => return Err(client::server_lost()),
                 None => {}
             }
@@ -54,9 +63,14 @@ impl Roster {
         Ok(())
     }
 
+    fn take(&mut self, infos: Vec<Info>) {
+        self.captions = Captions::new(&infos);
+        self.infos = client::in_session_order(infos);
+    }
+
     fn exchange(&mut self, now: u64) -> Result<()> {
-        let Some(client) = &mut self.client else { return Ok(()) };
         for _ in 0..FRAMES_PER_TURN {
+            let Some(client) = &mut self.client else { return Ok(()) };
             let frame = client.try_receive()?;
             self.has_backlog = frame.is_some();
             let Some(frame) = frame else { break };
@@ -67,14 +81,18 @@ impl Roster {
                 Some(Response { outcome: Err(error), .. }) => {
                     self.refusal = Some(error.to_string())
                 }
-                Some(response) if is_list => self.infos = response.answer::<List>()?.reply,
+                Some(response) if is_list => self.take(response.answer::<List>()?.reply),
                 // An event, or the answer to an action: either way the list has changed.
                 _ => self.due = self.due.min(self.asked_at + PAUSE_MS),
             }
         }
-        if self.awaited.is_none() && now >= self.due {
+        if let Some(client) = &mut self.client
+            && self.awaited.is_none()
+            && now >= self.due
+        {
             let is_young = |info: &Info| info.age_s.is_some_and(|age| age < 60);
-            let tick = if self.infos.iter().any(is_young) { SECOND_MS } else { SLOW_TICK_MS };
+            let tick = if self.infos.len() < LONG_LIST { TICK_MS } else { SLOW_TICK_MS };
+            let tick = if self.infos.iter().any(is_young) { SECOND_MS } else { tick };
             // A harness that an event has just told of may be young too.
             let tick = if now < self.asked_at + SECOND_MS { SECOND_MS } else { tick };
             self.awaited = Some(client.request(&List::default())?);
@@ -82,6 +100,10 @@ impl Roster {
             self.due = now + tick;
         }
         Ok(())
+    }
+
+    pub fn rename(&mut self, request: &Rename) -> Result<()> {
+        self.client.as_mut().ok_or_else(client::server_lost)?.request(request).map(drop)
     }
 
     /// The outcome shows in the list, or as a refusal.

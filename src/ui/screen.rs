@@ -7,6 +7,7 @@ use signal_hook::consts::{SIGCONT, SIGTSTP, SIGWINCH};
 
 use super::keys::{Decoder, ESC, Key};
 use crate::client::{Tty, ended_by};
+use crate::config::settings::Prefix;
 use crate::error::Result;
 use crate::sys::clock;
 use crate::text;
@@ -40,16 +41,18 @@ pub fn bar(text: &str, cols: usize) -> String {
 }
 
 /// The end of a line that is being typed, and the cursor's column after it.
-pub fn prompt(sign: char, line: &str, cols: usize) -> (String, usize) {
+pub fn prompt(sign: &str, line: &str, cols: usize) -> (String, usize) {
     let mut shown = text::inert(line);
-    while !shown.is_empty() && text::width(&shown) + 2 > cols {
+    while !shown.is_empty() && sign.len() + text::width(&shown) >= cols {
         shown.remove(0);
     }
-    (format!("{sign}{shown}"), text::width(&shown) + 1)
+    let row = text::cut(&format!("{sign}{shown}"), cols.saturating_sub(1).max(1));
+    let col = text::width(&row);
+    (row, col)
 }
 
 impl<'a> Screen<'a> {
-    pub fn enter(tty: &'a mut Tty) -> Self {
+    pub fn enter(tty: &'a mut Tty, prefix: Prefix) -> Self {
         tty.write_patiently(ENTER);
         let (cols, rows) = tty.size();
 
@@ -59,7 +62,7 @@ impl<'a> Screen<'a> {
             rows,
             shown: Vec::new(),
             cursor: None,
-            decoder: Decoder::default(),
+            decoder: Decoder::new(prefix.0),
             key_deadline: None,
         }
     }

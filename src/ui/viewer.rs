@@ -5,6 +5,7 @@ use crate::client::{Client, Wants, server_lost};
 use crate::config::paths::Paths;
 use crate::config::settings::Prefix;
 use crate::error::Result;
+use crate::session::Command;
 
 pub struct Viewer<'a> {
     /// Where its server is.
@@ -27,6 +28,17 @@ impl Viewer<'_> {
     }
 
     pub(super) fn is_prefix(&self, key: Key) -> bool {
-        self.prefix.0.is_some_and(|prefix| key == Key::Char(prefix.into()))
+        let character = self.prefix.0.and_then(|prefix| prefix.character());
+        key == Key::Prefix || character.is_some_and(|prefix| key == Key::Char(prefix))
+    }
+
+    /// Whether a key follows the prefix and detaches. `after_prefix` is kept from key to key. While
+    /// a line is being typed, a prefix that prints is only text.
+    pub(super) fn detaches(&self, key: Key, after_prefix: &mut bool, is_typing: bool) -> bool {
+        let character = self.prefix.0.and_then(|prefix| prefix.character());
+        let is_text = is_typing && character.is_some_and(|prefix| !prefix.is_control());
+        let follows_prefix = std::mem::replace(after_prefix, self.is_prefix(key) && !is_text);
+        let is_detach = matches!(key, Key::Char(c) if Command::of_key(c) == Some(Command::Detach));
+        follows_prefix && !is_text && is_detach
     }
 }

@@ -23,6 +23,8 @@ mod large_upgrades;
 mod layout;
 #[cfg(target_os = "linux")]
 mod leftovers;
+#[cfg(target_os = "linux")]
+mod listing;
 mod log_files;
 mod login;
 mod pager;
@@ -41,6 +43,8 @@ mod scratchpads;
 mod screen;
 mod scripts;
 mod seeing;
+mod sessions;
+mod settings;
 mod skills;
 mod slow_mounts;
 mod state;
@@ -52,3 +56,4 @@ mod turns;
 mod typing;
 mod upgrade;
 mod viewers;
+mod word_motions;

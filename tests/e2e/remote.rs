@@ -97,6 +97,17 @@ fn assert_arguments_arrive(pair: &Pair) {
 }
 
 #[test]
+fn sessions_are_made_labelled_and_removed_there() {
+    let pair = Pair::with_mock("sh");
+    pair.run(&["run", "-d", "--name", "work", "sh"]).assert_ok();
+    pair.run(&["run", "-d", "--in", "work", "sh"]).assert_ok();
+    pair.run(&["rename", "work:1", "it's mine"]).assert_ok();
+    assert_eq!(pair.far.info("it's mine")["window"], 1);
+    pair.run(&["rename", "it's mine", ""]).assert_ok();
+    assert_eq!(pair.run(&["rm", "--session", "work"]).assert_ok().lines().count(), 2);
+}
+
+#[test]
 fn arguments_arrive_intact() {
     assert_arguments_arrive(&Pair::with_mock("sh"));
 }

@@ -2,6 +2,7 @@
 //!
 //! Each table is deserialized by itself, so that a mistake in one leaves the others usable.
 
+mod keys;
 mod record;
 mod source;
 
@@ -19,6 +20,9 @@ use record::{HarnessTable, ProjectTable, SettingsTable};
 use source::{Entry, Source};
 
 pub const FILE_NAME: &str = "harness.toml";
+
+const GLOBAL_TABLES: &[&str] = &["harness", "settings", "keys"];
+const PROJECT_TABLES: &[&str] = &["harness", "project"];
 
 /// The global file. A mistake in a harness leaves the settings usable.
 pub struct Global {
@@ -42,8 +46,11 @@ impl Global {
         let (table, syntax) = source.parse();
         let settings = settings(&source, &table);
         match syntax {
-            Ok(()) => Self { settings, harnesses: harnesses(&source, &table, "settings") },
-            Err(error) => Self { settings: settings.or(empty.settings), harnesses: Err(error) },
+            Ok(()) => Self { settings, harnesses: harnesses(&source, &table, GLOBAL_TABLES) },
+            Err(error) => {
+                let settings = keys::check_syntax(&source).and(settings.or(empty.settings));
+                Self { settings, harnesses: Err(error) }
+            }
         }
     }
 }
@@ -71,7 +78,7 @@ impl Project {
         let source = Source { path, text: &text, code: Code::InvalidProject };
         let (table, syntax) = source.parse();
         syntax?;
-        let harnesses = harnesses(&source, &table, "project")?;
+        let harnesses = harnesses(&source, &table, PROJECT_TABLES)?;
         let project: ProjectTable = source.section(&table, "project")?;
         let at = project.name.as_ref().map_or(0, |name| name.span().start);
         let name = match project.name {
@@ -96,19 +103,20 @@ fn read(path: &Path, code: Code) -> std::result::Result<String, (ErrorKind, Erro
 }
 
 fn settings(source: &Source, document: &DeTable) -> Result<Settings> {
-    let SettingsTable { prefix, scrollback } = source.section(document, "settings")?;
-    Ok(Settings { prefix, scrollback })
+    let SettingsTable { prefix, scrollback, status } = source.section(document, "settings")?;
+    Ok(Settings { prefix, scrollback, status, keys: keys::read(source, document)? })
 }
 
-/// In the order of the file. `beside` is the one other table that this kind of file may have.
-fn harnesses(source: &Source, document: &DeTable, beside: &str) -> Result<Vec<Definition>> {
-    for (name, home) in [("settings", "the global file"), ("project", "a project's file")] {
-        if let Some(entry) = Entry::find(document, name).filter(|_| name != beside) {
+/// In the order of the file. `tables` are those that this kind of file may have.
+fn harnesses(source: &Source, document: &DeTable, tables: &[&str]) -> Result<Vec<Definition>> {
+    let global = "the global file";
+    for (name, home) in [("settings", global), ("keys", global), ("project", "a project's file")] {
+        if let Some(entry) = Entry::find(document, name).filter(|_| !tables.contains(&name)) {
             let message = format!("[{name}] belongs in {home} only");
             return Err(source.mistake(entry.at, &message, "move it there, or take it out"));
         }
     }
-    source.refuse_unknown(document, &["harness", beside])?;
+    source.refuse_unknown(document, tables)?;
     let Some(section) = Entry::find(document, "harness") else { return Ok(Vec::new()) };
     let headings = Entry::all(source.table(section)?);
     headings.into_iter().map(|heading| harness(source, heading)).collect()

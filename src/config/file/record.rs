@@ -4,7 +4,8 @@ use serde::de::{DeserializeOwned, Error as _};
 use serde::{Deserialize, Deserializer};
 use toml::Spanned;
 
-use crate::config::settings::{self, PREFIX_FORMS, Prefix};
+use crate::config::settings::{self, PREFIX_FORMS, Prefix, STATUS_FORMS};
+use crate::config::status_line::StatusLine;
 
 /// Starts the error for a value that has the right type and is still no good. The rest of the error
 /// says what to give.
@@ -68,15 +69,26 @@ pub struct SettingsTable {
     pub prefix: Option<Prefix>,
     #[serde(deserialize_with = "scrollback")]
     pub scrollback: Option<usize>,
+    #[serde(deserialize_with = "status")]
+    pub status: Option<StatusLine>,
 }
 
 impl Table for SettingsTable {
-    const KEYS: &[(&str, &str)] = &[("prefix", TEXT), ("scrollback", NUMBER)];
+    const KEYS: &[(&str, &str)] = &[
+        ("prefix", TEXT),
+        ("scrollback", NUMBER),
+        ("status", r#""auto", "on" or "off", in quotes"#),
+    ];
 }
 
 fn prefix<'de, D: Deserializer<'de>>(value: D) -> Result<Option<Prefix>, D::Error> {
     let prefix = Prefix::parse(&String::deserialize(value)?);
     prefix.map(Some).ok_or_else(|| D::Error::custom(format!("{BAD_VALUE}{PREFIX_FORMS}")))
+}
+
+fn status<'de, D: Deserializer<'de>>(value: D) -> Result<Option<StatusLine>, D::Error> {
+    let status = settings::parse_status(&String::deserialize(value)?);
+    status.map(Some).ok_or_else(|| D::Error::custom(format!("{BAD_VALUE}{STATUS_FORMS}")))
 }
 
 /// Read as a float, so that `1e5` will do.

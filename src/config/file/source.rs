@@ -22,7 +22,7 @@ pub struct Entry<'a> {
     pub key: &'a str,
     /// The key's offset in the text.
     pub at: usize,
-    value: &'a Spanned<DeValue<'a>>,
+    pub value: &'a Spanned<DeValue<'a>>,
 }
 
 impl<'a> Entry<'a> {
@@ -47,10 +47,15 @@ impl<'a> Source<'a> {
         self.path.parent().unwrap_or(Path::new("/"))
     }
 
-    /// Puts the file and the line of an offset in front of an error.
-    pub fn locate(&self, at: usize, error: Error) -> Error {
+    /// The file and the line of an offset.
+    pub fn place(&self, at: usize) -> String {
         let line = 1 + self.text.bytes().take(at).filter(|&byte| byte == b'\n').count();
-        error.code(self.code).at(&format!("{}:{line}", self.path.display()))
+        format!("{}:{line}", self.path.display())
+    }
+
+    /// Puts the place of an offset in front of an error.
+    pub fn locate(&self, at: usize, error: Error) -> Error {
+        error.code(self.code).at(&self.place(at))
     }
 
     pub fn mistake(&self, at: usize, message: &str, next: &str) -> Error {
@@ -65,6 +70,21 @@ impl<'a> Source<'a> {
             self.mistake(offset(error), error.message(), next)
         });
         (table.into_inner(), first.map_or(Ok(()), Err))
+    }
+
+    /// Refuses the first mistake of syntax, if it is under this heading.
+    pub fn check_syntax_under(&self, heading: &str, next: &str) -> Result<()> {
+        let (_, errors) = DeTable::parse_recoverable(self.text);
+        let Some(error) = errors.iter().min_by_key(|error| offset(error)) else { return Ok(()) };
+        let at = offset(error);
+        let line_end = self.text.bytes().skip(at).position(|byte| byte == b'\n');
+        let so_far = &self.text[..line_end.map_or(self.text.len(), |length| at + length)];
+        let mut lines = so_far.lines().map(|line| line.split('#').next().unwrap_or(line).trim());
+        let above = lines.rfind(|line| line.starts_with('[') && !line.contains('='));
+        if above.is_some_and(|line| line.trim_matches(['[', ']', ' ']) == heading) {
+            return Err(self.mistake(at, error.message(), next));
+        }
+        Ok(())
     }
 
     pub fn table<'t>(&self, entry: Entry<'t>) -> Result<&'t DeTable<'t>> {
@@ -118,7 +138,7 @@ impl<'a> Source<'a> {
         Err(self.mistake(at, &message, &format!("use one of {}", known.join(", "))))
     }
 
-    fn wrong_type(&self, entry: Entry, wanted: &str) -> Error {
+    pub fn wrong_type(&self, entry: Entry, wanted: &str) -> Error {
         let found = entry.value.get_ref().type_str();
         let message = format!("wrong type for '{}': {found}", entry.key);
         self.mistake(entry.at, &message, &format!("give {wanted}"))

@@ -78,7 +78,7 @@ impl Durable {
     }
 
     fn take_settings(&mut self, file: &Settings, harnesses: &mut Harnesses) {
-        let settings = Settings::from_variables().unwrap_or_default().or(*file);
+        let settings = Settings::from_variables().unwrap_or_default().or(file);
         self.scrollback = settings.scrollback.unwrap_or(DEFAULT_SCROLLBACK);
         for id in harnesses.ids(|harness| !harness.is_scratch()) {
             if let Some(harness) = harnesses.get_mut(id) {

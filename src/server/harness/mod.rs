@@ -86,6 +86,8 @@ pub struct Harness {
     pub owner: Owner,
     pub registration: Registration,
     pub label: Option<String>,
+    /// The label that it had before the first `rename`; empty if it had none.
+    pub renamed_from: Option<String>,
     pub place: Place,
     /// What the next start uses.
     pub definition: Definition,
@@ -405,8 +407,14 @@ impl Harness {
     }
 
     pub fn set_label(&mut self, label: Option<String>, services: &mut Services) {
-        self.label = label;
+        let before = std::mem::replace(&mut self.label, label);
+        self.renamed_from.get_or_insert(before.unwrap_or_default());
         self.announce_labels(services);
+    }
+
+    /// Its `--name` as it was typed, which `--reuse` goes by.
+    pub fn first_label(&self) -> Option<&str> {
+        self.renamed_from.as_deref().or(self.label.as_deref()).filter(|label| !label.is_empty())
     }
 
     fn announce_labels(&self, services: &mut Services) {

@@ -118,6 +118,7 @@ impl Harnesses {
             owner: new.owner,
             registration: Registration::Registered,
             label: None,
+            renamed_from: None,
             definition: new.definition,
             outdated: None,
             environment: new.environment,

@@ -18,6 +18,8 @@ pub struct Harness {
     pub owner: Owner,
     pub registration: Registration,
     pub label: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub renamed_from: Option<String>,
     /// `None` from a server that had no sessions.
     #[serde(default)]
     pub place: Option<Place>,

@@ -297,6 +297,7 @@ impl Harness {
             place: None,
             registration: self.standing,
             label: self.label,
+            renamed_from: None,
             definition: self.definition,
             outdated: self.outdated,
             environment: self.inheritance,

@@ -1,0 +1,81 @@
+//! One session as screen's flags see it: `PID.NAME`, with the windows that are running.
+
+use super::refusals::no_window;
+use crate::client::Client;
+use crate::error::Result;
+use crate::protocol::Info;
+use crate::protocol::request::Detach;
+
+pub struct Session {
+    pub short_name: String,
+    /// In the order of their numbers, and never empty.
+    pub windows: Vec<Info>,
+    /// It is one harness that was named by itself, whatever else its session has.
+    pub is_one_window: bool,
+}
+
+/// A label, or what `-t` gave, or else the program's name.
+pub fn window_title(info: &Info) -> String {
+    let label = info.telling_label().filter(|&label| label != info.session_title());
+    let program = info.command.first().and_then(|program| program.path().file_name());
+    let title = label.map(String::from).or(info.description.clone());
+    title.unwrap_or_else(|| program.unwrap_or_default().to_string_lossy().into())
+}
+
+impl Session {
+    pub fn of_windows(windows: Vec<Info>) -> Self {
+        Self { short_name: windows[0].session_title().into(), windows, is_one_window: false }
+    }
+
+    pub fn of_harness(info: Info) -> Self {
+        let short_name = info.label.as_ref().unwrap_or(&info.name).clone();
+        Self { short_name, windows: vec![info], is_one_window: true }
+    }
+
+    pub fn first(&self) -> &Info {
+        &self.windows[0]
+    }
+
+    pub fn full_name(&self) -> String {
+        format!("{}.{}", self.first().pid.unwrap_or(0), self.short_name)
+    }
+
+    pub fn is_named(&self, name: &str) -> bool {
+        let first = self.first();
+        let is_pid = first.pid.is_some_and(|pid| pid.to_string() == name);
+        let own = if self.is_one_window { &first.name } else { first.session_name() };
+        let is_numbered = |session| format!("{session}:{}", first.window) == name;
+        is_pid
+            || [&self.short_name, own, &self.full_name()].contains(&name)
+            || self.is_one_window
+                && [first.session_title(), &first.session].into_iter().any(is_numbered)
+    }
+
+    pub fn starts_with(&self, start: &str) -> bool {
+        self.short_name.starts_with(start)
+            || start.contains('.') && self.full_name().starts_with(start)
+    }
+
+    pub fn is_attached(&self) -> bool {
+        self.windows.iter().any(|info| info.viewers > 0)
+    }
+
+    /// A harness that was named by itself is window 0.
+    pub fn number_of(&self, info: &Info) -> u32 {
+        if self.is_one_window { 0 } else { info.window }
+    }
+
+    /// By its number or its title. `asker` is the flag or the command that names it.
+    pub fn window(&self, window: &str, asker: &str) -> Result<&Info> {
+        let numbered = self.windows.iter().find(|it| self.number_of(it).to_string() == window);
+        let titled = || self.windows.iter().find(|info| window_title(info) == window);
+        numbered.or_else(titled).ok_or_else(|| no_window(&self.short_name, asker, window))
+    }
+
+    pub fn detach(&self, client: &mut Client) -> Result<()> {
+        for info in self.windows.iter().filter(|info| info.viewers > 0) {
+            client.call(&Detach { name: info.name.clone() })?;
+        }
+        Ok(())
+    }
+}
