@@ -57,9 +57,11 @@ impl Context {
     }
 
     pub fn settings(&self) -> Result<Settings> {
-        let file = Global::read(&self.paths)
-            .settings
-            .map_err(|error| error.code(Code::BadRequest).exit(2))?;
+        let Global { settings, doubt, .. } = Global::read(&self.paths);
+        if let Some(error) = doubt {
+            output::note(&format!("{error}; settings and keys in that file may be missed"));
+        }
+        let file = settings.map_err(|error| error.code(Code::BadRequest).exit(2))?;
         Ok(self.chosen.or(&file))
     }
 

@@ -130,6 +130,26 @@ fn a_bad_setting_or_binding_names_its_line() {
 }
 
 #[test]
+fn settings_that_a_mistake_of_syntax_hides_are_not_lost_in_silence() {
+    let host = Host::new();
+    host.pad("cat");
+    for (text, warning) in [
+        ("```toml\n[keys]\nx = 'next'\n```", Some("harness.toml:1: ")),
+        ("[settings]\nstatus\u{a0}= 'on'", Some("harness.toml:2: ")),
+        ("[settings]\nstatus = 'on'\n[harness.web]\nargs = cat", None),
+    ] {
+        host.write(GLOBAL, text);
+        let outcome = host.run(&["run", "-d", "cat"]);
+        assert_eq!(
+            (outcome.code, outcome.stderr.is_empty()),
+            (0, warning.is_none()),
+            "{outcome:?}"
+        );
+        assert!(outcome.stderr.contains(warning.unwrap_or_default()), "{outcome:?}");
+    }
+}
+
+#[test]
 fn keys_belong_in_the_global_file_where_the_server_accepts_them() {
     let host = Host::new();
     let text = "[keys]\nx = 'next'\nk = false\n[harness.fixed]\nargs = ['cat']\n";

@@ -147,7 +147,7 @@ fn server(client: &mut Client) -> Result<Finding> {
 
 /// Bad settings stop `run` and `attach`. A bad harness stops only the file's own harnesses.
 fn config(paths: &Paths) -> Result<Finding> {
-    let Global { settings, harnesses } = Global::read(paths);
+    let Global { settings, harnesses, .. } = Global::read(paths);
     settings?;
     Ok(match (harnesses, paths.config.as_ref().filter(|path| path.exists())) {
         (Err(error), _) => Finding { status: Status::Warn, ..fail(error) },

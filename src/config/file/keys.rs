@@ -6,6 +6,9 @@ use super::source::{Entry, Source};
 use crate::config::settings::Binding;
 use crate::error::Result;
 
+/// The next step after a mistake of syntax. Most keys need quotes in TOML.
+pub const SYNTAX: &str =
+    r#"give each key once, with it and its command in quotes: "%" = "split right""#;
 const UNBOUND: &str = "none";
 
 /// In the order of the file.
@@ -14,12 +17,6 @@ pub fn read(source: &Source, document: &DeTable) -> Result<Vec<Binding>> {
     let not_a_table = || source.wrong_type(section, "a table, under the heading [keys]");
     let table = section.value.get_ref().as_table().ok_or_else(not_a_table)?;
     Entry::all(table).into_iter().map(|entry| binding(source, entry)).collect()
-}
-
-/// Most keys need quotes in TOML. Forgetting them must not pass for a mistake in some harness.
-pub fn check_syntax(source: &Source) -> Result<()> {
-    let next = r#"give each key once, with it and its command in quotes: "%" = "split right""#;
-    source.check_syntax_under("keys", next)
 }
 
 fn binding(source: &Source, entry: Entry) -> Result<Binding> {

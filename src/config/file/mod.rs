@@ -28,16 +28,19 @@ const PROJECT_TABLES: &[&str] = &["harness", "project"];
 pub struct Global {
     pub settings: Result<Settings>,
     pub harnesses: Result<Vec<Definition>>,
+    /// A mistake of syntax that stops no command, and may have hidden some settings.
+    pub doubt: Option<Error>,
 }
 
 impl Global {
     pub fn read(paths: &Paths) -> Self {
-        let empty = Self { settings: Ok(Settings::default()), harnesses: Ok(Vec::new()) };
+        let empty =
+            Self { settings: Ok(Settings::default()), harnesses: Ok(Vec::new()), doubt: None };
         let Some(path) = &paths.config else { return empty };
         let text = match read(path, Code::ReloadFailed) {
             Ok(text) => text,
             Err((_, error)) if paths.config_is_named => {
-                return Self { settings: Err(error.clone()), harnesses: Err(error) };
+                return Self { settings: Err(error.clone()), harnesses: Err(error), ..empty };
             }
             Err((ErrorKind::NotFound | ErrorKind::NotADirectory, _)) => return empty,
             Err((_, error)) => return Self { harnesses: Err(error), ..empty },
@@ -45,13 +48,20 @@ impl Global {
         let source = Source { path, text: &text, code: Code::ReloadFailed };
         let (table, syntax) = source.parse();
         let settings = settings(&source, &table);
-        match syntax {
-            Ok(()) => Self { settings, harnesses: harnesses(&source, &table, GLOBAL_TABLES) },
-            Err(error) => {
-                let settings = keys::check_syntax(&source).and(settings.or(empty.settings));
-                Self { settings, harnesses: Err(error) }
-            }
+        let Err(error) = syntax else {
+            return Self {
+                settings,
+                harnesses: harnesses(&source, &table, GLOBAL_TABLES),
+                ..empty
+            };
+        };
+        let heading = source.heading_above_mistake();
+        if heading == "keys" {
+            let error = error.next(keys::SYNTAX);
+            return Self { settings: Err(error.clone()), harnesses: Err(error), ..empty };
         }
+        let doubt = (!heading.starts_with("harness") || settings.is_err()).then(|| error.clone());
+        Self { settings: settings.or(empty.settings), harnesses: Err(error), doubt }
     }
 }
 

@@ -72,19 +72,15 @@ impl<'a> Source<'a> {
         (table.into_inner(), first.map_or(Ok(()), Err))
     }
 
-    /// Refuses the first mistake of syntax, if it is under this heading.
-    pub fn check_syntax_under(&self, heading: &str, next: &str) -> Result<()> {
+    /// The name in the last heading before the first mistake of syntax; empty if there is none.
+    pub fn heading_above_mistake(&self) -> &'a str {
         let (_, errors) = DeTable::parse_recoverable(self.text);
-        let Some(error) = errors.iter().min_by_key(|error| offset(error)) else { return Ok(()) };
-        let at = offset(error);
+        let at = errors.iter().map(offset).min().unwrap_or(0);
         let line_end = self.text.bytes().skip(at).position(|byte| byte == b'\n');
         let so_far = &self.text[..line_end.map_or(self.text.len(), |length| at + length)];
         let mut lines = so_far.lines().map(|line| line.split('#').next().unwrap_or(line).trim());
         let above = lines.rfind(|line| line.starts_with('[') && !line.contains('='));
-        if above.is_some_and(|line| line.trim_matches(['[', ']', ' ']) == heading) {
-            return Err(self.mistake(at, error.message(), next));
-        }
-        Ok(())
+        above.unwrap_or_default().trim_matches(['[', ']', ' '])
     }
 
     pub fn table<'t>(&self, entry: Entry<'t>) -> Result<&'t DeTable<'t>> {
