@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use super::census::{Census, Count};
 use super::sessions::Sessions;
@@ -19,8 +20,8 @@ use crate::server::storage::{AgentChoice, folders};
 use crate::supervisor::lifecycle::{Event, Lifecycle};
 use crate::terminal::Terminal;
 
-/// The end of a harness takes some calls on descriptors and folders.
-const ENDS_A_ROUND: usize = 32;
+/// In a round. It is timed and not counted, because the removal of a folder can wait for the disk.
+const FORGETTING: Duration = Duration::from_millis(2);
 
 #[derive(Default)]
 pub struct Harnesses {
@@ -34,6 +35,7 @@ pub struct Harnesses {
     census: Census,
     /// Those that have been worked on in this round.
     touched: BTreeSet<HarnessId>,
+    due_to_go: BTreeSet<HarnessId>,
     /// The server is on its way out, and nothing more may start.
     stopping: bool,
 }
@@ -243,19 +245,9 @@ impl Harnesses {
     /// Follows up on the harnesses that have been worked on in this round.
     pub fn settle(&mut self, services: &mut Services) -> Settled {
         self.take_census(services);
-        let mut settled = Settled::default();
-        let mut forgotten = 0;
-        while forgotten < ENDS_A_ROUND
-            && let Some(id) = self.touched.pop_first()
-        {
+        let mut settled = Settled { changed: self.forget_some(services), freed: false };
+        while let Some(id) = self.touched.pop_first() {
             let Some(harness) = self.all.get_mut(&id) else { continue };
-            if harness.forget_if_done(services) {
-                forgotten += 1;
-                self.names.remove(harness.name());
-                self.sessions.remove(&harness.place);
-                self.folders.remove(&harness.scratch_dir);
-                settled.changed |= !harness.is_scratch();
-            }
             settled.changed |= std::mem::take(&mut harness.has_unstored_run);
             if harness.registration == Registration::Gone
                 && harness.cleaner.is_none()
@@ -274,10 +266,34 @@ impl Harnesses {
                 settled.freed = true;
             }
         }
-        if !self.touched.is_empty() {
-            services.reactor.wake(Task::Server);
-        }
         settled
+    }
+
+    /// Forgets those that are due to go, while there is time. Returns whether any was durable.
+    fn forget_some(&mut self, services: &mut Services) -> bool {
+        let is_due = |id: &&HarnessId| self.all.get(id).is_some_and(|it| it.is_due_to_go());
+        self.due_to_go.extend(self.touched.iter().filter(is_due));
+        if self.due_to_go.is_empty() {
+            return false;
+        }
+        let began = Instant::now();
+        let mut has_durable = false;
+        while let Some(id) = self.due_to_go.pop_first() {
+            if let Some(harness) = self.all.get_mut(&id)
+                && harness.forget_if_done(services)
+            {
+                self.names.remove(harness.name());
+                self.sessions.remove(&harness.place);
+                self.folders.remove(&harness.scratch_dir);
+                self.touched.insert(id);
+                has_durable |= !harness.is_scratch();
+            }
+            if began.elapsed() > FORGETTING {
+                services.reactor.wake(Task::Server);
+                break;
+            }
+        }
+        has_durable
     }
 
     /// When the server needs a turn, so that `settle` is called.
