@@ -8,49 +8,36 @@ mod scan;
 
 use regex_syntax::ast::{self, Ast, ClassAsciiKind, ClassSet, ClassSetItem, Flag, FlagsItemKind};
 use regex_syntax::hir::{self, Hir, HirKind};
-use scan::{Automata, Automaton};
+use scan::Automata;
 pub use scan::{Scan, Step};
 
 use crate::error::{Error, Result};
-use crate::limits::{REGEX_BYTES, REGEX_STEPS};
+use crate::limits::{COMPILED_REGEX_BYTES, REGEX_BYTES, REGEX_STEPS};
 
+const SMALL_BYTES: usize = 64 * 1024;
 const TOO_BIG: &str = "compiled regex exceeded size limit";
 const NO_UNICODE_CLASSES: &str = "Unicode character classes are not supported";
 
 #[derive(Debug)]
 pub struct Pattern(Automata);
 
-/// The largest patterns take 10 ms for each direction of search, so the loop has a pause between.
-pub struct HalfCompiled {
-    hir: Hir,
-    forward: Automaton,
-}
-
-impl HalfCompiled {
-    pub fn new(source: &str) -> Result<Self> {
-        let hir = parse(source)?;
-        let forward = Automaton::new(&hir, steps(&hir), false).ok_or_else(|| bad(TOO_BIG))?;
-        Ok(Self { hir, forward })
-    }
-
-    /// About what `new` took.
-    pub fn compile_work(&self) -> usize {
-        self.forward.work()
-    }
-
-    pub fn finish(self) -> Result<Pattern> {
-        let Self { hir, forward } = self;
-        Automata::new(forward, &hir, steps(&hir)).map(Pattern).ok_or_else(|| bad(TOO_BIG))
-    }
-}
-
 impl Pattern {
     /// Fails with a usage error if the text is no regex, or is over a limit.
     pub fn new(source: &str) -> Result<Self> {
-        HalfCompiled::new(source)?.finish()
+        Self::within(source, COMPILED_REGEX_BYTES)
     }
 
-    /// About what its second half took to compile, in the units of `next_match`.
+    /// Takes about a millisecond at most, where `new` can take thirty. `None` if that is too little.
+    pub fn if_small(source: &str) -> Option<Self> {
+        Self::within(source, SMALL_BYTES).ok()
+    }
+
+    fn within(source: &str, most_bytes: usize) -> Result<Self> {
+        let hir = parse(source)?;
+        Automata::new(&hir, steps(&hir), most_bytes).map(Self).ok_or_else(|| bad(TOO_BIG))
+    }
+
+    /// About what `new` took, in the units of `next_match`.
     pub fn compile_work(&self) -> usize {
         self.0.work()
     }

@@ -15,7 +15,7 @@ use regex_automata::{Anchored, MatchKind};
 use regex_syntax::hir::Hir;
 use regex_syntax::hir::literal::Extractor;
 
-use crate::limits::{COMPILED_REGEX_BYTES, REGEX_CACHE_BYTES};
+use crate::limits::REGEX_CACHE_BYTES;
 
 const START_WORK: usize = 30;
 const BYTE_WORK: usize = 3;
@@ -58,7 +58,7 @@ struct Walk {
 }
 
 #[derive(Debug)]
-pub struct Automaton {
+struct Automaton {
     dfa: DFA,
     cache: Cache,
     /// What it may take to work out one state.
@@ -78,12 +78,11 @@ fn spend(left: &mut usize, work: usize) {
 }
 
 impl Automaton {
-    /// `None` if it would be too big.
-    pub fn new(hir: &Hir, steps: usize, is_reversed: bool) -> Option<Self> {
+    fn new(hir: &Hir, steps: usize, most_bytes: usize, is_reversed: bool) -> Option<Self> {
         let config = thompson::Config::new()
             .reverse(is_reversed)
             .which_captures(WhichCaptures::None)
-            .nfa_size_limit(Some(COMPILED_REGEX_BYTES));
+            .nfa_size_limit(Some(most_bytes));
         let nfa = thompson::Compiler::new().configure(config).build_from_hir(hir).ok()?;
         let state_work = 300 + (30 * steps).max(4 * nfa.states().len());
         let config = DFA::config()
@@ -92,11 +91,6 @@ impl Automaton {
             .skip_cache_capacity_check(true);
         let dfa = DFA::builder().configure(config).build_from_nfa(nfa).ok()?;
         Some(Self { cache: dfa.create_cache(), dfa, state_work })
-    }
-
-    /// What it took to make it.
-    pub fn work(&self) -> usize {
-        100_000 + 500 * self.dfa.get_nfa().states().len()
     }
 
     /// `behind` is the byte that the walk has its back to.
@@ -151,21 +145,21 @@ impl Automaton {
 }
 
 impl Automata {
-    /// Adds the automaton for the other direction. `None` if that would be too big.
-    pub fn new(forward: Automaton, hir: &Hir, steps: usize) -> Option<Self> {
+    /// `None` if either would take more than `most_bytes`.
+    pub fn new(hir: &Hir, steps: usize, most_bytes: usize) -> Option<Self> {
         let starts = Extractor::new().extract(hir);
         let starts = starts.literals().filter(|starts| starts.len() <= PREFILTER_LITERALS);
         let prefilter = starts.and_then(|starts| Prefilter::new(MatchKind::LeftmostFirst, starts));
         Some(Self {
-            forward,
-            backward: Automaton::new(hir, steps, true)?,
+            forward: Automaton::new(hir, steps, most_bytes, false)?,
+            backward: Automaton::new(hir, steps, most_bytes, true)?,
             prefilter: prefilter.filter(Prefilter::is_fast),
         })
     }
 
-    /// What `new` took.
+    /// What it took to make them.
     pub fn work(&self) -> usize {
-        self.backward.work()
+        200_000 + 1000 * self.backward.dfa.get_nfa().states().len()
     }
 
     pub fn next(&mut self, scan: &mut Scan, text: &[u8], left: &mut usize) -> Step {

@@ -3,15 +3,18 @@
 use std::ops::Range;
 
 use crate::error::Result;
-use crate::pattern::{self, HalfCompiled, Pattern, Scan, Step};
+use crate::pattern::{self, Pattern, Scan, Step};
+use crate::server::reactor::{Pending, Task, Workers};
 use crate::server::snapshot;
 use crate::terminal::{Budget, Search, Terminal};
 
 pub struct Matching {
     pub source: String,
-    /// Compiled in turns of the harness, since that too is work.
+    /// Compiled in a turn of the harness, since that too is work.
     pattern: Option<Box<Pattern>>,
-    half_compiled: Option<Box<HalfCompiled>>,
+    /// It would take too long for that, and has yet to be compiled on a thread.
+    is_large: bool,
+    compiling: Option<Pending<Result<Pattern>>>,
     search: Search,
     paused: Option<Box<Paused>>,
     /// The line that matched, or why the pattern is refused.
@@ -86,8 +89,15 @@ impl Matching {
     }
 
     pub fn resume(source: String, search: Search, found: Option<String>) -> Self {
-        let outcome = found.map(Ok);
-        Self { source, pattern: None, half_compiled: None, search, paused: None, outcome }
+        Self {
+            source,
+            pattern: None,
+            is_large: false,
+            compiling: None,
+            search,
+            paused: None,
+            outcome: found.map(Ok),
+        }
     }
 
     /// Whether there is text that it has yet to see.
@@ -100,24 +110,40 @@ impl Matching {
         self.search.searched.is_some()
     }
 
-    fn compile(&mut self, budget: &mut Budget) -> Result<()> {
-        while self.pattern.is_none() && !budget.is_spent() {
-            if let Some(half) = self.half_compiled.take() {
-                budget.spend(self.pattern.insert(half.finish()?.into()).compile_work());
-            } else {
-                let half = HalfCompiled::new(&self.source)?;
-                budget.spend(self.half_compiled.insert(half.into()).compile_work());
-            }
+    pub fn awaits_thread(&self) -> bool {
+        self.is_large
+    }
+
+    /// For one that `awaits_thread`. The task gets a turn when the thread is done.
+    pub fn compile(&mut self, task: Task, workers: &Workers) {
+        if self.compiling.is_none() {
+            let source = self.source.clone();
+            self.compiling = Some(workers.run(task, move || Pattern::new(&source)));
         }
-        Ok(())
+        let Some(compiled) = Pending::take(&mut self.compiling) else { return };
+        self.is_large = false;
+        match compiled {
+            Ok(pattern) => self.pattern = Some(Box::new(pattern)),
+            Err(error) => self.outcome = Some(Err(error)),
+        }
     }
 
     pub fn advance(&mut self, terminal: &Terminal, revision: u64, budget: &mut Budget) {
-        if let Err(error) = self.compile(budget) {
-            budget.spend(usize::MAX);
-            self.outcome = Some(Err(error));
-        }
-        let Some(pattern) = &mut self.pattern else { return };
+        let pattern = match &mut self.pattern {
+            Some(pattern) => pattern,
+            None if self.is_large => return,
+            None => match Pattern::if_small(&self.source) {
+                Some(pattern) => {
+                    budget.spend(pattern.compile_work());
+                    self.pattern.insert(Box::new(pattern))
+                }
+                None => {
+                    budget.spend(usize::MAX);
+                    self.is_large = true;
+                    return;
+                }
+            },
+        };
         if let Some(Paused { line, fresh, trial, .. }) = self.paused.as_deref_mut() {
             let Some(matches) = trial.run(pattern, line, fresh, budget) else { return };
             self.outcome = matches.then(|| Ok(trimmed(line).into()));
@@ -152,6 +178,7 @@ impl Matching {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::server::reactor::Reactor;
 
     /// Searches to the end. Returns the turns and the work that it took.
     fn finish(matching: &mut Matching, terminal: &Terminal, revision: u64) -> (usize, usize) {
@@ -178,10 +205,21 @@ mod tests {
     }
 
     #[test]
-    fn only_a_large_pattern_takes_more_than_a_turn_to_compile() {
-        let terminal = Terminal::new(80, 24, 0);
-        let turns = |source| finish(&mut Matching::new(source).unwrap(), &terminal, 1).0;
-        assert_eq!([turns("(?i)error|fail"), turns(".{1500}")], [1, 3]);
+    fn only_a_large_pattern_is_compiled_on_a_thread() {
+        let reactor = Reactor::new().unwrap();
+        let mut terminal = Terminal::new(80, 24, 0);
+        terminal.feed("error".repeat(300).as_bytes());
+        for (source, is_large) in [("(?i)error|fail", false), (".{1500}", true)] {
+            let mut matching = Matching::new(source).unwrap();
+            matching.advance(&terminal, 1, &mut Budget::of_turn());
+            assert_eq!(matching.awaits_thread(), is_large);
+            while matching.awaits_thread() {
+                matching.compile(Task::Server, reactor.workers());
+                assert!(reactor.workers().finish(60_000));
+            }
+            finish(&mut matching, &terminal, 1);
+            assert!(matching.outcome.unwrap().is_ok());
+        }
     }
 
     #[test]

@@ -7,7 +7,7 @@ use crate::limits::WAITING_REQUESTS;
 use crate::protocol::Reply;
 use crate::protocol::reply::Waited;
 use crate::server::clients::{Caller, Clients};
-use crate::server::reactor::{ConnectionId, earliest};
+use crate::server::reactor::{ConnectionId, Task, Workers, earliest};
 use crate::server::snapshot;
 use crate::terminal::{Budget, Search, Terminal};
 use crate::text;
@@ -200,6 +200,20 @@ impl Waiters {
         budget.spend(count * WAITER_WORK);
     }
 
+    /// Has the large patterns compiled, one at a time.
+    pub fn compile(&mut self, task: Task, workers: &Workers) {
+        for waiter in &mut self.all {
+            if let Until::Text(text) = &mut waiter.until
+                && text.awaits_thread()
+            {
+                text.compile(task, workers);
+                if text.awaits_thread() {
+                    return;
+                }
+            }
+        }
+    }
+
     /// Answers those that can be. Returns when to come back.
     pub fn advance(
         &mut self,
@@ -231,10 +245,9 @@ impl Waiters {
                 }
                 Verdict::Searching if !is_late || now < waiter.began + FIRST_LOOK_MS => {
                     let last_look = waiter.deadline.map(|at| at.max(waiter.began + FIRST_LOOK_MS));
-                    next = earliest([
-                        next,
-                        if watched.awaits_history { last_look } else { Some(now) },
-                    ]);
+                    let is_woken = watched.awaits_history
+                        || matches!(&waiter.until, Until::Text(text) if text.awaits_thread());
+                    next = earliest([next, if is_woken { last_look } else { Some(now) }]);
                     return true;
                 }
                 Verdict::NotYet(_) | Verdict::Searching => {

@@ -132,6 +132,7 @@ impl Console {
         });
         self.take_output(services, buffer);
         self.take_earlier_output(services);
+        self.waiters.compile(Task::Harness(self.id), services.reactor.workers());
         let logs = self.logs.advance(false, services);
         self.terminal.work_within(&mut Budget::of_turn());
         let watched = Watched {
