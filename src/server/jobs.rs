@@ -17,6 +17,9 @@ use crate::terminal::Budget;
 
 /// A small answer, with its write.
 const ANSWER_WORK: usize = 20_000;
+/// Each this many that wait add a millisecond to the pause between looks at them all. With none,
+/// an `rm` of thousands would look at each in each of thousands of rounds.
+const JOBS_A_MS: usize = 64;
 
 #[derive(Default)]
 pub struct Jobs {
@@ -25,6 +28,9 @@ pub struct Jobs {
     awaits_plan: Option<Caller>,
     /// A long answer that is being written. The others wait behind it.
     report: Option<Report>,
+    next_look: u64,
+    /// A round has passed without a look.
+    owes_look: bool,
 }
 
 struct Job {
@@ -91,6 +97,24 @@ impl Jobs {
         self.waiting.retain(|job| job.caller.connection != connection);
         self.awaits_plan.take_if(|caller| caller.connection == connection);
         self.report.take_if(|report| report.caller.connection == connection);
+    }
+
+    /// When `advance` should next be called, if that is still to come.
+    pub fn due(&self, now: u64) -> Option<u64> {
+        (self.owes_look && self.next_look > now).then_some(self.next_look)
+    }
+
+    /// At the end of a round.
+    pub fn advance(&mut self, harnesses: &Harnesses, store: &Store, services: &mut Services) {
+        self.owes_look = true;
+        // The keeper hears first, so that what a client is told outlives this loop.
+        if services.now() >= self.next_look
+            && !services.keeper.has_stale_harness()
+            && self.finish(harnesses, store, services)
+        {
+            self.owes_look = false;
+            self.next_look = services.now() + (self.waiting.len() / JOBS_A_MS) as u64;
+        }
     }
 
     /// Answers those that are done, as far as a turn's work goes. Returns whether that was all.

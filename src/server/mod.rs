@@ -198,19 +198,23 @@ impl Loop {
         }
         durable.advance(harnesses, services);
         startup::open_if_due(&mut self.server);
-        // The keeper hears first, so that what a client is told outlives this loop.
         self.keeping.advance(&mut self.server);
         let Server { services, harnesses, durable, jobs, leaves_at, had_client, opens_at, .. } =
             &mut self.server;
-        if !services.keeper.has_stale_harness() {
-            jobs.finish(harnesses, &durable.store, services);
-        }
+        jobs.advance(harnesses, &durable.store, services);
 
         let first_client = leaves_at.filter(|&at| !*had_client && at > now);
         let upgrade = self.upgrade.as_ref().and_then(Upgrade::deadline);
         services.reactor.schedule(
             Task::Server,
-            earliest([durable.store.due(), harnesses.due(), first_client, upgrade, *opens_at]),
+            earliest([
+                durable.store.due(),
+                harnesses.due(),
+                jobs.due(now),
+                first_client,
+                upgrade,
+                *opens_at,
+            ]),
         );
         self.has_garbage |= settled.freed;
         if self.has_garbage && services.reactor.ready().is_empty() {
