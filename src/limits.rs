@@ -23,6 +23,12 @@ pub const WAITING_REQUESTS: usize = 256;
 pub const VISITS: usize = 1024;
 /// The label of a window or a session.
 pub const LABEL_COLS: usize = 256;
+/// In one terminal, however large.
+pub const REGIONS: usize = 256;
+/// A command or a label that is typed at a prompt.
+pub const PROMPT_CHARACTERS: usize = 1024;
+/// The changes in one `[keys]` table.
+pub const BINDINGS: usize = 1024;
 /// Deaths of the loop that `doctor` tells of; the log has more.
 pub const LOOP_DEATHS: usize = 16;
 
@@ -30,6 +36,8 @@ pub const LOOP_DEATHS: usize = 16;
 pub const MIN_COLS: usize = 2;
 pub const MAX_COLS: usize = 2000;
 pub const MAX_ROWS: usize = 1000;
+/// A terminal with fewer has no status line.
+pub const LEAST_ROWS_FOR_STATUS: usize = 3;
 
 /// The emulator's work in one turn: about 2 ms, in the units of `terminal/budget.rs`.
 pub const TURN_WORK: usize = 2_000_000;
@@ -61,6 +69,8 @@ pub const UPGRADE_PATIENCE_MS: u64 = 10;
 
 /// The emulator ignores a longer escape sequence; the live viewer still gets it.
 pub const SEQUENCE_BYTES: usize = 8 * KIB;
+/// The same for a write to the clipboard from a region, where no viewer is live.
+pub const CLIPBOARD_BYTES: usize = MIB;
 /// One character with its combining marks.
 pub const CLUSTER_BYTES: usize = 64;
 /// One link.

@@ -103,7 +103,7 @@ fn request(args: &Args, attaches: bool, settings: &Settings) -> Result<ScratchRu
         (Some(_), true) => return Err(args.misuse("--workdir and --scratch cannot both be given")),
         (Some(folder), false) => {
             let folder = paths::expand(folder.as_ref(), "".as_ref());
-            client::start_in(&mut request, &paths::logical(&folder)?);
+            request.start_in(&paths::logical(&folder)?);
         }
         (None, true) => request.in_scratch = true,
         (None, false) => {

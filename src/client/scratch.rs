@@ -1,7 +1,6 @@
 //! The request that starts a program as this process would have started it.
 
 use std::io::{stderr, stdin, stdout};
-use std::path::Path;
 
 use crate::config::bytes::Bytes;
 use crate::config::conditions::Conditions;
@@ -9,11 +8,9 @@ use crate::config::definition::Definition;
 use crate::config::paths;
 use crate::config::settings::Settings;
 use crate::config::status_line::StatusLine;
+use crate::limits::LEAST_ROWS_FOR_STATUS;
 use crate::protocol::request::ScratchRun;
 use crate::sys::{process, pty};
-
-/// A shorter terminal has no status line.
-const LEAST_ROWS_FOR_STATUS: usize = 3;
 
 /// A scratchpad with this process's folder, environment, umask, conditions and terminal size.
 pub fn scratch_run(kind: &str, words: Vec<Bytes>, settings: &Settings) -> ScratchRun {
@@ -34,7 +31,7 @@ pub fn scratch_run(kind: &str, words: Vec<Bytes>, settings: &Settings) -> Scratc
         ..ScratchRun::default()
     };
     if let Ok(here) = paths::logical(".".as_ref()) {
-        start_in(&mut request, &here);
+        request.start_in(&here);
     }
     request
 }
@@ -49,14 +46,5 @@ pub fn leave_status_row(request: &mut ScratchRun, settings: &Settings, joins_ses
     };
     if has_line && let Some(rows @ LEAST_ROWS_FOR_STATUS..) = request.rows {
         request.rows = Some(rows - 1);
-    }
-}
-
-/// Sets the folder, and `PWD` with it, from which a shell takes the path that it shows.
-pub fn start_in(request: &mut ScratchRun, folder: &Path) {
-    request.definition.workdir = Some(Bytes::of(folder));
-    if let Some(variables) = &mut request.env {
-        variables.retain(|variable| !variable.0.starts_with(b"PWD="));
-        variables.push(Bytes::assignment(("PWD".into(), folder.into())));
     }
 }

@@ -12,6 +12,8 @@ const PASTE_END: &[u8] = b"\x1b[201~";
 pub enum Position {
     #[default]
     Ground,
+    /// The bytes left of a character.
+    Character(u8),
     Escape,
     Csi,
     Ss3,
@@ -43,6 +45,8 @@ impl Position {
         Step::Continue(match (self, byte) {
             (Paste(seen), _) => return step_in_paste(seen, byte),
             (Ground, ESC) => Escape,
+            (Ground, 0xc2..=0xf4) => Character(byte.leading_ones() as u8 - 1),
+            (Character(left @ 2..), 0x80..0xc0) => Character(left - 1),
             (Escape, b'[') | (Csi, 0x20..0x40) => Csi,
             (Escape, b'O') => Ss3,
             (Escape, b']' | b'P' | b'_') => StringStart,
@@ -52,6 +56,7 @@ impl Position {
             (String, ESC) => StringEnd,
             (Mouse(left @ 2..), _) => Mouse(left - 1),
             (Ground | Mouse(_), _)
+            | (Character(_), 0x80..0xc0)
             | (Escape | Ss3, 0x20..)
             | (Csi, 0x40..0x7f)
             | (String, BEL)
@@ -90,7 +95,9 @@ mod tests {
 
     #[test]
     fn each_kind_of_sequence_ends_at_its_last_byte() {
-        for sent in ["a", "\x1bb", "\x1bOA", "\x1b[<0;1;1M", "\x1b[M\x1b\x02!", "\x1bP>|x\x1b\\"] {
+        for sent in
+            ["a", "日", "\x1bb", "\x1bOA", "\x1b[<0;1;1M", "\x1b[M\x1b\x02!", "\x1bP>|x\x1b\\"]
+        {
             let found = scan(Position::Ground, sent.as_bytes());
             assert_eq!(found, Some((sent.len() - 1, Step::End)), "{sent:?}");
         }

@@ -3,4 +3,5 @@
 pub mod ascii;
 pub mod input;
 pub mod key;
+pub mod mouse;
 pub mod output;

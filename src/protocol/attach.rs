@@ -65,8 +65,12 @@ pub struct Commands {
 pub struct Trail {
     /// The harnesses that it has left, the latest last.
     pub visits: Vec<Visit>,
-    /// The shells that it has started.
+    /// The shells that it has started, whose end leads back to where it was.
     pub shells: Vec<String>,
+    /// The harness whose end is the end of the stay, though its session has other windows.
+    pub ends_with: Option<String>,
+    /// The harness whose lines are last in the terminal's scrollback.
+    pub in_scrollback: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

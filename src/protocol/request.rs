@@ -1,5 +1,7 @@
 //! The operations: a struct for each, with its name on the wire and the type of its reply.
 
+use std::path::Path;
+
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -163,6 +165,17 @@ pub struct ScratchRun {
     pub token: Option<String>,
     /// It becomes a window of this session, or of this harness's.
     pub session: Option<String>,
+}
+
+impl ScratchRun {
+    /// Sets the folder, and `PWD` with it, from which a shell takes the path that it shows.
+    pub fn start_in(&mut self, folder: &Path) {
+        self.definition.workdir = Some(Bytes::of(folder));
+        if let Some(variables) = &mut self.env {
+            variables.retain(|variable| !variable.0.starts_with(b"PWD="));
+            variables.push(Bytes::assignment(("PWD".into(), folder.into())));
+        }
+    }
 }
 
 #[derive(Default, Serialize, Deserialize)]

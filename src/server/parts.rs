@@ -10,7 +10,7 @@ use super::harness::registry::Harnesses;
 use super::jobs::Jobs;
 use super::reactor::{ConnectionId, Task};
 use super::services::Services;
-use super::viewer::Viewer;
+use super::viewer::{Delivery, Viewer};
 use crate::config::bytes::Bytes;
 use crate::keeper::Death;
 use crate::protocol::reply::{Daemon, LoopDeath};
@@ -42,20 +42,20 @@ pub struct Server {
 }
 
 impl Server {
-    /// A viewer, and the harness that it shows.
+    /// A viewer, and the harness that has its focus.
     pub fn viewer(&self, connection: ConnectionId) -> Option<(&Viewer, &Harness)> {
         let viewer = self.services.viewers.get(connection)?;
-        Some((viewer, self.harnesses.get(viewer.shows)?))
+        Some((viewer, self.harnesses.get(viewer.focus())?))
     }
 
-    /// Works on the harness that a viewer shows, if there is such a viewer.
+    /// Works on the harness that has a viewer's focus, if there is such a viewer.
     pub fn work_on_shown(
         &mut self,
         connection: ConnectionId,
         work: impl FnOnce(&mut Harness, &mut Services),
     ) {
         if let Some(viewer) = self.services.viewers.get(connection) {
-            self.harnesses.work_on(viewer.shows, &mut self.services, work);
+            self.harnesses.work_on(viewer.focus(), &mut self.services, work);
         }
     }
 
@@ -72,6 +72,15 @@ impl Server {
     pub fn finish_plan(&mut self) {
         while self.durable.is_applying() {
             self.follow_plan();
+        }
+    }
+
+    /// Writes to a program what is not typing: a reply, or a report.
+    pub fn deliver(&mut self, (id, bytes): Delivery) {
+        if !bytes.is_empty() {
+            self.harnesses.work_on(id, &mut self.services, |harness, services| {
+                harness.console.write_input(&bytes, &mut services.reactor);
+            });
         }
     }
 

@@ -29,6 +29,7 @@ impl Services {
     /// Tells the subscribers of a change in the harness with this name.
     pub fn emit(&mut self, name: &str, change: Change) {
         self.clients.emit(&Event { name, change }, &mut self.reactor);
+        self.viewers.note_change(&mut self.reactor);
     }
 
     pub fn log(&self, message: &str) {

@@ -1,9 +1,20 @@
-//! What a viewer can be told to do, and where that takes it. No I/O and no clock.
+//! What a viewer can be told to do, where that takes it, and how it is shown where it is. No I/O
+//! and no clock.
 
 mod command;
+mod frame;
+mod keymap;
+pub mod layout;
 mod navigation;
+mod prompt;
+mod status;
 mod words;
 
-pub use command::{Command, Page, Target};
-pub use navigation::{Navigation, Window};
+pub use command::{Axis, Command, Direction, Page, Target};
+pub use frame::{borders, caption, divider};
+pub use keymap::Keymap;
+pub use layout::{Layout, Region};
+pub use navigation::{Navigation, Window, hidden, is_listed};
+pub use prompt::{Prompt, Typed};
+pub use status::{Bar, Line, Tab, message_row};
 pub use words::{READ_ONLY, question};

@@ -19,12 +19,12 @@ const REMOVAL_PATIENCE_MS: u32 = 300;
 pub fn run(stay: &mut Stay, command: Command) -> Result<Step> {
     match command {
         Command::Go(target) => go(stay, target),
-        Command::NewShell | Command::Remove if stay.is_read_only() => Ok(Step::notice(READ_ONLY)),
-        Command::NewShell => stay.new_shell(),
+        Command::New(_) | Command::Remove if stay.is_read_only() => Ok(Step::notice(READ_ONLY)),
+        Command::New(_) => stay.new_shell(),
         Command::Remove => remove(stay),
         Command::Open(page) => Ok(Step::Open(page)),
-        // Every server does these itself.
-        Command::Detach | Command::Paste => Ok(Step::Back(None)),
+        // Every server detaches and pastes by itself, and such a one has no other commands.
+        _ => Ok(Step::Back(None)),
     }
 }
 
@@ -35,7 +35,7 @@ pub fn return_from_shell(stay: &mut Stay) -> Result<Step> {
 
 fn go(stay: &mut Stay, target: Target) -> Result<Step> {
     let windows = stay.windows()?;
-    let found = stay.navigation().find(target, stay.current(), &windows);
+    let found = stay.navigation().find(&target, stay.current(), &windows);
     Ok(found.map_or_else(Step::notice, Step::Attach))
 }
 

@@ -292,7 +292,7 @@ impl<'a> Stay<'a> {
         let current = self.client()?.list()?.into_iter().find(|info| info.name == self.current());
         let mut folders = current.iter().flat_map(|info| info.cwd.iter().chain([&info.workdir]));
         if let Some(folder) = folders.find(|folder| folder.path().is_dir()) {
-            client::start_in(&mut request, folder.path());
+            request.start_in(folder.path());
         }
         match self.client()?.call(&request) {
             Ok(started) => {

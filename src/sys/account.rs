@@ -25,6 +25,12 @@ pub fn shell() -> OsString {
     variable("SHELL").or_else(|| passwd_field(6)).unwrap_or_else(|| "/bin/sh".into())
 }
 
+/// Without its domain.
+pub fn host_name() -> String {
+    let name = nix::unistd::gethostname().unwrap_or_default();
+    name.to_string_lossy().split('.').next().unwrap_or_default().into()
+}
+
 pub fn group_name(group: u32) -> Option<String> {
     Some(entry_field("/etc/group", group, 0)?.to_string_lossy().into_owned())
 }

@@ -86,7 +86,7 @@ fn describe(terminal: &Terminal) -> String {
     parts.fold(first, |text, part| text + part.trim_start_matches(|c| c != '\n' && c != ','))
 }
 
-fn history(terminal: &Terminal) -> String {
+pub fn history(terminal: &Terminal) -> String {
     let (mut row, mut text) = (Row::default(), Vec::new());
     for record in terminal.state.history.from(0) {
         record.unpack(&mut row);

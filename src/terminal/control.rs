@@ -80,6 +80,7 @@ impl State {
     }
 
     fn alignment_pattern(&mut self) {
+        self.spill_all();
         self.reset_region();
         self.go_to(0, 0);
         let pen = std::mem::replace(&mut self.cursor.pen, Style::PLAIN);
@@ -167,6 +168,13 @@ impl State {
             *region = wanted;
             self.go_to(0, 0);
         }
+        if vertical && csi.or(1, usize::MAX) > size {
+            self.spill(|spill| {
+                spill.margins = true;
+                // Only there was it a region of two rows.
+                spill.cursor |= csi.or(0, 1) >= size;
+            });
+        }
     }
 
     fn sequence_with_intermediate(&mut self, csi: &Csi) {
@@ -192,6 +200,10 @@ impl State {
 
     /// DECCRA, DECFRA and DECERA.
     fn edit_rectangle(&mut self, csi: &Csi) {
+        let lowest = csi.or(2, usize::MAX).max(csi.get(5));
+        let copies_status = csi.action == b'v' && lowest > self.rows;
+        self.spill_all();
+        self.spill(|spill| spill.astray |= copies_status);
         let Some((rows, cols)) = self.rectangle(csi, usize::from(csi.action == b'x')) else {
             return;
         };
@@ -233,6 +245,7 @@ impl State {
                     }
                 }
             }
+            (b'?', b'J') => self.spill(|spill| spill.status = true),
             (b'?', b'W') if csi.get(0) == 5 => self.tabs = None,
             (b'>', b'm') if csi.get(0) == 4 || csi.values() == [0] => {
                 self.modify_other_keys = csi.get(1).min(3) as u8;
@@ -273,7 +286,10 @@ impl State {
                 self.reset_region();
                 self.go_to(0, 0);
                 self.erase((0..self.rows, 0..self.cols));
+                self.spill_all();
             }
+            // Some terminals clear the screen whether that is allowed or not.
+            3 => self.spill_all(),
             6 => {
                 self.cursor.origin_mode = on;
                 self.touched.origin_mode |= on;

@@ -22,6 +22,7 @@ impl State {
 
     pub fn go_to(&mut self, row: usize, col: usize) {
         let (rows, cols) = self.addressable();
+        self.aim_at(rows.start + row);
         self.place((rows.start + row).min(rows.end - 1), (cols.start + col).min(cols.end - 1));
     }
 
@@ -50,6 +51,7 @@ impl State {
     pub fn down(&mut self, count: usize) {
         let end = self.region_rows.end;
         let end = if self.cursor.row < end { end } else { self.rows };
+        self.aim_at(self.cursor.row + count);
         self.place((self.cursor.row + count).min(end - 1), self.cursor.col);
     }
 
@@ -78,6 +80,7 @@ impl State {
     pub fn index(&mut self) {
         self.cursor.pending_wrap = false;
         if self.cursor.row + 1 != self.region_rows.end {
+            self.aim_at(self.cursor.row + 1);
             self.cursor.row = (self.cursor.row + 1).min(self.rows - 1);
         } else if self.region_cols.contains(&self.cursor.col) {
             self.scroll_up(self.region_rows.start, 1);
@@ -123,6 +126,7 @@ impl State {
 
     pub fn save_cursor(&mut self) {
         self.screen.saved.clone_from(&self.cursor);
+        self.screen.saves = self.screen.saves.wrapping_add(1);
         self.screen.saved.charsets.once = 0;
         // The margin may be gone by the time that this is restored.
         self.screen.saved.pending_wrap &= self.cursor.col + 1 == self.cols;
@@ -130,6 +134,7 @@ impl State {
 
     pub fn restore_cursor(&mut self) {
         self.cursor.clone_from(&self.screen.saved);
+        self.spill(|spill| spill.restored = true);
         let (rows, cols) = self.addressable();
         let row = self.cursor.row.clamp(rows.start, rows.end - 1);
         let col = self.cursor.col.clamp(cols.start, cols.end - 1);

@@ -20,6 +20,9 @@ impl State {
         if self.has_side_margins() {
             return self.shift_rows(top + count..end, top, end - count..end);
         }
+        if top == 0 && self.alternate.is_none() {
+            self.note_history();
+        }
         let rows = &mut self.screen.rows;
         // A line feed at the foot of the screen, which is nearly all scrolling.
         if (top, end, count, self.alternate) == (0, self.rows, 1, None)
@@ -163,10 +166,14 @@ impl State {
             3 if self.alternate.is_none() => return self.history.clear(),
             _ => return,
         };
+        self.spill_erase(part);
         // As in most terminals, clearing the screen loses nothing.
         if part == 2 && self.alternate.is_none() {
             let used = self.screen.used_rows();
             self.end_line_above(used);
+            if used > 0 {
+                self.note_history();
+            }
             for row in self.screen.rows.range(..used) {
                 self.work += self.history.push(row);
             }
@@ -174,6 +181,20 @@ impl State {
         self.cursor.pending_wrap = false;
         self.erase_in_line(part);
         self.erase((rows, 0..self.cols));
+    }
+
+    fn spill_erase(&mut self, part: usize) {
+        let is_at_home = (self.cursor.row, self.cursor.col) == (0, 0);
+        let clears: Option<&[u8]> = match part {
+            _ if self.alternate.is_some() => None,
+            0 if is_at_home => Some(b"\x1b[J"),
+            2 => Some(b"\x1b[2J"),
+            _ => None,
+        };
+        self.spill(|spill| {
+            spill.status |= part != 1;
+            spill.clears = clears;
+        });
     }
 
     pub fn erase_cells(&mut self, count: usize) {
@@ -216,6 +237,7 @@ impl State {
 
     /// Enters the alternate screen by mode 47, 1047 or 1049. Its rows exist only while it is in use.
     pub fn enter_alternate(&mut self, mode: u16) {
+        self.spill_all();
         if self.alternate.is_some() {
             return;
         }
@@ -236,8 +258,10 @@ impl State {
 
     pub fn leave_alternate(&mut self, mode: u16) {
         if self.alternate.take().is_none() {
-            return;
+            // Some terminals restore the saved cursor even so.
+            return self.spill(|spill| spill.restored = true);
         }
+        self.spill_all();
         self.work += self.screen.rows.iter().map(Row::weight).sum::<usize>();
         self.screen.rows = Default::default();
         self.screen.saved.pending_wrap = false;

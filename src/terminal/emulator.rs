@@ -6,6 +6,7 @@ use super::history::History;
 use super::modes;
 use super::parser::Parser;
 use super::state::State;
+use super::watch::{Spill, Watch};
 use crate::limits::{HISTORY_LINES, MAX_COLS, MAX_ROWS, MIN_COLS};
 
 pub struct Terminal {
@@ -47,13 +48,30 @@ impl Terminal {
     }
 
     /// Takes bytes until the budget is spent, and returns how many: at least one, if there are any.
-    /// It stops between sequences, unless one goes on and on.
+    /// It stops between sequences, unless one goes on and on. It also stops where the watch says.
     pub fn feed_within(&mut self, bytes: &[u8], budget: &mut Budget) -> usize {
         self.state.work = 0;
+        self.state.is_stopped = false;
         let rest = self.parser.feed(&mut self.state, bytes, budget.left().max(1));
         self.state.lighten_huge_screens();
         budget.spend(self.state.work);
         bytes.len() - rest.len()
+    }
+
+    /// For the bytes that are fed from now on.
+    pub fn set_watch(&mut self, watch: Watch) {
+        self.state.watch = watch;
+        self.parser.keeps_clipboard = watch.relays;
+    }
+
+    /// Whether `take_spill` is due before any more is fed.
+    pub fn is_stopped(&self) -> bool {
+        self.state.is_stopped
+    }
+
+    pub fn take_spill(&mut self) -> Spill {
+        self.state.is_stopped = false;
+        std::mem::take(&mut self.state.spill)
     }
 
     /// Whether output has left something for `work_within`. Nothing that can be seen waits for it.
@@ -74,9 +92,15 @@ impl Terminal {
         !self.has_work()
     }
 
+    #[cfg(any(test, fuzzing))]
     pub fn resize(&mut self, cols: usize, rows: usize) {
+        self.resize_from(cols, rows, 0);
+    }
+
+    /// A screen that grows takes rows back from history, but no lines from before `first_line`.
+    pub fn resize_from(&mut self, cols: usize, rows: usize, first_line: u64) {
         let (cols, rows) = clamp_size(cols, rows);
-        self.state.resize(cols, rows);
+        self.state.resize(cols, rows, first_line);
         self.state.lighten_huge_screens();
     }
 
@@ -154,6 +178,10 @@ impl Terminal {
     /// A painted terminal that is sent this can follow the output from here on.
     pub fn unfinished(&self) -> Option<&[u8]> {
         (!self.parser.oversized).then_some(&self.parser.unfinished)
+    }
+
+    pub fn is_between_steps(&self) -> bool {
+        self.unfinished().is_some_and(<[u8]>::is_empty)
     }
 
     /// Whether output has stopped inside a string, such as an image.

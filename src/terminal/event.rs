@@ -3,6 +3,11 @@
 #[derive(Clone, Debug, PartialEq)]
 pub enum Event {
     Reply(Reply),
+    /// Under `Watch::relays`, a sequence that only a terminal can act on, or can answer.
+    Relay {
+        sequence: String,
+        is_query: bool,
+    },
     Bell,
     /// A desktop notification: OSC 9, 99 or 777.
     Notification,
@@ -18,10 +23,11 @@ pub struct Reply {
     pub certain: bool,
 }
 
-/// Events that have not been taken yet. All but replies are flags, so a flood takes no memory.
+/// Events that have not been taken yet. Most are flags, so a flood takes no memory.
 #[derive(Default)]
 pub struct Pending {
-    pub replies: Vec<Reply>,
+    /// Replies and relays.
+    pub in_order: Vec<Event>,
     pub bell: bool,
     pub notification: bool,
     pub title: bool,
@@ -29,7 +35,7 @@ pub struct Pending {
 
 impl Pending {
     pub fn into_events(self) -> Vec<Event> {
-        let mut events: Vec<Event> = self.replies.into_iter().map(Event::Reply).collect();
+        let mut events = self.in_order;
         if self.bell {
             events.push(Event::Bell);
         }

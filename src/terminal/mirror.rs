@@ -3,6 +3,7 @@
 use std::hash::{DefaultHasher, Hasher};
 
 use super::emulator::Terminal;
+use super::fence::write_row;
 use super::modes::{self, CURSOR_VISIBLE};
 use super::paint::{csi, go_to, osc};
 use super::row::Row;
@@ -20,15 +21,27 @@ pub struct Mirror {
     used_rows: usize,
 }
 
-fn hash(bytes: &[u8]) -> u64 {
+pub fn hash(bytes: &[u8]) -> u64 {
     let mut hasher = DefaultHasher::new();
     hasher.write(bytes);
     hasher.finish()
 }
 
 impl Mirror {
-    /// Writes what has changed; nothing if nothing has.
+    #[cfg(any(test, fuzzing))]
     pub fn update(&mut self, terminal: &Terminal, cols: usize, rows: usize, out: &mut Vec<u8>) {
+        self.update_with(terminal, (cols, rows), None, out);
+    }
+
+    /// Writes what has changed; nothing if nothing has. `own_row` is the place and the text of a
+    /// row of ours: the one below the others, or the last of them, which it covers.
+    pub fn update_with(
+        &mut self,
+        terminal: &Terminal,
+        (cols, rows): (usize, usize),
+        own_row: Option<(usize, &str)>,
+        out: &mut Vec<u8>,
+    ) {
         let (state, start) = (&terminal.state, out.len());
         let mut piece = Vec::new();
         if state.alternate.is_some() {
@@ -54,18 +67,20 @@ impl Mirror {
 
         // A viewer with fewer rows sees those around the cursor.
         let top = (state.cursor.row + 1).saturating_sub(rows);
-        self.rows.resize(rows, 0);
+        self.rows.resize(own_row.map_or(rows, |(at, _)| at + 1), 0);
         self.used_rows = 0;
         let mut cursor_hidden = false;
         let mut part = Row::default();
         for (index, shown) in self.rows.iter_mut().enumerate() {
             piece.clear();
-            if let Some(row) = state.screen.rows.get(top + index) {
+            if let Some((_, text)) = own_row.filter(|&(at, _)| at == index) {
+                write_row(index, text, &mut piece);
+            } else if let Some(row) = state.screen.rows.get(top + index) {
                 row.slice(0..cols, &mut part);
                 Stream::new(cols).write(&part, part.visible_len(), &mut piece);
-            }
-            if !piece.is_empty() {
-                self.used_rows = index + 1;
+                if !piece.is_empty() {
+                    self.used_rows = index + 1;
+                }
             }
             let row_hash = hash(&piece);
             if *shown != row_hash {
@@ -80,7 +95,9 @@ impl Mirror {
             }
         }
 
-        let visible = state.modes.is_on(CURSOR_VISIBLE) && state.cursor.col < cols;
+        let visible = state.modes.is_on(CURSOR_VISIBLE)
+            && state.cursor.col < cols
+            && own_row.is_none_or(|(at, _)| at != state.cursor.row - top);
         let cursor = visible.then_some((state.cursor.row - top, state.cursor.col));
         if self.cursor != cursor || out.len() > start {
             self.cursor = cursor;

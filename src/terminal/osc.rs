@@ -1,6 +1,7 @@
 //! Operating system commands: titles, links, colours and notifications.
 
 use super::budget::{GATHERED_BYTE, STEP};
+use super::event::Event;
 use super::state::State;
 use super::style::Link;
 use crate::limits::{LINK_BYTES, STACK_DEPTH, TITLE_BYTES, URI_BYTES};
@@ -15,6 +16,9 @@ impl State {
         let body = String::from_utf8_lossy(body).replace(char::is_control, "");
         let (code, rest) = body.split_once(';').unwrap_or((&body, ""));
         let Ok(code) = code.parse::<usize>() else { return };
+        if self.watch.relays {
+            self.relay(code, rest);
+        }
         match code {
             0 | 2 => self.set_title(Some(truncate(rest, TITLE_BYTES).into())),
             // The icon's name, the folder and the mouse pointer's shape.
@@ -53,6 +57,19 @@ impl State {
             110..=119 => self.forget_setting(&(code - 100).to_string()),
             _ => {}
         }
+    }
+
+    /// The clipboard, notifications, and questions about colours.
+    fn relay(&mut self, code: usize, rest: &str) {
+        let is_query = match code {
+            4 | 10..=19 if rest.split(';').all(|it| it == "?" || it.parse::<u8>().is_ok()) => true,
+            52 => rest.ends_with(";?"),
+            99 => rest.contains("p=?"),
+            9 | 777 => false,
+            _ => return,
+        };
+        let sequence = format!("\x1b]{code};{rest}\x1b\\");
+        self.events.in_order.push(Event::Relay { sequence, is_query });
     }
 
     fn keep_colour(&mut self, key: String, colour: &str) {

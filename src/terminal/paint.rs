@@ -15,6 +15,8 @@ use super::{glyph, modes};
 
 /// Erases the screen. `CSI 2 J`, and in tmux `CSI J` at the top, would copy it into scrollback.
 pub const ERASE_IN_PLACE: &[u8] = b"\x1b[2H\x1b[J\x1b[H\x1b[2K";
+/// The same from the cursor's row on.
+pub const ERASE_FROM_ROW: &[u8] = b"\x1b[2G\x1b[J\r\x1b[2K";
 
 /// A replay in progress. It is made in pieces, so that a slow viewer costs little memory.
 #[derive(Clone, Debug)]
@@ -62,8 +64,12 @@ impl CatchUp {
         }
     }
 
+    pub fn is_mid_line(&self) -> bool {
+        self.stream.is_mid_line()
+    }
+
     pub fn end_line(&mut self, out: &mut Vec<u8>) {
-        if self.stream.is_mid_line() {
+        if self.is_mid_line() {
             self.stream.end_line(out);
         }
     }
@@ -275,7 +281,7 @@ impl State {
         }
     }
 
-    fn paint_cursor(&self, out: &mut Vec<u8>) {
+    pub fn paint_cursor(&self, out: &mut Vec<u8>) {
         let (cursor, rows, cols) = (&self.cursor, &self.region_rows, &self.region_cols);
         if rows.len() < self.rows {
             csi(out, "", &[rows.start + 1, rows.end], "r");

@@ -10,7 +10,7 @@ use super::sequence::Csi;
 use super::state::State;
 use crate::escape::ascii::ESC;
 use crate::escape::output::{Position, Role};
-use crate::limits::SEQUENCE_BYTES;
+use crate::limits::{CLIPBOARD_BYTES, SEQUENCE_BYTES};
 
 /// The work by which a turn may run over to reach the end of a sequence.
 const OVERRUN: usize = SEQUENCE_BYTES * GATHERED_BYTE;
@@ -22,6 +22,8 @@ pub struct Parser {
     pub unfinished: Vec<u8>,
     /// The sequence has passed the bound, and only its start is kept.
     pub oversized: bool,
+    /// No terminal is live, so a write to the clipboard has to be gathered to be passed on.
+    pub keeps_clipboard: bool,
 }
 
 impl Parser {
@@ -32,13 +34,11 @@ impl Parser {
     /// Takes bytes until `state.work` reaches the limit. Returns the rest.
     pub fn feed<'a>(&mut self, state: &mut State, mut bytes: &'a [u8], limit: usize) -> &'a [u8] {
         let mut vte = None;
-        while !bytes.is_empty() && state.work < limit {
+        while !bytes.is_empty() && state.work < limit && !state.is_stopped {
             if self.unfinished.is_empty() {
                 bytes = take_short_paths(state, bytes, limit);
-                let Some((&first, rest)) = bytes.split_first().filter(|_| state.work < limit)
-                else {
-                    break;
-                };
+                let goes_on = state.work < limit && !state.is_stopped;
+                let Some((&first, rest)) = bytes.split_first().filter(|_| goes_on) else { break };
                 self.position = self.position.step(first).0;
                 self.unfinished.push(first);
                 bytes = rest;
@@ -138,7 +138,9 @@ impl Parser {
     }
 
     fn keep(&mut self, bytes: &[u8]) {
-        self.oversized |= self.unfinished.len() + bytes.len() > SEQUENCE_BYTES;
+        let length = self.unfinished.len() + bytes.len();
+        let is_clipboard = self.keeps_clipboard && self.unfinished.starts_with(b"\x1b]52;");
+        self.oversized |= length > if is_clipboard { CLIPBOARD_BYTES } else { SEQUENCE_BYTES };
         if self.oversized {
             self.unfinished.truncate(2);
         } else {
@@ -161,6 +163,7 @@ fn take_short_paths<'a>(state: &mut State, mut bytes: &'a [u8], limit: usize) ->
     let mut parsing = 0;
     while let Some(&first) = bytes.first()
         && state.work + parsing < limit
+        && !state.is_stopped
     {
         let taken = match first {
             ESC if matches!(bytes, [_, b'[', b'0', b'm', ..]) => {

@@ -82,7 +82,9 @@ impl State {
 
     fn wrap(&mut self) {
         let stuck = self.cursor.row + 1 == self.rows && self.region_rows.end < self.rows;
-        if !self.has_side_margins() && !stuck {
+        if stuck {
+            self.spill(|spill| spill.astray = true);
+        } else if !self.has_side_margins() {
             let filled = self.cursor.col + usize::from(self.cursor.pending_wrap);
             self.cursor_row().pad_to(filled);
             self.cursor_row().wrapped = true;

@@ -3,14 +3,14 @@
 //! Questions about colours and pixels get none: a made-up answer is worse than silence.
 
 use super::budget::STEP;
-use super::event::Reply;
+use super::event::{Event, Reply};
 use super::sequence::Csi;
 use super::state::State;
 
 impl State {
     fn reply(&mut self, text: String, certain: bool) {
         self.work += 5 * STEP;
-        self.events.replies.push(Reply { text, certain });
+        self.events.in_order.push(Event::Reply(Reply { text, certain }));
     }
 
     pub fn identify(&mut self) {

@@ -14,7 +14,7 @@ use super::style::Colour;
 use crate::limits::{MAX_ROWS, REWRAPPED_ROWS, TURN_WORK};
 
 impl State {
-    pub fn resize(&mut self, cols: usize, rows: usize) {
+    pub fn resize(&mut self, cols: usize, rows: usize, first_line: u64) {
         if (cols, rows) == (self.cols, self.rows) {
             return;
         }
@@ -24,11 +24,11 @@ impl State {
             // The primary screen's saved cursor is the one that the program will return to.
             let mut saved = std::mem::take(&mut self.hidden_screen.saved);
             let old = std::mem::take(&mut self.hidden_screen.rows);
-            self.hidden_screen.rows = self.reflow(old, &mut saved, cols, rows);
+            self.hidden_screen.rows = self.reflow(old, &mut saved, cols, rows, first_line);
             self.hidden_screen.saved = saved;
         } else {
             let old = std::mem::take(&mut self.screen.rows);
-            self.screen.rows = self.reflow(old, &mut cursor, cols, rows);
+            self.screen.rows = self.reflow(old, &mut cursor, cols, rows, first_line);
             confine(&mut self.hidden_screen.saved, cols, rows);
         }
         confine(&mut self.screen.saved, cols, rows);
@@ -44,6 +44,7 @@ impl State {
         cursor: &mut Cursor,
         cols: usize,
         rows: usize,
+        first_line: u64,
     ) -> VecDeque<Row> {
         let last_used = old.iter().rposition(|row| !row.is_blank()).unwrap_or(0);
         let was_full = last_used.max(cursor.row) + 1 == old.len();
@@ -74,7 +75,7 @@ impl State {
         cursor.row += lines.len();
         lines.extend(old);
         let mut new = rewrap(lines, cols, Some((cursor, rows)));
-        while was_full && new.len() < rows {
+        while was_full && new.len() < rows && earlier.rewind.line() > first_line {
             let Some(last) = earlier.take_row() else { break };
             let mut line = earlier.take_wrapped_rows();
             line.push_back(last);

@@ -11,6 +11,7 @@ use super::history::History;
 use super::modes::Modes;
 use super::row::Row;
 use super::style::Style;
+use super::watch::{Spill, Watch};
 
 /// The position with all else that DECSC saves.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -37,6 +38,8 @@ pub struct Screen {
     /// Empty for the alternate screen while it is not in use.
     pub rows: VecDeque<Row>,
     pub saved: Cursor,
+    /// Changes whenever the program saves the cursor.
+    pub saves: u32,
     pub keyboard: KeyboardFlags,
 }
 
@@ -98,6 +101,10 @@ pub struct State {
     pub touched: Touched,
 
     pub events: Pending,
+    pub watch: Watch,
+    pub spill: Spill,
+    /// No more bytes are taken until the spill has been seen to.
+    pub is_stopped: bool,
     /// Room for the cells on their way from one row to another. It is empty between copies.
     pub copied: Row,
     /// What the bytes being fed have cost so far; see `budget.rs`.
@@ -138,16 +145,21 @@ impl State {
         *self = Self {
             work,
             touched: self.touched,
+            watch: self.watch,
+            spill: self.spill,
             marked_line: self.marked_line,
             events: std::mem::take(&mut self.events),
             ..Self::new(self.cols, self.rows, std::mem::take(&mut self.history))
         };
+        self.spill_all();
+        self.spill(|spill| spill.clears = Some(b"\x1bc"));
     }
 
     /// DECSTR.
     pub fn soft_reset(&mut self) {
         use super::modes::{CURSOR_KEYS, CURSOR_VISIBLE, REVERSE_WRAP};
         self.reset_region();
+        self.spill(|spill| spill.margins = true);
         self.cursor = Cursor { row: self.cursor.row, col: self.cursor.col, ..Cursor::default() };
         self.screen.saved = Cursor::default();
         self.insert_mode = false;
@@ -156,6 +168,39 @@ impl State {
         self.autowrap = true;
         for (mode, on) in [(CURSOR_KEYS, false), (CURSOR_VISIBLE, true), (REVERSE_WRAP, false)] {
             self.modes.set(mode, on);
+        }
+    }
+}
+
+/// For the `watch`.
+impl State {
+    pub fn spill(&mut self, mark: impl FnOnce(&mut Spill)) {
+        if self.watch.fence {
+            mark(&mut self.spill);
+            self.is_stopped |= Spill { status: false, ..self.spill } != Spill::default();
+        }
+    }
+
+    /// The terminal has another screen, or its margins back, so the status line is set up anew.
+    pub fn spill_all(&mut self) {
+        self.spill(|spill| {
+            spill.status = true;
+            spill.margins = true;
+        });
+    }
+
+    /// The cursor was sent to this row, or as near as it could go.
+    pub fn aim_at(&mut self, row: usize) {
+        if row >= self.rows {
+            self.spill(|spill| spill.cursor = true);
+        }
+    }
+
+    /// Rows of the screen are about to enter history.
+    pub fn note_history(&mut self) {
+        if self.watch.history {
+            self.spill.scrolls = true;
+            self.is_stopped = true;
         }
     }
 }

@@ -3,8 +3,9 @@
 use super::emulator::Terminal;
 use super::modes;
 use super::osc::NAMED_COLOURS;
-use super::paint::{go_to, set_tabs};
-use super::state::Touched;
+use super::paint::{ERASE_FROM_ROW, ERASE_IN_PLACE, csi, go_to, set_tabs};
+use super::state::{Cursor, State, Touched};
+use super::stream::Stream;
 
 /// Ends any sequence that a terminal is in the middle of: CAN, and ST for those that ignore it.
 pub const INTERRUPT: &[u8] = b"\x18\x1b\\";
@@ -16,11 +17,21 @@ pub struct Undo {
     tab_cols: usize,
     /// How many titles the terminal has been made to push.
     titles: usize,
+    has_status_line: bool,
 }
 
 impl Undo {
     pub fn without_titles(self) -> Self {
         Self { titles: 0, ..self }
+    }
+
+    pub fn with_status_line(self, has_status_line: bool) -> Self {
+        Self { has_status_line, ..self }
+    }
+
+    /// For a terminal that has had the `Controls` of any program.
+    pub fn of_panes() -> Self {
+        Self { touched: Touched { cursor_shape: true, ..Touched::default() }, ..Self::default() }
     }
 
     /// Leaves the terminal on its primary screen, with the cursor where it was there.
@@ -35,6 +46,9 @@ impl Undo {
         out.extend_from_slice(b"\x1b[?1049l\x1b8\x1b7\x1b[<99u\x1b[?69l\x1b[r");
         if touched.tabs {
             set_tabs((0..self.tab_cols).step_by(8), out);
+        }
+        if self.has_status_line {
+            out.extend_from_slice(b"\x1b[0m\x1b[9999H\x1b[2K");
         }
         out.extend_from_slice(b"\x1b8");
         if touched.origin_mode {
@@ -65,14 +79,18 @@ impl Terminal {
     pub fn undo(&self) -> Undo {
         let state = &self.state;
         let tab_cols = if state.touched.tabs { state.cols } else { 0 };
-        Undo { touched: state.touched, tab_cols, titles: state.titles.len() }
+        Undo {
+            touched: state.touched,
+            tab_cols,
+            titles: state.titles.len(),
+            has_status_line: false,
+        }
     }
 
     /// After `undo`, takes the cursor to the start of a free row below all that the program wrote.
     pub fn park(&self, out: &mut Vec<u8>) {
         let state = &self.state;
-        let cursor =
-            if state.alternate == Some(1049) { &state.primary().saved } else { &state.cursor };
+        let cursor = state.primary_cursor();
         match state.primary().used_rows().checked_sub(1).filter(|&last| last >= cursor.row) {
             Some(last) => {
                 go_to(out, last, 0);
@@ -80,5 +98,38 @@ impl Terminal {
             }
             None => go_to(out, cursor.row, 0),
         }
+    }
+
+    pub fn has_primary_text(&self) -> bool {
+        self.state.primary().used_rows() > 0
+    }
+
+    /// In place of `park`, for a terminal of this width that may show anything: writes a heading
+    /// and the primary screen's text over it.
+    pub fn park_under(&self, heading: &str, width: usize, out: &mut Vec<u8>) {
+        out.extend_from_slice(&[ERASE_IN_PLACE, heading.as_bytes()].concat());
+        let (screen, mut stream) = (self.state.primary(), Stream::new(width));
+        for row in screen.rows.range(..screen.used_rows()) {
+            stream.write(row, row.visible_len(), out);
+            if !row.wrapped {
+                stream.end_line(out);
+            }
+        }
+    }
+
+    /// After `undo`, erases the screen, which it finds by the cursor. A terminal that has been
+    /// resized may have moved it, and may show rows of its scrollback above it.
+    pub fn erase_around_cursor(&self, out: &mut Vec<u8>) {
+        if let rows @ 1.. = self.state.primary_cursor().row {
+            csi(out, "", &[rows], "A");
+        }
+        out.extend_from_slice(ERASE_FROM_ROW);
+    }
+}
+
+impl State {
+    /// Where a terminal's cursor is after `undo`.
+    fn primary_cursor(&self) -> &Cursor {
+        if self.alternate == Some(1049) { &self.primary().saved } else { &self.cursor }
     }
 }

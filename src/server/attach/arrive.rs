@@ -2,14 +2,16 @@
 
 use std::io::IsTerminal;
 
-use super::{depart, lead, nesting, travel};
+use super::{arrange, depart, nesting, output, travel};
 use crate::error::{Code, Context, Error, Result};
 use crate::protocol::reply::Attached;
 use crate::protocol::{Attach, Close, Reason, Reply};
 use crate::server::clients::Caller;
+use crate::server::harness::registry::removed_meanwhile;
 use crate::server::parts::Server;
-use crate::server::reactor::{ConnectionId, HarnessId, Port, Task};
-use crate::server::viewer::{Tty, Viewer};
+use crate::server::reactor::{ConnectionId, HarnessId, Port};
+use crate::server::viewer::{Errand, Tty, Viewer};
+use crate::session::Layout;
 use crate::supervisor::names::Reading;
 use crate::sys::fd;
 
@@ -26,37 +28,103 @@ pub fn attach(server: &mut Server, caller: &Caller, mut options: Attach) -> Resu
             options.from_line = options.from_line.or(line);
             id
         }
-        None => server.harnesses.resolve(&options.name, Reading::Loose)?,
+        None => find(server, &mut options)?,
     };
-    nesting::check(server, id, nesting::host_of(server, connection, &tty, &options))?;
+    let host = nesting::host_of(server, connection, &tty, &options);
+    nesting::check(server, id, host)?;
+    let outer = viewer_to_move(server, &tty, &options, id);
     if options.detach_others {
-        depart::detach_all(server, id);
+        detach_others(server, id, options.or_session, outer);
     }
-    server.harnesses.ask(id, &mut server.services, |harness, services| {
-        let name = harness.name().into();
-        services.clients.answer(caller, Ok(Reply::Attached(Attached { name })));
-        let size = tty.measure(harness.console.terminal.size());
-        lead::make_way(harness, size, options.read_only, services);
-        let shown = harness.console.shown(&services.viewers);
-        let viewer = Viewer::new(connection, options, tty, size, &shown, services.now());
-        services.viewers.add(viewer);
-        travel::welcome(harness, connection, services);
-        Ok(())
-    })
+    let name = server.harnesses.get(id).ok_or_else(removed_meanwhile)?.name().to_owned();
+    server.services.clients.answer(caller, Ok(Reply::Attached(Attached { name: name.clone() })));
+    if let Some((viewer, from)) = outer.zip(host) {
+        send_on_errand(server, Errand { client: connection, viewer, from, to: id, name });
+        return Ok(());
+    }
+    let viewer = Viewer::new(connection, options, tty, id);
+    let has_moved = viewer.navigation.trail().visits.last().is_some_and(|last| last.name != name);
+    let layout = server.harnesses.get(id).map(|it| travel::layout_for(server, &viewer, it));
+    add(server, viewer, layout.unwrap_or(Layout::of(id)));
+    if has_moved {
+        travel::name_the_window(server, connection);
+    }
+    // It must be live before the program's first query is read.
+    output::refresh(server, connection);
+    Ok(())
 }
 
-/// Takes up a viewer of a loop that has died. Its terminal has the history, and may be in any state.
+/// Takes up a viewer of a loop that has died.
 pub fn resume(server: &mut Server, mut viewer: Viewer) {
-    server.harnesses.work_on(viewer.shows, &mut server.services, |harness, services| {
-        let connection = viewer.connection;
-        let size = viewer.tty.measure(harness.console.terminal.size());
-        lead::make_way(harness, size, viewer.options.read_only, services);
-        viewer.start_over(size, &harness.console.terminal, services.now());
-        services.viewers.add(viewer);
-        lead::follow(harness, services);
-        harness.release_if_at_rest(services);
-        services.reactor.wake(Task::Viewer(connection));
-    });
+    let Some(harness) = server.harnesses.get(viewer.focus()) else { return };
+    viewer.start_over(&harness.console.terminal);
+    let layout = viewer.layout.clone();
+    add(server, viewer, layout);
+}
+
+fn add(server: &mut Server, viewer: Viewer, layout: Layout<HarnessId>) {
+    let connection = viewer.connection;
+    server.services.viewers.add(viewer);
+    arrange::arrange(server, connection, layout);
+}
+
+/// Whoever asks for one harness of a project, or for one that has ended, wants that one's status.
+fn find(server: &Server, options: &mut Attach) -> Result<HarnessId> {
+    if !options.or_session {
+        return server.harnesses.resolve(&options.name, Reading::Loose);
+    }
+    let mut harness =
+        travel::entrance(server, server.harnesses.find_session(&options.name, Reading::Loose)?);
+    // Typed inside its own session, a first window's name can only mean that window.
+    if options.inside.as_deref() == Some(harness.name()) {
+        harness = server.harnesses.find(&options.name, Reading::Loose).unwrap_or(harness);
+    }
+    let is_singled_out = harness.project().is_some() && harness.name() == options.name;
+    if let Some(commands) = &mut options.commands
+        && (is_singled_out || harness.life.is_at_rest())
+    {
+        commands.trail.ends_with = Some(harness.name().into());
+    }
+    Ok(harness.id())
+}
+
+/// Those of its whole session, for a client that knows of sessions.
+fn detach_others(server: &mut Server, id: HarnessId, of_session: bool, but: Option<ConnectionId>) {
+    let session = server.harnesses.get(id).filter(|_| of_session).map(|it| &it.place.session);
+    let is_meant = |it: &&Viewer| it.shows(id) || Some(&it.bearings.session) == session;
+    let meant: Vec<_> =
+        server.services.viewers.all().filter(is_meant).map(|it| it.connection).collect();
+    for connection in meant.into_iter().filter(|&connection| Some(connection) != but) {
+        depart::displace(server, connection);
+    }
+}
+
+/// The viewer through which this attach was typed, if it came from a harness's own terminal.
+fn viewer_to_move(
+    server: &Server,
+    tty: &Tty,
+    options: &Attach,
+    to: HarnessId,
+) -> Option<ConnectionId> {
+    let host = nesting::owner_of(server, tty)
+        .filter(|_| options.commands.is_some() && !options.read_only)?;
+    let viewer =
+        server.services.viewers.writers(host).find(|it| it.focus() == host && it.has_commands())?;
+    nesting::check(server, to, nesting::host_of_viewer(server, viewer)).ok()?;
+    Some(viewer.connection)
+}
+
+fn send_on_errand(server: &mut Server, errand: Errand) {
+    let Errand { client, viewer, to, .. } = errand;
+    if let Some(viewer) = server.services.viewers.get_mut(viewer) {
+        viewer.navigation.add_shell(&errand.name);
+    }
+    server.services.viewers.errands.push(errand);
+    travel::go(server, viewer, to);
+    server
+        .harnesses
+        .work_on(to, &mut server.services, |harness, _| harness.console.welcome(client));
+    output::refresh(server, viewer);
 }
 
 fn take_tty(server: &mut Server, connection: ConnectionId, shared: bool) -> Result<Tty> {
@@ -68,7 +136,8 @@ fn take_tty(server: &mut Server, connection: ConnectionId, shared: bool) -> Resu
             "send a tty with it; if you did, the server is out of file descriptors",
         )
     })?;
-    if services.viewers.get(connection).is_some() {
+    let is_on_errand = services.viewers.errands.iter().any(|errand| errand.client == connection);
+    if is_on_errand || services.viewers.get(connection).is_some() {
         return Err(bad("this connection is attached already", "send a close frame first"));
     }
     let watched = fd::set_nonblocking(&tty, true)

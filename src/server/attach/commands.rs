@@ -1,20 +1,18 @@
 //! The one place where a viewer's commands are run. `session/` says what they mean.
 
-use std::path::PathBuf;
-
-use super::{depart, lead, travel};
+use super::regions::{self, Edit};
+use super::shell::{self, NEW};
+use super::{arrange, bearings, depart, errands, lead, travel};
 use crate::config::bytes::Bytes;
-use crate::protocol::request::ScratchRun;
+use crate::error::{Error, Result};
+use crate::key::Key;
 use crate::protocol::{Close, Reason};
 use crate::server::harness::Registration;
 use crate::server::parts::Server;
-use crate::server::reactor::{ConnectionId, MOMENT, Pending, Task};
-use crate::server::scratchpad;
-use crate::server::viewer::{Dialog, interrupts};
-use crate::session::{Command, READ_ONLY, Target};
-
-/// What the user is told when a command cannot be carried out.
-type Notice = String;
+use crate::server::reactor::ConnectionId;
+use crate::server::viewer::{Dialog, Question, interrupts};
+use crate::session::{Command, Prompt, READ_ONLY, Target, Typed};
+use crate::supervisor::names::{self, Reading};
 
 pub fn run(server: &mut Server, connection: ConnectionId, command: Command) {
     let Some(viewer) = server.services.viewers.get_mut(connection) else { return };
@@ -22,42 +20,94 @@ pub fn run(server: &mut Server, connection: ConnectionId, command: Command) {
         return;
     }
     viewer.end_notice();
+    let ask = |question| Some(Dialog::Asking(question, Prompt::default()));
     let outcome = match command {
-        Command::Detach => return give_back(server, connection, Reason::Detached, command),
+        Command::Detach => {
+            errands::finish(&mut server.services, |errand| errand.viewer == connection);
+            return give_back(server, connection, Reason::Detached, &command);
+        }
         Command::Paste => return paste(server, connection),
-        Command::Open(_) => return give_back(server, connection, Reason::Key, command),
+        Command::Open(_) => return give_back(server, connection, Reason::Key, &command),
         // Such a client runs the rest itself, as every client did at first.
-        _ if viewer.options.commands.is_none() => {
-            return give_back(server, connection, Reason::Key, command);
+        _ if !viewer.has_commands() && command.key().is_some() => {
+            return give_back(server, connection, Reason::Key, &command);
+        }
+        _ if !viewer.has_commands() => return,
+        Command::Remove | Command::Rename { .. } if viewer.options.read_only => {
+            Err(Error::usage(READ_ONLY))
         }
         Command::Go(target) => go(server, connection, target),
-        Command::NewShell | Command::Remove if viewer.options.read_only => Err(READ_ONLY.into()),
-        Command::NewShell => new_shell(server, connection),
+        Command::New(words) => new_window(server, connection, &words),
         Command::Remove => return show(server, connection, Some(Dialog::ConfirmRemoval)),
+        Command::Rename { session, label: None } => {
+            return show(server, connection, ask(Question::Label { session }));
+        }
+        Command::Rename { session, label: Some(label) } => {
+            return rename(server, connection, session, &label);
+        }
+        Command::Ask => return show(server, connection, ask(Question::Command)),
+        Command::SendPrefix => return send_prefix(server, connection),
+        Command::Split(axis) => regions::split(server, connection, axis),
+        Command::Focus(way) => regions::edit(server, connection, Edit::Focus(way)),
+        Command::Resize(way, cells) => regions::edit(server, connection, Edit::Resize(way, cells)),
+        Command::Zoom => regions::edit(server, connection, Edit::Zoom),
+        Command::Close => regions::edit(server, connection, Edit::Close),
+        Command::Only => regions::edit(server, connection, Edit::Only),
     };
-    tell(server, connection, outcome);
+    tell(server, connection, outcome.map_err(|error| error.message));
 }
 
-/// The user has answered the question that `Command::Remove` asks.
-pub fn answer(server: &mut Server, connection: ConnectionId, yes: bool) {
-    show(server, connection, None);
-    let outcome = remove(server, connection, yes);
-    tell(server, connection, outcome);
+pub fn refuse_key(server: &mut Server, connection: ConnectionId, key: Option<Key>) {
+    let Some(viewer) = server.services.viewers.get(connection) else { return };
+    if viewer.has_commands() && !viewer.is_leaving() {
+        tell(server, connection, Err(viewer.keys.keymap.unbound(key)));
+    }
+}
+
+/// A key for the question that is open.
+pub fn answer(server: &mut Server, connection: ConnectionId, key: Option<Key>) {
+    let Some(viewer) = server.services.viewers.get_mut(connection) else { return };
+    let Some(Dialog::Asking(question, prompt)) = &mut viewer.dialog else {
+        viewer.dialog = None;
+        let outcome =
+            remove(server, connection, matches!(key.and_then(Key::character), Some('y' | 'Y')));
+        return tell(server, connection, outcome.map_err(|error| error.message));
+    };
+    let (question, line) = match key.map_or(Typed::More, |key| prompt.take(key)) {
+        Typed::More => return,
+        Typed::Done(line) => (*question, line),
+        Typed::Cancelled => (*question, String::new()),
+    };
+    viewer.dialog = None;
+    match question {
+        _ if line.trim().is_empty() => {}
+        Question::Label { session } => rename(server, connection, session, line.trim()),
+        Question::Command => match Command::parse(&line) {
+            Ok(command) => run(server, connection, command),
+            Err(Error { message, next, .. }) => {
+                tell(server, connection, Err(format!("{message}; {}", next.unwrap_or_default())));
+            }
+        },
+    }
 }
 
 /// Sends keys to the program. Whoever types leads, and has seen what asked for attention.
 pub fn type_keys(server: &mut Server, connection: ConnectionId, keys: &[u8]) {
+    let Server { services, harnesses, .. } = server;
+    let now = services.now();
+    let Some(viewer) = services.viewers.get_mut(connection) else { return };
+    viewer.end_notice();
+    if !viewer.may_type() {
+        return;
+    }
+    viewer.view.typed(&viewer.tty, interrupts(keys), now);
+    if services.viewers.make_latest(connection) {
+        let shown = services.viewers.get(connection).map(|it| it.shape.clone()).unwrap_or_default();
+        for id in shown.windows() {
+            harnesses.work_on(id, services, lead::follow);
+        }
+    }
     server.work_on_shown(connection, |harness, services| {
-        let now = services.now();
-        let Some(viewer) = services.viewers.get_mut(connection) else { return };
-        viewer.end_notice();
-        if !viewer.may_type() {
-            return;
-        }
-        viewer.view.typed(&viewer.tty, interrupts(keys), now);
-        if services.viewers.make_latest(connection) {
-            lead::follow(harness, services);
-        }
         harness.console.write_input(keys, &mut services.reactor);
         harness.console.set_attention(false, services);
     });
@@ -72,14 +122,14 @@ fn show(server: &mut Server, connection: ConnectionId, dialog: Option<Dialog>) {
     }
 }
 
-fn tell(server: &mut Server, connection: ConnectionId, outcome: Result<(), Notice>) {
+fn tell(server: &mut Server, connection: ConnectionId, outcome: std::result::Result<(), String>) {
     if let Err(notice) = outcome {
         show(server, connection, Some(Dialog::notice(notice, server.services.now())));
     }
 }
 
 /// Ends the attach, and hands the command and the keys after it to the client.
-fn give_back(server: &mut Server, connection: ConnectionId, reason: Reason, command: Command) {
+fn give_back(server: &mut Server, connection: ConnectionId, reason: Reason, command: &Command) {
     let Some(viewer) = server.services.viewers.get_mut(connection) else { return };
     let typed = Bytes(std::mem::take(&mut viewer.unscanned));
     depart::detach(
@@ -95,58 +145,61 @@ fn paste(server: &mut Server, connection: ConnectionId) {
     type_keys(server, connection, &keys);
 }
 
-fn go(server: &mut Server, connection: ConnectionId, target: Target) -> Result<(), Notice> {
-    let Some((viewer, harness)) = server.viewer(connection) else { return Ok(()) };
-    let names =
-        viewer.navigation.find(target, harness.name(), &travel::windows(server, harness))?;
-    travel::go_to_first(server, connection, &names).map_err(|error| error.message)
+/// From the prompt. After the prefix itself, the scanner sends it as it came.
+fn send_prefix(server: &mut Server, connection: ConnectionId) {
+    let Some((viewer, harness)) = server.viewer(connection) else { return };
+    let keys = viewer.keys.keymap.prefix().map(|prefix| harness.console.encode_key(prefix));
+    type_keys(server, connection, keys.unwrap_or_default().as_bytes());
 }
 
-fn new_shell(server: &mut Server, connection: ConnectionId) -> Result<(), Notice> {
+fn go(server: &mut Server, connection: ConnectionId, mut target: Target) -> Result<()> {
     let Some((viewer, harness)) = server.viewer(connection) else { return Ok(()) };
-    let Some(commands) = &viewer.options.commands else { return Ok(()) };
-    let mut request = ScratchRun {
-        cols: Some(viewer.view.size[0].into()),
-        rows: Some(viewer.view.size[1].into()),
-        // The viewer is there before the shell's first output is read.
-        attach: false,
-        ..commands.shell.clone()
-    };
-    let folder = harness.workdir();
-    if !is_gone(server, connection, folder.clone()) {
-        request.definition.workdir = Some(Bytes::of(folder));
+    if let Target::Named(name) = &mut target {
+        let found = server.harnesses.find_session(name, Reading::Loose)?;
+        *name = travel::entrance(server, found).name().into();
     }
-    let (id, _) =
-        scratchpad::run(server, connection, &request, None).map_err(|error| error.message)?;
-    let Some(name) = server.harnesses.get(id).map(|it| it.name().to_owned()) else { return Ok(()) };
-    if let Some(viewer) = server.services.viewers.get_mut(connection) {
-        viewer.navigation.add_shell(&name);
+    let names = viewer.navigation.find(&target, harness.name(), &travel::windows(server, viewer));
+    travel::go_to_first(server, connection, &names.map_err(Error::usage)?)
+}
+
+fn new_window(server: &mut Server, connection: ConnectionId, words: &[String]) -> Result<()> {
+    let Some(viewer) = server.services.viewers.get(connection) else { return Ok(()) };
+    let mut layout = viewer.layout.clone();
+    layout.show(NEW);
+    let window = shell::start(server, connection, words, &layout)?;
+    travel::go(server, connection, window);
+    Ok(())
+}
+
+fn rename(server: &mut Server, connection: ConnectionId, session: bool, label: &str) {
+    let Some((viewer, harness)) = server.viewer(connection) else { return };
+    let (label, has_status) = (names::label(label), viewer.shape.has_status);
+    if session {
+        let name = harness.place.session.clone();
+        server.harnesses.label_session(&name, label.as_deref(), &mut server.services);
+    } else {
+        server.work_on_shown(connection, |it, services| it.set_label(label.clone(), services));
     }
-    travel::go_to_first(server, connection, &[name]).map_err(|error| error.message)
+    bearings::update(server, connection);
+    if let Some(label) = label.filter(|_| !has_status) {
+        arrange::tell(server, connection, format!("renamed to {label}"));
+    }
 }
 
-/// A folder that does not answer at once counts as there, and holds only the shell that enters it.
-fn is_gone(server: &Server, connection: ConnectionId, folder: PathBuf) -> bool {
-    let workers = server.services.reactor.workers();
-    let answer = workers.run(Task::Viewer(connection), move || !folder.is_dir());
-    answer.wait(MOMENT);
-    Pending::take(&mut Some(answer)) == Some(true)
-}
-
-fn remove(server: &mut Server, connection: ConnectionId, yes: bool) -> Result<(), Notice> {
+fn remove(server: &mut Server, connection: ConnectionId, yes: bool) -> Result<()> {
     let Some((viewer, harness)) = server.viewer(connection) else { return Ok(()) };
-    let onward = viewer.navigation.after_removal(harness.name(), &travel::windows(server, harness));
+    let onward = viewer.navigation.after_removal(harness.name(), &travel::windows(server, viewer));
     // It may have gone while the question was open.
     if harness.registration != Registration::Gone {
         if !yes {
             return Ok(());
         }
-        harness.check_removable().map_err(|error| error.message)?;
+        harness.check_removable()?;
         server.work_on_shown(connection, |harness, services| {
             harness.remove(harness.grace_ms(), services);
         });
     }
-    if travel::go_to_first(server, connection, &onward).is_err() {
+    if travel::go_on(server, connection, &onward).is_err() {
         show(server, connection, Some(Dialog::removing(server.services.now())));
     }
     Ok(())

@@ -2,23 +2,17 @@
 
 use crate::keeper::Key;
 use crate::server::harness::Harness;
-use crate::server::parts::Server;
-use crate::server::reactor::{ConnectionId, Task};
+use crate::server::reactor::Task;
 use crate::server::services::Services;
+use crate::server::viewer::size_report;
 
-/// A terminal of this size is about to show the harness. If it will lead, the harness
-/// takes its size first, so that history is replayed as it is then.
-pub fn make_way(harness: &mut Harness, size: [u16; 4], read_only: bool, services: &mut Services) {
-    if !read_only || services.viewers.writers(harness.id()).next().is_none() {
-        take_size(harness, size, None, services);
-    }
-}
-
-/// To be called after any change in who the harness's viewers are, or in their order.
+/// To be called after any change in who the harness's viewers are, in their order or their shapes.
 pub fn follow(harness: &mut Harness, services: &mut Services) {
     services.keeper.mark(Key::Server);
-    let Some(lead) = services.viewers.lead(harness.id()) else { return };
-    take_size(harness, lead.view.size, Some(lead.connection), services);
+    take_size(harness, services);
+    if services.viewers.lead(harness.id()).is_none() {
+        return;
+    }
     let writers = services.viewers.writers(harness.id());
     let agents = writers.filter_map(|it| Some(it.options.agent.as_ref()?.path().into()));
     harness.agent.offer(&services.paths, &harness.agent_link, agents.collect());
@@ -26,28 +20,18 @@ pub fn follow(harness: &mut Harness, services: &mut Services) {
     harness.agent.hasten(&services.paths, &harness.agent_link, task, services.reactor.workers());
 }
 
-fn take_size(
-    harness: &mut Harness,
-    size: [u16; 4],
-    lead: Option<ConnectionId>,
-    services: &mut Services,
-) {
-    let now = services.now();
-    for viewer in services.viewers.of_mut(harness.id()).filter(|it| Some(it.connection) != lead) {
-        viewer.view.demote(&mut viewer.tty, &harness.console.terminal, now);
+fn take_size(Harness { console, .. }: &mut Harness, services: &mut Services) {
+    let (id, now) = (console.id, services.now());
+    let Some(lead) = services.viewers.lead(id) else { return };
+    let (size, first_line) = (lead.shape.size_of(id), lead.first_unseen(id, &console.name));
+    let (lead, is_in_region) = (lead.connection, lead.shape.is_split());
+    for viewer in services.viewers.of_mut(id).filter(|it| it.connection != lead) {
+        viewer.view.demote(&mut viewer.tty, &console.terminal, now);
     }
-    harness.console.set_size(size, &mut services.reactor);
-}
-
-/// The client says that its terminal may have another size.
-pub fn resize(server: &mut Server, connection: ConnectionId) {
-    server.work_on_shown(connection, |harness, services| {
-        let Some(viewer) = services.viewers.get_mut(connection) else { return };
-        let size = viewer.tty.measure(harness.console.terminal.size());
-        if size != viewer.view.size {
-            viewer.view.resize(&mut viewer.tty, size);
-            services.viewers.make_latest(connection);
-            follow(harness, services);
-        }
-    });
+    let before = console.terminal.size();
+    console.set_size(size, first_line, &mut services.reactor);
+    // A live terminal would send this itself.
+    if is_in_region && console.terminal.wants_size_reports() && console.terminal.size() != before {
+        console.write_input(size_report(size).as_bytes(), &mut services.reactor);
+    }
 }

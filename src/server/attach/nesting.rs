@@ -16,14 +16,18 @@ pub fn host_of(
     tty: &Tty,
     options: &Attach,
 ) -> Option<HarnessId> {
-    let device = tty::device(&tty.channel);
-    let owner = server.harnesses.registered().find(|harness| harness.device() == Some(device));
     let ancestor = || {
         let named = server.harnesses.named(options.inside.as_ref()?)?;
         let client = server.services.clients.get(connection)?;
         process::descends_from(client.pid, named.pid()?).then_some(named)
     };
-    owner.or_else(ancestor).map(Harness::id)
+    owner_of(server, tty).or_else(|| ancestor().map(Harness::id))
+}
+
+/// The harness whose PTY a terminal is.
+pub fn owner_of(server: &Server, tty: &Tty) -> Option<HarnessId> {
+    let device = Some(tty::device(&tty.channel));
+    server.harnesses.registered().find(|harness| harness.device() == device).map(Harness::id)
 }
 
 pub fn host_of_viewer(server: &Server, viewer: &Viewer) -> Option<HarnessId> {

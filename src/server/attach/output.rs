@@ -1,43 +1,58 @@
-//! Bringing a viewer up to date with its harness, and seeing it off at that harness's end.
+//! Bringing a viewer up to date with its windows, and seeing it off at the end of the one in focus.
 
-use super::{depart, travel};
+use super::{arrange, bearings, depart, travel};
 use crate::protocol::frame::Kind;
 use crate::protocol::{Close, Reason};
-use crate::server::harness::Console;
 use crate::server::parts::Server;
 use crate::server::reactor::{ConnectionId, HarnessId, Task};
 use crate::server::services::Services;
-use crate::server::viewer::{Dialog, Ending, Next};
+use crate::server::viewer::{Ending, Next, Shown};
 use crate::terminal::INTERRUPT;
 
+/// After a harness's turn.
 pub fn refresh_all(server: &mut Server, id: HarnessId) {
+    let Services { viewers, reactor, .. } = &mut server.services;
+    if let Some(harness) = server.harnesses.get(id)
+        && harness.console.quiet_ms(reactor.now()) == 0
+    {
+        viewers.note_output(&harness.place.session, reactor);
+    }
     for connection in server.services.viewers.connections_of(id) {
         refresh(server, connection);
     }
 }
 
 pub fn refresh(server: &mut Server, connection: ConnectionId) {
-    let Some(id) = server.services.viewers.get(connection).map(|it| it.shows) else { return };
-    let next = server.harnesses.look_at(id, &mut server.services, |harness, services| {
-        advance(&mut harness.console, connection, services)
-    });
-    match next.flatten() {
+    let now = server.services.now();
+    let Some(viewer) = server.services.viewers.get_mut(connection) else { return };
+    let is_due = |at: Option<u64>| at.is_some_and(|at| now >= at);
+    let unanswered =
+        if is_due(viewer.relay.deadline) { viewer.relay.give_up() } else { Vec::new() };
+    if is_due(viewer.bearings.due) {
+        arrange::review(server, connection);
+    }
+    for delivery in unanswered {
+        server.deliver(delivery);
+    }
+    match advance(server, connection) {
         Some(Next::Turn(at)) => server.services.reactor.schedule(Task::Viewer(connection), at),
         Some(Next::Leave(ending)) => see_off(server, connection, ending),
         None => {}
     }
 }
 
-fn advance(
-    console: &mut Console,
-    connection: ConnectionId,
-    services: &mut Services,
-) -> Option<Next> {
-    let Services { reactor, clients, viewers, .. } = services;
-    let shown = console.shown(viewers);
+fn advance(server: &mut Server, connection: ConnectionId) -> Option<Next> {
+    let Services { reactor, clients, viewers, witness, .. } = &mut server.services;
+    let viewer = viewers.get(connection)?;
+    let console = &server.harnesses.get(viewer.focus())?.console;
+    let shown =
+        viewer.shape.windows().map(|id| Some(server.harnesses.get(id)?.console.shown(viewers)));
+    let shown: Vec<Shown> = shown.collect::<Option<_>>()?;
     let viewer = viewers.get_mut(connection)?;
     let held_program = viewer.view.holds_program();
+    witness.note(Some(console.id));
     let next = viewer.advance(&shown, reactor.now());
+    witness.note(None);
     if held_program && !viewer.view.holds_program() {
         reactor.wake(Task::Harness(console.id));
     }
@@ -47,32 +62,29 @@ fn advance(
         reactor.wake(Task::Viewer(connection));
     }
     // A client that is behind gets only the latest, when its connection has drained.
-    let undo = viewer.view.undo(&console.terminal);
+    let undo = viewer.undo(&console.terminal);
     if viewer.known_undo != Some(undo) && clients.backlog(connection) == 0 {
         let mut bytes = INTERRUPT.to_vec();
         undo.write(&mut bytes);
         clients.send(connection, Kind::Output, &bytes);
         viewer.known_undo = Some(undo);
     }
-    console.write_input(&viewer.view.take_answers(), reactor);
+    let answers = (console.id, viewer.view.take_answers());
+    server.deliver(answers);
     Some(next)
 }
 
-/// The end of a shell that the viewer started takes it back to where it was. Any other detaches it.
+/// It goes to another window if there is one to go to, and is detached if not.
 fn see_off(server: &mut Server, connection: ConnectionId, ending: Ending) {
     let Ending { reason, code, gone, .. } = ending;
     if let Some((viewer, harness)) = server.viewer(connection)
-        && matches!(reason, Reason::Exited | Reason::Removed)
-        && viewer.navigation.is_own_shell(harness.name())
+        && viewer.has_commands()
+        && reason != Reason::Shutdown
     {
-        let earlier = viewer.navigation.earlier(harness.name(), &travel::windows(server, harness));
-        let failure = harness.failure.as_ref().map(|error| error.message.clone());
-        if travel::go_to_first(server, connection, &earlier).is_ok() {
-            let now = server.services.now();
-            if let Some(viewer) = server.services.viewers.get_mut(connection) {
-                viewer.dialog = failure.map(|message| Dialog::notice(message, now));
-            }
-            return;
+        let onward = viewer.navigation.after_end(harness.name(), &travel::windows(server, viewer));
+        let notice = bearings::end_notice(server, harness);
+        if travel::go_on(server, connection, &onward).is_ok() {
+            return arrange::tell(server, connection, notice);
         }
     }
     depart::detach(server, connection, Close { code, gone, ..Close::because(reason) });

@@ -1,88 +1,140 @@
-//! Moving a viewer to another harness. Its tty stays with the server, and its client sleeps on.
+//! Moving a viewer to another window, in its own session or another.
 
-use super::{depart, lead, nesting};
+use super::{arrange, bearings, nesting};
 use crate::error::{Code, Error, Result};
-use crate::keeper::Key;
-use crate::protocol::Change;
+use crate::protocol::RunState;
+use crate::server::harness::finding::Found;
 use crate::server::harness::{Harness, Registration};
 use crate::server::parts::Server;
-use crate::server::reactor::{ConnectionId, HarnessId, Task};
-use crate::server::services::Services;
-use crate::session::Window;
+use crate::server::reactor::{ConnectionId, HarnessId};
+use crate::server::viewer::{Dialog, Viewer};
+use crate::session::{Layout, Window};
 
-/// The harnesses in the order of the list, but for others than `shown` that are being removed.
-pub fn windows(server: &Server, shown: &Harness) -> Vec<Window> {
-    let now = server.services.now();
-    let window = |it: &Harness| Window { name: it.name().into(), status: it.status(now) };
-    let counts = |it: &&Harness| it.registration != Registration::Leaving || it.id() == shown.id();
-    server.harnesses.registered().filter(counts).map(window).collect()
+/// The harnesses in the order of the list, but for those out of focus that are being removed.
+pub fn windows(server: &Server, viewer: &Viewer) -> Vec<Window> {
+    let (now, in_view) = (server.services.now(), viewer.layout.windows());
+    let window = |it: &Harness| {
+        let mut status = it.status(now);
+        if it.is_starting() {
+            status.state = RunState::Running;
+        }
+        let last = server.harnesses.sessions.layout(&it.place.session).map(|layout| layout.focus);
+        Window {
+            name: it.name().into(),
+            status,
+            session: it.place.session.clone(),
+            number: it.place.number,
+            was_last: last == Some(it.id()),
+            is_in_view: in_view.contains(&it.id()),
+        }
+    };
+    let counts = |it: &&Harness| {
+        it.id() == viewer.focus()
+            || !matches!(it.registration, Registration::Leaving | Registration::Gone)
+    };
+    server.harnesses.all().filter(counts).map(window).collect()
 }
 
-/// Goes to the first of these that would make no loop.
-pub fn go_to_first(server: &mut Server, connection: ConnectionId, names: &[String]) -> Result<()> {
-    let mut refusal = Error::new(Code::UnknownHarness, "there is no harness to go to");
-    let Some(viewer) = server.services.viewers.get(connection) else { return Ok(()) };
-    let from = viewer.shows;
+/// The window that a name leads to. For a session, it is the last shown of those that run.
+pub fn entrance<'a>(server: &'a Server, found: Found<'a>) -> &'a Harness {
+    let first = match found {
+        Found::Window(window) => return window,
+        Found::Session(first) => first,
+    };
+    let (harnesses, session) = (&server.harnesses, &first.place.session);
+    let last = harnesses.sessions.layout(session);
+    let shown =
+        last.into_iter().flat_map(|layout| [layout.focus].into_iter().chain(layout.windows()));
+    let shown = shown.filter_map(|id| harnesses.get(id)).filter(|it| it.place.session == *session);
+    let candidates: Vec<&Harness> = shown.chain(harnesses.windows_of(session)).collect();
+    let is_open =
+        |it: &&&Harness| !it.life.is_at_rest() && it.registration != Registration::Leaving;
+    let is_there = |it: &&&Harness| it.registration != Registration::Gone;
+    candidates.iter().find(is_open).or(candidates.iter().find(is_there)).unwrap_or(&first)
+}
+
+/// What a viewer has once it has gone to a window: its own regions within a session, and those
+/// that were last shown in another.
+pub fn layout_for(server: &Server, viewer: &Viewer, to: &Harness) -> Layout<HarnessId> {
+    let session = &to.place.session;
+    let last = server.harnesses.sessions.layout(session).filter(|_| viewer.has_commands());
+    let layout = if viewer.bearings.session == *session { Some(&viewer.layout) } else { last };
+    let mut layout = layout.cloned().unwrap_or(Layout::of(to.id()));
+    layout.show(to.id());
     let host = nesting::host_of_viewer(server, viewer);
-    for name in names {
-        let Some(to) = server.harnesses.named(name).map(Harness::id) else { continue };
-        if let Err(error) = nesting::check(server, to, host) {
-            refusal = error;
-            continue;
+    for id in layout.windows().into_iter().filter(|&id| id != to.id()) {
+        if nesting::check(server, id, host).is_err() {
+            layout.close(id);
         }
-        if to == from {
-            redraw(server, connection);
-        } else {
-            go(server, connection, from, to);
+    }
+    layout
+}
+
+/// The first of these that would make no loop.
+pub fn first_allowed(server: &Server, viewer: &Viewer, names: &[String]) -> Result<HarnessId> {
+    let mut refusal = Error::new(Code::UnknownHarness, "there is no harness to go to");
+    let host = nesting::host_of_viewer(server, viewer);
+    for id in names.iter().filter_map(|name| server.harnesses.named(name)).map(Harness::id) {
+        match nesting::check(server, id, host) {
+            Ok(()) => return Ok(id),
+            Err(error) => refusal = error,
         }
-        return Ok(());
     }
     Err(refusal)
 }
 
-fn redraw(server: &mut Server, connection: ConnectionId) {
-    server.work_on_shown(connection, |harness, services| {
-        let now = services.now();
-        if let Some(viewer) = services.viewers.get_mut(connection) {
-            viewer.view.redraw(&mut viewer.tty, &harness.console.terminal, now);
-        }
-    });
+pub fn go_to_first(server: &mut Server, connection: ConnectionId, names: &[String]) -> Result<()> {
+    let Some(viewer) = server.services.viewers.get(connection) else { return Ok(()) };
+    go(server, connection, first_allowed(server, viewer, names)?);
+    Ok(())
 }
 
-fn go(server: &mut Server, connection: ConnectionId, from: HarnessId, to: HarnessId) -> Option<()> {
-    let Server { harnesses, services, .. } = server;
-    let now = services.now();
-    let parting = harnesses.work_on(from, services, |Harness { console, .. }, services| {
-        let viewer = services.viewers.get_mut(connection)?;
-        let parting = viewer.leave(&console.name, &console.terminal, now);
-        console.write_input(&viewer.view.take_answers(), &mut services.reactor);
-        Some(parting)
-    })??;
-    harnesses.work_on(to, services, |harness, services| {
-        let viewer = services.viewers.get(connection)?;
-        let size = viewer.tty.measure(harness.console.terminal.size());
-        lead::make_way(harness, size, viewer.options.read_only, services);
-        let shown = harness.console.shown(&services.viewers);
-        services.viewers.get_mut(connection)?.show(&parting, size, &shown, now);
-        Some(services.viewers.make_latest(connection))
-    });
-    harnesses.work_on(from, services, depart::announce);
-    harnesses.work_on(to, services, |harness, services| welcome(harness, connection, services))
-}
-
-/// A viewer has just come to the harness.
-pub fn welcome(harness: &mut Harness, connection: ConnectionId, services: &mut Services) {
-    lead::follow(harness, services);
-    harness.console.welcome(connection);
-    services.keeper.mark(Key::Viewer(connection.0));
-    let viewers = services.viewers.of(harness.id()).count();
-    services.emit(harness.name(), Change::ViewerAttached { viewers });
-    harness.release_if_at_rest(services);
-    // It must be live before the program's first query is read.
-    let now = services.now();
-    let shown = harness.console.shown(&services.viewers);
-    if let Some(viewer) = services.viewers.get_mut(connection) {
-        viewer.advance(&shown, now);
+/// The same from a window that is of no more use, whose region is closed if there are others.
+pub fn go_on(server: &mut Server, connection: ConnectionId, names: &[String]) -> Result<()> {
+    let Some(viewer) = server.services.viewers.get(connection) else { return Ok(()) };
+    let to = first_allowed(server, viewer, names)?;
+    let mut rest = viewer.layout.clone();
+    rest.close(viewer.focus());
+    let has_gone = |id| server.harnesses.get(id).is_none_or(|it| it.life.is_at_rest());
+    for id in rest.windows().into_iter().filter(|&id| has_gone(id)) {
+        rest.close(id);
     }
-    services.reactor.wake(Task::Viewer(connection));
+    let is_within =
+        server.harnesses.get(to).is_some_and(|it| it.place.session == viewer.bearings.session);
+    if !is_within || rest.focus == viewer.focus() || has_gone(rest.focus) {
+        go(server, connection, to);
+        return Ok(());
+    }
+    if rest.windows().contains(&to) {
+        rest.show(to);
+    }
+    arrange::arrange(server, connection, rest);
+    Ok(())
+}
+
+/// Going to the window in focus paints it again.
+pub fn go(server: &mut Server, connection: ConnectionId, to: HarnessId) -> Option<()> {
+    let viewer = server.services.viewers.get(connection)?;
+    if viewer.focus() == to {
+        server.work_on_shown(connection, |harness, services| {
+            let now = services.now();
+            if let Some(viewer) = services.viewers.get_mut(connection) {
+                viewer.redraw(&harness.console.terminal, now);
+            }
+        });
+        return Some(());
+    }
+    let layout = layout_for(server, viewer, server.harnesses.get(to)?);
+    arrange::arrange(server, connection, layout);
+    name_the_window(server, connection)
+}
+
+/// After a move, where nothing else would say where the viewer is.
+pub fn name_the_window(server: &mut Server, connection: ConnectionId) -> Option<()> {
+    let (viewer, harness) = server.viewer(connection)?;
+    if !viewer.shape.has_status && !viewer.shape.is_split() {
+        let glance = Dialog::glance(bearings::heading(server, harness), server.services.now());
+        server.services.viewers.get_mut(connection)?.dialog = Some(glance);
+    }
+    Some(())
 }

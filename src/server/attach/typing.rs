@@ -1,10 +1,10 @@
 //! A viewer's turn: what its terminal has sent goes to the program, or is a command.
 
-use super::{commands, depart, output};
+use super::{commands, depart, output, pointer};
 use crate::protocol::{Close, Reason};
 use crate::server::parts::Server;
 use crate::server::reactor::{ConnectionId, Read};
-use crate::server::viewer::Input;
+use crate::server::viewer::{Dialog, Input, correct_size_reply};
 
 pub fn give_turn(server: &mut Server, connection: ConnectionId, buffer: &mut [u8]) {
     match read(server, connection, buffer) {
@@ -22,7 +22,7 @@ pub fn give_turn(server: &mut Server, connection: ConnectionId, buffer: &mut [u8
 fn read(server: &mut Server, connection: ConnectionId, buffer: &mut [u8]) -> Option<Vec<Input>> {
     let now = server.services.now();
     let viewers = &mut server.services.viewers;
-    let console = &server.harnesses.get(viewers.get(connection)?.shows)?.console;
+    let console = &server.harnesses.get(viewers.get(connection)?.focus())?.console;
     let shown = console.shown(viewers);
     let viewer = viewers.get_mut(connection)?;
     let situation = viewer.situation(&shown, now);
@@ -47,24 +47,43 @@ fn read(server: &mut Server, connection: ConnectionId, buffer: &mut [u8]) -> Opt
 }
 
 fn take(server: &mut Server, connection: ConnectionId, input: Input) {
+    let now = server.services.now();
     let Some(viewer) = server.services.viewers.get_mut(connection) else { return };
-    let for_program = match input {
-        Input::Command(command) => return commands::run(server, connection, command),
-        Input::Answer(yes) => return commands::answer(server, connection, yes),
-        Input::Typed(keys) => return commands::type_keys(server, connection, &keys),
-        _ if !viewer.may_type() => return,
-        // The question may cover something that a click would set off.
-        Input::Report(_) if viewer.is_asked() => return,
-        Input::Report(bytes) => bytes,
-        Input::Reply { bytes, certain } => {
-            let is_live = viewer.view.is_live();
-            if !viewer.view.queries.replied(certain, is_live) {
-                return;
+    let (focus, may_type) = (viewer.focus(), viewer.may_type());
+    match input {
+        Input::Command(command) => commands::run(server, connection, command),
+        Input::Unbound(key) => commands::refuse_key(server, connection, key),
+        Input::Answer(key) => commands::answer(server, connection, key),
+        Input::Typed(keys) => commands::type_keys(server, connection, &keys),
+        Input::Pasted(text) => {
+            if let Some(Dialog::Asking(_, prompt)) = &mut viewer.dialog {
+                prompt.insert(&String::from_utf8_lossy(&text));
             }
-            bytes
         }
-    };
-    server.work_on_shown(connection, |harness, services| {
-        harness.console.write_input(&for_program, &mut services.reactor);
-    });
+        // The question may cover something that a click would set off.
+        Input::Report(_) if viewer.is_asked() => {}
+        Input::Report(bytes) => {
+            if pointer::take(server, connection, &bytes).is_none() && may_type {
+                server.deliver((focus, bytes));
+            }
+        }
+        Input::Reply { .. } if !may_type => {}
+        // Replies come in order, and those that are late were asked for first.
+        Input::Reply { bytes, certain }
+            if viewer.relay.is_open() && viewer.view.queries.late == 0 =>
+        {
+            if let Some(delivery) = viewer.relay.replied(bytes, certain, now) {
+                server.deliver(delivery);
+            }
+        }
+        Input::Reply { mut bytes, certain } => {
+            let is_live = viewer.view.is_live();
+            if viewer.shape.has_status {
+                bytes = correct_size_reply(bytes, viewer.shape.size_of(focus));
+            }
+            if viewer.view.queries.replied(certain, is_live) {
+                server.deliver((focus, bytes));
+            }
+        }
+    }
 }

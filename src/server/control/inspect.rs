@@ -23,8 +23,8 @@ pub fn describe(server: &mut Server, caller: &Caller, request: &Describe) -> Res
     let describe = |viewer: &Viewer| reply::Viewer {
         tty: tty::name(&viewer.tty.channel).map(Bytes::of),
         pid: services.clients.get(viewer.connection).map(|connection| connection.pid),
-        cols: viewer.view.size[0],
-        rows: viewer.view.size[1],
+        cols: viewer.shape.size[0],
+        rows: viewer.shape.size[1],
         read_only: viewer.options.read_only,
         live: viewer.view.is_live(),
         attached_at: text::timestamp(viewer.attached_at),

@@ -17,6 +17,7 @@ use crate::server::parts::Server;
 use crate::server::reactor::Reactor;
 use crate::server::services::Services;
 use crate::server::snapshot::{self, Bulk, BulkGoes, Draft, Inherited, Kept, Loaded};
+use crate::server::viewer::Errand;
 use crate::server::viewer::table::Viewers;
 use crate::server::witness::Witness;
 use crate::sys::spawn::ProcessDefaults;
@@ -74,6 +75,7 @@ pub fn save_core(server: &Server, kept: &mut Kept) -> snapshot::Server {
         harnesses: server.harnesses.save_core(),
         viewers: Vec::new(),
         viewer_order: server.services.viewers.all().map(|it| it.connection.0).collect(),
+        errands: server.services.viewers.errands.iter().map(Errand::save).collect(),
         durable: server.durable.save(kept),
         jobs: Vec::new(),
         copied: Bulk::default(),
@@ -126,7 +128,7 @@ pub fn restore(
         upgrading_for: None,
         services: Services {
             clients: Clients::restore(saved.clients, &reactor, inherited)?,
-            viewers: Viewers::restore(saved.viewers, &reactor, inherited)?,
+            viewers: Viewers::restore(saved.viewers, saved.errands, &reactor, inherited)?,
             reactor,
             keeper,
             witness: Witness::new(saved.paths.root.path())?,

@@ -42,7 +42,7 @@ impl Backlog {
         budget: &mut Budget,
     ) -> &[u8] {
         let start = self.fed;
-        while !self.is_empty() && !budget.is_spent() {
+        while !self.is_empty() && !budget.is_spent() && !terminal.is_stopped() {
             let rest = &self.bytes[self.fed..];
             let piece = if self.is_replay { rest } else { waiters.next_piece(rest) };
             self.fed += terminal.feed_within(piece, budget);

@@ -6,7 +6,7 @@ mod console;
 mod durable_log;
 mod encode;
 mod environment;
-mod finding;
+pub mod finding;
 mod info;
 mod input;
 mod kept_screen;
@@ -50,7 +50,7 @@ use crate::config::definition::Definition;
 use crate::config::state::Run;
 use crate::error::{Code, Error, Result};
 use crate::keeper::Key;
-use crate::protocol::{Change, Reason, RunState};
+use crate::protocol::{Change, Close, Reason, RunState};
 use crate::supervisor::lifecycle::{Effect, Event, Leftovers, Lifecycle, Phase, Policy};
 use crate::sys::account;
 
@@ -332,6 +332,11 @@ impl Harness {
         let code = self.life.last_exit_code;
         let gone = self.registration != Registration::Registered;
         services.viewers.end(self.id(), Ending { reason, code, gone, deadline });
+        for errand in services.viewers.take_errands(|errand| errand.to == self.id()) {
+            let close = Close { name: errand.name, code, gone, ..Close::because(reason) };
+            services.clients.send_close(errand.client, &close);
+            services.keeper.mark(Key::Server);
+        }
         self.console.end_requests(code);
     }
 

@@ -61,7 +61,7 @@ impl Harness {
         // The screen may be from before the last resize.
         let size = self.console.source.as_ref().and_then(|it| pty::size(it.channel()).ok());
         if let Some(size) = size.filter(|size| size[0] > 0 && size[1] > 0) {
-            self.console.set_size(size, &mut services.reactor);
+            self.console.set_size(size, 0, &mut services.reactor);
         }
         let Some(process) = self.console.source.as_ref().and_then(Source::process) else { return };
         match run.filter(|run| run.number == process.number) {

@@ -319,13 +319,18 @@ impl Harnesses {
 
     /// With no harness in it.
     pub fn save_core(&self) -> snapshot::Harnesses {
-        snapshot::Harnesses { last_id: 0, stopping: self.stopping, all: Vec::new() }
+        snapshot::Harnesses {
+            last_id: 0,
+            stopping: self.stopping,
+            all: Vec::new(),
+            layouts: self.sessions.save(),
+        }
     }
 
     /// Without their emulators.
     pub fn save(&self, kept: &mut Kept) -> snapshot::Harnesses {
         let all = self.all().map(|harness| harness.save(kept)).collect();
-        snapshot::Harnesses { last_id: self.last_id, stopping: self.stopping, all }
+        snapshot::Harnesses { last_id: self.last_id, all, ..self.save_core() }
     }
 
     pub fn restore(
@@ -334,8 +339,12 @@ impl Harnesses {
         reactor: &Reactor,
         inherited: &mut Inherited,
     ) -> io::Result<Self> {
-        let mut harnesses =
-            Self { last_id: saved.last_id, stopping: saved.stopping, ..Self::default() };
+        let mut harnesses = Self {
+            last_id: saved.last_id,
+            stopping: saved.stopping,
+            sessions: Sessions::restore(saved.layouts),
+            ..Self::default()
+        };
         for (harness, terminal) in saved.all.into_iter().zip(terminals) {
             harnesses.insert(Harness::restore(harness, terminal, reactor, inherited)?);
         }

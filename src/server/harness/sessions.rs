@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, HashMap};
 
 use crate::server::reactor::HarnessId;
 use crate::server::snapshot;
+use crate::server::viewer::{restore_layout, save_layout};
+use crate::session::Layout;
 
 /// Where a harness is among the sessions.
 #[derive(Clone)]
@@ -17,6 +19,8 @@ pub struct Place {
 #[derive(Default)]
 pub struct Sessions {
     windows: HashMap<String, BTreeMap<u32, HarnessId>>,
+    /// What was last shown of each that has several windows. Some of them may have gone since.
+    layouts: BTreeMap<String, Layout<HarnessId>>,
 }
 
 impl Sessions {
@@ -52,7 +56,33 @@ impl Sessions {
         windows.remove(&place.number);
         if windows.is_empty() {
             self.windows.remove(&place.session);
+            self.layouts.remove(&place.session);
         }
+    }
+
+    pub fn layout(&self, session: &str) -> Option<&Layout<HarnessId>> {
+        self.layouts.get(session)
+    }
+
+    pub fn remember(&mut self, session: &str, layout: &Layout<HarnessId>) {
+        if self.windows(session).nth(1).is_some() {
+            self.layouts.insert(session.into(), layout.clone());
+        } else {
+            self.layouts.remove(session);
+        }
+    }
+
+    pub fn save(&self) -> Vec<(String, snapshot::Layout)> {
+        self.layouts
+            .iter()
+            .map(|(session, layout)| (session.clone(), save_layout(layout)))
+            .collect()
+    }
+
+    /// With no windows yet.
+    pub fn restore(saved: Vec<(String, snapshot::Layout)>) -> Self {
+        let layouts = saved.into_iter().filter_map(|(name, it)| Some((name, restore_layout(it)?)));
+        Self { layouts: layouts.collect(), ..Self::default() }
     }
 }
 

@@ -52,7 +52,9 @@ pub fn rebuild(
                 add_harness(&mut server, record, screen, is_culprit, runs.get(&id).copied())
             }
             Key::Connection(id) => {
-                let has_viewer = records.contains_key(&Key::Viewer(id));
+                let is_on_errand =
+                    server.services.viewers.errands.iter().any(|it| it.client.0 == id);
+                let has_viewer = is_on_errand || records.contains_key(&Key::Viewer(id));
                 add_connection(&mut server, ConnectionId(id), record, has_viewer)
             }
             Key::Viewer(id) => add_viewer(&mut server, ConnectionId(id), record),
@@ -115,7 +117,7 @@ fn add_viewer(server: &mut Server, id: ConnectionId, record: Record) -> io::Resu
     services.clients.get(id).ok_or(ErrorKind::NotFound)?;
     let restored = read_record(record).and_then(|(saved, mut inherited)| {
         let viewer = Viewer::restore(saved, &services.reactor, &mut inherited)?;
-        server.harnesses.get(viewer.shows).ok_or(ErrorKind::NotFound)?;
+        server.harnesses.get(viewer.focus()).ok_or(ErrorKind::NotFound)?;
         Ok(viewer)
     });
     let viewer = restored

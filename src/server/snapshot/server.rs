@@ -6,7 +6,7 @@ use super::bulk::Bulk;
 use super::descriptors::{Descriptor, Kept};
 use super::harness::Harness;
 use super::shared::{Caller, Channel};
-use super::viewer::Viewer;
+use super::viewer::{Errand, Layout, Viewer};
 use crate::config::bytes::Bytes;
 use crate::config::state::{Project, Record};
 use crate::keeper::Death;
@@ -25,6 +25,8 @@ pub struct Server {
     /// That order by their connections, for the keeper, which has each in a record of its own.
     #[serde(default)]
     pub viewer_order: Vec<usize>,
+    #[serde(default)]
+    pub errands: Vec<Errand>,
     pub durable: Durable,
     pub jobs: Vec<Job>,
     pub copied: Bulk,
@@ -95,6 +97,9 @@ pub struct Harnesses {
     pub last_id: usize,
     pub stopping: bool,
     pub all: Vec<Harness>,
+    /// What was last shown of each session that has several windows.
+    #[serde(default)]
+    pub layouts: Vec<(String, Layout)>,
 }
 
 #[derive(Serialize, Deserialize)]

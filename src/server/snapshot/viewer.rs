@@ -9,8 +9,19 @@ use crate::terminal::SavedCatchUp;
 #[derive(Serialize, Deserialize)]
 pub struct Viewer {
     pub connection: usize,
-    /// The harness.
+    /// The harness in focus.
     pub shows: usize,
+    /// These four are absent from a server that had no regions.
+    #[serde(default)]
+    pub layout: Option<Layout>,
+    /// Of the whole terminal.
+    #[serde(default)]
+    pub size: Option<[u16; 4]>,
+    #[serde(default)]
+    pub has_status: bool,
+    /// The harnesses that await a reply, each with the answers that are to follow it.
+    #[serde(default)]
+    pub relayed: Vec<(usize, Vec<u8>)>,
     /// Its `typed` holds the keys that have not been scanned yet.
     pub options: Attach,
     pub tty: Channel,
@@ -21,6 +32,29 @@ pub struct Viewer {
     pub trail: Trail,
     pub dialog: Option<Dialog>,
     pub ending: Option<Ending>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Layout {
+    /// Each with its share. A split is followed by its parts, since JSON may not nest deeply.
+    pub nodes: Vec<(usize, Node)>,
+    pub focus: usize,
+    pub zoomed: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Node {
+    Region(usize),
+    Split { side_by_side: bool, parts: usize },
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Errand {
+    pub client: usize,
+    pub viewer: usize,
+    pub from: usize,
+    pub to: usize,
+    pub name: String,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -40,6 +74,7 @@ pub struct Keys {
 #[derive(Serialize, Deserialize)]
 pub enum KeyPosition {
     Ground,
+    Character(u8),
     Escape,
     Csi,
     Ss3,
@@ -60,6 +95,8 @@ pub struct View {
     pub silent: bool,
     pub queries: Queries,
     pub answers: Vec<u8>,
+    #[serde(default)]
+    pub divider: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -97,6 +134,8 @@ pub struct Query {
 pub enum Dialog {
     Notice { text: String, until: u64 },
     ConfirmRemoval,
+    Command { before: String, after: String },
+    Label { session: bool, before: String, after: String },
     Removing { until: u64 },
 }
 

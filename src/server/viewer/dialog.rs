@@ -1,9 +1,11 @@
 //! What the server says to a viewer, on its last row.
 
 use crate::server::snapshot;
-use crate::session;
+use crate::session::{self, Prompt, message_row};
 
-const NOTICE_MS: u64 = 1500;
+const NOTICE_MS: u64 = 2500;
+/// For the name of a window that has been gone to.
+const GLANCE_MS: u64 = 1200;
 /// A removal that takes longer goes on unwatched.
 const REMOVAL_PATIENCE_MS: u64 = 300;
 
@@ -13,14 +15,26 @@ pub enum Dialog {
     Notice { text: String, until: u64 },
     /// The next key is the answer.
     ConfirmRemoval,
+    /// Keys go to the prompt, up to Enter or Esc.
+    Asking(Question, Prompt),
     /// The user has removed the harness and has no other to go to. The viewer stays for a moment,
     /// so that the name is gone by the time that its client exits.
     Removing { until: u64 },
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Question {
+    Command,
+    Label { session: bool },
+}
+
 impl Dialog {
     pub fn notice(text: impl Into<String>, now: u64) -> Self {
         Self::Notice { text: text.into(), until: now + NOTICE_MS }
+    }
+
+    pub fn glance(text: String, now: u64) -> Self {
+        Self::Notice { text, until: now + GLANCE_MS }
     }
 
     pub fn removing(now: u64) -> Self {
@@ -30,23 +44,37 @@ impl Dialog {
     pub fn deadline(&self) -> Option<u64> {
         match *self {
             Self::Notice { until, .. } | Self::Removing { until } => Some(until),
-            Self::ConfirmRemoval => None,
+            Self::ConfirmRemoval | Self::Asking(..) => None,
         }
     }
 
-    /// `name` is that of the harness that is shown.
-    pub fn message(&self, name: &str, cols: usize) -> Option<String> {
-        match self {
-            Self::Notice { text, .. } => Some(text.clone()),
-            Self::ConfirmRemoval => Some(session::question("remove", name, cols)),
-            Self::Removing { .. } => None,
-        }
+    /// `name` is that of the harness in focus.
+    pub fn row(&self, name: &str, cols: usize) -> Option<String> {
+        Some(match self {
+            Self::Notice { text, .. } => message_row(text, cols),
+            Self::ConfirmRemoval => message_row(&session::question("remove", name, cols), cols),
+            Self::Asking(question, prompt) => {
+                let words = match question {
+                    Question::Command => ":",
+                    Question::Label { session: false } => "rename the window: ",
+                    Question::Label { session: true } => "rename the session: ",
+                };
+                prompt.draw(words, cols)
+            }
+            Self::Removing { .. } => return None,
+        })
     }
 
     pub fn save(&self) -> snapshot::Dialog {
         match self.clone() {
             Self::Notice { text, until } => snapshot::Dialog::Notice { text, until },
             Self::ConfirmRemoval => snapshot::Dialog::ConfirmRemoval,
+            Self::Asking(Question::Command, Prompt { before, after }) => {
+                snapshot::Dialog::Command { before, after }
+            }
+            Self::Asking(Question::Label { session }, Prompt { before, after }) => {
+                snapshot::Dialog::Label { session, before, after }
+            }
             Self::Removing { until } => snapshot::Dialog::Removing { until },
         }
     }
@@ -55,6 +83,12 @@ impl Dialog {
         match saved {
             snapshot::Dialog::Notice { text, until } => Self::Notice { text, until },
             snapshot::Dialog::ConfirmRemoval => Self::ConfirmRemoval,
+            snapshot::Dialog::Command { before, after } => {
+                Self::Asking(Question::Command, Prompt { before, after })
+            }
+            snapshot::Dialog::Label { session, before, after } => {
+                Self::Asking(Question::Label { session }, Prompt { before, after })
+            }
             snapshot::Dialog::Removing { until } => Self::Removing { until },
         }
     }

@@ -4,9 +4,11 @@
 //! prefix is known in the legacy, modifyOtherKeys and kitty encodings, however reads split it, and
 //! never inside a paste.
 
+use super::identify::identify;
 use crate::escape::input::{ESC, Position, Step};
-use crate::escape::key::{CTRL, KeyParameters, SHIFT};
-use crate::session::{Command, Target};
+use crate::escape::key::KeyParameters;
+use crate::key::Key;
+use crate::session::{Command, Keymap};
 
 const LONGEST_KEY: usize = 64;
 
@@ -28,16 +30,18 @@ pub enum Input {
         certain: bool,
     },
     Command(Command),
-    /// The key after a question, and whether it says yes.
-    Answer(bool),
+    /// A key after the prefix that means nothing. `None` is one that has no name.
+    Unbound(Option<Key>),
+    /// A key while the user is being asked something. A paste starts as one with no name.
+    Answer(Option<Key>),
+    /// The text of such a paste.
+    Pasted(Vec<u8>),
 }
 
 /// What the scanner needs to know about the moment.
 #[derive(Clone, Copy, Default)]
 pub struct Situation {
     pub now: u64,
-    pub prefix: Option<u8>,
-    pub screen_keys: bool,
     /// The terminal sends Esc as a sequence, so a lone ESC is only the start of one.
     pub kitty: bool,
     /// Replies pass to the program.
@@ -45,10 +49,15 @@ pub struct Situation {
     pub reply_due: bool,
     /// The server has asked the user a question.
     pub asking: bool,
+    /// Its answer is text, which is in the user's own layout.
+    pub takes_text: bool,
+    /// The server must see mouse reports and replies whole.
+    pub reads_reports: bool,
 }
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Scanner {
+    pub keymap: Keymap,
     pub(super) state: Position,
     pub(super) sequence: Vec<u8>,
     /// How much of the sequence has been let out already.
@@ -62,28 +71,6 @@ pub struct Scanner {
     pub(super) last_read: u64,
     /// When `release` is due.
     pub deadline: Option<u64>,
-}
-
-/// The character or control character that a kitty or modifyOtherKeys key stands for.
-fn meaning(key: &KeyParameters) -> Option<char> {
-    const CTRL_SHIFT: u32 = CTRL | SHIFT;
-    let code = key.code?;
-    // In a layout that is not Latin, the key is known by its place.
-    let latin = u8::try_from(key.base_layout.filter(|_| code > 127).unwrap_or(code)).ok()?;
-    let shifted = key.shifted.and_then(|code| u8::try_from(code).ok());
-    let byte = match (key.modifiers, latin) {
-        (0, _) => latin,
-        (SHIFT, b'/') => shifted.unwrap_or(b'?'),
-        (SHIFT, b'\'') => shifted.unwrap_or(b'"'),
-        (SHIFT, _) => shifted.unwrap_or(latin.to_ascii_uppercase()),
-        (CTRL, b' ' | b'@'..=b'z') => latin & 0x1f,
-        (CTRL_SHIFT, _) => match shifted.unwrap_or(latin) {
-            symbol @ (b'@' | b'^' | b'_') => symbol & 0x1f,
-            _ => return None,
-        },
-        _ => return None,
-    };
-    Some(byte.into())
 }
 
 /// Whether a kitty key code is Shift, Ctrl or the like, or a lock.
@@ -106,6 +93,10 @@ fn push_typed(out: &mut Vec<Input>, bytes: &[u8]) {
 }
 
 impl Scanner {
+    pub fn new(keymap: Keymap) -> Self {
+        Self { keymap, ..Self::default() }
+    }
+
     /// Scans up to the first command or answer. Returns the bytes after it.
     pub fn scan<'a>(
         &mut self,
@@ -125,6 +116,8 @@ impl Scanner {
         }
         self.last_read = at.now;
         self.deadline = None;
+        let prefix = self.keymap.prefix().and_then(Key::character);
+        let prefix = prefix.map(|c| c.encode_utf8(&mut [0; 4]).as_bytes()[0]);
         while let Some(&byte) = bytes.first() {
             if self.dropping && self.state == Position::Ground {
                 // These bytes continue a character.
@@ -135,7 +128,7 @@ impl Scanner {
             let plain = match self.state {
                 _ if self.dropping => Some(0),
                 Position::Ground if !self.takes_next_key(at) => {
-                    bytes.iter().position(|&b| b == ESC || Some(b) == at.prefix)
+                    bytes.iter().position(|&b| b == ESC || Some(b) == prefix)
                 }
                 Position::Paste(0) => bytes.iter().position(|&b| b == ESC),
                 _ => Some(0),
@@ -147,7 +140,8 @@ impl Scanner {
                     bytes = &bytes[length..];
                 }
             }
-            if matches!(out.last(), Some(Input::Command(_) | Input::Answer(_))) {
+            if matches!(out.last(), Some(Input::Command(_) | Input::Unbound(_) | Input::Answer(_)))
+            {
                 return bytes;
             }
         }
@@ -167,11 +161,12 @@ impl Scanner {
         let may_be_key = || self.sequence[2..].iter().all(|byte| (b'0'..=b';').contains(byte));
         let hold = match self.state {
             Position::String | Position::StringEnd => None,
+            Position::Character(_) => Some(HOLD_MS),
             Position::Escape if !at.live && !at.reply_due => Some(HOLD_MS),
             _ if !at.live => Some(REPLY_GAP_MS),
             Position::Escape => at.kitty.then_some(HOLD_MS),
-            Position::Csi if at.prefix.is_some() && may_be_key() => Some(HOLD_MS),
-            _ => (at.reply_due || self.takes_next_key(at)).then_some(HOLD_MS),
+            Position::Csi if self.keymap.prefix().is_some() && may_be_key() => Some(HOLD_MS),
+            _ => (at.reply_due || at.reads_reports || self.takes_next_key(at)).then_some(HOLD_MS),
         };
         self.deadline = hold.map(|ms| at.now + ms);
         if hold.is_none() {
@@ -183,8 +178,7 @@ impl Scanner {
     pub fn release(&mut self, at: Situation, out: &mut Vec<Input>) {
         self.deadline = None;
         if self.takes_next_key(at) && !self.state.is_in_string() {
-            let meaning = (self.state == Position::Escape).then_some('\x1b');
-            return self.finish_key(meaning, 0, at, out);
+            return self.finish_key(0, at, out);
         }
         let held = self.sequence[self.released..].to_vec();
         self.released = self.sequence.len();
@@ -194,7 +188,9 @@ impl Scanner {
                 self.released = 0;
                 out.push(Input::Reply { bytes: held, certain: false });
             }
-            Position::Escape | Position::StringStart | Position::Ss3 => push_typed(out, &held),
+            Position::Character(_) | Position::Escape | Position::StringStart | Position::Ss3 => {
+                push_typed(out, &held)
+            }
             _ => out.push(Input::Report(held)),
         }
     }
@@ -211,6 +207,12 @@ impl Scanner {
                 self.release(at, out);
                 self.take();
                 return false;
+            }
+            Step::Continue(Position::Paste(0)) if self.dropping && at.takes_text => {
+                match out.last_mut() {
+                    Some(Input::Pasted(text)) => text.push(byte),
+                    _ => out.push(Input::Pasted(vec![byte])),
+                }
             }
             _ if in_paste && self.dropping => {}
             _ if in_paste => push_typed(out, &[byte]),
@@ -232,15 +234,16 @@ impl Scanner {
 
     fn finish(&mut self, at: Situation, out: &mut Vec<Input>) {
         let (values, action) = match (self.state, self.sequence.as_slice()) {
-            (Position::Ground, &[byte]) => {
-                return self.finish_key(Some(byte.into()), byte.into(), at, out);
+            (Position::Ground | Position::Character(_), sent) => {
+                let code = identify(sent, false).and_then(Key::character).map_or(0, u32::from);
+                return self.finish_key(code, at, out);
             }
             (Position::Csi, [_, _, values @ .., action]) => (values, *action),
             (Position::Mouse(_), _) => return out.push(Input::Report(self.take())),
             (Position::String | Position::StringEnd, _) => {
                 return out.push(Input::Reply { bytes: self.take(), certain: false });
             }
-            _ => return self.finish_key(None, 0, at, out),
+            _ => return self.finish_key(0, at, out),
         };
         match (values, action) {
             ([b'0'..=b'9', ..], b'R' | b'n') | ([b'?', ..], b'c') => {
@@ -253,7 +256,7 @@ impl Scanner {
             (b"200", b'~') => {
                 let start = self.take();
                 if at.asking {
-                    out.push(Input::Answer(false));
+                    out.push(Input::Answer(None));
                     self.dropping = true;
                 } else {
                     push_typed(out, &start);
@@ -270,35 +273,29 @@ impl Scanner {
                 } else if key.is_release || is_modifier(code) {
                     out.push(Input::Report(self.take()));
                 } else {
-                    self.finish_key(meaning(&key), code, at, out);
+                    self.finish_key(code, at, out);
                 }
             }
         }
     }
 
-    fn finish_key(
-        &mut self,
-        meaning: Option<char>,
-        code: u32,
-        at: Situation,
-        out: &mut Vec<Input>,
-    ) {
+    /// `code` is the number by which the key's release would come.
+    fn finish_key(&mut self, code: u32, at: Situation, out: &mut Vec<Input>) {
         let whole = self.sequence.clone();
         let bytes = self.take();
-        let is_prefix = meaning.is_some() && meaning == at.prefix.map(char::from);
-        let letter = at.prefix.map(|prefix| char::from(prefix | 0x40).to_ascii_lowercase());
+        let (key, as_text) = (identify(&whole, true), identify(&whole, false));
+        let prefix = self.keymap.prefix();
+        let is_prefix = prefix.is_some() && (key == prefix || as_text == prefix);
+        let command = [as_text, key].into_iter().flatten().find_map(|it| self.keymap.command(it));
         self.swallowed.retain(|&other| other != code);
-        match (self.armed.take(), meaning.and_then(Command::of_key)) {
-            _ if at.asking => out.push(Input::Answer(matches!(meaning, Some('y' | 'Y')))),
+        match (self.armed.take(), command) {
+            _ if at.asking => out.push(Input::Answer(if at.takes_text { as_text } else { key })),
             (None, _) if is_prefix => self.armed = Some(whole),
             (None, _) => return push_typed(out, &bytes),
-            (Some(_), _) if is_prefix && at.screen_keys => {
-                out.push(Input::Command(Command::Go(Target::Last)))
-            }
-            (Some(_), _) if is_prefix => return push_typed(out, &whole),
-            (Some(_), Some(command)) => out.push(Input::Command(command)),
-            (Some(prefix), None) if meaning == letter => return push_typed(out, &prefix),
-            (Some(_), None) => {}
+            (Some(_), Some(Command::SendPrefix)) if is_prefix => return push_typed(out, &whole),
+            (Some(prefix), Some(Command::SendPrefix)) => return push_typed(out, &prefix),
+            (Some(_), Some(command)) => out.push(Input::Command(command.clone())),
+            (Some(_), None) => out.push(Input::Unbound(as_text)),
         }
         self.dropping = bytes.last().is_some_and(|&byte| byte >= 0xc0);
         self.swallowed.truncate(3);
@@ -307,131 +304,4 @@ impl Scanner {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    const LIVE: Situation = Situation {
-        now: 0,
-        prefix: Some(2),
-        screen_keys: false,
-        kitty: true,
-        live: true,
-        reply_due: false,
-        asking: false,
-    };
-
-    /// What reaches the program, with commands in angle brackets and replies in braces.
-    fn through(reads: &[&[u8]], mut at: Situation) -> String {
-        let (mut scanner, mut text) = (Scanner::default(), String::new());
-        for mut read in reads.iter().copied() {
-            while !read.is_empty() {
-                let mut inputs = Vec::new();
-                read = scanner.scan(read, at, &mut inputs);
-                text.extend(inputs.into_iter().map(|input| match input {
-                    Input::Typed(bytes) | Input::Report(bytes) => String::from_utf8(bytes).unwrap(),
-                    Input::Reply { bytes, .. } => {
-                        format!("{{{}}}", String::from_utf8(bytes).unwrap())
-                    }
-                    Input::Command(command) => format!("<{}>", command.key().unwrap()),
-                    Input::Answer(yes) => {
-                        at.asking = false;
-                        format!("<{yes}>")
-                    }
-                }));
-            }
-        }
-        text.replace("}{", "")
-    }
-
-    #[track_caller]
-    fn assert_at_every_split(sent: &str, at: Situation, expected: &str) {
-        for cut in 0..sent.len() {
-            let (first, second) = sent.as_bytes().split_at(cut);
-            assert_eq!(through(&[first, second], at), expected, "{sent:?} cut at {cut}");
-        }
-    }
-
-    #[test]
-    fn the_prefix_is_known_in_every_encoding_and_split() {
-        for prefix in [
-            "\x02",
-            "\x1b[98;5u",
-            "\x1b[98;133u",
-            "\x1b[98;5:1u\x1b[98;5:3u",
-            "\x1b[27;5;98~",
-            "\x1b[1080::98;5u",
-        ] {
-            for key in ["d", "\x04", "\x1b[100u", "\x1b[100;65u", "\x1b[100;5u"] {
-                assert_at_every_split(&format!("a{prefix}{key}z"), LIVE, "a<d>z");
-            }
-        }
-    }
-
-    #[test]
-    fn a_modifier_pressed_alone_is_not_the_command() {
-        assert_at_every_split("\x1b[98;5u\x1b[57441;2u\x1b[47:63;2u", LIVE, "\x1b[57441;2u<?>");
-    }
-
-    #[test]
-    fn the_prefix_or_its_letter_sends_the_prefix_as_it_came() {
-        assert_at_every_split("\x02\x02\x02b", LIVE, "\x02\x02");
-        assert_at_every_split("\x1b[98;5ub", LIVE, "\x1b[98;5u");
-        assert_at_every_split("\x02\x02", Situation { screen_keys: true, ..LIVE }, "<l>");
-    }
-
-    #[test]
-    fn other_keys_and_pastes_pass_unchanged() {
-        for sent in [
-            "\x1b[13;2u\x1b[98;7u\x1bOA\x1b[1;5C\x1bb\x1b]x",
-            "\x1b[200~\x02d\x1b\x1b[201~",
-            "\x1b[M\x02d!",
-        ] {
-            assert_at_every_split(sent, LIVE, sent);
-        }
-        assert_at_every_split("\x1b[200~x\x1b[201~\x02d", LIVE, "\x1b[200~x\x1b[201~<d>");
-    }
-
-    #[test]
-    fn a_question_takes_one_whole_key_or_paste() {
-        for (sent, expected) in [
-            ("yz", "<true>z"),
-            ("\x1b[121;2u\x1b[121;2:3uz", "<true>z"),
-            ("\x1b[Az", "<false>z"),
-            ("\x02dz", "<false>dz"),
-            ("жz", "<false>z"),
-            ("\x1b[200~yes\x1b[201~z", "<false>z"),
-            ("\x1b[Iy", "\x1b[I<true>"),
-        ] {
-            assert_at_every_split(sent, Situation { asking: true, ..LIVE }, expected);
-        }
-    }
-
-    #[test]
-    fn nothing_of_an_unbound_character_reaches_the_program() {
-        assert_at_every_split("a\x02жz", LIVE, "az");
-    }
-
-    #[test]
-    fn a_lone_escape_waits_only_under_kitty_flags() {
-        assert_eq!(through(&[b"\x1b"], Situation { kitty: false, ..LIVE }), "\x1b");
-        assert_eq!(through(&[b"\x1b"], LIVE), "");
-    }
-
-    #[test]
-    fn replies_are_told_from_typing_in_a_painted_viewer() {
-        for reply in [
-            "\x1b[12;1R",
-            "\x1b[?62;22c",
-            "\x1b[?1u",
-            "\x1b[8;24;80t",
-            "\x1b]11;rgb:0/0/0\x07",
-            "\x1bP>|x\x1b\\",
-        ] {
-            assert_at_every_split(
-                reply,
-                Situation { live: false, ..LIVE },
-                &format!("{{{reply}}}"),
-            );
-        }
-    }
-}
+mod tests;

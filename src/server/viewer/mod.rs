@@ -1,51 +1,86 @@
-//! One attached terminal. It belongs to the server, and `shows` says which harness it is on.
+//! One attached terminal. It belongs to the server, and its `layout` says which windows it is on.
 //!
 //! Its parts know nothing of descriptors or of harnesses: `keys` sorts what it sends, `view`
-//! decides what it is sent, and `queries` sees that a program's question has one answer.
+//! decides what it is sent of one window and `split` of several, and `queries` and `relay` see that
+//! a program's question has one answer.
 
 mod dialog;
+mod errand;
+mod identify;
 mod keys;
 mod link;
 mod painting;
 mod queries;
+mod relay;
 mod saved;
+mod saved_layout;
+mod shape;
+mod showing;
+mod shown;
+mod split;
 pub mod table;
 mod view;
 
-pub use dialog::Dialog;
+pub use dialog::{Dialog, Question};
+pub use errand::Errand;
 use keys::Scanner;
 pub use keys::{Input, Situation, interrupts};
 pub use link::{Link, Tty};
+pub use relay::Delivery;
+use relay::Relay;
+pub use saved_layout::{restore_layout, save_layout};
+pub use shape::{Shape, correct_size_reply, size_report};
+pub use shown::Shown;
+use split::Split;
 pub use view::Parting;
-use view::{Scene, View};
+use view::View;
 
-use super::reactor::{ConnectionId, HarnessId, earliest};
+use super::reactor::{ConnectionId, HarnessId};
+use crate::key::Key;
+use crate::limits::VIEWER_STRING_BYTES;
 use crate::protocol::{Attach, Reason};
-use crate::session::Navigation;
-use crate::sys::clock;
-use crate::terminal::{INTERRUPT, Terminal, Undo};
-
-const DISCARDING: &str = "harness: the program is not reading, so further input is discarded";
-/// The client pushed the user's title when it attached. This brings it back, and keeps it pushed.
-const RESTORE_TITLE: &[u8] = b"\x1b[23;0t\x1b[22;0t";
+use crate::session::{Keymap, Layout, Line, Navigation};
+use crate::terminal::Undo;
 
 pub struct Viewer {
     pub connection: ConnectionId,
-    pub shows: HarnessId,
     pub options: Attach,
     pub tty: Tty,
-    /// When it came to this harness, in Unix seconds.
+    /// When it came to the harness in focus, in Unix seconds.
     pub attached_at: u64,
     pub keys: Scanner,
     /// Keys that wait for its next turn, since a turn has one command at most.
     pub unscanned: Vec<u8>,
+    /// Only `attach/arrange.rs` changes these two.
+    pub layout: Layout<HarnessId>,
+    pub shape: Shape,
+    /// It is idle while there is a `split`.
     pub view: View,
+    split: Option<Split>,
+    pub relay: Relay,
+    pub bearings: Bearings,
     pub navigation: Navigation,
     pub dialog: Option<Dialog>,
-    /// The harness has no more to show.
+    /// The harness in focus has no more to show.
     pub ending: Option<Ending>,
+    /// The window in focus has had the press of a mouse button, and gets what follows from it.
+    pub is_dragging: bool,
     /// What its client has, in case the server dies.
     pub known_undo: Option<Undo>,
+    /// What tidies up after earlier windows, for as long as it may not have reached the terminal.
+    unsent_undo: Vec<u8>,
+}
+
+/// What tells the user where they are. `attach/bearings.rs` keeps it up to date.
+#[derive(Default)]
+pub struct Bearings {
+    pub session: String,
+    pub status: Line,
+    /// The caption of each region.
+    pub names: Vec<String>,
+    /// When it is to be looked over.
+    pub due: Option<u64>,
+    pub last_look: u64,
 }
 
 #[derive(Clone, Copy)]
@@ -57,81 +92,59 @@ pub struct Ending {
     pub deadline: Option<u64>,
 }
 
-/// A harness as a viewer sees it.
-pub struct Shown<'a> {
-    pub id: HarnessId,
-    pub name: &'a str,
-    pub terminal: &'a Terminal,
-    pub revision: u64,
-    /// The latest of its viewers that may type.
-    pub writer: Option<ConnectionId>,
-    /// Its program is not reading, and input is thrown away.
-    pub is_discarding: bool,
-}
-
 /// What a viewer needs next.
 pub enum Next {
     /// A turn at this time, if no event gives it one before.
     Turn(Option<u64>),
-    /// To leave its harness.
+    /// To leave the harness in focus.
     Leave(Ending),
 }
 
+fn keymap_of(options: &Attach) -> Keymap {
+    let commands = options.commands.as_ref();
+    let named = commands.and_then(|it| Key::parse(it.prefix.as_ref()?).ok());
+    let prefix = named.or(options.prefix.map(|byte| Key::of(byte.into())));
+    Keymap::new(prefix, options.screen_keys, commands.map_or(&[], |it| &it.keys))
+}
+
 impl Viewer {
-    /// The harness has taken its size already, if it will.
-    pub fn new(
-        connection: ConnectionId,
-        mut options: Attach,
-        mut tty: Tty,
-        size: [u16; 4],
-        shown: &Shown,
-        now: u64,
-    ) -> Self {
+    /// It shows nothing until it has been arranged.
+    pub fn new(connection: ConnectionId, mut options: Attach, tty: Tty, first: HarnessId) -> Self {
         let trail = options.commands.as_mut().map(|commands| std::mem::take(&mut commands.trail));
-        let first_line = first_line(shown.terminal, options.from_line, options.lines);
         Self {
             connection,
-            shows: shown.id,
-            view: View::new(&mut tty, size, first_line, options.in_place, now),
             unscanned: std::mem::take(&mut options.typed.0),
+            keys: Scanner::new(keymap_of(&options)),
             options,
             tty,
-            attached_at: clock::unix_s(),
-            keys: Scanner::default(),
+            attached_at: 0,
+            layout: Layout::of(first),
+            shape: Shape::default(),
+            view: View::idle(),
+            split: None,
+            relay: Relay::default(),
+            bearings: Bearings::default(),
             navigation: Navigation::new(trail.unwrap_or_default()),
             dialog: None,
             ending: None,
+            is_dragging: false,
             known_undo: None,
+            unsent_undo: Vec::new(),
         }
     }
 
-    /// Ends its view of the harness with this name.
-    pub fn leave(&mut self, name: &str, terminal: &Terminal, now: u64) -> Parting {
-        let parting = self.view.leave(&mut self.tty, terminal, now);
-        self.navigation.leave(name, parting.line);
-        parting
+    /// The harness that its keys go to.
+    pub fn focus(&self) -> HarnessId {
+        self.layout.focus
     }
 
-    /// After `leave`, starts on another harness, over what the terminal shows.
-    pub fn show(&mut self, parting: &Parting, size: [u16; 4], shown: &Shown, now: u64) {
-        self.tty.queue().extend_from_slice(&[&parting.undo, RESTORE_TITLE].concat());
-        let first_line =
-            first_line(shown.terminal, self.navigation.line_of(shown.name), self.options.lines);
-        self.view = View::new(&mut self.tty, size, first_line, true, now);
-        self.shows = shown.id;
-        self.attached_at = clock::unix_s();
-        self.dialog = None;
-        self.ending = None;
+    pub fn shows(&self, harness: HarnessId) -> bool {
+        self.shape.region(harness).is_some()
     }
 
-    /// After a death of the loop, paints the screen over whatever the terminal shows.
-    pub fn start_over(&mut self, size: [u16; 4], terminal: &Terminal, now: u64) {
-        self.tty.queue().extend_from_slice(INTERRUPT);
-        terminal.undo().write(self.tty.queue());
-        self.view = View::new(&mut self.tty, size, terminal.top_line(), true, now);
-        self.keys = Scanner::default();
-        self.dialog = None;
-        self.ending = None;
+    /// Whether its client leaves the commands to the server, and so knows of sessions.
+    pub fn has_commands(&self) -> bool {
+        self.options.commands.is_some()
     }
 
     /// What its keys mean at this moment.
@@ -141,12 +154,12 @@ impl Viewer {
             && self.view.queries.late == 0;
         Situation {
             now,
-            prefix: self.options.prefix,
-            screen_keys: self.options.screen_keys,
             kitty: shown.terminal.input_modes().kitty_flags != 0,
             live: self.view.is_live() || is_joining,
-            reply_due: self.view.queries.is_reply_due(),
+            reply_due: self.view.queries.is_reply_due() || self.relay.is_open(),
             asking: self.is_asked(),
+            takes_text: matches!(self.dialog, Some(Dialog::Asking(..))),
+            reads_reports: self.shape.has_status,
         }
     }
 
@@ -156,7 +169,7 @@ impl Viewer {
     }
 
     pub fn is_asked(&self) -> bool {
-        self.dialog == Some(Dialog::ConfirmRemoval)
+        matches!(self.dialog, Some(Dialog::ConfirmRemoval | Dialog::Asking(..)))
     }
 
     /// It has removed its harness, and has nowhere to go.
@@ -168,41 +181,18 @@ impl Viewer {
         self.dialog.take_if(|dialog| matches!(dialog, Dialog::Notice { .. }));
     }
 
-    /// Sends what the terminal can take.
-    pub fn advance(&mut self, shown: &Shown, now: u64) -> Next {
-        let is_over = self.dialog.as_ref().and_then(Dialog::deadline).is_some_and(|at| now >= at);
-        if is_over || self.ending.is_some() {
-            if self.is_leaving() {
-                let reason = Reason::Removed;
-                return Next::Leave(Ending { reason, code: Some(0), gone: true, deadline: None });
-            }
-            self.end_notice();
-        }
-        let cols = self.view.size[0].into();
-        let message = self.dialog.as_ref().and_then(|dialog| dialog.message(shown.name, cols));
-        let scene = Scene {
-            terminal: shown.terminal,
-            revision: shown.revision,
-            may_be_live: shown.writer == Some(self.connection),
-            message: message.as_deref().or(shown.is_discarding.then_some(DISCARDING)),
-        };
-        let view = self.view.advance(&mut self.tty, &scene, now);
-        // A question stays until it is answered, or its answer would go to something else.
-        let ending = self.ending.filter(|_| self.dialog.is_none());
-        let last_look = ending.and_then(|ending| ending.deadline);
-        if let Some(ending) = ending
-            && (self.view.is_up_to_date(&self.tty, &scene) || last_look.is_some_and(|at| now >= at))
-        {
-            return Next::Leave(ending);
-        }
-        let dialog = self.dialog.as_ref().and_then(Dialog::deadline);
-        Next::Turn(earliest([view, self.keys.deadline, dialog, last_look]))
+    /// It is painted only for the sake of regions or of a message, so it is sent separately what
+    /// a program has for the terminal itself.
+    pub fn takes_relays(&self) -> bool {
+        let is_covered = self.dialog.is_some() && self.view.is_painted();
+        (self.split.is_some() || is_covered) && self.tty.queued() < VIEWER_STRING_BYTES
     }
-}
 
-/// Where a replay starts: after what the terminal has, and with at most `lines` of history.
-fn first_line(terminal: &Terminal, from_line: Option<u64>, lines: Option<usize>) -> u64 {
-    let unseen = from_line.unwrap_or(terminal.first_line());
-    let wanted = lines.map_or(0, |lines| terminal.history_start(lines));
-    unseen.max(wanted).min(terminal.top_line())
+    pub fn take_relay(&mut self, window: HarnessId, sequence: &str, is_query: bool, now: u64) {
+        if is_query {
+            self.relay.ask(&mut self.tty, window, sequence, now);
+        } else {
+            self.tty.queue().extend_from_slice(sequence.as_bytes());
+        }
+    }
 }

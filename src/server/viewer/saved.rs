@@ -3,14 +3,15 @@
 use std::io;
 
 use super::keys::Scanner;
+use super::saved_layout::{restore_layout, save_layout};
 use super::view::View;
-use super::{Dialog, Ending, Tty, Viewer};
+use super::{Bearings, Dialog, Ending, Relay, Shape, Split, Tty, Viewer, keymap_of};
 use crate::config::bytes::Bytes;
 use crate::escape::input::Position;
 use crate::protocol::Attach;
 use crate::server::reactor::{ConnectionId, HarnessId, Port, Reactor};
 use crate::server::snapshot::{self, Inherited, Kept, KeyPosition};
-use crate::session::Navigation;
+use crate::session::{Keymap, Layout, Navigation};
 
 impl Viewer {
     pub(super) fn save(&self, kept: &mut Kept) -> snapshot::Viewer {
@@ -22,11 +23,15 @@ impl Viewer {
         };
         snapshot::Viewer {
             connection: self.connection.0,
-            shows: self.shows.0,
+            shows: self.focus().0,
+            layout: Some(save_layout(&self.layout)),
+            size: Some(self.shape.size),
+            has_status: self.shape.has_status,
+            relayed: self.relay.save(),
             options: Attach { typed: Bytes(self.unscanned.clone()), ..self.options.clone() },
             tty: self.tty.channel.save(kept),
             attached_at: self.attached_at,
-            keys: save_keys(self.keys.clone()),
+            keys: save_keys(&self.keys),
             view: self.view.save(),
             trail: self.navigation.trail().clone(),
             dialog: self.dialog.as_ref().map(Dialog::save),
@@ -38,11 +43,12 @@ impl Viewer {
         let mut saved = self.save(kept);
         saved.tty.queue = snapshot::Bulk::default();
         saved.options.typed.0.clear();
+        saved.relayed.clear();
         saved
     }
 
     pub fn restore(
-        mut saved: snapshot::Viewer,
+        saved: snapshot::Viewer,
         reactor: &Reactor,
         inherited: &mut Inherited,
     ) -> io::Result<Self> {
@@ -54,28 +60,36 @@ impl Viewer {
         };
         let connection = ConnectionId(saved.connection);
         let channel = reactor.restore(saved.tty, Port::Tty(connection), inherited)?;
+        let layout = saved.layout.and_then(restore_layout);
+        let layout = layout.unwrap_or_else(|| Layout::of(HarnessId(saved.shows)));
+        let shape = Shape::new(saved.size.unwrap_or(saved.view.size), saved.has_status, &layout);
+        let mut tty = Tty::new(channel, saved.options.shared);
+        let split = shape.is_split().then(|| Split::new(&mut tty, shape.size[1].into(), true));
+        let keys = restore_keys(saved.keys, keymap_of(&saved.options));
         Ok(Self {
-            connection,
-            shows: HarnessId(saved.shows),
-            tty: Tty::new(channel, saved.options.shared),
-            unscanned: std::mem::take(&mut saved.options.typed.0),
-            options: saved.options,
             attached_at: saved.attached_at,
-            keys: restore_keys(saved.keys),
-            view: View::restore(saved.view),
+            keys,
+            view: View::restore(saved.view, shape.has_status && !shape.is_split()),
+            split,
+            relay: Relay::restore(saved.relayed, reactor.now()),
+            bearings: Bearings { due: Some(0), ..Bearings::default() },
             navigation: Navigation::new(saved.trail),
             dialog: saved.dialog.map(Dialog::restore),
             ending: saved.ending.map(restore_ending),
-            known_undo: None,
+            shape,
+            layout,
+            ..Self::new(connection, saved.options, tty, HarnessId(saved.shows))
         })
     }
 }
 
-fn save_keys(keys: Scanner) -> snapshot::Keys {
-    let Scanner { state, sequence, released, armed, swallowed, dropping, last_read, deadline } =
-        keys;
+fn save_keys(keys: &Scanner) -> snapshot::Keys {
+    let Scanner { state, released, dropping, last_read, deadline, .. } = *keys;
+    let (sequence, armed, swallowed) =
+        (keys.sequence.clone(), keys.armed.clone(), keys.swallowed.clone());
     let state = match state {
         Position::Ground => KeyPosition::Ground,
+        Position::Character(left) => KeyPosition::Character(left),
         Position::Escape => KeyPosition::Escape,
         Position::Csi => KeyPosition::Csi,
         Position::Ss3 => KeyPosition::Ss3,
@@ -88,7 +102,7 @@ fn save_keys(keys: Scanner) -> snapshot::Keys {
     snapshot::Keys { state, sequence, released, armed, swallowed, dropping, last_read, deadline }
 }
 
-fn restore_keys(saved: snapshot::Keys) -> Scanner {
+fn restore_keys(saved: snapshot::Keys, keymap: Keymap) -> Scanner {
     let snapshot::Keys {
         state,
         sequence,
@@ -101,6 +115,7 @@ fn restore_keys(saved: snapshot::Keys) -> Scanner {
     } = saved;
     let state = match state {
         KeyPosition::Ground => Position::Ground,
+        KeyPosition::Character(left) => Position::Character(left),
         KeyPosition::Escape => Position::Escape,
         KeyPosition::Csi => Position::Csi,
         KeyPosition::Ss3 => Position::Ss3,
@@ -110,5 +125,5 @@ fn restore_keys(saved: snapshot::Keys) -> Scanner {
         KeyPosition::Mouse(left) => Position::Mouse(left),
         KeyPosition::Paste(seen) => Position::Paste(seen),
     };
-    Scanner { state, sequence, released, armed, swallowed, dropping, last_read, deadline }
+    Scanner { keymap, state, sequence, released, armed, swallowed, dropping, last_read, deadline }
 }

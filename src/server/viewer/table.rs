@@ -5,53 +5,69 @@
 
 use std::io;
 
-use super::{Ending, Viewer};
-use crate::server::reactor::{ConnectionId, HarnessId, Reactor};
+use super::{Ending, Errand, Viewer};
+use crate::server::reactor::{ConnectionId, HarnessId, Reactor, Task};
 use crate::server::snapshot::{self, Inherited, Kept};
 
+/// The least time between two looks at a viewer's session.
+const LOOK_GAP_MS: u64 = 40;
+/// How long after its echo a command has surely started.
+const COMMAND_START_MS: u64 = 200;
+
+fn look_by(viewer: &mut Viewer, at: u64, reactor: &mut Reactor) {
+    if viewer.bearings.due.is_none_or(|due| at < due) {
+        viewer.bearings.due = Some(at);
+        reactor.wake(Task::Viewer(viewer.connection));
+    }
+}
+
 #[derive(Default)]
-pub struct Viewers(Vec<Viewer>);
+pub struct Viewers {
+    all: Vec<Viewer>,
+    pub errands: Vec<Errand>,
+}
 
 impl Viewers {
     fn place(&self, connection: ConnectionId) -> Option<usize> {
-        self.0.iter().position(|viewer| viewer.connection == connection)
+        self.all.iter().position(|viewer| viewer.connection == connection)
     }
 
     pub fn get(&self, connection: ConnectionId) -> Option<&Viewer> {
-        self.place(connection).map(|at| &self.0[at])
+        self.place(connection).map(|at| &self.all[at])
     }
 
     pub fn get_mut(&mut self, connection: ConnectionId) -> Option<&mut Viewer> {
-        self.place(connection).map(|at| &mut self.0[at])
+        self.place(connection).map(|at| &mut self.all[at])
     }
 
     /// It becomes the latest.
     pub fn add(&mut self, viewer: Viewer) {
-        self.0.push(viewer);
+        self.all.push(viewer);
     }
 
     pub fn remove(&mut self, connection: ConnectionId) -> Option<Viewer> {
-        self.place(connection).map(|at| self.0.remove(at))
+        self.place(connection).map(|at| self.all.remove(at))
     }
 
-    /// Returns whether it has overtaken another viewer of its harness.
+    /// Returns whether it has overtaken another viewer of one of its harnesses.
     pub fn make_latest(&mut self, connection: ConnectionId) -> bool {
         let Some(at) = self.place(connection) else { return false };
-        let overtakes = self.0[at + 1..].iter().any(|other| other.shows == self.0[at].shows);
-        self.0[at..].rotate_left(1);
+        let is_rival = |other: &Viewer| self.all[at].shape.windows().any(|it| other.shows(it));
+        let overtakes = self.all[at + 1..].iter().any(is_rival);
+        self.all[at..].rotate_left(1);
         overtakes
     }
 
     pub fn all(&self) -> impl Iterator<Item = &Viewer> {
-        self.0.iter()
+        self.all.iter()
     }
 
     pub fn of(&self, harness: HarnessId) -> impl DoubleEndedIterator<Item = &Viewer> {
-        self.0.iter().filter(move |viewer| viewer.shows == harness)
+        self.all.iter().filter(move |viewer| viewer.shows(harness))
     }
 
     pub fn of_mut(&mut self, harness: HarnessId) -> impl Iterator<Item = &mut Viewer> {
-        self.0.iter_mut().filter(move |viewer| viewer.shows == harness)
+        self.all.iter_mut().filter(move |viewer| viewer.shows(harness))
     }
 
     pub fn connections_of(&self, harness: HarnessId) -> Vec<ConnectionId> {
@@ -72,30 +88,66 @@ impl Viewers {
         self.of_mut(harness).find(|viewer| viewer.view.is_live())
     }
 
+    /// The writer of a harness, if it takes what the program has for the terminal itself.
+    pub fn relaying_mut(&mut self, harness: HarnessId) -> Option<&mut Viewer> {
+        self.of_mut(harness)
+            .filter(|it| !it.options.read_only)
+            .last()
+            .filter(|it| it.takes_relays())
+    }
+
+    /// Returns whether the emulator's answer must wait for a terminal's, and has been taken.
+    pub fn hold_answer(&mut self, harness: HarnessId, answer: &str) -> bool {
+        self.all.iter_mut().any(|viewer| viewer.relay.hold(harness, answer))
+    }
+
+    /// Something that a status line tells of may have changed, in any harness.
+    pub fn note_change(&mut self, reactor: &mut Reactor) {
+        for viewer in self.all.iter_mut().filter(|viewer| viewer.has_commands()) {
+            let soon = viewer.bearings.last_look + LOOK_GAP_MS;
+            look_by(viewer, soon, reactor);
+        }
+    }
+
+    /// A window of this session has written something, as one does when another command starts in it.
+    pub fn note_output(&mut self, session: &str, reactor: &mut Reactor) {
+        for viewer in self.all.iter_mut().filter(|it| it.bearings.session == session) {
+            if viewer.shape.has_status || viewer.shape.is_split() {
+                look_by(viewer, reactor.now() + COMMAND_START_MS, reactor);
+            }
+        }
+    }
+
+    pub fn take_errands(&mut self, is_over: impl Fn(&Errand) -> bool) -> Vec<Errand> {
+        self.errands.extract_if(.., |errand| is_over(errand)).collect()
+    }
+
     /// The harness has no more to show.
     pub fn end(&mut self, harness: HarnessId, ending: Ending) {
-        for viewer in self.of_mut(harness) {
+        for viewer in self.of_mut(harness).filter(|viewer| viewer.focus() == harness) {
             viewer.ending = Some(ending);
         }
     }
 
     /// The harness runs again, so those that a question has kept from leaving can stay.
     pub fn go_on(&mut self, harness: HarnessId) {
-        for viewer in self.of_mut(harness).filter(|viewer| viewer.is_asked()) {
+        for viewer in self.of_mut(harness).filter(|it| it.focus() == harness && it.is_asked()) {
             viewer.ending = None;
         }
     }
 
     pub fn save(&self, kept: &mut Kept) -> Vec<snapshot::Viewer> {
-        self.0.iter().map(|viewer| viewer.save(kept)).collect()
+        self.all.iter().map(|viewer| viewer.save(kept)).collect()
     }
 
     pub fn restore(
         saved: Vec<snapshot::Viewer>,
+        errands: Vec<snapshot::Errand>,
         reactor: &Reactor,
         inherited: &mut Inherited,
     ) -> io::Result<Self> {
         let viewers = saved.into_iter().map(|viewer| Viewer::restore(viewer, reactor, inherited));
-        viewers.collect::<io::Result<_>>().map(Self)
+        let errands = errands.into_iter().map(Errand::restore).collect();
+        Ok(Self { all: viewers.collect::<io::Result<_>>()?, errands })
     }
 }

@@ -4,13 +4,16 @@
 //! time as it drains; or painted from the screen. A fast terminal stays live, since the program is
 //! held for a moment while its queue is full. One that needs longer falls behind and catches up.
 
+mod passing;
+mod saved;
+
 use super::link::Link;
 use super::painting::Painting;
 use super::queries::Queries;
+use super::shown::Scene;
 use crate::limits::{VIEWER_QUEUE_BYTES, VIEWER_STRING_BYTES};
 use crate::server::reactor::earliest;
-use crate::server::snapshot;
-use crate::terminal::{CatchUp, ERASE_IN_PLACE, INTERRUPT, Terminal, Undo};
+use crate::terminal::{CatchUp, ERASE_FROM_ROW, ERASE_IN_PLACE, Fence, INTERRUPT, Terminal, Undo};
 
 /// How long a full queue may hold the program.
 const HOLD_MS: u64 = 50;
@@ -24,8 +27,8 @@ const PIECE_BYTES: usize = 16 * 1024;
 const TO_LAST_ROW: &[u8] = b"\x1b[9999H\r\n";
 
 pub struct View {
-    /// Columns, rows, and the width and height in pixels.
-    pub size: [u16; 4],
+    /// Columns, rows, and the width and height in pixels, without the status line.
+    size: [u16; 4],
     pub queries: Queries,
     mode: Mode,
     /// The number of the row at the top of its screen, when that was last known.
@@ -36,6 +39,10 @@ pub struct View {
     answers: Vec<u8>,
     wants_skip: bool,
     hurries_until: u64,
+    /// While it has a status line.
+    fence: Option<Fence>,
+    /// A line that is to enter the terminal's scrollback before the harness's next.
+    divider: Option<String>,
 }
 
 enum Mode {
@@ -59,13 +66,15 @@ struct Live {
     full_since: Option<u64>,
 }
 
-/// What there is to show.
-pub struct Scene<'a> {
-    pub terminal: &'a Terminal,
-    pub revision: u64,
-    pub may_be_live: bool,
-    /// Text for the last row. The terminal is painted while there is some.
-    pub message: Option<&'a str>,
+/// How a view begins.
+#[derive(Default)]
+pub struct Start {
+    /// Where history starts.
+    pub first_line: u64,
+    /// Paints over what the terminal shows.
+    pub in_place: bool,
+    pub has_status: bool,
+    pub divider: Option<String>,
 }
 
 /// What tidies a terminal that has left a harness.
@@ -79,14 +88,24 @@ pub struct Parting {
 }
 
 impl View {
-    /// History starts at `first_line`. `in_place` paints over what the terminal shows.
-    pub fn new(
-        link: &mut impl Link,
-        size: [u16; 4],
-        first_line: u64,
-        in_place: bool,
-        now: u64,
-    ) -> Self {
+    /// One that sends nothing, and is never live.
+    pub fn idle() -> Self {
+        Self {
+            size: [0; 4],
+            queries: Queries::default(),
+            mode: Mode::Painted(Painting::default()),
+            top_line: 0,
+            silent: false,
+            answers: Vec::new(),
+            wants_skip: false,
+            hurries_until: 0,
+            fence: None,
+            divider: None,
+        }
+    }
+
+    pub fn new(link: &mut impl Link, size: [u16; 4], start: Start, now: u64) -> Self {
+        let Start { first_line, in_place, has_status, divider } = start;
         // A dead link may have left the terminal in any mode.
         let out = link.queue();
         Undo::default().write(out);
@@ -100,14 +119,29 @@ impl View {
         let replay = CatchUp::new(first_line, size[0].into());
         Self {
             size,
-            queries: Queries::default(),
             mode: Mode::CatchingUp { replay, behind_at: now + REPLAY_GRACE_MS },
             top_line: first_line,
-            silent: false,
-            answers: Vec::new(),
-            wants_skip: false,
-            hurries_until: 0,
+            fence: has_status.then(Fence::default),
+            divider,
+            ..Self::idle()
         }
+    }
+
+    /// After `leave`, becomes idle. Only the answers are still to be taken.
+    pub fn rest(&mut self) {
+        *self = Self { answers: self.take_answers(), ..Self::idle() };
+    }
+
+    fn cells(&self) -> (usize, usize) {
+        (self.size[0].into(), self.size[1].into())
+    }
+
+    pub fn top_line(&self) -> u64 {
+        self.top_line
+    }
+
+    pub fn owes_divider(&self) -> bool {
+        self.divider.is_some()
     }
 
     pub fn is_live(&self) -> bool {
@@ -128,23 +162,13 @@ impl View {
             && match &self.mode {
                 Mode::Live(_) => true,
                 Mode::CatchingUp { .. } => false,
-                Mode::Painted(painting) => painting.shows(scene.revision, scene.message),
+                Mode::Painted(painting) => painting.shows(scene),
             }
     }
 
     /// The caller writes these to the program.
     pub fn take_answers(&mut self) -> Vec<u8> {
         std::mem::take(&mut self.answers)
-    }
-
-    /// Passes the program's output on, before the emulator has seen it.
-    pub fn pass(&mut self, link: &mut impl Link, terminal: &Terminal, bytes: &[u8]) {
-        let Mode::Live(live) = &mut self.mode else { return };
-        if live.joining {
-            live.joining = false;
-            link.queue().extend_from_slice(terminal.unfinished().unwrap_or_default());
-        }
-        link.send(bytes);
     }
 
     /// The user has typed, and so wants to see the present.
@@ -177,23 +201,48 @@ impl View {
         }
     }
 
-    pub fn resize(&mut self, link: &mut impl Link, size: [u16; 4]) {
+    /// The terminal has been resized, or has gained or lost its status line. A live one has only been
+    /// resized, and the emulator with it.
+    pub fn reshape(
+        &mut self,
+        link: &mut impl Link,
+        terminal: &Terminal,
+        size: [u16; 4],
+        has_status: bool,
+        now: u64,
+    ) {
+        let undo = self.undo(terminal);
+        let is_plain = self.fence.is_none() && !has_status;
         self.size = size;
         self.silent = false;
         match &mut self.mode {
-            Mode::Live(_) => {}
+            Mode::Live(_) if is_plain => {}
+            // The terminal has forgotten its margins, and has moved the line as if it were text.
+            Mode::Live(_) => {
+                self.queries.give_up(now, &mut self.answers);
+                self.top_line = terminal.top_line();
+                let (replay, behind_at) = (self.replay(terminal), now + REPLAY_GRACE_MS);
+                self.change_mode(link, terminal, Mode::CatchingUp { replay, behind_at });
+                terminal.erase_around_cursor(link.queue());
+            }
             Mode::CatchingUp { replay, .. } => {
                 replay.end_line(link.queue());
                 *replay = CatchUp::new(replay.line, size[0].into());
+                if !is_plain {
+                    undo.write(link.queue());
+                    link.queue().extend_from_slice(ERASE_FROM_ROW);
+                }
             }
             Mode::Painted(painting) => *painting = Painting::default(),
         }
+        self.fence = has_status.then(Fence::default);
     }
 
     /// What would give its terminal the defaults back now.
     pub fn undo(&self, terminal: &Terminal) -> Undo {
         // Only a live viewer is made to push titles.
-        if self.is_live() { terminal.undo() } else { terminal.undo().without_titles() }
+        let undo = if self.is_live() { terminal.undo() } else { terminal.undo().without_titles() };
+        undo.with_status_line(self.fence.is_some())
     }
 
     /// Stops being live, if it is. The emulator must have seen just what this terminal has.
@@ -210,6 +259,7 @@ impl View {
         out.extend_from_slice(INTERRUPT);
         self.undo(terminal).write(out);
         self.mode = mode;
+        self.fence = self.fence.take().map(|_| Fence::default());
     }
 
     /// A replay from the row that was at the top of its screen.
@@ -247,10 +297,13 @@ impl View {
     /// Sends what the terminal can take. Returns when to come back, if no event will say.
     pub fn advance(&mut self, link: &mut impl Link, scene: &Scene, now: u64) -> Option<u64> {
         let terminal = scene.terminal;
+        // Before the flush, so that a line that the program has erased is back in the same write.
+        self.keep_status_line(link, scene);
         link.flush();
         self.silent |= self.queries.deadline.is_some_and(|deadline| now >= deadline);
-        let same_size = terminal.size() == (self.size[0].into(), self.size[1].into());
-        let entitled = scene.may_be_live && scene.message.is_none() && !self.silent && same_size;
+        let is_covered = scene.last_row.is_some() && self.fence.is_none();
+        let same_size = terminal.size() == self.cells();
+        let entitled = scene.may_be_live && !is_covered && !self.silent && same_size;
         let can_join = entitled && terminal.unfinished().is_some();
         match self.mode {
             Mode::Live(_) if entitled => self.watch_queue(link, terminal, now),
@@ -266,16 +319,11 @@ impl View {
         if !self.is_live() {
             link.flush();
             if link.queued() == 0 {
-                self.catch_up(link.queue(), terminal, can_join);
+                self.catch_up(link.queue(), scene, can_join);
+                let size = self.cells();
+                let last_row = size.1 - usize::from(self.fence.is_none());
                 if let Mode::Painted(painting) = &mut self.mode {
-                    painting.update(
-                        terminal,
-                        scene.revision,
-                        scene.message,
-                        self.size,
-                        now,
-                        link.queue(),
-                    );
+                    painting.update(scene, size, last_row, now, link.queue());
                 }
                 link.flush();
             }
@@ -325,12 +373,22 @@ impl View {
         }
     }
 
-    fn catch_up(&mut self, out: &mut Vec<u8>, terminal: &Terminal, can_join: bool) {
+    fn catch_up(&mut self, out: &mut Vec<u8>, scene: &Scene, can_join: bool) {
         let Mode::CatchingUp { replay, .. } = &mut self.mode else { return };
+        let (terminal, status) = (scene.terminal, scene.last_row.unwrap_or_default());
+        if let Some(fence) = self.fence.as_mut().filter(|_| !replay.is_mid_line()) {
+            fence.during_replay(self.size[1].into(), status, out);
+        }
+        if let Some(divider) = self.divider.take_if(|_| replay.line < terminal.top_line()) {
+            out.extend_from_slice(divider.as_bytes());
+        }
         let done = replay.history(terminal, PIECE_BYTES, out);
         self.top_line = replay.line;
         if done && can_join {
             replay.clone().screen(terminal, out);
+            if let Some(fence) = &mut self.fence {
+                fence.after_replay(terminal, status, out);
+            }
             self.mode = Mode::Live(Live { joining: true, allowance: out.len(), ..Live::default() });
         } else if done {
             // History is scrolled out of the way of what will be painted.
@@ -345,6 +403,7 @@ impl View {
         let mut undo = INTERRUPT.to_vec();
         let mut park = Vec::new();
         link.flush();
+        let size = self.cells();
         match &mut self.mode {
             _ if link.queued() > 0 => {
                 self.discard(link, now);
@@ -355,57 +414,24 @@ impl View {
                 terminal.park(&mut park);
             }
             Mode::Painted(painting) if !terminal.is_on_alternate() => {
-                painting.remove_message(terminal, self.size, &mut undo);
+                if self.fence.is_none() {
+                    painting.remove_message(terminal, size, &mut undo);
+                }
                 painting.park(&mut park);
             }
             _ => park.extend_from_slice(TO_LAST_ROW),
+        }
+        if let Some(divider) = self.divider.as_ref().filter(|_| terminal.has_primary_text()) {
+            park.clear();
+            terminal.park_under(divider, size.0, &mut park);
         }
         self.undo(terminal).write(&mut undo);
         self.queries.give_up(now, &mut self.answers);
         Parting { line: self.top_line, undo, park }
     }
-
-    pub fn save(&self) -> snapshot::View {
-        snapshot::View {
-            size: self.size,
-            mode: match self.mode {
-                Mode::Live(Live { joining, allowance, waiting_since, full_since }) => {
-                    snapshot::Mode::Live { joining, allowance, waiting_since, full_since }
-                }
-                Mode::CatchingUp { ref replay, behind_at } => {
-                    snapshot::Mode::CatchingUp { replay: replay.clone().into(), behind_at }
-                }
-                Mode::Painted(_) => snapshot::Mode::Painted,
-            },
-            top_line: self.top_line,
-            wants_skip: self.wants_skip,
-            silent: self.silent,
-            queries: self.queries.save(),
-            answers: self.answers.clone(),
-        }
-    }
-
-    pub fn restore(saved: snapshot::View) -> Self {
-        Self {
-            size: saved.size,
-            queries: Queries::restore(saved.queries),
-            mode: match saved.mode {
-                snapshot::Mode::Live { joining, allowance, waiting_since, full_since } => {
-                    Mode::Live(Live { joining, allowance, waiting_since, full_since })
-                }
-                snapshot::Mode::CatchingUp { replay, behind_at } => {
-                    Mode::CatchingUp { replay: replay.into(), behind_at }
-                }
-                snapshot::Mode::Painted => Mode::Painted(Painting::default()),
-            },
-            top_line: saved.top_line,
-            silent: saved.silent,
-            answers: saved.answers,
-            wants_skip: saved.wants_skip,
-            hurries_until: 0,
-        }
-    }
 }
 
+#[cfg(test)]
+mod status_tests;
 #[cfg(test)]
 mod tests;

@@ -2,8 +2,8 @@
 
 mod blocks;
 mod examples;
-mod oracle;
-mod output;
-mod properties;
+pub mod oracle;
+pub mod output;
+pub mod properties;
 mod speed;
 mod work;

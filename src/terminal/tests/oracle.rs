@@ -1,6 +1,8 @@
 //! An independent emulator shows the same after a return as it would have all along.
 
 use alacritty_terminal::event::VoidListener;
+use alacritty_terminal::grid::Dimensions;
+use alacritty_terminal::index::Line;
 use alacritty_terminal::term::cell::Flags;
 use alacritty_terminal::term::test::TermSize;
 use alacritty_terminal::term::{Config, Term};
@@ -12,7 +14,7 @@ use super::output::{EDITS, MODES, MOVES, STYLES, TEXT, WIDE};
 use super::properties::seeds;
 
 /// What Alacritty shows, with what cannot be seen left out.
-fn seen(cols: usize, rows: usize, bytes: &[u8]) -> Vec<String> {
+pub fn seen(cols: usize, rows: usize, bytes: &[u8]) -> Vec<String> {
     let config = Config { kitty_keyboard: true, ..Config::default() };
     let mut term = Term::new(config, &TermSize::new(cols, rows), VoidListener);
     <Processor>::new().advance(&mut term, bytes);
@@ -32,6 +34,14 @@ fn seen(cols: usize, rows: usize, bytes: &[u8]) -> Vec<String> {
     let palette: Vec<_> = (0..14).map(|index| term.colors()[index]).collect();
     let rest = (term.grid().cursor.point, term.mode(), term.cursor_style(), palette);
     cells.chain([format!("{rest:?}")]).collect()
+}
+
+/// The text in Alacritty's scrollback, without blanks.
+pub fn scrollback(cols: usize, rows: usize, bytes: &[u8]) -> String {
+    let mut term = Term::new(Config::default(), &TermSize::new(cols, rows), VoidListener);
+    <Processor>::new().advance(&mut term, bytes);
+    let lines = (1..=term.history_size() as i32).rev().map(|up| &term.grid()[Line(-up)]);
+    lines.flatten().map(|cell| cell.c).filter(|&c| c != ' ').collect()
 }
 
 #[test]

@@ -12,6 +12,7 @@ pub mod pty;
 mod servers;
 mod sshd;
 mod terminal;
+mod windows;
 mod wire;
 
 pub use deadline::{DEADLINE, Task, connect_to_port, eventually, readable};

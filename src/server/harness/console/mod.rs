@@ -14,6 +14,7 @@ use super::source::Source;
 use super::texts::{Texts, Wanted};
 use super::waiters::{Until, Waiters, Watched};
 use crate::error::{Code, Error, Result};
+use crate::key::Key;
 use crate::protocol::send::Typing;
 use crate::protocol::{Change, Close, Reason};
 use crate::server::clients::Caller;
@@ -105,7 +106,6 @@ impl Console {
     pub fn shown(&self, viewers: &Viewers) -> Shown<'_> {
         let writer = viewers.writers(self.id).next().map(|viewer| viewer.connection);
         Shown {
-            id: self.id,
             name: &self.name,
             terminal: &self.terminal,
             revision: self.revision,
@@ -183,14 +183,18 @@ impl Console {
         }
     }
 
+    pub fn encode_key(&self, key: Key) -> String {
+        encode::key(key, self.terminal.input_modes())
+    }
+
     /// The bytes with which a terminal would paste this text to the program.
     pub fn encode_paste(&self, text: &[u8]) -> Vec<u8> {
         encode::paste(text, self.terminal.input_modes())
     }
 
-    /// Columns, rows, and the width and height in pixels.
-    pub fn set_size(&mut self, size: [u16; 4], reactor: &mut Reactor) {
-        self.terminal.resize(size[0].into(), size[1].into());
+    /// Columns, rows, and the width and height in pixels. Lines before `first_line` stay in history.
+    pub fn set_size(&mut self, size: [u16; 4], first_line: u64, reactor: &mut Reactor) {
+        self.terminal.resize_from(size[0].into(), size[1].into(), first_line);
         self.revision += 1;
         if let Some(source) = &self.source {
             source.set_size(size);

@@ -9,10 +9,12 @@ use crate::server::harness::backlog::Backlog;
 use crate::server::harness::source::Source;
 use crate::server::reactor::{Read, Task};
 use crate::server::services::Services;
-use crate::terminal::{Budget, Event, INTERRUPT, Reply};
+use crate::terminal::{Budget, Event, INTERRUPT, Reply, Watch};
 
 /// More than a PTY holds. What is still coming after that is from a process left behind.
 const LAST_OUTPUT_BYTES: usize = 1024 * 1024;
+/// What it costs to mend a terminal with a status line after one step, and to send it the bytes.
+const MENDING_WORK: usize = 5000;
 
 impl Console {
     /// Whether the output must stay where it is for now. What an ended program has left is taken
@@ -104,37 +106,75 @@ impl Console {
         }
         self.last_output = services.now();
         let mut backlog = std::mem::take(&mut self.backlog);
-        let is_replay = backlog.is_replaying();
-        let mut live = services.viewers.live_mut(self.id).filter(|_| !is_replay);
-        if let Some(viewer) = &mut live {
-            // One that is joining needs the sequence that is unfinished before these bytes.
-            viewer.view.pass(&mut viewer.tty, &self.terminal, b"");
-        }
-        let fed = backlog.feed(&mut self.terminal, &mut self.revision, &mut self.waiters, budget);
-        if let Some(viewer) = live {
-            viewer.view.pass(&mut viewer.tty, &self.terminal, fed);
+        if backlog.is_replaying() {
+            backlog.feed(&mut self.terminal, &mut self.revision, &mut self.waiters, budget);
+            // Whatever asked or rang in a replay did so long ago.
+            self.terminal.take_events();
+        } else {
+            while self.feed_piece(&mut backlog, services, budget) {}
+            self.terminal.set_watch(Watch::default());
         }
         if !backlog.is_empty() {
             self.backlog = backlog;
         }
-        // Whatever asked or rang in a replay did so long ago.
-        for event in self.terminal.take_events().into_iter().filter(|_| !is_replay) {
-            match event {
-                Event::Reply(reply) => self.answer_query(reply, services),
-                Event::Bell | Event::Notification => self.set_attention(true, services),
-                Event::Title => self.announce_title(services),
+    }
+
+    /// Feeds up to the next step that the live viewer must see to. Returns whether to go on.
+    fn feed_piece(
+        &mut self,
+        backlog: &mut Backlog,
+        services: &mut Services,
+        budget: &mut Budget,
+    ) -> bool {
+        let relays = services.viewers.relaying_mut(self.id).is_some();
+        self.terminal.set_watch(Watch { relays, ..Watch::default() });
+        if let Some(viewer) = services.viewers.live_mut(self.id) {
+            viewer.view.join(&mut viewer.tty, &self.terminal);
+            self.terminal.set_watch(viewer.view.watch());
+        }
+        let fed = backlog.feed(&mut self.terminal, &mut self.revision, &mut self.waiters, budget);
+        let has_stopped = self.terminal.is_stopped();
+        let spill = self.terminal.take_spill();
+        // First, so that a viewer that stops being live at these bytes knows their queries.
+        for event in self.terminal.take_events() {
+            self.take_event(event, services);
+        }
+        let now = services.now();
+        let Some(viewer) = services.viewers.live_mut(self.id) else { return false };
+        viewer.view.pass(&mut viewer.tty, &self.terminal, fed, spill, now);
+        budget.spend(if has_stopped { MENDING_WORK } else { 0 });
+        has_stopped && viewer.view.is_live() && !backlog.is_empty() && !budget.is_spent()
+    }
+
+    fn take_event(&mut self, event: Event, services: &mut Services) {
+        match event {
+            Event::Reply(reply) => self.answer_query(reply, services),
+            Event::Relay { sequence, is_query } => self.relay(&sequence, is_query, services),
+            Event::Bell => {
+                self.relay("\x07", false, services);
+                self.set_attention(true, services);
             }
+            Event::Notification => self.set_attention(true, services),
+            Event::Title => self.announce_title(services),
+        }
+    }
+
+    fn relay(&self, sequence: &str, is_query: bool, services: &mut Services) {
+        let now = services.now();
+        if let Some(viewer) = services.viewers.relaying_mut(self.id) {
+            viewer.take_relay(self.id, sequence, is_query, now);
         }
     }
 
     fn answer_query(&mut self, reply: Reply, services: &mut Services) {
         let now = services.now();
         let queued = self.source.as_ref().map_or(0, |source| source.channel().queued());
-        match services.viewers.live_mut(self.id) {
-            Some(viewer) => viewer.view.queries.ask(reply, now),
-            // A program that asks and never reads gets no more than fits.
-            None if queued > QUEUED_INPUT_BYTES / 4 => {}
-            None => self.write_input(reply.text.as_bytes(), &mut services.reactor),
+        if let Some(viewer) = services.viewers.live_mut(self.id) {
+            return viewer.view.queries.ask(reply, now);
+        }
+        // A program that asks and never reads gets no more than fits.
+        if queued <= QUEUED_INPUT_BYTES / 4 && !services.viewers.hold_answer(self.id, &reply.text) {
+            self.write_input(reply.text.as_bytes(), &mut services.reactor);
         }
     }
 
@@ -169,11 +209,10 @@ impl Console {
             let new_line: &[u8] = if self.terminal.cursor().1 > 0 { b"\r\n" } else { b"" };
             self.logs.write_durable(&[&reset, new_line].concat(), services);
             self.terminal.park(&mut reset);
-            if let Some(viewer) = services.viewers.live_mut(self.id) {
-                viewer.view.pass(&mut viewer.tty, &self.terminal, &reset);
+            self.backlog = Backlog::of_output(&reset);
+            while !self.backlog.is_empty() {
+                self.feed(services, &mut Budget::of_turn());
             }
-            self.terminal.feed(&reset);
-            self.revision += 1;
         }
         self.terminal.mark();
     }

@@ -5,10 +5,10 @@ use super::*;
 const SIZE: [u16; 4] = [20, 4, 0, 0];
 
 /// Takes `room` bytes, and then nothing until it is given more.
-struct SlowLink {
-    queue: Vec<u8>,
-    room: usize,
-    received: Vec<u8>,
+pub struct SlowLink {
+    pub queue: Vec<u8>,
+    pub room: usize,
+    pub received: Vec<u8>,
 }
 
 impl Link for SlowLink {
@@ -51,7 +51,7 @@ impl Bench {
         let mut program = Terminal::new(20, 4, 100_000);
         program.feed(output.as_bytes());
         let mut link = SlowLink { queue: Vec::new(), room: usize::MAX, received: Vec::new() };
-        let view = View::new(&mut link, SIZE, 0, false, 0);
+        let view = View::new(&mut link, SIZE, Start::default(), 0);
         let mut bench =
             Self { program, revision: 0, view, link, may_be_live: true, message: None, now: 0 };
         bench.settle();
@@ -60,7 +60,9 @@ impl Bench {
 
     fn advance(&mut self) -> Option<u64> {
         let Self { revision, may_be_live, message, .. } = *self;
-        let scene = Scene { terminal: &self.program, revision, may_be_live, message };
+        let row = message.map(|message| crate::session::message_row(message, 20));
+        let scene =
+            Scene { terminal: &self.program, revision, may_be_live, last_row: row.as_deref() };
         self.view.advance(&mut self.link, &scene, self.now)
     }
 
@@ -74,8 +76,10 @@ impl Bench {
     }
 
     fn print(&mut self, output: &str) {
-        self.view.pass(&mut self.link, &self.program, output.as_bytes());
+        self.view.join(&mut self.link, &self.program);
         self.program.feed(output.as_bytes());
+        let spill = self.program.take_spill();
+        self.view.pass(&mut self.link, &self.program, output.as_bytes(), spill, self.now);
         self.revision += 1;
     }
 

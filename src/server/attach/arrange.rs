@@ -1,0 +1,216 @@
+//! Giving a viewer another layout, or the same one in another size. Every move, split and resize
+//! comes through here. The tty stays with the server meanwhile, and its client sleeps on.
+
+use super::{bearings, errands, lead};
+use crate::keeper::Key;
+use crate::protocol::Change;
+use crate::server::harness::Harness;
+use crate::server::parts::Server;
+use crate::server::reactor::{ConnectionId, HarnessId, Task};
+use crate::server::services::Services;
+use crate::server::viewer::{Dialog, Parting, Shape};
+use crate::session::Layout;
+
+/// The user asks for this layout, so the viewer takes the lead of its windows.
+pub fn arrange(server: &mut Server, connection: ConnectionId, layout: Layout<HarnessId>) {
+    let Some(size) = measure(server, connection, layout.focus) else { return };
+    apply(server, connection, layout, size, true);
+}
+
+/// The client says that its terminal may have another size.
+pub fn resize(server: &mut Server, connection: ConnectionId) {
+    let Some(viewer) = server.services.viewers.get(connection) else { return };
+    if measure(server, connection, viewer.focus()) != Some(viewer.shape.size) {
+        arrange(server, connection, viewer.layout.clone());
+    }
+}
+
+/// Follows what has happened in its session: windows that have come, ended or been renamed.
+pub fn review(server: &mut Server, connection: ConnectionId) {
+    let Some(viewer) = server.services.viewers.get_mut(connection) else { return };
+    viewer.bearings.due = None;
+    let (layout, size) = (viewer.layout.clone(), viewer.shape.size);
+    let others = layout.windows().into_iter().filter(|&id| id != layout.focus);
+    let ended = others.filter_map(|id| server.harnesses.get(id)).find(|it| it.life.is_at_rest());
+    let notice = ended.map(|harness| bearings::end_notice(server, harness));
+    apply(server, connection, layout, size, false);
+    if let Some(notice) = notice {
+        tell(server, connection, notice);
+    }
+}
+
+/// It does not take the place of a question.
+pub fn tell(server: &mut Server, connection: ConnectionId, notice: String) {
+    let now = server.services.now();
+    if let Some(viewer) = server.services.viewers.get_mut(connection).filter(|it| !it.is_asked()) {
+        viewer.dialog = Some(Dialog::notice(notice, now));
+    }
+}
+
+/// A terminal that does not know its size takes that of a window that fills it.
+fn measure(server: &Server, connection: ConnectionId, focus: HarnessId) -> Option<[u16; 4]> {
+    let viewer = server.services.viewers.get(connection)?;
+    let usual = match viewer.shape.size {
+        [cols, rows, ..] if viewer.shape.has_status || viewer.shape.is_split() => {
+            (cols.into(), rows.into())
+        }
+        _ => server.harnesses.get(focus)?.console.terminal.size(),
+    };
+    Some(viewer.tty.measure(usual))
+}
+
+fn apply(
+    server: &mut Server,
+    connection: ConnectionId,
+    mut layout: Layout<HarnessId>,
+    size: [u16; 4],
+    takes_lead: bool,
+) -> Option<()> {
+    for id in layout.windows() {
+        if id != layout.focus && server.harnesses.get(id).is_none_or(|it| it.life.is_at_rest()) {
+            layout.close(id);
+        }
+    }
+    let viewer = server.services.viewers.get(connection)?;
+    let wants_status = bearings::wants_status(server, viewer, server.harnesses.get(layout.focus)?);
+    let shape = Shape::new(size, wants_status, &layout);
+    if takes_lead || shape != viewer.shape || layout != viewer.layout {
+        change(server, connection, layout, shape, takes_lead);
+    }
+    bearings::update(server, connection);
+    Some(())
+}
+
+fn change(
+    server: &mut Server,
+    connection: ConnectionId,
+    layout: Layout<HarnessId>,
+    shape: Shape,
+    takes_lead: bool,
+) -> Option<()> {
+    let viewer = server.services.viewers.get(connection)?;
+    let (old, focus) = (viewer.shape.clone(), layout.focus);
+    let has_moved = viewer.focus() != focus;
+    let goes_on =
+        old.is_split() && shape.is_split() || old.only() == Some(focus) && !shape.is_split();
+    let in_place = match goes_on {
+        false if old.regions.is_empty() => viewer.options.in_place,
+        false => leave_for_another(server, connection)?,
+        true => {
+            step_back(server, connection, &shape);
+            true
+        }
+    };
+    take_up(server, connection, layout, shape.clone(), takes_lead);
+
+    // Each harness takes its size first, so that its history is replayed as it is then.
+    let heading = bearings::heading(server, server.harnesses.get(focus)?);
+    let Server { harnesses, services, .. } = server;
+    for id in old.windows().filter(|&id| shape.region(id).is_none()) {
+        harnesses.work_on(id, services, see_out);
+    }
+    for id in shape.windows() {
+        harnesses.work_on(id, services, |harness, services| match old.region(id) {
+            Some(_) => lead::follow(harness, services),
+            None => welcome(harness, connection, services),
+        });
+    }
+    harnesses.work_on(focus, services, |harness, services| {
+        let (shown, now) = (harness.console.shown(&services.viewers), services.now());
+        let viewer = services.viewers.get_mut(connection)?;
+        if !goes_on {
+            viewer.show(&shown, &heading, in_place, now);
+        } else if old != shape {
+            viewer.reshape(shown.terminal, now);
+        }
+        if has_moved {
+            harness.console.set_attention(false, services);
+        }
+        harness.release_if_at_rest(services);
+        Some(())
+    });
+    services.reactor.wake(Task::Viewer(connection));
+    if has_moved || old.regions.is_empty() {
+        errands::finish(services, |errand| errand.from == focus);
+    }
+    Some(())
+}
+
+/// Stops showing what it does. Returns whether what comes next is painted over that.
+fn leave_for_another(server: &mut Server, connection: ConnectionId) -> Option<bool> {
+    let parting = leave(server, connection)?;
+    let (viewer, harness) = server.viewer(connection)?;
+    // No later visit would bring the last screen of an ended program into the scrollback.
+    let for_good = harness.life.is_at_rest() && !viewer.shape.is_split();
+    let name = harness.name().to_owned();
+    server.services.viewers.get_mut(connection)?.tidy(&name, parting, for_good);
+    Some(!for_good)
+}
+
+pub fn leave(server: &mut Server, connection: ConnectionId) -> Option<Parting> {
+    let (_, harness) = server.viewer(connection)?;
+    let (id, heading) = (harness.id(), bearings::heading(server, harness));
+    server.harnesses.work_on(id, &mut server.services, |Harness { console, .. }, services| {
+        let (shown, now) = (console.shown(&services.viewers), services.now());
+        let viewer = services.viewers.get_mut(connection)?;
+        let parting = viewer.leave(&shown, &heading, now);
+        console.write_input(&viewer.view.take_answers(), &mut services.reactor);
+        Some(parting)
+    })?
+}
+
+/// When the status line comes or goes, the window is resized and the terminal is not.
+fn step_back(server: &mut Server, connection: ConnectionId, shape: &Shape) {
+    server.work_on_shown(connection, |harness, services| {
+        let now = services.now();
+        let viewer = services.viewers.get_mut(connection);
+        if let Some(viewer) = viewer.filter(|it| it.shape.has_status != shape.has_status) {
+            viewer.view.demote(&mut viewer.tty, &harness.console.terminal, now);
+        }
+    });
+}
+
+fn take_up(
+    server: &mut Server,
+    connection: ConnectionId,
+    layout: Layout<HarnessId>,
+    shape: Shape,
+    takes_lead: bool,
+) -> Option<()> {
+    let Server { harnesses, services, .. } = server;
+    let viewer = services.viewers.get_mut(connection)?;
+    if viewer.has_commands() {
+        let session = harnesses.get(layout.focus)?.place.session.clone();
+        harnesses.sessions.remember(&session, &layout);
+    }
+    if viewer.focus() != layout.focus {
+        viewer.dialog = None;
+        viewer.ending = None;
+        viewer.is_dragging = false;
+        // Within regions nothing is left, but `last` should still lead back.
+        if let Some(old) = harnesses.get(viewer.focus()).filter(|_| viewer.shape.is_split()) {
+            viewer.navigation.pass(old.name());
+        }
+    }
+    viewer.layout = layout;
+    viewer.shape = shape;
+    if takes_lead {
+        services.viewers.make_latest(connection);
+    }
+    services.keeper.mark(Key::Viewer(connection.0));
+    Some(())
+}
+
+fn welcome(harness: &mut Harness, connection: ConnectionId, services: &mut Services) {
+    lead::follow(harness, services);
+    harness.console.welcome(connection);
+    let viewers = services.viewers.of(harness.id()).count();
+    services.emit(harness.name(), Change::ViewerAttached { viewers });
+}
+
+/// A viewer has just left the harness.
+pub fn see_out(harness: &mut Harness, services: &mut Services) {
+    let viewers = services.viewers.of(harness.id()).count();
+    services.emit(harness.name(), Change::ViewerDetached { viewers });
+    lead::follow(harness, services);
+}

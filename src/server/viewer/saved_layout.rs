@@ -1,0 +1,38 @@
+//! A layout, to and from a snapshot.
+
+use crate::server::reactor::HarnessId;
+use crate::server::snapshot;
+use crate::session::layout::Node;
+use crate::session::{Axis, Layout};
+
+pub fn save_layout(layout: &Layout<HarnessId>) -> snapshot::Layout {
+    fn add(share: usize, node: &Node<HarnessId>, nodes: &mut Vec<(usize, snapshot::Node)>) {
+        let (axis, parts) = match node {
+            Node::Region(window) => return nodes.push((share, snapshot::Node::Region(window.0))),
+            Node::Split(axis, parts) => (axis, parts),
+        };
+        let side_by_side = *axis == Axis::SideBySide;
+        nodes.push((share, snapshot::Node::Split { side_by_side, parts: parts.len() }));
+        for (share, part) in parts {
+            add(*share, part, nodes);
+        }
+    }
+    let mut nodes = Vec::new();
+    add(1, &layout.root, &mut nodes);
+    snapshot::Layout { nodes, focus: layout.focus.0, zoomed: layout.zoomed }
+}
+
+pub fn restore_layout(saved: snapshot::Layout) -> Option<Layout<HarnessId>> {
+    type Nodes = std::vec::IntoIter<(usize, snapshot::Node)>;
+    fn take(nodes: &mut Nodes) -> Option<(usize, Node<HarnessId>)> {
+        Some(match nodes.next()? {
+            (share, snapshot::Node::Region(window)) => (share, Node::Region(HarnessId(window))),
+            (share, snapshot::Node::Split { side_by_side, parts }) => {
+                let axis = if side_by_side { Axis::SideBySide } else { Axis::Stacked };
+                (share, Node::Split(axis, (0..parts).map(|_| take(nodes)).collect::<Option<_>>()?))
+            }
+        })
+    }
+    let (_, root) = take(&mut saved.nodes.into_iter())?;
+    Some(Layout { root, focus: HarnessId(saved.focus), zoomed: saved.zoomed })
+}

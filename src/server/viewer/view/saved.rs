@@ -1,0 +1,51 @@
+//! A view, to and from a snapshot.
+
+use super::{Live, Mode, Painting, Queries, View};
+use crate::server::snapshot;
+use crate::terminal::Fence;
+
+impl View {
+    pub fn save(&self) -> snapshot::View {
+        snapshot::View {
+            size: self.size,
+            mode: match self.mode {
+                Mode::Live(Live { joining, allowance, waiting_since, full_since }) => {
+                    snapshot::Mode::Live { joining, allowance, waiting_since, full_since }
+                }
+                Mode::CatchingUp { ref replay, behind_at } => {
+                    snapshot::Mode::CatchingUp { replay: replay.clone().into(), behind_at }
+                }
+                Mode::Painted(_) => snapshot::Mode::Painted,
+            },
+            top_line: self.top_line,
+            wants_skip: self.wants_skip,
+            silent: self.silent,
+            queries: self.queries.save(),
+            answers: self.answers.clone(),
+            divider: self.divider.clone(),
+        }
+    }
+
+    pub fn restore(saved: snapshot::View, has_status: bool) -> Self {
+        Self {
+            size: saved.size,
+            queries: Queries::restore(saved.queries),
+            mode: match saved.mode {
+                snapshot::Mode::Live { joining, allowance, waiting_since, full_since } => {
+                    Mode::Live(Live { joining, allowance, waiting_since, full_since })
+                }
+                snapshot::Mode::CatchingUp { replay, behind_at } => {
+                    Mode::CatchingUp { replay: replay.into(), behind_at }
+                }
+                snapshot::Mode::Painted => Mode::Painted(Painting::default()),
+            },
+            top_line: saved.top_line,
+            silent: saved.silent,
+            answers: saved.answers,
+            wants_skip: saved.wants_skip,
+            hurries_until: 0,
+            fence: has_status.then(Fence::inherited),
+            divider: saved.divider,
+        }
+    }
+}

@@ -1,0 +1,182 @@
+//! Keeps a status line below a program whose bytes are passed on.
+//!
+//! A scroll region ends above the line. Terminals add what leaves the top of such a region to their
+//! scrollback, so that gets every line of the program's, and never the status line. The few steps
+//! that reach past the region are mended as soon as they have been passed; see `watch.rs`.
+
+use super::emulator::Terminal;
+use super::modes;
+use super::paint::{csi, go_to};
+use super::state::State;
+use super::undo::INTERRUPT;
+use super::watch::Spill;
+use crate::escape::ascii::ESC;
+
+const SAVE: &[u8] = b"\x1b7";
+const RESTORE: &[u8] = b"\x1b8";
+
+/// What the terminal has of the status line. A new one assumes nothing.
+#[derive(Default)]
+pub struct Fence {
+    /// The line as it was last painted, while it is still there.
+    shown: Option<String>,
+    /// Its row is known to be empty.
+    is_blank: bool,
+    has_margins: bool,
+    /// The terminal's cursor is not where the program's is.
+    has_lost_cursor: bool,
+    /// For each screen whose saved cursor we have overwritten, the program's count of saves then.
+    overwritten: [Option<u32>; 2],
+    /// It is not known which those are.
+    distrusts_saves: bool,
+    /// The terminal's last character is ours, and not one that the program would have repeated.
+    wrote_last: bool,
+}
+
+/// Writes a whole row, so that no doubt about a character's width can make the terminal scroll.
+pub fn write_row(row: usize, text: &str, out: &mut Vec<u8>) {
+    go_to(out, row, 0);
+    out.extend_from_slice(b"\x1b[2K");
+    if !text.is_empty() {
+        out.extend_from_slice(&[b"\x1b[?7l", text.as_bytes(), b"\x1b[?7h"].concat());
+    }
+}
+
+/// The last step is a sequence, whose start may have been sent before.
+fn pass_all_but_last_step(bytes: &[u8], out: &mut Vec<u8>) {
+    let start = bytes.iter().rposition(|&byte| byte == ESC);
+    match start.filter(|&start| bytes[start + 1..].iter().all(|&byte| byte >= b' ')) {
+        Some(start) => out.extend_from_slice(&bytes[..start]),
+        None => out.extend_from_slice(&[&bytes[..bytes.len() - 1], INTERRUPT].concat()),
+    }
+}
+
+fn starts_with_repeat(bytes: &[u8]) -> bool {
+    let values = bytes.strip_prefix(b"\x1b[").unwrap_or_default();
+    values.iter().find(|byte| !byte.is_ascii_digit()) == Some(&b'b')
+}
+
+impl Fence {
+    /// For a terminal that was set up by an earlier server.
+    pub fn inherited() -> Self {
+        Self { has_margins: true, distrusts_saves: true, ..Self::default() }
+    }
+
+    /// Sets up a terminal that is being sent history. It has its defaults, with the cursor at the
+    /// start of a row and nothing below. `rows` are those above the line.
+    pub fn during_replay(&mut self, rows: usize, line: &str, out: &mut Vec<u8>) {
+        if self.shown.as_deref() == Some(line) {
+            return;
+        }
+        if !self.has_margins {
+            // In the last row, this makes room.
+            out.extend_from_slice(b"\x1bD\x1b[A");
+        }
+        out.extend_from_slice(SAVE);
+        csi(out, "", &[1, rows], "r");
+        write_row(rows, line, out);
+        out.extend_from_slice(RESTORE);
+        *self = Self { shown: Some(line.into()), has_margins: true, ..Self::default() };
+    }
+
+    /// For a terminal that has just been given the whole state.
+    pub fn after_replay(&mut self, terminal: &Terminal, line: &str, out: &mut Vec<u8>) {
+        *self = Self { has_lost_cursor: true, ..Self::default() };
+        self.mend(&terminal.state, Some(line), out);
+    }
+
+    /// Whether these bytes would go wrong because the line was painted just before them.
+    pub fn has_spoilt(&self, bytes: &[u8]) -> bool {
+        self.wrote_last && starts_with_repeat(bytes)
+    }
+
+    /// Passes on what the emulator has just taken, and mends all that it spills but the line itself.
+    pub fn pass(&mut self, terminal: &Terminal, bytes: &[u8], spill: Spill, out: &mut Vec<u8>) {
+        let state = &terminal.state;
+        if let Some(sequence) = spill.clears.filter(|_| !self.is_blank) {
+            pass_all_but_last_step(bytes, out);
+            self.mend(state, Some(""), out);
+            out.extend_from_slice(sequence);
+        } else {
+            out.extend_from_slice(bytes);
+        }
+        self.note(state, spill);
+        if !self.is_sound() && terminal.is_between_steps() {
+            self.mend(state, None, out);
+        }
+    }
+
+    /// Takes note of bytes that have been passed on as they are.
+    pub fn note_passed(&mut self) {
+        self.wrote_last = false;
+    }
+
+    fn note(&mut self, state: &State, spill: Spill) {
+        self.wrote_last = false;
+        if spill.status {
+            self.shown = None;
+            self.is_blank &= !spill.margins;
+        }
+        self.has_margins &= !spill.margins;
+        let overwritten = self.overwritten[usize::from(state.alternate.is_some())];
+        let is_ours = self.distrusts_saves || overwritten == Some(state.screen.saves);
+        self.has_lost_cursor |= spill.cursor || spill.restored && is_ours;
+    }
+
+    /// Whether the program's next bytes will land where they should.
+    pub fn is_sound(&self) -> bool {
+        self.has_margins && !self.has_lost_cursor
+    }
+
+    /// Brings the line up to date. The terminal must not be inside a sequence.
+    pub fn update(&mut self, terminal: &Terminal, line: &str, out: &mut Vec<u8>) {
+        let is_shown = self.shown.as_deref() == Some(line);
+        if !is_shown || !self.is_sound() {
+            self.mend(&terminal.state, (!is_shown).then_some(line), out);
+        }
+    }
+
+    /// The terminal's own save and restore keep the cursor right even where it counts widths
+    /// otherwise than we do, or has drawn an image. They cannot be trusted with more than the pen.
+    fn mend(&mut self, state: &State, line: Option<&str>, out: &mut Vec<u8>) {
+        let by_saving = !self.has_lost_cursor && state.has_simple_cursor();
+        if by_saving {
+            out.extend_from_slice(SAVE);
+            self.overwritten[usize::from(state.alternate.is_some())] = Some(state.screen.saves);
+        } else {
+            out.extend_from_slice(b"\x1b[4l\x1b(B\x1b)B\x0f\x1b[?6l\x1b[?7h");
+            if state.cursor.pen.link.is_some() {
+                out.extend_from_slice(b"\x1b]8;;\x1b\\");
+            }
+            if state.side_margins {
+                modes::write_switch(out, 69, false);
+            }
+        }
+        out.extend_from_slice(b"\x1b[0m");
+        if let Some(line) = line {
+            write_row(state.rows, line, out);
+            self.shown = Some(line.into());
+            self.is_blank = line.is_empty();
+            self.wrote_last = by_saving;
+        }
+        if !self.has_margins {
+            csi(out, "", &[state.region_rows.start + 1, state.region_rows.end], "r");
+        }
+        if by_saving {
+            out.extend_from_slice(RESTORE)
+        } else {
+            state.paint_cursor(out)
+        }
+        self.has_margins = true;
+        self.has_lost_cursor = false;
+    }
+}
+
+impl State {
+    fn has_simple_cursor(&self) -> bool {
+        let cursor = &self.cursor;
+        let has_modes = self.insert_mode || self.side_margins || !self.autowrap;
+        !(has_modes || cursor.pending_wrap || cursor.origin_mode || cursor.pen.link.is_some())
+            && cursor.charsets.is_plain()
+    }
+}
