@@ -8,9 +8,11 @@ use super::verb::Args;
 use crate::client::{self, Client, Wants};
 use crate::config::file::Global;
 use crate::config::paths::{self, Paths};
-use crate::config::settings::{self, PREFIX_FORMS, Prefix, Settings};
+use crate::config::settings::{self, Binding, PREFIX_FORMS, Prefix, Settings};
 use crate::error::{Code, Error, Result};
+use crate::limits::BINDINGS;
 use crate::protocol::VERSION;
+use crate::session::Keymap;
 use crate::sys::account;
 
 pub struct Context {
@@ -43,6 +45,17 @@ pub fn lines_flag(args: &Args) -> Result<Option<usize>> {
     })
 }
 
+/// Refuses the first line of `[keys]` that names no key or no command.
+pub fn check_keys(settings: &Settings) -> Result<()> {
+    if let Some(Binding { place, .. }) = settings.keys.get(BINDINGS) {
+        let message = format!("[keys] has more than {BINDINGS} lines");
+        return Err(Error::usage(message).next("take some out").at(place));
+    }
+    let check =
+        |it: &Binding| Keymap::check(&it.key, &it.command).map_err(|error| error.at(&it.place));
+    settings.keys.iter().try_for_each(check)
+}
+
 impl Context {
     pub fn new(args: &Args) -> Result<Self> {
         let flags = Settings {
@@ -62,6 +75,7 @@ impl Context {
             output::note(&format!("{error}; settings and keys in that file may be missed"));
         }
         let file = settings.map_err(|error| error.code(Code::BadRequest).exit(2))?;
+        check_keys(&file)?;
         Ok(self.chosen.or(&file))
     }
 

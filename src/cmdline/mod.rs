@@ -6,7 +6,7 @@ pub mod output;
 mod parse;
 mod verb;
 
-pub use context::{Context, is_interactive, lines_flag, time_flag};
+pub use context::{Context, check_keys, is_interactive, lines_flag, time_flag};
 pub use flag::{Flag, GLOBAL_FLAGS};
 pub use parse::parse;
 pub use verb::{Args, MANY, Takes, Verb, Verbs};

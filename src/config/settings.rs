@@ -30,11 +30,6 @@ impl Prefix {
         (key.base != Base::Character('\x1b') && !is_letter).then_some(Self(Some(key)))
     }
 
-    /// As people say it: `Ctrl-b`.
-    pub fn name(self) -> String {
-        self.0.map_or("none".into(), |key| key.to_string())
-    }
-
     /// For a server that takes only a byte. Ctrl-b stands in for a key that is more.
     pub fn byte(self) -> Option<u8> {
         Some(self.0?.character().filter(char::is_ascii).map_or(CTRL_B, |c| c as u8))
@@ -149,7 +144,8 @@ mod tests {
         ] {
             for form in forms.iter().chain([&name]) {
                 let prefix = Prefix::parse(form).unwrap();
-                assert_eq!((prefix.name().as_str(), prefix.byte()), (name, byte), "{form}");
+                let shown = prefix.0.map_or("none".into(), |key| key.to_string());
+                assert_eq!((shown.as_str(), prefix.byte()), (name, byte), "{form}");
             }
         }
         for form in ["", "Esc", "C-[", "a", "S-a", "ctrl", "F13"] {

@@ -93,6 +93,14 @@ impl Keymap {
         map
     }
 
+    /// The keys of a released server, which takes no changes.
+    pub fn released(prefix: Option<Key>, screen_keys: bool) -> Self {
+        let mut map = Self::new(prefix, screen_keys, &[]);
+        map.bindings
+            .retain(|(_, command)| command.key().is_some() || *command == Command::SendPrefix);
+        map
+    }
+
     /// Whether a line of `[keys]` can be read.
     pub fn check(key: &str, command: &str) -> Result<()> {
         read(key, command).map(drop)

@@ -3,6 +3,7 @@
 
 mod command;
 mod frame;
+mod identify;
 mod keymap;
 pub mod layout;
 mod navigation;
@@ -12,6 +13,7 @@ mod words;
 
 pub use command::{Axis, Command, Direction, Page, Target};
 pub use frame::{borders, caption, divider};
+pub use identify::identify;
 pub use keymap::Keymap;
 pub use layout::{Layout, Region};
 pub use navigation::{Navigation, Window, hidden, is_listed};

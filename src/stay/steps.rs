@@ -6,12 +6,12 @@ use crate::client::{self, Client, Departure, Tty, Wants};
 use crate::cmdline::Context;
 use crate::config::bytes::Bytes;
 use crate::config::definition::GENERIC;
-use crate::config::settings::{Prefix, Settings};
+use crate::config::settings::Settings;
 use crate::error::{Code, Error, Result};
 use crate::key::Key;
 use crate::protocol::request::ScratchRun;
 use crate::protocol::{Attach, Commands, Reason, is_loop_death};
-use crate::session::{Command, Navigation, Page, Window};
+use crate::session::{Command, Keymap, Navigation, Page, Window};
 use crate::sys::account;
 use crate::ui::{self, Choice, Paged, Screen, Viewer};
 
@@ -129,20 +129,19 @@ impl<'a> Stay<'a> {
 
     /// Draws something on the alternate screen.
     pub fn show<T>(&mut self, draw: impl FnOnce(&mut Screen, &Viewer) -> Result<T>) -> Result<T> {
-        let prefix = match &self.last {
-            Some(_) if !self.server_ran_commands => {
-                Prefix(self.options.prefix.map(|byte| Key::of(byte.into())))
-            }
-            _ => self.settings.prefix(),
+        let Attach { prefix: byte, screen_keys, .. } = self.options;
+        let keymap = if self.last.is_some() && !self.server_ran_commands {
+            Keymap::released(byte.map(|byte| Key::of(byte.into())), screen_keys)
+        } else {
+            Keymap::new(self.settings.prefix().0, screen_keys, &self.settings.key_changes())
         };
         let viewer = Viewer {
             paths: &self.context.paths,
             current: self.last.as_ref().map(|last| last.close.name.as_str()),
             read_only: self.options.read_only,
-            prefix,
-            screen_keys: self.options.screen_keys,
+            keymap: &keymap,
         };
-        draw(&mut Screen::enter(&mut self.tty, prefix), &viewer)
+        draw(&mut Screen::enter(&mut self.tty, &keymap), &viewer)
     }
 
     /// With `has_picker`, the stay began in the picker, and can fall back to it.

@@ -8,8 +8,8 @@ use super::screen::{self, Screen};
 use super::viewer::Viewer;
 use crate::client::Wants;
 use crate::error::Result;
-use crate::session::Command;
 use crate::sys::clock;
+use crate::text;
 
 const NOTICE_MS: u64 = 1500;
 
@@ -84,33 +84,34 @@ pub(super) fn read(
 }
 
 pub fn list_keys(screen: &mut Screen, viewer: &Viewer) -> Result<()> {
-    let prefix = viewer.prefix.name();
-    let control = viewer.prefix.0.and_then(|key| key.character()).filter(|&c| c < ' ');
-    let letter = control.map(|c| char::from(c as u8 | 0x40).to_ascii_lowercase());
-    // A letter that is a command stays one.
-    let letter = letter.filter(|&letter| Command::of_key(letter).is_none()).map(String::from);
-    let (last, literal) = match (viewer.screen_keys, letter) {
-        (true, letter) => (format!("l, {prefix}"), letter.unwrap_or_default()),
-        (false, Some(letter)) => ("l".into(), format!("{letter}, {prefix}")),
-        (false, None) => ("l".into(), prefix.clone()),
-    };
-    let keys = [
-        ("d", "detach; the program runs on"),
-        ("c", "start a shell, which goes when it exits"),
-        ("n, Space", "the next harness"),
-        ("p", "the previous harness"),
-        ("0 to 9", "the harness at that place in the list"),
-        (&last, "the one that you were in before"),
-        ("w, \"", "pick from a list"),
-        ("[, Esc", "read, search and copy history"),
-        ("]", "paste what was copied there"),
-        ("k", "remove this harness, after asking"),
-        (&literal, &format!("send {prefix} to the program")),
-        ("?", "this page"),
-    ];
-    let mut page = format!("Press {prefix}, then:\n\n");
-    for (key, meaning) in keys.iter().filter(|(key, _)| !key.is_empty()) {
-        page += &format!("  {key:13} {meaning}\n");
+    let prefix = viewer.keymap.prefix().map(|key| key.to_string()).unwrap_or_default();
+    let heading = format!("Press {prefix}, then:\n\n");
+    let keys = viewer.keymap.help();
+    let mut lines = key_lines(&keys);
+    if heading.lines().count() + lines.len() >= screen.rows {
+        let (left, right) = keys.split_at(keys.len().div_ceil(2));
+        let paired = side_by_side(&key_lines(left), &key_lines(right));
+        if widest(&paired) <= screen.cols {
+            lines = paired;
+        }
     }
-    read(screen, viewer, &page, true)
+    read(screen, viewer, &(heading + &lines.join("\n")), true)
+}
+
+fn widest<'a>(texts: impl IntoIterator<Item = &'a String>) -> usize {
+    texts.into_iter().map(|it| text::width(it)).max().unwrap_or(0)
+}
+
+fn key_lines(keys: &[(String, String)]) -> Vec<String> {
+    let width = widest(keys.iter().map(|(keys, _)| keys));
+    let line = |(keys, meaning): &(String, String)| {
+        format!("  {}  {}", text::fit(keys, width), text::inert(meaning))
+    };
+    keys.iter().map(line).collect()
+}
+
+fn side_by_side(left: &[String], right: &[String]) -> Vec<String> {
+    let width = widest(left);
+    let right = right.iter().map(String::as_str).chain(std::iter::repeat(""));
+    left.iter().zip(right).map(|(left, right)| text::fit(left, width) + right).collect()
 }

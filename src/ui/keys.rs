@@ -5,7 +5,8 @@
 
 use crate::escape::input::{self, Position, Step};
 use crate::escape::key::{CTRL, KeyParameters, SHIFT};
-use crate::key::{self, ALT, Base};
+use crate::key;
+use crate::session::identify;
 
 pub const ESC: char = '\x1b';
 pub const ENTER: char = '\r';
@@ -67,9 +68,7 @@ impl Decoder {
                     continue;
                 }
                 (Position::Escape | Position::StringStart, _) => return self.alt(bytes),
-                (Position::Ss3 | Position::Csi, _)
-                    if self.is_prefix(named(&bytes[2..at], byte)) =>
-                {
+                (Position::Ss3 | Position::Csi, _) if self.is_prefix(&bytes[..=at]) => {
                     Some(Key::Prefix)
                 }
                 (Position::Ss3, _) => Some(lettered(byte)),
@@ -82,15 +81,16 @@ impl Decoder {
         if position == Position::StringStart { self.alt(bytes) } else { None }
     }
 
-    fn is_prefix(&self, key: Option<key::Key>) -> bool {
-        !self.in_paste && key.is_some() && key == self.prefix
+    fn is_prefix(&self, sent: &[u8]) -> bool {
+        let is_release = |values| KeyParameters::parse(values, 0).is_some_and(|key| key.is_release);
+        let is_pressed = !self.in_paste && !sent.get(2..sent.len() - 1).is_some_and(is_release);
+        is_pressed && self.prefix.is_some() && identify(sent, true) == self.prefix
     }
 
     /// Alt with a key is read as Esc and then that key, unless it is the prefix.
     fn alt(&self, bytes: &[u8]) -> Option<(usize, Option<Key>)> {
-        let with_alt = |c| Some(key::Key { base: Base::Character(c), modifiers: ALT });
         match self.character(&bytes[1..]) {
-            Some((length, Some(Key::Char(c)))) if self.is_prefix(with_alt(c)) => {
+            Some((length, _)) if self.is_prefix(&bytes[..=length]) => {
                 Some((1 + length, Some(Key::Prefix)))
             }
             _ => self.character(bytes),
@@ -125,26 +125,6 @@ impl Decoder {
             _ => None,
         }
     }
-}
-
-/// The key that a control sequence stands for, with its modifiers.
-fn named(values: &[u8], action: u8) -> Option<key::Key> {
-    let key = KeyParameters::parse(values, action).filter(|key| !key.is_release)?;
-    let mut modifiers = key.modifiers as u8;
-    let base = match (key.code, action, key.number) {
-        (Some(code), ..) => Base::Character(char::from_u32(code)?),
-        (_, b'~', Some(1 | 7)) => Base::Cursor('H'),
-        (_, b'~', Some(4 | 8)) => Base::Cursor('F'),
-        (_, b'~', Some(number @ 11..=14)) => Base::Function(char::from(b'P' + number as u8 - 11)),
-        (_, b'~', number) => Base::Numbered(number?.try_into().ok()?),
-        (_, b'P'..=b'S', None | Some(1)) => Base::Function(action.into()),
-        (_, b'Z', _) => {
-            modifiers |= key::SHIFT;
-            Base::Character('\t')
-        }
-        _ => Base::Cursor(action.into()),
-    };
-    Some(key::Key { base, modifiers }.normal())
 }
 
 /// A key in the kitty or the modifyOtherKeys encoding.
@@ -233,6 +213,7 @@ mod tests {
             for form in forms {
                 assert_eq!(decoder.decode(form.as_bytes()), Some((form.len(), Some(Key::Prefix))));
             }
+            assert_eq!(decoder.decode(b"\x1b[24;1:3~"), Some((9, None)));
             assert_eq!(decoder.decode(b"\x1b[D"), Some((3, Some(Key::Left))));
             assert_eq!(decoder.decode(b"\x1bx"), Some((1, Some(Key::Char(ESC)))));
         }

@@ -329,8 +329,7 @@ impl Picker<'_> {
              harness up           start a project\n  \
              harness help         see all verbs\n\n",
         );
-        if self.viewer.prefix.0.is_some() {
-            let prefix = self.viewer.prefix.name();
+        if let Some(prefix) = self.viewer.keymap.prefix() {
             page += &format!("Inside, {prefix} d leaves it running and {prefix} ? lists the keys.");
         }
         page.lines().map(|line| styled("0", &format!(" {line}"), cols)).collect()

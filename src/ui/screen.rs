@@ -7,8 +7,8 @@ use signal_hook::consts::{SIGCONT, SIGTSTP, SIGWINCH};
 
 use super::keys::{Decoder, ESC, Key};
 use crate::client::{Tty, ended_by};
-use crate::config::settings::Prefix;
 use crate::error::Result;
+use crate::session::Keymap;
 use crate::sys::clock;
 use crate::text;
 
@@ -52,7 +52,7 @@ pub fn prompt(sign: &str, line: &str, cols: usize) -> (String, usize) {
 }
 
 impl<'a> Screen<'a> {
-    pub fn enter(tty: &'a mut Tty, prefix: Prefix) -> Self {
+    pub fn enter(tty: &'a mut Tty, keymap: &Keymap) -> Self {
         tty.write_patiently(ENTER);
         let (cols, rows) = tty.size();
 
@@ -62,7 +62,7 @@ impl<'a> Screen<'a> {
             rows,
             shown: Vec::new(),
             cursor: None,
-            decoder: Decoder::new(prefix.0),
+            decoder: Decoder::new(keymap.prefix()),
             key_deadline: None,
         }
     }

@@ -3,9 +3,9 @@
 use super::keys::Key;
 use crate::client::{Client, Wants, server_lost};
 use crate::config::paths::Paths;
-use crate::config::settings::Prefix;
 use crate::error::Result;
-use crate::session::Command;
+use crate::key;
+use crate::session::{Command, Keymap};
 
 pub struct Viewer<'a> {
     /// Where its server is.
@@ -13,8 +13,7 @@ pub struct Viewer<'a> {
     /// The harness that the user came from, if any.
     pub current: Option<&'a str>,
     pub read_only: bool,
-    pub prefix: Prefix,
-    pub screen_keys: bool,
+    pub keymap: &'a Keymap,
 }
 
 impl Viewer<'_> {
@@ -27,18 +26,26 @@ impl Viewer<'_> {
         self.try_connect(Wants::Control)?.ok_or_else(server_lost)
     }
 
+    /// The key as a keymap knows it, if it is a character or the prefix.
+    fn named(&self, key: Key) -> Option<key::Key> {
+        match key {
+            Key::Char(c) => Some(key::Key::of(c)),
+            Key::Prefix => self.keymap.prefix(),
+            _ => None,
+        }
+    }
+
     pub(super) fn is_prefix(&self, key: Key) -> bool {
-        let character = self.prefix.0.and_then(|prefix| prefix.character());
-        key == Key::Prefix || character.is_some_and(|prefix| key == Key::Char(prefix))
+        self.named(key).is_some_and(|key| Some(key) == self.keymap.prefix())
     }
 
     /// Whether a key follows the prefix and detaches. `after_prefix` is kept from key to key. While
     /// a line is being typed, a prefix that prints is only text.
     pub(super) fn detaches(&self, key: Key, after_prefix: &mut bool, is_typing: bool) -> bool {
-        let character = self.prefix.0.and_then(|prefix| prefix.character());
+        let character = self.keymap.prefix().and_then(key::Key::character);
         let is_text = is_typing && character.is_some_and(|prefix| !prefix.is_control());
         let follows_prefix = std::mem::replace(after_prefix, self.is_prefix(key) && !is_text);
-        let is_detach = matches!(key, Key::Char(c) if Command::of_key(c) == Some(Command::Detach));
-        follows_prefix && !is_text && is_detach
+        let command = self.named(key).and_then(|key| self.keymap.command(key));
+        follows_prefix && !is_text && command == Some(&Command::Detach)
     }
 }

@@ -57,6 +57,24 @@ fn a_project_is_a_session() {
 }
 
 #[test]
+fn attach_returns_to_the_window_that_was_last_shown() {
+    let host = Host::new();
+    let [_, _, third] = work(&host);
+    host.ok(&["send", &third, "the third"]);
+    host.attach(&third).detach();
+    host.ok(&["rm", "work:0"]);
+    for line in [&["attach"][..], &["attach", "work"], &["-r", "work"]] {
+        let mut terminal = host.terminal(80, 24, line);
+        terminal.wait_for_line("the third");
+        terminal.detach();
+    }
+    let mut terminal =
+        host.terminal(80, 24, &["run", "--in", "work", "sh", "-c", "stty size; cat"]);
+    terminal.wait_for_line("23 80");
+    assert_eq!(host.info("work:0")["rows"], 23);
+}
+
+#[test]
 fn every_verb_takes_a_number_and_a_label() {
     let host = Host::new();
     let [first, second, _] = work(&host);

@@ -115,6 +115,9 @@ fn a_bad_setting_or_binding_names_its_line() {
     for (text, words) in [
         ("[settings]\n\nstatus = 'yes'", ":3: bad value for 'status'"),
         ("[settings]\nstatus = true", ":2: wrong type for 'status'"),
+        ("[keys]\nv = 'last'\nb = 'spilt right'", ":3: there is no command 'spilt'"),
+        ("[keys]\nv = 'split sideways'", ":2: cannot read `split sideways`"),
+        ("[keys]\n\nF99 = false", ":3: unknown key 'F99'"),
         ("keys = 1", ":1: wrong type for 'keys'"),
         ("[keys]\nx = false\ny = true", ":3: wrong type for 'y'"),
         ("[keys] # mine\nx = 'next'\n% = 'next'", ":3: "),
@@ -182,5 +185,44 @@ fn the_picker_and_the_pager_know_a_prefix_of_any_key() {
             assert_eq!(terminal.exit_code(), 0, "{prefix} {keys}");
             terminal.assert_restored();
         }
+    }
+}
+
+#[test]
+fn the_file_s_prefix_and_keys_hold_in_a_viewer_and_in_its_pages() {
+    let host = Host::new();
+    let keys = "[keys]\nv = 'split right'\n'%' = false\nd = 'none'\ng = 'detach'\n";
+    host.write(GLOBAL, format!("[settings]\nprefix = 'F12'\n{keys}"));
+    let mut terminal = host.attach(&host.pad("echo ready; cat"));
+    terminal.wait_for_line("ready");
+    terminal.send("\x1b[24~?");
+    terminal.wait_for_text("any key returns");
+    let page = terminal.screen();
+    let text = page.rows.join(" ").split_whitespace().collect::<Vec<_>>().join(" ");
+    for words in
+        ["Press F12, then:", " |, v split side by side", " g detach", "F12 send F12 to the program"]
+    {
+        assert!(text.contains(words), "{words}: {page:?}");
+    }
+    terminal.send("\x1b[24~d");
+    terminal.wait_for_text("F12 d is not bound");
+    terminal.send("\x1b[24~[");
+    terminal.wait_for_text("/ search");
+    terminal.send("\x1b[24~d/still here");
+    terminal.wait_for_text("/still here");
+    terminal.send("\x1b[24~g");
+    assert_eq!(terminal.exit_code(), 0);
+    terminal.assert_restored();
+}
+
+#[test]
+fn the_page_of_keys_takes_one_column_where_two_would_be_cut() {
+    let host = Host::new();
+    let name = host.pad("echo ready; cat");
+    for (cols, footer) in [(80, "any key returns"), (50, "any key shows more")] {
+        let mut terminal = host.viewer(cols, 24, &[&name]);
+        terminal.send("\x02?");
+        terminal.wait_for_text(footer);
+        assert!(!terminal.screen().contains("…"), "{:?}", terminal.screen());
     }
 }

@@ -12,7 +12,7 @@ use serde_json::json;
 
 use self::finding::{Finding, Status, fail, ok, warn};
 use crate::client::{Client, Wants};
-use crate::cmdline::{Args, Context, Verb, output};
+use crate::cmdline::{Args, Context, Verb, check_keys, output};
 use crate::config::conditions::Conditions;
 use crate::config::file::Global;
 use crate::config::paths::{self, Paths};
@@ -148,7 +148,7 @@ fn server(client: &mut Client) -> Result<Finding> {
 /// Bad settings stop `run` and `attach`. A bad harness stops only the file's own harnesses.
 fn config(paths: &Paths) -> Result<Finding> {
     let Global { settings, harnesses, .. } = Global::read(paths);
-    settings?;
+    check_keys(&settings?)?;
     Ok(match (harnesses, paths.config.as_ref().filter(|path| path.exists())) {
         (Err(error), _) => Finding { status: Status::Warn, ..fail(error) },
         (Ok(_), Some(path)) => ok(format!("{} is valid", path.display())),

@@ -4,11 +4,10 @@
 //! prefix is known in the legacy, modifyOtherKeys and kitty encodings, however reads split it, and
 //! never inside a paste.
 
-use super::identify::identify;
 use crate::escape::input::{ESC, Position, Step};
 use crate::escape::key::KeyParameters;
 use crate::key::Key;
-use crate::session::{Command, Keymap};
+use crate::session::{Command, Keymap, identify};
 
 const LONGEST_KEY: usize = 64;
 

@@ -6,7 +6,6 @@
 
 mod dialog;
 mod errand;
-mod identify;
 mod keys;
 mod link;
 mod painting;
