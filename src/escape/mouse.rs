@@ -70,7 +70,7 @@ impl Mouse {
             _ => return None,
         };
         let [col, row] = [x, y].map(|place| place.saturating_sub(1) as usize);
-        (code < 256).then_some(Self { code, is_release, col, row })
+        (code < 256 && x.max(y) <= u16::MAX.into()).then_some(Self { code, is_release, col, row })
     }
 
     /// A button has gone down, and will come up again.

@@ -21,7 +21,7 @@ pub enum Message {
         op: String,
         request: Result<Request>,
     },
-    Attach(Result<Attach>),
+    Attach(Result<Box<Attach>>),
 }
 
 impl Message {

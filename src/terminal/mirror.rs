@@ -2,6 +2,7 @@
 
 use std::hash::{DefaultHasher, Hasher};
 
+use super::budget::{Budget, PAINTED_BYTE, ROW};
 use super::emulator::Terminal;
 use super::fence::write_row;
 use super::modes::{self, CURSOR_VISIBLE};
@@ -15,13 +16,56 @@ pub struct Mirror {
     /// A hash of the screen in use, the input modes and the colours.
     setup: Option<u64>,
     title: u64,
-    rows: Vec<u64>,
+    rows: Rows,
     cursor: Option<(usize, usize)>,
     /// The rows down to the last that is not empty.
     used_rows: usize,
 }
 
-pub fn hash(bytes: &[u8]) -> u64 {
+/// A hash of each row that a terminal has been sent. They are gone over from top to bottom, which
+/// takes several turns for the largest screens.
+#[derive(Default)]
+pub struct Rows {
+    hashes: Vec<u64>,
+    next: usize,
+}
+
+impl Rows {
+    /// Has `write` give the bytes of each row, and `send` take those that differ from the last time.
+    /// Returns whether it has come to the end.
+    pub fn sweep(
+        &mut self,
+        count: usize,
+        budget: &mut Budget,
+        mut write: impl FnMut(usize, &mut Vec<u8>),
+        mut send: impl FnMut(usize, &[u8]),
+    ) -> bool {
+        self.hashes.resize(count, 0);
+        let mut piece = Vec::new();
+        while self.next < count && !budget.is_spent() {
+            piece.clear();
+            write(self.next, &mut piece);
+            budget.spend(ROW + 2 * piece.len() * PAINTED_BYTE);
+            let row_hash = hash(&piece);
+            if std::mem::replace(&mut self.hashes[self.next], row_hash) != row_hash {
+                send(self.next, &piece);
+            }
+            self.next += 1;
+        }
+        let is_done = self.next >= count;
+        if is_done {
+            self.next = 0;
+        }
+        is_done
+    }
+}
+
+/// The first row to show where there is room for `rows`: they are those around the cursor.
+pub fn first_row(terminal: &Terminal, rows: usize) -> usize {
+    (terminal.state.cursor.row + 1).saturating_sub(rows)
+}
+
+fn hash(bytes: &[u8]) -> u64 {
     let mut hasher = DefaultHasher::new();
     hasher.write(bytes);
     hasher.finish()
@@ -30,18 +74,27 @@ pub fn hash(bytes: &[u8]) -> u64 {
 impl Mirror {
     #[cfg(any(test, fuzzing))]
     pub fn update(&mut self, terminal: &Terminal, cols: usize, rows: usize, out: &mut Vec<u8>) {
-        self.update_with(terminal, (cols, rows), None, out);
+        while !self.update_with(terminal, (cols, rows), None, out) {}
+    }
+
+    /// Takes away a row of ours that covers the last.
+    pub fn uncover(&mut self, terminal: &Terminal, size: (usize, usize), out: &mut Vec<u8>) {
+        let used_rows = self.used_rows;
+        self.rows.next = size.1 - 1;
+        self.update_with(terminal, size, None, out);
+        self.used_rows = self.used_rows.max(used_rows);
     }
 
     /// Writes what has changed; nothing if nothing has. `own_row` is the place and the text of a
-    /// row of ours: the one below the others, or the last of them, which it covers.
+    /// row of ours: the one below the others, or the last of them, which it covers. Returns whether
+    /// that was all, or only a turn's worth.
     pub fn update_with(
         &mut self,
         terminal: &Terminal,
         (cols, rows): (usize, usize),
         own_row: Option<(usize, &str)>,
         out: &mut Vec<u8>,
-    ) {
+    ) -> bool {
         let (state, start) = (&terminal.state, out.len());
         let mut piece = Vec::new();
         if state.alternate.is_some() {
@@ -56,7 +109,7 @@ impl Mirror {
             self.setup = setup;
             terminal.undo().without_titles().write(out);
             out.extend_from_slice(&piece);
-            self.rows.clear();
+            self.rows = Rows::default();
         }
         let title = terminal.title().unwrap_or_default();
         let title_hash = hash(title.as_bytes());
@@ -65,35 +118,32 @@ impl Mirror {
         }
         self.title = title_hash;
 
-        // A viewer with fewer rows sees those around the cursor.
-        let top = (state.cursor.row + 1).saturating_sub(rows);
-        self.rows.resize(own_row.map_or(rows, |(at, _)| at + 1), 0);
-        self.used_rows = 0;
-        let mut cursor_hidden = false;
-        let mut part = Row::default();
-        for (index, shown) in self.rows.iter_mut().enumerate() {
-            piece.clear();
+        let top = first_row(terminal, rows);
+        if self.rows.next == 0 {
+            self.used_rows = 0;
+        }
+        let (mut part, mut cursor_hidden) = (Row::default(), false);
+        let write = |index, piece: &mut Vec<u8>| {
             if let Some((_, text)) = own_row.filter(|&(at, _)| at == index) {
-                write_row(index, text, &mut piece);
+                write_row(index, text, piece);
             } else if let Some(row) = state.screen.rows.get(top + index) {
                 row.slice(0..cols, &mut part);
-                Stream::new(cols).write(&part, part.visible_len(), &mut piece);
+                Stream::new(cols).write(&part, part.visible_len(), piece);
                 if !piece.is_empty() {
                     self.used_rows = index + 1;
                 }
             }
-            let row_hash = hash(&piece);
-            if *shown != row_hash {
-                *shown = row_hash;
-                if !cursor_hidden {
-                    cursor_hidden = true;
-                    modes::write_switch(out, CURSOR_VISIBLE, false);
-                }
-                go_to(out, index, 0);
-                out.extend_from_slice(b"\x1b[2K");
-                out.extend_from_slice(&piece);
+        };
+        let send = |index, piece: &[u8]| {
+            if !std::mem::replace(&mut cursor_hidden, true) {
+                modes::write_switch(out, CURSOR_VISIBLE, false);
             }
-        }
+            go_to(out, index, 0);
+            out.extend_from_slice(b"\x1b[2K");
+            out.extend_from_slice(piece);
+        };
+        let count = own_row.map_or(rows, |(at, _)| at + 1);
+        let is_done = self.rows.sweep(count, &mut Budget::of_turn(), write, send);
 
         let visible = state.modes.is_on(CURSOR_VISIBLE)
             && state.cursor.col < cols
@@ -104,6 +154,7 @@ impl Mirror {
             go_to(out, state.cursor.row - top, state.cursor.col);
             modes::write_switch(out, CURSOR_VISIBLE, visible);
         }
+        is_done
     }
 
     /// After an undo, takes the cursor to the start of a free row below what is shown.

@@ -2,8 +2,10 @@
 
 use std::ops::Range;
 
+use super::budget::Budget;
 use super::emulator::Terminal;
-use super::mirror::hash;
+use super::glyph;
+use super::mirror::{Rows, first_row};
 use super::modes::{self, BRACKETED_PASTE, CURSOR_KEYS, CURSOR_VISIBLE};
 use super::paint::{csi, go_to};
 use super::row::Row;
@@ -17,43 +19,36 @@ const SIZE_REPORTS: u16 = 2048;
 /// What a part of the terminal has been sent. A new one assumes nothing.
 #[derive(Default)]
 pub struct Pane {
-    rows: Vec<u64>,
-}
-
-/// The first row to show where there is room for `rows`: they are those around the cursor.
-pub fn first_row(terminal: &Terminal, rows: usize) -> usize {
-    (terminal.state.cursor.row + 1).saturating_sub(rows)
+    rows: Rows,
+    /// It has been sent text that a terminal may draw wider than we count it.
+    pub may_overflow: bool,
 }
 
 impl Pane {
-    /// Writes the rows that have changed, to a terminal that does not wrap. Returns whether any had
-    /// text that a terminal may draw wider than we count it.
+    /// Writes the rows that have changed, to a terminal that does not wrap. Returns whether the budget
+    /// was enough for the last of them.
     pub fn update(
         &mut self,
         terminal: &Terminal,
         cols: Range<usize>,
         rows: Range<usize>,
+        budget: &mut Budget,
         out: &mut Vec<u8>,
     ) -> bool {
-        let top = first_row(terminal, rows.len());
-        self.rows.resize(rows.len(), 0);
-        let (mut part, mut piece, mut may_overflow) = (Row::default(), Vec::new(), false);
-        for (index, shown) in self.rows.iter_mut().enumerate() {
+        let (top, mut part) = (first_row(terminal, rows.len()), Row::default());
+        let write = |index, piece: &mut Vec<u8>| {
             match terminal.state.screen.rows.get(top + index) {
                 Some(row) => row.slice(0..cols.len(), &mut part),
                 None => part = Row::default(),
             }
-            piece.clear();
-            write_part(&mut part, &cols, &mut piece);
-            let row_hash = hash(&piece);
-            if *shown != row_hash {
-                *shown = row_hash;
-                go_to(out, rows.start + index, cols.start);
-                out.extend_from_slice(&piece);
-                may_overflow |= super::glyph::may_have_doubtful_width(&part.text);
-            }
-        }
-        may_overflow
+            write_part(&mut part, &cols, piece);
+        };
+        let send = |index, piece: &[u8]| {
+            go_to(out, rows.start + index, cols.start);
+            out.extend_from_slice(piece);
+            self.may_overflow |= glyph::may_have_doubtful_width(piece);
+        };
+        self.rows.sweep(rows.len(), budget, write, send)
     }
 }
 

@@ -27,8 +27,9 @@ pub fn resize(server: &mut Server, connection: ConnectionId) {
 
 /// Follows what has happened in its session: windows that have come, ended or been renamed.
 pub fn review(server: &mut Server, connection: ConnectionId) {
+    let now = server.services.now();
     let Some(viewer) = server.services.viewers.get_mut(connection) else { return };
-    viewer.bearings.due = None;
+    viewer.bearings.note_look(now);
     let (layout, size) = (viewer.layout.clone(), viewer.shape.size);
     let others = layout.windows().into_iter().filter(|&id| id != layout.focus);
     let ended = others.filter_map(|id| server.harnesses.get(id)).find(|it| it.life.is_at_rest());

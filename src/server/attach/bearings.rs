@@ -106,8 +106,7 @@ pub fn update(server: &mut Server, connection: ConnectionId) {
             Line::default()
         },
         names: viewer.shape.windows().map(caption).collect(),
-        due: viewer.bearings.due,
-        last_look: server.services.now(),
+        ..viewer.bearings
     };
     if let Some(viewer) = server.services.viewers.get_mut(connection) {
         viewer.bearings = bearings;

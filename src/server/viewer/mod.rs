@@ -80,6 +80,20 @@ pub struct Bearings {
     /// When it is to be looked over.
     pub due: Option<u64>,
     pub last_look: u64,
+    /// Of any window of the session.
+    pub last_output: Option<u64>,
+}
+
+/// Nothing tells when another command comes to the foreground, so it is looked for this long after
+/// the last output, which may have been the echo of its name.
+const COMMAND_START_MS: [u64; 3] = [200, 1000, 4000];
+
+impl Bearings {
+    pub fn note_look(&mut self, now: u64) {
+        self.last_look = now;
+        let mut looks = COMMAND_START_MS.iter().filter_map(|delay| Some(self.last_output? + delay));
+        self.due = looks.find(|&at| at > now);
+    }
 }
 
 #[derive(Clone, Copy)]

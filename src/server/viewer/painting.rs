@@ -11,12 +11,16 @@ pub struct Painting {
     mirror: Mirror,
     revision: Option<u64>,
     last_row: Option<String>,
+    /// The revision at which a frame began that is still under way.
+    begun: Option<u64>,
     next_frame: u64,
 }
 
 impl Painting {
     pub fn shows(&self, scene: &Scene) -> bool {
-        self.revision == Some(scene.revision) && self.last_row.as_deref() == scene.last_row
+        self.begun.is_none()
+            && self.revision == Some(scene.revision)
+            && self.last_row.as_deref() == scene.last_row
     }
 
     pub fn next_frame(&self) -> u64 {
@@ -37,16 +41,18 @@ impl Painting {
             return;
         }
         let own_row = scene.last_row.map(|text| (last_row, text));
-        self.mirror.update_with(scene.terminal, size, own_row, out);
-        self.revision = Some(scene.revision);
-        self.last_row = scene.last_row.map(String::from);
-        self.next_frame = now + FRAME_MS;
+        self.begun.get_or_insert(scene.revision);
+        if self.mirror.update_with(scene.terminal, size, own_row, out) {
+            self.revision = self.begun.take();
+            self.last_row = scene.last_row.map(String::from);
+            self.next_frame = now + FRAME_MS;
+        }
     }
 
     /// Brings back what a message has covered.
     pub fn remove_message(&mut self, terminal: &Terminal, size: (usize, usize), out: &mut Vec<u8>) {
         if self.last_row.take().is_some() {
-            self.mirror.update_with(terminal, size, None, out);
+            self.mirror.uncover(terminal, size, out);
         }
     }
 

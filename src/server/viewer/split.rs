@@ -7,7 +7,7 @@ use super::shape::Shape;
 use super::shown::Shown;
 use crate::escape::mouse::Tracking;
 use crate::session::{self, Region};
-use crate::terminal::{Controls, ERASE_IN_PLACE, Pane, Undo, go_to, write_row};
+use crate::terminal::{Budget, Controls, ERASE_IN_PLACE, Pane, Undo, go_to, write_row};
 
 /// How long a program's synchronized update may keep its region from being painted.
 const SYNCHRONIZED_MS: u64 = 100;
@@ -19,6 +19,8 @@ pub const RESTORE_TITLE: &[u8] = b"\x1b[23;0t\x1b[22;0t";
 pub struct Split {
     /// One for each region; none if nothing is to be assumed.
     parts: Vec<Part>,
+    /// Where a frame goes on that did not fit in a turn.
+    unfinished: Option<usize>,
     has_borders: bool,
     last_row: Option<String>,
     controls: Controls,
@@ -32,6 +34,8 @@ pub struct Split {
 struct Part {
     pane: Pane,
     revision: Option<u64>,
+    /// The revision at which a paint began that is still under way.
+    begun: Option<u64>,
     /// Its name, and whether it has the focus.
     caption: Option<(String, bool)>,
     /// While its program is in the middle of a frame.
@@ -63,6 +67,7 @@ impl Split {
     /// The regions have changed, or something else has written to the terminal.
     pub fn forget(&mut self) {
         self.parts.clear();
+        self.unfinished = None;
     }
 
     /// Sends what has changed, if the terminal can take it. Returns when to come back, if no event
@@ -75,7 +80,7 @@ impl Split {
         if now >= self.next_frame {
             self.paint(scene, now, link.queue());
             link.flush();
-            self.next_frame = now + FRAME_MS;
+            self.next_frame = if self.unfinished.is_some() { now } else { now + FRAME_MS };
         }
         (!self.shows(scene)).then_some(self.next_frame)
     }
@@ -125,12 +130,20 @@ impl Split {
 
     fn paint_regions(&mut self, scene: &Regions, now: u64, out: &mut Vec<u8>) {
         let regions = &scene.shape.regions;
-        for ((part, region), shown) in self.parts.iter_mut().zip(regions).zip(scene.shown) {
-            if part.is_due(shown, now) {
-                let Region { cols, rows, .. } = region.clone();
-                self.has_borders &= !part.pane.update(shown.terminal, cols, rows, out);
-                part.revision = Some(shown.revision);
+        let budget = &mut Budget::of_turn();
+        for at in self.unfinished.take().unwrap_or(0)..regions.len() {
+            let (part, shown) = (&mut self.parts[at], &scene.shown[at]);
+            if part.begun.is_none() && !part.is_due(shown, now) {
+                continue;
             }
+            part.begun.get_or_insert(shown.revision);
+            let Region { cols, rows, .. } = regions[at].clone();
+            if !part.pane.update(shown.terminal, cols, rows, budget, out) {
+                self.unfinished = Some(at);
+                break;
+            }
+            part.revision = part.begun.take();
+            self.has_borders &= !std::mem::take(&mut part.pane.may_overflow);
         }
         let before = out.len();
         if !self.has_borders {

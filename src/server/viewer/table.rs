@@ -5,14 +5,12 @@
 
 use std::io;
 
-use super::{Ending, Errand, Viewer};
+use super::{COMMAND_START_MS, Ending, Errand, Viewer};
 use crate::server::reactor::{ConnectionId, HarnessId, Reactor, Task};
 use crate::server::snapshot::{self, Inherited, Kept};
 
 /// The least time between two looks at a viewer's session.
 const LOOK_GAP_MS: u64 = 40;
-/// How long after its echo a command has surely started.
-const COMMAND_START_MS: u64 = 200;
 
 fn look_by(viewer: &mut Viewer, at: u64, reactor: &mut Reactor) {
     if viewer.bearings.due.is_none_or(|due| at < due) {
@@ -113,7 +111,8 @@ impl Viewers {
     pub fn note_output(&mut self, session: &str, reactor: &mut Reactor) {
         for viewer in self.all.iter_mut().filter(|it| it.bearings.session == session) {
             if viewer.shape.has_status || viewer.shape.is_split() {
-                look_by(viewer, reactor.now() + COMMAND_START_MS, reactor);
+                viewer.bearings.last_output = Some(reactor.now());
+                look_by(viewer, reactor.now() + COMMAND_START_MS[0], reactor);
             }
         }
     }

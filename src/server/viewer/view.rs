@@ -4,6 +4,7 @@
 //! time as it drains; or painted from the screen. A fast terminal stays live, since the program is
 //! held for a moment while its queue is full. One that needs longer falls behind and catches up.
 
+mod catching_up;
 mod passing;
 mod saved;
 
@@ -13,7 +14,9 @@ use super::queries::Queries;
 use super::shown::Scene;
 use crate::limits::{VIEWER_QUEUE_BYTES, VIEWER_STRING_BYTES};
 use crate::server::reactor::earliest;
-use crate::terminal::{CatchUp, ERASE_FROM_ROW, ERASE_IN_PLACE, Fence, INTERRUPT, Terminal, Undo};
+use crate::terminal::{
+    CatchUp, ERASE_FROM_ROW, ERASE_IN_PLACE, Fence, INTERRUPT, ScreenPaint, Terminal, Undo,
+};
 
 /// How long a full queue may hold the program.
 const HOLD_MS: u64 = 50;
@@ -23,7 +26,6 @@ const REPLAY_GRACE_MS: u64 = 1000;
 const HURRY_MS: u64 = 250;
 /// More than a prompt takes.
 const PROMPT_BYTES: usize = 2048;
-const PIECE_BYTES: usize = 16 * 1024;
 const TO_LAST_ROW: &[u8] = b"\x1b[9999H\r\n";
 
 pub struct View {
@@ -43,6 +45,15 @@ pub struct View {
     fence: Option<Fence>,
     /// A line that is to enter the terminal's scrollback before the harness's next.
     divider: Option<String>,
+    /// The last part of catching up, for a screen that takes several turns to paint.
+    last_screen: Option<LastScreen>,
+}
+
+/// Its program waits meanwhile. Nothing is sent until it is whole, so it can be begun again.
+struct LastScreen {
+    paint: ScreenPaint,
+    revision: u64,
+    bytes: Vec<u8>,
 }
 
 enum Mode {
@@ -101,6 +112,7 @@ impl View {
             hurries_until: 0,
             fence: None,
             divider: None,
+            last_screen: None,
         }
     }
 
@@ -153,7 +165,8 @@ impl View {
     }
 
     pub fn holds_program(&self) -> bool {
-        matches!(self.mode, Mode::Live(Live { full_since: Some(_), .. }))
+        self.last_screen.is_some()
+            || matches!(self.mode, Mode::Live(Live { full_since: Some(_), .. }))
     }
 
     /// Whether it has been sent all there is.
@@ -215,6 +228,7 @@ impl View {
         let is_plain = self.fence.is_none() && !has_status;
         self.size = size;
         self.silent = false;
+        self.last_screen = None;
         match &mut self.mode {
             Mode::Live(_) if is_plain => {}
             // The terminal has forgotten its margins, and has moved the line as if it were text.
@@ -259,6 +273,7 @@ impl View {
         out.extend_from_slice(INTERRUPT);
         self.undo(terminal).write(out);
         self.mode = mode;
+        self.last_screen = None;
         self.fence = self.fence.take().map(|_| Fence::default());
     }
 
@@ -318,7 +333,7 @@ impl View {
         }
         if !self.is_live() {
             link.flush();
-            if link.queued() == 0 {
+            if link.queued() == 0 || self.last_screen.is_some() {
                 self.catch_up(link.queue(), scene, can_join);
                 let size = self.cells();
                 let last_row = size.1 - usize::from(self.fence.is_none());
@@ -333,6 +348,7 @@ impl View {
                 let skipping_since = live.waiting_since.filter(|_| self.wants_skip);
                 live.full_since.or(skipping_since).map(|since| since + HOLD_MS)
             }
+            _ if self.last_screen.is_some() => Some(now),
             _ if link.queued() > 0 || self.is_up_to_date(link, scene) => None,
             Mode::CatchingUp { .. } => Some(now),
             Mode::Painted(painting) => Some(painting.next_frame()),
@@ -370,31 +386,6 @@ impl View {
             self.queries.give_up(now, &mut self.answers);
             self.top_line = terminal.top_line();
             self.repaint(link, terminal, now);
-        }
-    }
-
-    fn catch_up(&mut self, out: &mut Vec<u8>, scene: &Scene, can_join: bool) {
-        let Mode::CatchingUp { replay, .. } = &mut self.mode else { return };
-        let (terminal, status) = (scene.terminal, scene.last_row.unwrap_or_default());
-        if let Some(fence) = self.fence.as_mut().filter(|_| !replay.is_mid_line()) {
-            fence.during_replay(self.size[1].into(), status, out);
-        }
-        if let Some(divider) = self.divider.take_if(|_| replay.line < terminal.top_line()) {
-            out.extend_from_slice(divider.as_bytes());
-        }
-        let done = replay.history(terminal, PIECE_BYTES, out);
-        self.top_line = replay.line;
-        if done && can_join {
-            replay.clone().screen(terminal, out);
-            if let Some(fence) = &mut self.fence {
-                fence.after_replay(terminal, status, out);
-            }
-            self.mode = Mode::Live(Live { joining: true, allowance: out.len(), ..Live::default() });
-        } else if done {
-            // History is scrolled out of the way of what will be painted.
-            replay.end_line(out);
-            out.resize(out.len() + usize::from(self.size[1]) - 1, b'\n');
-            self.mode = Mode::Painted(Painting::default());
         }
     }
 

@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 use crate::clock;
-use crate::terminal::compare::{assert_same, assert_short_paths_equal_vte, handed_over, like, new_stash, painted};
+use crate::terminal::compare::{
+    assert_same, assert_short_paths_equal_vte, handed_over, like, new_stash, painted,
+};
 use crate::terminal::{Budget, Event, Mirror, Terminal, Transcript};
 
 /// Never part of UTF-8. The two bytes after it are a new size.

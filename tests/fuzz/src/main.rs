@@ -12,6 +12,9 @@ mod texts;
 
 // The product's own sources, of which the fuzzers use a part.
 #[allow(dead_code)]
+#[path = "../../../src/session/command.rs"]
+mod command;
+#[allow(dead_code)]
 #[path = "../../../src/config/env_file.rs"]
 mod env_file;
 #[allow(dead_code)]
@@ -27,20 +30,36 @@ mod frame;
 #[path = "../../../src/json.rs"]
 mod json;
 #[allow(dead_code)]
-#[path = "../../../src/server/viewer/keys.rs"]
+#[path = "../../../src/session/identify.rs"]
+mod identify;
+#[allow(dead_code)]
+#[path = "../../../src/key.rs"]
+mod key;
+#[allow(dead_code)]
+#[path = "../../../src/session/keymap.rs"]
+mod keymap;
+#[allow(dead_code)]
+#[path = "../../../src/server/viewer/keys/mod.rs"]
 mod keys;
 #[allow(dead_code)]
 #[path = "../../../src/limits.rs"]
 mod limits;
-#[allow(dead_code)]
-#[path = "../../../src/session/command.rs"]
-mod session;
 #[allow(dead_code, unused_imports)]
 #[path = "../../../src/workbench/suite/summary/mod.rs"]
 mod summary;
 #[allow(dead_code, unused_imports)]
 #[path = "../../../src/terminal/mod.rs"]
 mod terminal;
+#[allow(dead_code)]
+#[path = "../../../src/text.rs"]
+mod text;
+
+/// The part of it that the scanner needs.
+mod session {
+    pub use crate::command::Command;
+    pub use crate::identify::identify;
+    pub use crate::keymap::Keymap;
+}
 
 use std::sync::LazyLock;
 use std::time::Duration;

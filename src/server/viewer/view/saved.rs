@@ -46,6 +46,7 @@ impl View {
             hurries_until: 0,
             fence: has_status.then(Fence::inherited),
             divider: saved.divider,
+            last_screen: None,
         }
     }
 }

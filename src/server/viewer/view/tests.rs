@@ -207,3 +207,29 @@ fn a_message_does_not_wait_behind_a_backlog() {
         assert!(bench.seen().contains("sure?"), "{}", bench.seen());
     }
 }
+
+#[test]
+fn the_largest_screen_is_painted_over_many_turns_and_begun_again_if_it_changes() {
+    for may_be_live in [true, false] {
+        let mut program = Terminal::new(2000, 1000, 0);
+        program.feed(b"\x1b[88$x");
+        let mut link = SlowLink { queue: Vec::new(), room: usize::MAX, received: Vec::new() };
+        let mut view = View::new(&mut link, [2000, 1000, 0, 0], Start::default(), 0);
+        let (mut turns, mut now) = (0, 0);
+        loop {
+            if turns == 2 {
+                assert_eq!(view.holds_program(), may_be_live);
+                program.feed(b"changed");
+            }
+            let revision = u64::from(turns >= 2);
+            let scene = Scene { terminal: &program, revision, may_be_live, last_row: None };
+            let Some(next) = view.advance(&mut link, &scene, now) else { break };
+            now = now.max(next);
+            turns += 1;
+        }
+        let mut user = Terminal::new(2000, 1000, 0);
+        user.feed(&link.received);
+        assert!(turns > 4 && user.capture(false) == program.capture(false), "{turns} turns");
+        assert_eq!((view.is_live(), view.holds_program()), (may_be_live, false));
+    }
+}
