@@ -12,6 +12,7 @@ use crate::limits::REQUEST_ID_BYTES;
 /// Far more than any name has. The rest of a longer one would only be work for the loop.
 const NAME_BYTES: usize = 16 * 1024;
 
+#[expect(clippy::large_enum_variant, reason = "one is held at a time")]
 pub enum Message {
     /// The client's version of the protocol, and whether it wants events.
     Hello(Result<(String, bool)>),
@@ -21,7 +22,7 @@ pub enum Message {
         op: String,
         request: Result<Request>,
     },
-    Attach(Result<Box<Attach>>),
+    Attach(Result<Attach>),
 }
 
 impl Message {

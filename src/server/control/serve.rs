@@ -270,7 +270,7 @@ fn carry_out(
         Message::Attach(options) => {
             let caller = Caller { connection, id: Value::Null, op: "attach".into() };
             answer_failure(server, &caller, |server, caller| {
-                attach::attach(server, caller, *options?)
+                attach::attach(server, caller, options?)
             });
         }
     }

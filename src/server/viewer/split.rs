@@ -131,13 +131,13 @@ impl Split {
     fn paint_regions(&mut self, scene: &Regions, now: u64, out: &mut Vec<u8>) {
         let regions = &scene.shape.regions;
         let budget = &mut Budget::of_turn();
-        for at in self.unfinished.take().unwrap_or(0)..regions.len() {
+        for (at, region) in regions.iter().enumerate().skip(self.unfinished.take().unwrap_or(0)) {
             let (part, shown) = (&mut self.parts[at], &scene.shown[at]);
             if part.begun.is_none() && !part.is_due(shown, now) {
                 continue;
             }
             part.begun.get_or_insert(shown.revision);
-            let Region { cols, rows, .. } = regions[at].clone();
+            let Region { cols, rows, .. } = region.clone();
             if !part.pane.update(shown.terminal, cols, rows, budget, out) {
                 self.unfinished = Some(at);
                 break;
