@@ -54,6 +54,11 @@ def flood_attached(tool: Tool, plan: Plan) -> Figures:
         yield 100 * lines / (control.lines - first)
 
 
+def flood_status(tool: Tool, plan: Plan) -> Figures:
+    tool.has_status_line = True
+    yield from flood_attached(tool, plan)
+
+
 def memory(tool: Tool, plan: Plan) -> Figures:
     session = Session(tool)
     settle(pids := tool.processes())
@@ -141,13 +146,15 @@ def per_workload(*units: str) -> list[str]:
     return [f"{workload} {unit}" for workload in WORKLOADS for unit in units]
 
 
+ATTACHED = per_workload("MB/s", "cpu s/100MB", "lines shown %")
 HINDERED = ["program MB/s", "% of detached speed"]
 ONE_IDLE = ["1 idle KiB", "1 idle, heap+stack KiB", "1 idle threads"]
 TRIALS = [
     Trial("echo", echo, ["p50 us", "p99 us"], (7, 5)),
     Trial("echo_busy", echo_busy, ["p50 us", "p99 us", "flood MB/s"]),
     Trial("flood_detached", flood_detached, per_workload("MB/s", "cpu s/100MB")),
-    Trial("flood_attached", flood_attached, per_workload("MB/s", "cpu s/100MB", "lines shown %")),
+    Trial("flood_attached", flood_attached, ATTACHED),
+    Trial("flood_status", flood_status, ATTACHED, tools=("harness", "tmux")),
     Trial("memory", memory, [*ONE_IDLE, "client KiB", "full history +KiB"], (3, 1), MANAGERS),
     Trial("memory", memory_many, [f"{MANY} idle KiB", f"{MANY} idle threads"], (1, 1), MANAGERS),
     Trial("start", start, ["cold ms", "warm ms"]),

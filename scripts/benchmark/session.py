@@ -96,7 +96,7 @@ class Session:
 
     def check_size(self) -> None:
         wait_until(lambda: self.control.start_ns)
-        if (self.control.cols, self.control.rows) != (COLS, ROWS):
+        if (self.control.cols, self.control.rows) != (COLS, ROWS - self.tool.has_status_line):
             raise Failure(f"the session is {self.control.cols}x{self.control.rows}")
 
     def finish(self) -> float:

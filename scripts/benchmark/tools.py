@@ -24,6 +24,7 @@ class Tool(ABC):
     list_args: Argv = ("list",)
     detach_keys = b"\x02d"
     sized_by_attaching = False  # a detached session cannot be given its size at the start
+    has_status_line = False
 
     def __init__(
         self, binary: Path, probe: Path, home: Path, resources: contextlib.ExitStack
@@ -121,6 +122,8 @@ class Harness(Tool):
         return []
 
     def start(self, label: str, argv: Argv, size: Size = (COLS, ROWS)) -> str:
+        if self.has_status_line:
+            self.env["HARNESS_STATUS"] = "on"
         return self.run("run", "--detach", "--size", "{}x{}".format(*size), *argv).strip()
 
     def server(self) -> list[int]:
@@ -137,7 +140,8 @@ class Tmux(Tool):
         return ["-u", "-S", self.socket, "-f", os.devnull]
 
     def start(self, label: str, argv: Argv, size: Size = (COLS, ROWS)) -> str:
-        options = f"set -g history-limit {HISTORY} ; set -g status off ; set -s escape-time 0 ;"
+        line = "on" if self.has_status_line else "off"
+        options = f"set -g history-limit {HISTORY} ; set -g status {line} ; set -s escape-time 0 ;"
         first = options.split() if label == "s0" else []
         self.run(*first, "new-session", "-d", "-s", label, "-x", size[0], "-y", size[1], *argv)
         return label

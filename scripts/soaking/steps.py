@@ -53,6 +53,8 @@ class Mix:
         if self.host.viewers:
             weights |= {self.type: 5, self.resize: 4, self.hang_up: 1, self.kill_client: 1}
             weights |= {self.detach: 1, self.detach_by_key: 1}
+        if self.splitters():
+            weights[self.split] = 3
         if may_upgrade:
             weights[self.upgrade] = 3
         return self.rng.choices(list(weights), list(weights.values()))[0]
@@ -171,10 +173,38 @@ class Mix:
 
         def is_taken() -> bool:
             info = self.host.ask("describe", viewer.name)
-            return (info["rows"], info["cols"]) == size
+            # The project has several windows, so its viewers may have a status line.
+            heights = (size[0], size[0] - 1) if info["project"] else (size[0],)
+            return info["cols"] == size[1] and info["rows"] in heights
 
         if not viewer.read_only and self.host.viewers_of(viewer.name) == [viewer]:
             self.host.wait_for(f"{viewer.name} to take its only viewer's size", is_taken)
+
+    def splitters(self) -> list[Viewer]:
+        """Those whose session has one window."""
+        return [each for each in self.host.viewers if not each.read_only and "/" not in each.name]
+
+    def split(self) -> None:
+        """Shows a second window beside the viewer's own, and removes it again."""
+        viewer, label = self.rng.choice(self.splitters()), next(self.host.words)
+        viewer.reads = True
+        command = ("run", "--detach", "--reuse", "--in", viewer.name, "--name", label, "cat")
+        name = self.host.run(*command).strip()
+
+        def is_beside() -> bool:
+            return bool(self.host.ask("describe", name)["viewers"])
+
+        def has_split() -> bool:
+            # A kill can lose the keys. Typed twice, they come to the same.
+            viewer.type(b"\x02Q\x02%")
+            return self.host.holds_within(0.5, is_beside)
+
+        self.host.wait_for(f"a region for {name}", has_split)
+        if self.host.attempt("rm", name) is None and self.settled(name):
+            self.host.run("rm", name)
+        self.host.wait_for(f"{name} to go", lambda: self.settled(name) is None)
+        self.world.recount(viewer.name)
+        self.world.check_typing(viewer)
 
     def flood(self) -> None:
         """Runs on beside the steps that follow."""
