@@ -55,8 +55,6 @@ struct Loop {
     keeping: Keeping,
     /// One buffer serves every read.
     buffer: Vec<u8>,
-    /// Much memory has been freed, and should go back to the system.
-    has_garbage: bool,
 }
 
 /// Serves until it is stopped, or is no longer needed. Returns the exit code.
@@ -68,9 +66,7 @@ pub fn run(paths: Paths) -> Result<u8> {
     let keeping = Keeping::begin(&mut server);
     let buffer = vec![0; BUFFER_BYTES];
     let returning = HistoryMove::into_memory(&server.harnesses);
-    Loop { server, signals, upgrade: None, returning, keeping, buffer, has_garbage: true }
-        .run()
-        .map(|()| 0)
+    Loop { server, signals, upgrade: None, returning, keeping, buffer }.run().map(|()| 0)
 }
 
 impl Loop {
@@ -216,9 +212,9 @@ impl Loop {
                 *opens_at,
             ]),
         );
-        self.has_garbage |= settled.freed;
-        if self.has_garbage && services.reactor.ready().is_empty() {
-            self.has_garbage = false;
+        self.server.has_garbage |= settled.freed;
+        if self.server.has_garbage && self.server.services.reactor.ready().is_empty() {
+            self.server.has_garbage = false;
             memory::release_freed();
         }
     }

@@ -39,6 +39,8 @@ pub struct Server {
     pub deaths: Vec<Death>,
     /// Who has asked for an upgrade that the keeper has yet to follow.
     pub upgrading_for: Option<Caller>,
+    /// Much memory has been freed, and should go back to the system.
+    pub has_garbage: bool,
 }
 
 impl Server {

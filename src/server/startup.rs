@@ -71,6 +71,7 @@ pub fn start(
         opens_at: Some(services.now() + OPENING_MS),
         deaths: Vec::new(),
         upgrading_for: None,
+        has_garbage: true,
         services,
         harnesses,
         durable,

@@ -20,6 +20,8 @@ pub struct Mirror {
     cursor: Option<(usize, usize)>,
     /// The rows down to the last that is not empty.
     used_rows: usize,
+    /// Where a row of ours last was.
+    covered: usize,
 }
 
 /// A hash of each row that a terminal has been sent. They are gone over from top to bottom, which
@@ -77,16 +79,16 @@ impl Mirror {
         while !self.update_with(terminal, (cols, rows), None, out) {}
     }
 
-    /// Takes away a row of ours that covers the last.
+    /// Takes away a row of ours that covers another.
     pub fn uncover(&mut self, terminal: &Terminal, size: (usize, usize), out: &mut Vec<u8>) {
         let used_rows = self.used_rows;
-        self.rows.next = size.1 - 1;
+        self.rows.next = self.covered;
         self.update_with(terminal, size, None, out);
         self.used_rows = self.used_rows.max(used_rows);
     }
 
     /// Writes what has changed; nothing if nothing has. `own_row` is the place and the text of a
-    /// row of ours: the one below the others, or the last of them, which it covers. Returns whether
+    /// row of ours: the one below the others, or one of them, which it covers. Returns whether
     /// that was all, or only a turn's worth.
     pub fn update_with(
         &mut self,
@@ -142,7 +144,8 @@ impl Mirror {
             out.extend_from_slice(b"\x1b[2K");
             out.extend_from_slice(piece);
         };
-        let count = own_row.map_or(rows, |(at, _)| at + 1);
+        self.covered = own_row.map_or(0, |(at, _)| at);
+        let count = own_row.map_or(rows, |(at, _)| rows.max(at + 1));
         let is_done = self.rows.sweep(count, &mut Budget::of_turn(), write, send);
 
         let visible = state.modes.is_on(CURSOR_VISIBLE)

@@ -24,6 +24,8 @@ use crate::text;
 const UNREAD_BYTES: usize = 256 * 1024;
 /// A larger frame is parsed on a thread.
 const SMALL_FRAME_BYTES: usize = 16 * 1024;
+/// Reading one that is larger leaves several times as much memory unused.
+const LARGE_FRAME_BYTES: usize = 1024 * 1024;
 /// While the threads have this much to parse, no more is read of other large frames.
 const PARSING_BYTES: usize = 32 * 1024 * 1024;
 /// A connection that waits for those threads, or for a plan, looks again after this long.
@@ -209,6 +211,8 @@ fn advance(
     };
     if let Some(stage) = next {
         keep(server, id, Current { frame, stage });
+    } else {
+        server.has_garbage |= frame.payload.len() > LARGE_FRAME_BYTES;
     }
     Ok(goes_on)
 }

@@ -126,6 +126,7 @@ pub fn restore(
         opens_at: None,
         deaths: saved.deaths,
         upgrading_for: None,
+        has_garbage: true,
         services: Services {
             clients: Clients::restore(saved.clients, &reactor, inherited)?,
             viewers: Viewers::restore(saved.viewers, saved.errands, &reactor, inherited)?,

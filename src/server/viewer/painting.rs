@@ -40,7 +40,9 @@ impl Painting {
         if self.shows(scene) || now < self.next_frame {
             return;
         }
-        let own_row = scene.last_row.map(|text| (last_row, text));
+        let hides_cursor = last_row < size.1 && scene.terminal.cursor().0 >= last_row;
+        let place = if scene.is_notice && hides_cursor { 0 } else { last_row };
+        let own_row = scene.last_row.map(|text| (place, text));
         self.begun.get_or_insert(scene.revision);
         if self.mirror.update_with(scene.terminal, size, own_row, out) {
             self.revision = self.begun.take();

@@ -171,9 +171,15 @@ impl Viewer {
             let scene = Regions { shape: &self.shape, shown, names, focus: at, last_row };
             return (split.advance(&mut self.tty, &scene, now), true);
         }
+        let is_notice = matches!(self.dialog, Some(Dialog::Notice { .. }));
         let may_be_live = focus.writer == Some(self.connection);
-        let scene =
-            Scene { terminal: focus.terminal, revision: focus.revision, may_be_live, last_row };
+        let scene = Scene {
+            terminal: focus.terminal,
+            revision: focus.revision,
+            may_be_live,
+            last_row,
+            is_notice,
+        };
         let next = self.view.advance(&mut self.tty, &scene, now);
         (next, self.view.is_up_to_date(&self.tty, &scene))
     }

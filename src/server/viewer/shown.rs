@@ -21,4 +21,6 @@ pub struct Scene<'a> {
     pub may_be_live: bool,
     /// The status line, or a message. One that covers a row of the window has it painted.
     pub last_row: Option<&'a str>,
+    /// It only tells, so it can take the first row rather than hide the cursor's.
+    pub is_notice: bool,
 }

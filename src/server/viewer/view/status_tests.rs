@@ -37,6 +37,7 @@ impl Bench {
             revision: 0,
             may_be_live: true,
             last_row: Some(self.line),
+            is_notice: false,
         };
         while self.view.advance(&mut self.link, &scene, 0).is_some() {}
         assert!(self.view.is_live());

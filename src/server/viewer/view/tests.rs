@@ -3,6 +3,7 @@
 use super::*;
 
 const SIZE: [u16; 4] = [20, 4, 0, 0];
+const NOTICE: &str = "hello";
 
 /// Takes `room` bytes, and then nothing until it is given more.
 pub struct SlowLink {
@@ -61,8 +62,13 @@ impl Bench {
     fn advance(&mut self) -> Option<u64> {
         let Self { revision, may_be_live, message, .. } = *self;
         let row = message.map(|message| crate::session::message_row(message, 20));
-        let scene =
-            Scene { terminal: &self.program, revision, may_be_live, last_row: row.as_deref() };
+        let scene = Scene {
+            terminal: &self.program,
+            revision,
+            may_be_live,
+            last_row: row.as_deref(),
+            is_notice: message == Some(NOTICE),
+        };
         self.view.advance(&mut self.link, &scene, self.now)
     }
 
@@ -179,6 +185,20 @@ fn a_message_is_text_on_the_last_row_and_leaves_no_trace() {
 }
 
 #[test]
+fn a_notice_does_not_hide_the_cursor_s_row() {
+    let mut bench = Bench::attached_after("a\r\nb\r\nc\r\nd");
+    bench.message = Some(NOTICE);
+    bench.settle();
+    assert_eq!(
+        (bench.seen().as_str(), bench.user_s_terminal().cursor()),
+        (" hello\nb\nc\nd\n", (3, 1, true))
+    );
+    let Parting { undo, .. } = bench.view.leave(&mut bench.link, &bench.program, bench.now);
+    bench.link.send(&undo);
+    assert_eq!(bench.seen(), "a\nb\nc\nd\n");
+}
+
+#[test]
 fn leaving_takes_a_message_away_and_undoes_the_program_s_modes() {
     let mut bench = Bench::attached_after("\x1b[?2004ha");
     bench.message = Some("remove?");
@@ -222,7 +242,13 @@ fn the_largest_screen_is_painted_over_many_turns_and_begun_again_if_it_changes()
                 program.feed(b"changed");
             }
             let revision = u64::from(turns >= 2);
-            let scene = Scene { terminal: &program, revision, may_be_live, last_row: None };
+            let scene = Scene {
+                terminal: &program,
+                revision,
+                may_be_live,
+                last_row: None,
+                is_notice: false,
+            };
             let Some(next) = view.advance(&mut link, &scene, now) else { break };
             now = now.max(next);
             turns += 1;
