@@ -128,9 +128,6 @@ fn start(
     request: &ScratchRun,
     services: &mut Services,
 ) -> Result<()> {
-    if let Some(agent) = harness.environment.get("SSH_AUTH_SOCK") {
-        harness.agent.offer(&services.paths, &harness.agent_link, vec![agent.into()]);
-    }
     if request.rm {
         harness.registration = Registration::UntilExit;
     }

@@ -59,7 +59,6 @@ impl Harness {
     }
 
     fn launch(&mut self, services: &mut Services) -> Result<()> {
-        folders::make(&services.paths, &self.scratch_dir)?;
         let (cols, rows) = self.console.terminal.size();
         let modes = self.environment.conditions.as_ref().and_then(|it| it.tty.as_ref());
         let opened = pty::open(cols as u16, rows as u16).and_then(|(master, slave)| {
@@ -73,9 +72,16 @@ impl Harness {
         self.runs += 1;
         let process = Process::new(self.runs, pty, tty::device(&slave));
         self.console.begin_run(Source::Process(process), services);
-        // The records go first, so that there is never a program that a new loop would not know.
+        // The records go first, so that a new loop knows of every program, folder and link.
         self.keep(&mut services.keeper);
         self.keep_screen(services, &mut Budget::of_turn());
+        folders::make(&services.paths, &self.scratch_dir)?;
+        if let Some(agent) = self.environment.get("SSH_AUTH_SOCK")
+            && self.is_scratch()
+            && !self.agent_link.is_symlink()
+        {
+            self.agent.offer(&services.paths, &self.agent_link, vec![agent.into()]);
+        }
         let order = Order::Start { harness: self.id().0, number: self.runs };
         let launch = self.describe_launch(services);
         services.keeper.order_with(order, &launch, &[slave.as_raw_fd()]);
