@@ -19,6 +19,8 @@ pub struct Layout<W> {
     pub focus: W,
     /// The region in focus has the whole terminal for now.
     pub zoomed: bool,
+    /// Windows that have taken over a region, each with the one that it showed until then.
+    pub covered: Vec<(W, W)>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -38,7 +40,7 @@ pub struct Region<W> {
 
 impl<W: Copy + PartialEq> Layout<W> {
     pub fn of(window: W) -> Self {
-        Self { root: Node::Region(window), focus: window, zoomed: false }
+        Self { root: Node::Region(window), focus: window, zoomed: false, covered: Vec::new() }
     }
 
     pub fn windows(&self) -> Vec<W> {
@@ -72,13 +74,37 @@ impl<W: Copy + PartialEq> Layout<W> {
     pub fn show(&mut self, window: W) {
         if !self.root.has(window) {
             *self.root.region_mut(self.focus) = Node::Region(window);
+            self.covered.retain(|&(top, _)| top != window);
+            if self.is_split() {
+                self.covered.insert(0, (window, self.focus));
+                self.covered.truncate(REGIONS);
+            }
         }
         self.focus = window;
     }
 
+    /// Gives a window's region back to the last one before it there that `is_open` and has no other
+    /// region by now, and returns true. If there is none, closes the region.
+    pub fn give_up(&mut self, window: W, is_open: impl Fn(W) -> bool) -> bool {
+        let under = |&top: &W| self.covered.iter().find(|it| it.0 == top).map(|it| it.1);
+        let mut earlier = std::iter::successors(under(&window), under).take(self.covered.len());
+        let Some(earlier) =
+            earlier.find(|&it| self.is_split() && !self.root.has(it) && is_open(it))
+        else {
+            self.close(window);
+            return false;
+        };
+        *self.root.region_mut(window) = Node::Region(earlier);
+        if self.focus == window {
+            self.focus = earlier;
+        }
+        true
+    }
+
     /// Adds a region after the one in focus, and focuses on it. Returns whether there was room.
     pub fn split(&mut self, axis: Axis, window: W, size: (usize, usize)) -> bool {
-        let mut split = Self { root: self.root.clone(), focus: window, zoomed: false };
+        let mut split = Self { focus: window, zoomed: false, ..self.clone() };
+        split.covered.retain(|&(top, _)| top != window);
         split.root.split(self.focus, axis, window);
         let fits = split.regions(size).is_some_and(|regions| regions.len() <= REGIONS);
         if fits {

@@ -119,7 +119,8 @@ impl Navigation {
             }
             &Target::Number(number) if has_several => {
                 let window = siblings.iter().find(|it| it.number == number);
-                return window.ok_or_else(|| format!("there is no window {number}"))?.if_open();
+                let window = window.ok_or_else(|| format!("there is no window {number}"))?;
+                return window.if_open().map_err(|why| why + "; the picker shows or removes it");
             }
             &Target::Number(place) => {
                 let entry = entries(current, windows).into_iter().nth(place as usize);

@@ -36,15 +36,17 @@ impl Prompt {
             (Some('\x05'), _) | (_, Base::Cursor('F')) => {
                 self.before += &std::mem::take(&mut self.after)
             }
-            (_, Base::Cursor('D')) => {
+            (Some('\x02'), _) | (_, Base::Cursor('D')) => {
                 if let Some(c) = self.before.pop() {
                     self.after.insert(0, c);
                 }
             }
-            (_, Base::Cursor('C')) if !self.after.is_empty() => {
+            (Some('\x06'), _) | (_, Base::Cursor('C')) if !self.after.is_empty() => {
                 self.before.push(self.after.remove(0))
             }
-            (_, Base::Numbered(3)) if !self.after.is_empty() => _ = self.after.remove(0),
+            (Some('\x04'), _) | (_, Base::Numbered(3)) if !self.after.is_empty() => {
+                _ = self.after.remove(0)
+            }
             (Some(c), _) => self.insert(c.encode_utf8(&mut [0; 4])),
             _ => {}
         }

@@ -89,6 +89,16 @@ pub fn label(text: &str) -> Option<String> {
     Some(text::cut(&start, LABEL_COLS)).filter(|label| !label.is_empty())
 }
 
+/// The same from `rename`. It may not look like a window's number, or `rm` could take the wrong one.
+pub fn new_label(text: &str) -> Result<Option<String>> {
+    let label = label(text.trim());
+    match label.as_deref().filter(|label| split_number(label).is_some()) {
+        Some(label) => Err(Error::usage(format!("the label '{label}' would be read as SESSION:N"))
+            .next("give one that does not end in a colon and a number")),
+        None => Ok(label),
+    }
+}
+
 pub fn ambiguous<'a>(name: &str, found: impl Iterator<Item = &'a str>) -> Error {
     let message = format!("'{name}' could be any of {}", found.collect::<Vec<_>>().join(", "));
     Error::new(Code::AmbiguousName, message).next("give the full name")

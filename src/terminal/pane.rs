@@ -133,6 +133,10 @@ impl Terminal {
         chosen.map_or(Encoding::Bytes, |(_, encoding)| encoding)
     }
 
+    pub fn wants_focus_reports(&self) -> bool {
+        self.state.modes.is_on(FOCUS_REPORTS)
+    }
+
     /// Such a program may pay no heed to SIGWINCH.
     pub fn wants_size_reports(&self) -> bool {
         self.state.modes.is_on(SIZE_REPORTS)

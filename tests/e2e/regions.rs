@@ -261,3 +261,32 @@ fn regions_outlive_a_detach_a_page_an_upgrade_and_a_death_of_the_loop() {
         terminal.assert_restored();
     }
 }
+
+#[test]
+fn a_region_goes_back_to_the_window_that_it_showed_when_the_one_over_it_ends() {
+    let host = Host::new();
+    let (names, mut terminal) = split_in_three(&host);
+    host.gate("go");
+    terminal.send("\x02cexit 3\r");
+    terminal.wait_for_last_row("exited with status 3");
+    terminal.expect_in("", "three");
+    terminal.type_line("!read x <go; harness run --in one sh -c 'read x; exit 4'; echo status $?");
+    terminal.expect_in("\x020", "one");
+    host.open_gate("go");
+    terminal.wait_until("the move", |_| host.info(&names[2])["viewers"] == 0);
+    terminal.send("\r");
+    terminal.wait_for_text("status 4");
+    terminal.expect_in("", "three");
+    wait_for_three(&host, &mut terminal, &names);
+}
+
+#[test]
+fn a_viewer_that_only_watches_does_not_change_what_a_return_shows() {
+    let host = Host::new();
+    let (names, mut terminal) = split_in_three(&host);
+    terminal.detach();
+    let mut watcher = host.viewer(80, 24, &["--ro", &names[2]]);
+    watcher.send("\x02Q\x020");
+    watcher.detach();
+    wait_for_three(&host, &mut host.terminal(80, 24, &["attach", "one"]), &names);
+}

@@ -178,10 +178,10 @@ fn it_follows_commands_and_bells_and_keeps_titles_and_labels_as_text() {
     terminal.wait_for_last_row(r"a\u{202e}b %s │");
     host.ok(&["send", "--enter", &bell, ""]);
     terminal.wait_for_last_row("1 bell!");
-    host.ok(&["rename", &bell, "\x1b[2J\n"]);
-    terminal.wait_for_last_row(r"1 \e[2J\n!");
+    host.ok(&["rename", &bell, "\x1b[2J\n."]);
+    terminal.wait_for_last_row(r"1 \e[2J\n.!");
     terminal.send("\x02n\x02n");
-    terminal.wait_for("no mark", |it| it.last_row().contains(r"cat*  1 \e[2J\n "));
+    terminal.wait_for("no mark", |it| it.last_row().contains(r"cat*  1 \e[2J\n. "));
 }
 
 #[test]

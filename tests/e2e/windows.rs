@@ -223,3 +223,31 @@ fn a_divider_names_each_run_of_lines_in_the_scrollback_and_nothing_else() {
         "{lines:?}"
     );
 }
+
+#[test]
+fn a_move_tells_programs_of_the_focus_and_leaves_the_last_one_s_key_reports_behind() {
+    let host = Host::new();
+    let [one, two] = host.session(["one", "two"]);
+    for (name, modes) in [(&one, r"\033[>11u"), (&two, "")] {
+        let line =
+            format!(r"!stty raw -echo; printf '\033[?1004h{modes}ready-%s' 1; exec cat >{name}");
+        host.ok(&["send", "--enter", name, &line]);
+        host.wait_for_text(name, "ready-1");
+    }
+    let mut terminal = host.attach(&one);
+    terminal.send("\x1b[98;5u\x1b[110u\x1b[57442;1:3u\x1b[1;1:3Ax\x02n");
+    terminal.wait_until("the moves", |_| host.read(&one) == "\x1b[O\x1b[I");
+    host.wait_for_file(&two, "\x1b[Ix\x1b[O");
+}
+
+#[test]
+fn a_label_cannot_pass_for_a_window_s_number() {
+    let host = Host::new();
+    let [one, two] = host.session(["one", "two"]);
+    host.run(&["rename", &two, "one:0"]).assert_failed(2, "SESSION:N");
+    host.ok(&["rename", &two, "  "]);
+    assert_eq!(
+        (&host.info("one:0")["name"], host.info(&two)["label"].is_null()),
+        (&one.into(), true)
+    );
+}

@@ -1,14 +1,14 @@
 //! Giving a viewer another layout, or the same one in another size. Every move, split and resize
 //! comes through here. The tty stays with the server meanwhile, and its client sleeps on.
 
-use super::{bearings, errands, lead};
+use super::{bearings, errands, lead, nesting};
 use crate::keeper::Key;
 use crate::protocol::Change;
-use crate::server::harness::Harness;
+use crate::server::harness::{Harness, Registration};
 use crate::server::parts::Server;
 use crate::server::reactor::{ConnectionId, HarnessId, Task};
 use crate::server::services::Services;
-use crate::server::viewer::{Dialog, Parting, Shape};
+use crate::server::viewer::{Dialog, Parting, Shape, Viewer};
 use crate::session::Layout;
 
 /// The user asks for this layout, so the viewer takes the lead of its windows.
@@ -32,7 +32,8 @@ pub fn review(server: &mut Server, connection: ConnectionId) {
     viewer.bearings.note_look(now);
     let (layout, size) = (viewer.layout.clone(), viewer.shape.size);
     let others = layout.windows().into_iter().filter(|&id| id != layout.focus);
-    let ended = others.filter_map(|id| server.harnesses.get(id)).find(|it| it.life.is_at_rest());
+    let ended =
+        others.filter_map(|id| server.harnesses.get(id)).find(|it| has_ended(server, it.id()));
     let notice = ended.map(|harness| bearings::end_notice(server, harness));
     apply(server, connection, layout, size, false);
     if let Some(notice) = notice {
@@ -60,6 +61,26 @@ fn measure(server: &Server, connection: ConnectionId, focus: HarnessId) -> Optio
     Some(viewer.tty.measure(usual))
 }
 
+pub fn has_ended(server: &Server, id: HarnessId) -> bool {
+    server
+        .harnesses
+        .get(id)
+        .is_none_or(|it| it.life.is_at_rest() || it.registration == Registration::Leaving)
+}
+
+/// Takes a window out of a layout. Returns whether its region has gone back to an earlier window.
+pub fn give_up(
+    server: &Server,
+    viewer: &Viewer,
+    layout: &mut Layout<HarnessId>,
+    id: HarnessId,
+) -> bool {
+    let host = nesting::host_of_viewer(server, viewer);
+    layout.give_up(id, |other| {
+        !has_ended(server, other) && nesting::check(server, other, host).is_ok()
+    })
+}
+
 fn apply(
     server: &mut Server,
     connection: ConnectionId,
@@ -67,12 +88,12 @@ fn apply(
     size: [u16; 4],
     takes_lead: bool,
 ) -> Option<()> {
+    let viewer = server.services.viewers.get(connection)?;
     for id in layout.windows() {
-        if id != layout.focus && server.harnesses.get(id).is_none_or(|it| it.life.is_at_rest()) {
-            layout.close(id);
+        if id != layout.focus && has_ended(server, id) {
+            give_up(server, viewer, &mut layout, id);
         }
     }
-    let viewer = server.services.viewers.get(connection)?;
     let wants_status = bearings::wants_status(server, viewer, server.harnesses.get(layout.focus)?);
     let shape = Shape::new(size, wants_status, &layout);
     if takes_lead || shape != viewer.shape || layout != viewer.layout {
@@ -91,7 +112,8 @@ fn change(
 ) -> Option<()> {
     let viewer = server.services.viewers.get(connection)?;
     let (old, focus) = (viewer.shape.clone(), layout.focus);
-    let has_moved = viewer.focus() != focus;
+    let (old_focus, may_type) = (viewer.focus(), viewer.may_type());
+    let has_moved = old_focus != focus;
     let goes_on =
         old.is_split() && shape.is_split() || old.only() == Some(focus) && !shape.is_split();
     let in_place = match goes_on {
@@ -124,12 +146,18 @@ fn change(
         } else if old != shape {
             viewer.reshape(shown.terminal, now);
         }
-        if has_moved {
+        if has_moved && may_type {
+            harness.console.report_focus(true, &mut services.reactor);
             harness.console.set_attention(false, services);
         }
         harness.release_if_at_rest(services);
         Some(())
     });
+    if has_moved && may_type {
+        harnesses.work_on(old_focus, services, |it, services| {
+            it.console.report_focus(false, &mut services.reactor)
+        });
+    }
     services.reactor.wake(Task::Viewer(connection));
     if has_moved || old.regions.is_empty() {
         errands::finish(services, |errand| errand.from == focus);
@@ -180,7 +208,7 @@ fn take_up(
 ) -> Option<()> {
     let Server { harnesses, services, .. } = server;
     let viewer = services.viewers.get_mut(connection)?;
-    if viewer.has_commands() {
+    if viewer.sets_layout() {
         let session = harnesses.get(layout.focus)?.place.session.clone();
         harnesses.sessions.remember(&session, &layout);
     }

@@ -108,14 +108,17 @@ fn viewer_to_move(
 ) -> Option<ConnectionId> {
     let host = nesting::owner_of(server, tty)
         .filter(|_| options.commands.is_some() && !options.read_only)?;
-    let viewer =
-        server.services.viewers.writers(host).find(|it| it.focus() == host && it.has_commands())?;
+    let viewer = server.services.viewers.writers(host).find(|it| it.has_commands())?;
     nesting::check(server, to, nesting::host_of_viewer(server, viewer)).ok()?;
     Some(viewer.connection)
 }
 
 fn send_on_errand(server: &mut Server, errand: Errand) {
-    let Errand { client, viewer, to, .. } = errand;
+    let Errand { client, viewer, from, to, .. } = errand;
+    // It is the region that the command was typed in that moves.
+    if server.services.viewers.get(viewer).is_some_and(|it| it.focus() != from) {
+        travel::go(server, viewer, from);
+    }
     if let Some(viewer) = server.services.viewers.get_mut(viewer) {
         viewer.navigation.add_shell(&errand.name);
     }

@@ -173,7 +173,11 @@ fn new_window(server: &mut Server, connection: ConnectionId, words: &[String]) -
 
 fn rename(server: &mut Server, connection: ConnectionId, session: bool, label: &str) {
     let Some((viewer, harness)) = server.viewer(connection) else { return };
-    let (label, has_status) = (names::label(label), viewer.shape.has_status);
+    let has_status = viewer.shape.has_status;
+    let label = match names::new_label(label) {
+        Ok(label) => label,
+        Err(error) => return tell(server, connection, Err(error.message)),
+    };
     if session {
         let name = harness.place.session.clone();
         server.harnesses.label_session(&name, label.as_deref(), &mut server.services);

@@ -27,7 +27,7 @@ pub fn detach(server: &mut Server, connection: ConnectionId, why: Close) {
         if let Some(token) = viewer.options.token.take() {
             harness.console.remember_token(token, Some(line));
         }
-        if viewer.has_commands() {
+        if viewer.sets_layout() {
             harnesses.sessions.remember(&viewer.bearings.session, &viewer.layout);
         }
     }

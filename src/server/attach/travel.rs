@@ -89,23 +89,20 @@ pub fn go_to_first(server: &mut Server, connection: ConnectionId, names: &[Strin
     Ok(())
 }
 
-/// The same from a window that is of no more use, whose region is closed if there are others.
+/// The same from a window that is of no more use. Among several regions, its own goes back to the
+/// window that it showed before, or else is closed.
 pub fn go_on(server: &mut Server, connection: ConnectionId, names: &[String]) -> Result<()> {
     let Some(viewer) = server.services.viewers.get(connection) else { return Ok(()) };
     let to = first_allowed(server, viewer, names)?;
-    let mut rest = viewer.layout.clone();
-    rest.close(viewer.focus());
-    let has_gone = |id| server.harnesses.get(id).is_none_or(|it| it.life.is_at_rest());
-    for id in rest.windows().into_iter().filter(|&id| has_gone(id)) {
-        rest.close(id);
-    }
     let is_within =
         server.harnesses.get(to).is_some_and(|it| it.place.session == viewer.bearings.session);
-    if !is_within || rest.focus == viewer.focus() || has_gone(rest.focus) {
+    let mut rest = viewer.layout.clone();
+    let has_gone_back = arrange::give_up(server, viewer, &mut rest, viewer.focus());
+    if !is_within || arrange::has_ended(server, rest.focus) {
         go(server, connection, to);
         return Ok(());
     }
-    if rest.windows().contains(&to) {
+    if !has_gone_back && rest.windows().contains(&to) {
         rest.show(to);
     }
     arrange::arrange(server, connection, rest);

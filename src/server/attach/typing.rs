@@ -2,9 +2,10 @@
 
 use super::{commands, depart, output, pointer};
 use crate::protocol::{Close, Reason};
+use crate::server::harness::Harness;
 use crate::server::parts::Server;
 use crate::server::reactor::{ConnectionId, Read};
-use crate::server::viewer::{Dialog, Input, correct_size_reply};
+use crate::server::viewer::{Dialog, Input, correct_size_reply, is_key_report};
 
 pub fn give_turn(server: &mut Server, connection: ConnectionId, buffer: &mut [u8]) {
     match read(server, connection, buffer) {
@@ -50,6 +51,10 @@ fn take(server: &mut Server, connection: ConnectionId, input: Input) {
     let now = server.services.now();
     let Some(viewer) = server.services.viewers.get_mut(connection) else { return };
     let (focus, may_type) = (viewer.focus(), viewer.may_type());
+    // Over a slow link, a terminal keeps the key modes of the window before for a while.
+    let wants_releases = |it: &Harness| it.console.terminal.input_modes().kitty_flags != 0;
+    let is_for_another = !viewer.navigation.trail().visits.is_empty()
+        && !server.harnesses.get(focus).is_some_and(wants_releases);
     match input {
         Input::Command(command) => commands::run(server, connection, command),
         Input::Unbound(key) => commands::refuse_key(server, connection, key),
@@ -62,6 +67,7 @@ fn take(server: &mut Server, connection: ConnectionId, input: Input) {
         }
         // The question may cover something that a click would set off.
         Input::Report(_) if viewer.is_asked() => {}
+        Input::Report(bytes) if is_key_report(&bytes) && is_for_another => {}
         Input::Report(bytes) => {
             if pointer::take(server, connection, &bytes).is_none() && may_type {
                 server.deliver((focus, bytes));

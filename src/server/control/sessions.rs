@@ -18,7 +18,7 @@ pub fn find(server: &Server, request: &FindSession) -> Result<Session> {
 
 pub fn rename(server: &mut Server, request: &Rename) -> Result<Renamed> {
     let Server { harnesses, services, .. } = server;
-    let label = names::label(&request.label);
+    let label = names::new_label(&request.label)?;
     if request.session {
         let name = harnesses.find_session(&request.name, Reading::Usual)?.place().session.clone();
         harnesses.label_session(&name, label.as_deref(), services);

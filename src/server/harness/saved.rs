@@ -70,7 +70,10 @@ impl Harness {
             snapshot::Owner::Project(name) => Owner::Project(name),
         };
         let place = saved.place.map(Place::restore);
-        let place = place.unwrap_or_else(|| Place::first_of(owner.project(), &saved.console.name));
+        let place = place.unwrap_or_else(|| Place {
+            session_label: saved.label.clone(),
+            ..Place::first_of(owner.project(), &saved.console.name)
+        });
         Ok(Self {
             sweep,
             has_unstored_run: false,

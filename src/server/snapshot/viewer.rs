@@ -40,6 +40,8 @@ pub struct Layout {
     pub nodes: Vec<(usize, Node)>,
     pub focus: usize,
     pub zoomed: bool,
+    /// Harnesses that have taken over a region, each with the one that it showed until then.
+    pub covered: Vec<(usize, usize)>,
 }
 
 #[derive(Serialize, Deserialize)]

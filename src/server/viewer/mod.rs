@@ -23,7 +23,7 @@ mod view;
 pub use dialog::{Dialog, Question};
 pub use errand::Errand;
 use keys::Scanner;
-pub use keys::{Input, Situation, interrupts};
+pub use keys::{Input, Situation, interrupts, is_key_report};
 pub use link::{Link, Tty};
 pub use relay::Delivery;
 use relay::Relay;
@@ -158,6 +158,11 @@ impl Viewer {
     /// Whether its client leaves the commands to the server, and so knows of sessions.
     pub fn has_commands(&self) -> bool {
         self.options.commands.is_some()
+    }
+
+    /// Whether its regions are what the next attach to its session gets.
+    pub fn sets_layout(&self) -> bool {
+        self.has_commands() && !self.options.read_only
     }
 
     /// What its keys mean at this moment.

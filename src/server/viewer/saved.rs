@@ -125,5 +125,16 @@ fn restore_keys(saved: snapshot::Keys, keymap: Keymap) -> Scanner {
         KeyPosition::Mouse(left) => Position::Mouse(left),
         KeyPosition::Paste(seen) => Position::Paste(seen),
     };
-    Scanner { keymap, state, sequence, released, armed, swallowed, dropping, last_read, deadline }
+    Scanner {
+        keymap,
+        repeats_until: 0,
+        state,
+        sequence,
+        released,
+        armed,
+        swallowed,
+        dropping,
+        last_read,
+        deadline,
+    }
 }

@@ -19,7 +19,8 @@ pub fn save_layout(layout: &Layout<HarnessId>) -> snapshot::Layout {
     }
     let mut nodes = Vec::new();
     add(1, &layout.root, &mut nodes);
-    snapshot::Layout { nodes, focus: layout.focus.0, zoomed: layout.zoomed }
+    let covered = layout.covered.iter().map(|(top, under)| (top.0, under.0)).collect();
+    snapshot::Layout { nodes, focus: layout.focus.0, zoomed: layout.zoomed, covered }
 }
 
 pub fn restore_layout(saved: snapshot::Layout) -> Option<Layout<HarnessId>> {
@@ -34,5 +35,7 @@ pub fn restore_layout(saved: snapshot::Layout) -> Option<Layout<HarnessId>> {
         })
     }
     let (_, root) = take(&mut saved.nodes.into_iter())?;
-    Some(Layout { root, focus: HarnessId(saved.focus), zoomed: saved.zoomed })
+    let covered =
+        saved.covered.into_iter().map(|(top, under)| (HarnessId(top), HarnessId(under))).collect();
+    Some(Layout { root, focus: HarnessId(saved.focus), zoomed: saved.zoomed, covered })
 }

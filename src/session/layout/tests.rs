@@ -48,6 +48,18 @@ fn neighbours_are_found_and_borders_move_by_cells() {
 }
 
 #[test]
+fn a_region_goes_back_through_the_windows_that_it_has_shown() {
+    let mut layout = three();
+    for window in [4, 5, 6] {
+        layout.show(window);
+    }
+    assert!(layout.give_up(6, |window| window != 5));
+    assert_eq!((layout.windows(), layout.focus), (vec![1, 2, 4], 4));
+    assert!(!layout.give_up(4, |window| window != 3));
+    assert_eq!((layout.windows(), layout.focus), (vec![1, 2], 2));
+}
+
+#[test]
 fn whatever_is_done_the_regions_tile_the_terminal() {
     let mut seed = 1_u64;
     let mut below = |bound: usize| {

@@ -183,6 +183,13 @@ impl Console {
         }
     }
 
+    /// Tells a program that has asked to know that a viewer's keys now go to it, or no longer do.
+    pub fn report_focus(&mut self, has_focus: bool, reactor: &mut Reactor) {
+        if self.terminal.wants_focus_reports() {
+            self.write_input(if has_focus { b"\x1b[I" } else { b"\x1b[O" }, reactor);
+        }
+    }
+
     pub fn encode_key(&self, key: Key) -> String {
         encode::key(key, self.terminal.input_modes())
     }

@@ -15,6 +15,8 @@ const LONGEST_KEY: usize = 64;
 const HOLD_MS: u64 = 50;
 /// The same for the pieces of a reply.
 const REPLY_GAP_MS: u64 = 1000;
+/// Longer than a held key takes to start repeating.
+const REPEAT_MS: u64 = 700;
 /// A paste whose end was lost with the link must not disable the prefix for good.
 const PASTE_GAP_MS: u64 = 5000;
 
@@ -68,6 +70,8 @@ pub struct Scanner {
     /// The rest of this character or paste goes the way of its start, which the program never saw.
     pub(super) dropping: bool,
     pub(super) last_read: u64,
+    /// Until then, a key that moves a border needs no prefix of its own.
+    pub(super) repeats_until: u64,
     /// When `release` is due.
     pub deadline: Option<u64>,
 }
@@ -75,6 +79,12 @@ pub struct Scanner {
 /// Whether a kitty key code is Shift, Ctrl or the like, or a lock.
 fn is_modifier(code: u32) -> bool {
     matches!(code, 57358..=57360 | 57441..=57454)
+}
+
+/// Whether a report is of a key in the kitty protocol: a release, or a modifier's press.
+pub fn is_key_report(report: &[u8]) -> bool {
+    let is_mouse = report.starts_with(b"\x1b[M");
+    !is_mouse && (report.ends_with(b"u") || report.windows(2).any(|two| two == b":3"))
 }
 
 /// Whether keys hold a Ctrl-C, in any encoding.
@@ -126,7 +136,7 @@ impl Scanner {
             }
             let plain = match self.state {
                 _ if self.dropping => Some(0),
-                Position::Ground if !self.takes_next_key(at) => {
+                Position::Ground if !self.takes_next_key(at) && at.now >= self.repeats_until => {
                     bytes.iter().position(|&b| b == ESC || Some(b) == prefix)
                 }
                 Position::Paste(0) => bytes.iter().position(|&b| b == ESC),
@@ -287,7 +297,11 @@ impl Scanner {
         let is_prefix = prefix.is_some() && (key == prefix || as_text == prefix);
         let command = [as_text, key].into_iter().flatten().find_map(|it| self.keymap.command(it));
         self.swallowed.retain(|&other| other != code);
-        match (self.armed.take(), command) {
+        let resizes = matches!(command, Some(Command::Resize(..))) && !at.asking;
+        let repeats = resizes && at.now < self.repeats_until && !is_prefix;
+        let armed = self.armed.take().or(repeats.then(Vec::new));
+        self.repeats_until = if resizes && armed.is_some() { at.now + REPEAT_MS } else { 0 };
+        match (armed, command) {
             _ if at.asking => out.push(Input::Answer(if at.takes_text { as_text } else { key })),
             (None, _) if is_prefix => self.armed = Some(whole),
             (None, _) => return push_typed(out, &bytes),

@@ -26,7 +26,7 @@ fn through_with(keymap: &Keymap, reads: &[&[u8]], mut at: Situation) -> String {
                 Input::Reply { bytes, .. } => {
                     format!("{{{}}}", String::from_utf8(bytes).unwrap())
                 }
-                Input::Command(command) => format!("<{}>", command.key().unwrap()),
+                Input::Command(command) => format!("<{}>", command.key().unwrap_or('*')),
                 Input::Unbound(key) => format!("<no {}>", key.unwrap()),
                 Input::Answer(key) => {
                     at.asking = at.takes_text;
@@ -95,6 +95,11 @@ fn any_key_can_be_the_prefix() {
             assert_eq!(passed, format!("{near}{prefix}<d>z"), "{name} cut at {cut}");
         }
     }
+}
+
+#[test]
+fn keys_that_move_a_border_repeat_until_another_is_typed() {
+    assert_at_every_split("\x02HH\x1b[1;5AxH", LIVE, "<*><*><*>xH");
 }
 
 #[test]
