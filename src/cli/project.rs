@@ -6,7 +6,7 @@ use super::{inspect, table};
 use crate::client::{Answer, Wants};
 use crate::cmdline::{Args, Context, Takes, Verb, output};
 use crate::config::bytes::Bytes;
-use crate::config::file::Project;
+use crate::config::file::{Global, Project};
 use crate::config::paths;
 use crate::error::{Code, Error, Result};
 use crate::protocol::reply::{Applied, Failure};
@@ -45,7 +45,9 @@ fn up(args: &Args) -> Result<u8> {
         output::note(&format!("{name} has no [harness.NAME] table; see `man harness.toml`"));
     }
     let request = ProjectUp { name, harnesses, root: Some(Bytes::of(root)), path: own_path() };
-    report(args, context.connect_or_start(Wants::Control)?.call_with_json(&request)?)
+    let mut client = context.connect_or_start(Wants::Control)?;
+    client.check_can_run(&request.harnesses)?;
+    report(args, client.call_with_json(&request)?)
 }
 
 fn down(args: &Args) -> Result<u8> {
@@ -85,7 +87,12 @@ fn reload(args: &Args) -> Result<u8> {
     let config =
         context.paths.config.as_ref().filter(|_| context.paths.config_is_named).map(Bytes::of);
     let request = Reload { config, path: own_path() };
-    report(args, context.connect(Wants::Control)?.call_with_json(&request)?)
+    let mut client = context.connect(Wants::Control)?;
+    if !client.hello.has_serial() {
+        // A mistake in the file is for the server to report.
+        client.check_can_run(&Global::read(&context.paths).harnesses.unwrap_or_default())?;
+    }
+    report(args, client.call_with_json(&request)?)
 }
 
 /// Says what applying a file has done. A harness that could not start fails the command.

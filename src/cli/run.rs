@@ -9,9 +9,9 @@ use crate::client::{self, Client, Wants};
 use crate::cmdline::{Args, Context, Flag, Takes, Verb, is_interactive, output};
 use crate::config::bytes::Bytes;
 use crate::config::definition::{GENERIC, KINDS, kind_named};
-use crate::config::paths;
 use crate::config::settings::Settings;
-use crate::error::{Code, Context as _, Result};
+use crate::config::{paths, serial};
+use crate::error::{Code, Context as _, Error, Result};
 use crate::protocol::request::{FindSession, ScratchRun};
 use crate::stay::{self, Plan};
 use crate::sys::account;
@@ -34,6 +34,9 @@ pub const RUN: Verb = Verb::new("run", "Start a program as a scratchpad, and att
         Flag::switch("reuse", "Take the running one with this name, if any"),
         Flag::switch("wait", "Print its output and return its status"),
         Flag::valued("log", "FILE", "Append its raw output to a file"),
+        Flag::valued("serial", "DEVICE", "Open a serial line instead of a program"),
+        Flag::valued("baud", "N", "The line's speed; 115200 by default"),
+        Flag::valued("stty", "OPTIONS", "Its other settings, as in 7E1,crtscts; 8N1 by default"),
     ]);
 
 fn run(args: &Args) -> Result<u8> {
@@ -72,6 +75,7 @@ fn run(args: &Args) -> Result<u8> {
 }
 
 fn request(args: &Args, attaches: bool, settings: &Settings) -> Result<ScratchRun> {
+    check_serial_flags(args)?;
     let mut words: Vec<Bytes> = args.operands.iter().map(Bytes::of).collect();
     let mut kind = args.parsed("kind", &format!("one of {}", KINDS.join(", ")), kind_named)?;
     if kind.is_none()
@@ -81,7 +85,7 @@ fn request(args: &Args, attaches: bool, settings: &Settings) -> Result<ScratchRu
         words.remove(0);
     }
     let kind = kind.unwrap_or(GENERIC);
-    if kind == GENERIC && words.is_empty() {
+    if kind == GENERIC && words.is_empty() && !args.has("serial") {
         if !attaches {
             return Err(args.misuse("`run` needs a command, unless it attaches at a terminal"));
         }
@@ -115,6 +119,12 @@ fn request(args: &Args, attaches: bool, settings: &Settings) -> Result<ScratchRu
             )?;
         }
     }
+    if let Some(device) = args.value("serial") {
+        client::use_serial(&mut request.definition, &paths::expand(device.as_ref(), "".as_ref()))?;
+        request.definition.baud = args.parsed("baud", serial::BAUD_FORMS, serial::parse_baud)?;
+        request.definition.stty = args.text("stty");
+        request.definition.serial_modes()?;
+    }
     request.log = args.value("log").map(given_path).transpose()?.map(Bytes::of);
     request.token = args.text("token");
     request.definition.name = args.text("name");
@@ -123,6 +133,17 @@ fn request(args: &Args, attaches: bool, settings: &Settings) -> Result<ScratchRu
     request.attach = attaches;
     request.pipe = args.has("wait");
     Ok(request)
+}
+
+fn check_serial_flags(args: &Args) -> Result<()> {
+    if !args.has("serial") && (args.has("baud") || args.has("stty")) {
+        return Err(args.misuse("--baud and --stty need --serial DEVICE"));
+    }
+    if args.has("serial") && (args.has("kind") || !args.operands.is_empty()) {
+        return Err(Error::usage("--serial runs no program, so it takes no ARG or --kind")
+            .next("give a speed with --baud, and other settings with --stty"));
+    }
+    Ok(())
 }
 
 /// A shell leaves the `~` of `--flag=~/x` alone.

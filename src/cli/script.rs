@@ -11,7 +11,7 @@ use crate::config::bytes::Bytes;
 use crate::error::{Code, Context as _, Error, Result};
 use crate::key::Key;
 use crate::pattern::Pattern;
-use crate::protocol::request::{Capture, SendInput, Wait};
+use crate::protocol::request::{Capture, SendBreak, SendInput, Wait};
 
 /// Long text goes in pieces, each when the program has taken the last.
 const PIECE_BYTES: u64 = 256 * 1024;
@@ -28,6 +28,7 @@ pub const SEND: Verb = Verb::new("send", "Type text and keys into a harness", se
         Flag::switch("enter", "Press Enter at the end"),
         Flag::valued("key", "KEY", "Press a key: Enter, C-c, Up, F5; may be repeated"),
         Flag::switch("raw", "Send the text as typing, never as a paste"),
+        Flag::switch("break", "First send a break on a serial line"),
     ]);
 
 pub const CAPTURE: Verb = Verb::new("capture", "Print a harness's screen", capture)
@@ -57,11 +58,20 @@ fn send(args: &Args) -> Result<u8> {
         Key::parse(key)?;
     }
     let mut source: Box<dyn Read> = match args.operands.get(1) {
-        None if keys.is_empty() => return Err(args.misuse("`send` needs TEXT, --key or --enter")),
+        None if keys.is_empty() && !args.has("break") => {
+            return Err(args.misuse("`send` needs TEXT, --key or --enter"));
+        }
         Some(text) if text == "-" => Box::new(stdin()),
         text => Box::new(text.map_or(&[][..], |text| text.as_encoded_bytes())),
     };
     let mut client = Context::new(args)?.connect_for(name)?;
+    if args.has("break") {
+        let answer = client.call_with_json(&SendBreak { name: name.clone() })?;
+        // An empty `send` would hide the far end's reply to the break from `wait --for`.
+        if args.operands.len() == 1 && keys.is_empty() {
+            return if args.json() { output::json(&answer.json).map(|()| 0) } else { Ok(0) };
+        }
+    }
     let answer = loop {
         let mut text = Vec::new();
         let read = source.by_ref().take(PIECE_BYTES).read_to_end(&mut text);

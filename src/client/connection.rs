@@ -6,6 +6,7 @@ use std::os::unix::net::UnixStream;
 
 use super::response::{Answer, Response};
 use crate::config::bytes::Bytes;
+use crate::config::definition::Definition;
 use crate::config::paths::Paths;
 use crate::config::{log_file, socket};
 use crate::error::{Code, Error, Result};
@@ -125,8 +126,18 @@ impl Client {
         sent.and_then(|sent| self.stream.write_all(&bytes[sent..])).map_err(|_| self.why_closed())
     }
 
+    /// An older server would pass over a serial line's fields, and complain of something else.
+    pub fn check_can_run(&self, definitions: &[Definition]) -> Result<()> {
+        if self.hello.has_serial() || definitions.iter().all(|it| it.serial.is_none()) {
+            return Ok(());
+        }
+        Err(Error::new(Code::UnknownOp, "the server is too old for serial lines")
+            .next("run `harness daemon upgrade`, which ends no program"))
+    }
+
     /// Starts a scratchpad. Its log is opened here, where the path means what the user meant.
     pub fn start(&mut self, mut request: ScratchRun) -> Result<Answer<Started>> {
+        self.check_can_run(std::slice::from_ref(&request.definition))?;
         let Some(path) = &request.log else { return self.call_with_json(&request) };
         let (log, path) = log_file::open_as_caller(path.path())?;
         request.log = Some(Bytes::of(path));

@@ -14,7 +14,7 @@ pub use action::Action;
 pub use connection::{Client, Wants, not_running, server_lost};
 pub use lend::{Departure, lend};
 pub use response::{Answer, Response};
-pub use scratch::{leave_status_row, scratch_run};
+pub use scratch::{leave_status_row, scratch_run, use_serial};
 pub use sessions::{by_session, in_session_order};
 pub use signals::Signals;
 pub use start::{connect_or_start, own_binary};

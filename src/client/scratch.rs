@@ -1,6 +1,7 @@
 //! The request that starts a program as this process would have started it.
 
 use std::io::{stderr, stdin, stdout};
+use std::path::Path;
 
 use crate::config::bytes::Bytes;
 use crate::config::conditions::Conditions;
@@ -8,9 +9,10 @@ use crate::config::definition::Definition;
 use crate::config::paths;
 use crate::config::settings::Settings;
 use crate::config::status_line::StatusLine;
+use crate::error::{Error, Result};
 use crate::limits::LEAST_ROWS_FOR_STATUS;
 use crate::protocol::request::ScratchRun;
-use crate::sys::{process, pty};
+use crate::sys::{process, pty, tty};
 
 /// A scratchpad with this process's folder, environment, umask, conditions and terminal size.
 pub fn scratch_run(kind: &str, words: Vec<Bytes>, settings: &Settings) -> ScratchRun {
@@ -34,6 +36,19 @@ pub fn scratch_run(kind: &str, words: Vec<Bytes>, settings: &Settings) -> Scratc
         request.start_in(&here);
     }
     request
+}
+
+/// Puts a serial line in the place of the program.
+pub fn use_serial(definition: &mut Definition, device: &Path) -> Result<()> {
+    let device = paths::absolute(device)?;
+    let own = [tty::name(stdin()), Some("/dev/tty".into())];
+    if device.canonicalize().is_ok_and(|real| own.contains(&Some(real))) {
+        return Err(Error::usage(format!("{} is this terminal", device.display()))
+            .next("give the device of a serial line, such as /dev/ttyUSB0"));
+    }
+    definition.args = None;
+    definition.serial = Some(Bytes::of(device));
+    Ok(())
 }
 
 /// For a program that is attached at once: gives it the size that it will have under a status line,

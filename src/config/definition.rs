@@ -6,10 +6,14 @@ use std::collections::HashSet;
 use serde::{Deserialize, Serialize};
 
 use super::bytes::Bytes;
+use super::serial::{self, BAUD_FORMS, DEFAULT_BAUD};
 use crate::error::{Code, Error, Result};
+use crate::sys::serial::Modes;
 use crate::text;
 
 pub const GENERIC: &str = "generic";
+/// The kind of a definition with a device. It is never written as one.
+const SERIAL: &str = "serial";
 
 /// Each kind, and the program that it runs, which is also an alias for it.
 const AGENTS: [(&str, &str); 3] =
@@ -49,6 +53,14 @@ pub struct Definition {
     pub restart_delay: Option<f64>,
     pub stop_signal: Option<String>,
     pub stop_timeout: Option<f64>,
+    /// A serial line's device, in the place of a command.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub serial: Option<Bytes>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub baud: Option<u32>,
+    /// The line's other options.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stty: Option<String>,
 }
 
 /// What is wrong with a definition, and under which key.
@@ -63,14 +75,29 @@ fn invalid(message: String, next: &str) -> Error {
 
 impl Definition {
     pub fn kind(&self) -> &'static str {
-        self.harness.as_deref().and_then(kind_named).unwrap_or(GENERIC)
+        let unnamed = if self.serial.is_some() { SERIAL } else { GENERIC };
+        let named = self.harness.as_deref().and_then(kind_named);
+        named.filter(|&kind| kind != GENERIC).unwrap_or(unnamed)
     }
 
+    /// For a serial line it is only shown: the device, the speed and any options.
     pub fn argv(&self) -> Vec<Bytes> {
+        if let Some(device) = &self.serial {
+            let words = [device.clone(), Bytes::of(self.baud().to_string())];
+            return words.into_iter().chain(self.stty.as_ref().map(Bytes::of)).collect();
+        }
         let args = self.args.as_deref().unwrap_or_default();
         let agent = AGENTS.iter().find(|(kind, _)| *kind == self.kind()).map(|agent| agent.1);
         let shell = args.first().filter(|first| first.0 == b"-c").map(|_| "sh");
         agent.or(shell).map(Bytes::of).into_iter().chain(args.iter().cloned()).collect()
+    }
+
+    fn baud(&self) -> u32 {
+        self.baud.unwrap_or(DEFAULT_BAUD)
+    }
+
+    pub fn serial_modes(&self) -> Result<Modes> {
+        serial::modes(self.baud(), self.stty.as_deref().unwrap_or_default())
     }
 
     pub fn is_enabled(&self) -> bool {
@@ -128,6 +155,7 @@ impl Definition {
                 );
             }
         }
+        self.check_serial()?;
         let argv = self.argv();
         if argv.first().is_none_or(|program| program.0.is_empty()) {
             let next = "give the program and its arguments as args, or an agent's kind as harness";
@@ -137,6 +165,39 @@ impl Definition {
             return flaw("args", "an argument or a path holds a NUL byte".into(), "take it out");
         }
         Ok(())
+    }
+
+    fn check_serial(&self) -> std::result::Result<(), Flaw> {
+        let flaw = |key, message, next: &str| Err(Flaw { key, error: invalid(message, next) });
+        let first_given =
+            |keys: &[(&'static str, bool)]| keys.iter().find(|it| it.1).map(|it| it.0);
+        let example = "give its device as serial, such as /dev/ttyUSB0";
+        let Some(device) = &self.serial else {
+            return match first_given(&[
+                ("baud", self.baud.is_some()),
+                ("stty", self.stty.is_some()),
+            ]) {
+                Some(key) => flaw(key, format!("{key} is only for a serial line"), example),
+                None => Ok(()),
+            };
+        };
+        if let Some(key) = first_given(&[
+            ("args", self.args.as_ref().is_some_and(|args| !args.is_empty())),
+            ("harness", self.kind() != SERIAL),
+            ("env_file", self.env_file.is_some()),
+        ]) {
+            let message = format!("a serial line runs no program, so it takes no {key}");
+            return flaw(key, message, &format!("take out {key} or serial"));
+        }
+        if device.0.is_empty() {
+            return flaw("serial", "the serial line has no device".into(), example);
+        }
+        if self.baud() == 0 {
+            return flaw("baud", "baud cannot be 0".into(), &format!("give {BAUD_FORMS}"));
+        }
+        let as_flaw =
+            |error: Error| Flaw { key: "stty", error: error.code(Code::InvalidProject).exit(1) };
+        self.serial_modes().map(drop).map_err(as_flaw)
     }
 }
 

@@ -12,7 +12,8 @@ use crate::error::cause;
 use crate::json;
 
 pub const FILE_NAME: &str = "state.json";
-pub const VERSION: u64 = 1;
+/// The latest, which has serial lines.
+pub const VERSION: u64 = 2;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct State {
@@ -63,6 +64,13 @@ pub enum Unusable {
     Unreadable(String),
 }
 
+/// The earliest that can hold these records. An older server leaves a later version alone, whereas
+/// it would take a serial line for damage, and set the file aside.
+pub fn version_for(records: &[Record]) -> u64 {
+    let mut definitions = records.iter().flat_map(|record| &record.definition);
+    if definitions.any(|definition| definition.serial.is_some()) { VERSION } else { 1 }
+}
+
 impl State {
     /// A file that is not there is an empty state.
     pub fn read(path: &Path) -> Result<Self, Unusable> {
@@ -75,8 +83,8 @@ impl State {
         // A newer version may have any shape, so its number is read first.
         let stored: Value = serde_json::from_slice(&bytes).map_err(corrupt)?;
         match stored["version"].as_u64() {
-            Some(VERSION) => {}
-            Some(newer @ 2..) => return Err(Unusable::Newer(newer)),
+            Some(1..=VERSION) => {}
+            Some(newer @ 1..) => return Err(Unusable::Newer(newer)),
             _ => return Err(Unusable::Corrupt("it has no version".into())),
         }
         let state: Self = json::read(&stored).map_err(corrupt)?;

@@ -8,6 +8,9 @@ pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// Begins the one notice that tells of no fault. Released servers send the same words.
 pub const ALSO_STARTED: &str = "also started with the server";
 
+/// The capability of a server that has serial lines.
+const SERIAL: &str = "serial";
+
 pub fn same_major(version: &str) -> bool {
     version.split('.').next() == PROTO_VERSION.split('.').next()
 }
@@ -50,9 +53,13 @@ pub struct ServerHello {
 }
 
 impl ServerHello {
+    pub fn has_serial(&self) -> bool {
+        self.capabilities.iter().any(|capability| capability == SERIAL)
+    }
+
     pub fn new(notices: Vec<String>, pid: u32) -> Self {
         let capabilities =
-            ["control", "events", "attach", "scratch", "projects", "scripts", "upgrade"];
+            ["control", "events", "attach", "scratch", "projects", "scripts", "upgrade", SERIAL];
         Self {
             capabilities: capabilities.map(String::from).into(),
             daemon_version: VERSION.into(),

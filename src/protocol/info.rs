@@ -87,6 +87,9 @@ pub struct Info {
     pub problem: Option<String>,
     /// Someone has sent its program SIGSTOP.
     pub suspended: bool,
+    /// It is a serial line whose device has gone, and is waited for.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub disconnected: bool,
     /// The name of its session. Empty from a server that has no sessions.
     pub session: String,
     pub session_label: Option<String>,
@@ -111,6 +114,7 @@ impl Info {
             flapping: self.flapping,
             config_changed: self.config_changed,
             suspended: self.suspended,
+            disconnected: self.disconnected,
         }
     }
 
@@ -171,6 +175,7 @@ pub struct Status {
     pub flapping: bool,
     pub config_changed: bool,
     pub suspended: bool,
+    pub disconnected: bool,
 }
 
 impl Display for Status {
@@ -183,6 +188,7 @@ impl Display for Status {
         }
         let marks = [
             (self.suspended, "suspended"),
+            (self.disconnected, "disconnected"),
             (self.attention, "attention"),
             (self.flapping, "flapping"),
             (self.config_changed, "config changed"),

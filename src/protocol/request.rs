@@ -68,6 +68,7 @@ operations! {
     "logs": Logs -> reply::Logged,
     "capture": Capture -> reply::Captured,
     "send": SendInput as Typing -> reply::Sent,
+    "break": SendBreak -> reply::Sent,
     "wait": Wait -> reply::Waited,
     "copy": CopyText -> reply::Copied,
     "project_up": ProjectUp -> reply::Applied,
@@ -131,6 +132,7 @@ fn known_mistake(op: &str, message: &Value) -> Option<Error> {
         | Logs::OP
         | Capture::OP
         | SendInput::OP
+        | SendBreak::OP
         | Wait::OP => name
             .is_null()
             .then(|| Error::usage("the request has no name").next("see `man harness-protocol`")),
@@ -268,6 +270,12 @@ pub struct Capture {
     pub after: Option<u64>,
     /// For that wait.
     pub timeout_ms: Option<u64>,
+}
+
+/// For a serial line. It is answered when the break is over.
+#[derive(Serialize, Deserialize)]
+pub struct SendBreak {
+    pub name: String,
 }
 
 /// With neither a pattern nor a time to be idle for, it waits for the exit.

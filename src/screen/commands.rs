@@ -9,7 +9,7 @@ use crate::client::Client;
 use crate::cmdline::output;
 use crate::config::bytes::Bytes;
 use crate::error::{Code, Context, Error, Result};
-use crate::protocol::request::{Capture, Lines, Logs, Remove, SendInput, Stop};
+use crate::protocol::request::{Capture, Lines, Logs, Remove, SendBreak, SendInput, Stop};
 use crate::protocol::{Info, Provenance};
 use crate::text;
 
@@ -22,6 +22,7 @@ enum Command {
     Quit,
     Kill,
     Detach,
+    Break,
     Stuff(Bytes),
     Hardcopy {
         history: bool,
@@ -78,6 +79,7 @@ fn parse(words: &[Vec<u8>]) -> Result<Command> {
         [b"quit"] => Command::Quit,
         [b"kill"] => Command::Kill,
         [b"detach" | b"pow_detach"] => Command::Detach,
+        [b"break"] | [b"break", _] => Command::Break,
         [b"stuff", text] => Command::Stuff(Bytes(text.into())),
         [b"stuff", ..] => {
             return Err(Error::new(Code::BadRequest, "`stuff` takes one argument")
@@ -117,6 +119,7 @@ fn carry_out(command: &Command, client: &mut Client, session: &Session, info: &I
             output::first_error(outcomes.into_iter().filter_map(Result::err).collect())
         }
         Command::Detach => session.detach(client),
+        Command::Break => client.call(&SendBreak { name }).map(drop),
         Command::Stuff(text) => {
             let request = SendInput { name, text: text.clone(), raw: true, ..SendInput::default() };
             client.call(&request).map(drop)

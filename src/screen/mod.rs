@@ -8,6 +8,7 @@ mod commands;
 mod escapes;
 mod flags;
 mod refusals;
+mod serial;
 mod session;
 mod sessions;
 mod start;

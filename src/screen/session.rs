@@ -6,6 +6,9 @@ use crate::error::Result;
 use crate::protocol::Info;
 use crate::protocol::request::Detach;
 
+/// For a serial line. No process has it, whereas a script's `kill 0` would end the script.
+const NO_PID: i32 = 4_194_304;
+
 pub struct Session {
     pub short_name: String,
     /// In the order of their numbers, and never empty.
@@ -37,7 +40,7 @@ impl Session {
     }
 
     pub fn full_name(&self) -> String {
-        format!("{}.{}", self.first().pid.unwrap_or(0), self.short_name)
+        format!("{}.{}", self.first().pid.unwrap_or(NO_PID), self.short_name)
     }
 
     pub fn is_named(&self, name: &str) -> bool {

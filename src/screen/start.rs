@@ -84,6 +84,7 @@ fn start(call: &Call, settings: &Settings, attaches: bool) -> Result<(Client, St
     let next = "change to one that exists";
     std::env::current_dir().or_next(Code::SpawnFailed, failed, next)?;
     let mut request = client::scratch_run(GENERIC, words, settings);
+    super::serial::take_device(&flags.operands, &mut request.definition)?;
     request.definition.name = flags.name.clone();
     request.definition.description = flags.title.clone();
     request.rm = true;

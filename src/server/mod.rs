@@ -107,7 +107,7 @@ impl Loop {
         match port {
             Port::Connection(id) => Some(&mut services.clients.get_mut(id)?.channel),
             Port::Tty(id) => Some(&mut services.viewers.get_mut(id)?.tty.channel),
-            Port::Source(id) => Some(harnesses.get_mut(id)?.console.source.as_mut()?.channel_mut()),
+            Port::Source(id) => harnesses.get_mut(id)?.console.source.as_mut()?.channel_mut(),
             Port::Signals | Port::Listener | Port::Keeper | Port::Log(_) => None,
         }
     }

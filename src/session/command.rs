@@ -27,6 +27,8 @@ pub enum Command {
     Only,
     Paste,
     SendPrefix,
+    /// On a serial line.
+    Break,
     /// Asks for a command.
     Ask,
     Open(Page),
@@ -69,7 +71,7 @@ pub enum Direction {
 }
 
 /// Those that take no arguments.
-const PLAIN: [(&str, Command); 16] = [
+const PLAIN: [(&str, Command); 17] = [
     ("detach", Command::Detach),
     ("next", Command::Go(Target::Next)),
     ("previous", Command::Go(Target::Previous)),
@@ -82,6 +84,7 @@ const PLAIN: [(&str, Command); 16] = [
     ("only", Command::Only),
     ("paste", Command::Paste),
     ("send-prefix", Command::SendPrefix),
+    ("break", Command::Break),
     ("command", Command::Ask),
     ("picker", Command::Open(Page::Picker)),
     ("history", Command::Open(Page::History)),

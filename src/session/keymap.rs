@@ -76,6 +76,10 @@ impl Keymap {
                 }
             }
         }
+        if screen_keys {
+            map.change("b", "break");
+            map.change("C-b", "break");
+        }
         if let Some(prefix) = prefix {
             // Ctrl-b b sends Ctrl-b, unless the letter has always been a command.
             let letter = prefix.character().filter(|&c| c < ' ');
@@ -188,6 +192,7 @@ impl Keymap {
             Command::Close => "close this region",
             Command::Only => "close the other regions",
             Command::Paste => "paste what was copied",
+            Command::Break => "send a break on a serial line",
             Command::Ask => "type a command",
             Command::Open(Page::Picker) => "pick from a list",
             Command::Open(Page::History) => "read, search and copy",

@@ -10,6 +10,7 @@ pub mod process;
 pub mod pty;
 pub mod random;
 pub mod resources;
+pub mod serial;
 pub mod session;
 pub mod socket;
 pub mod spawn;

@@ -136,3 +136,15 @@ fn out_of_ptys_or_disk_a_run_fails_and_the_rest_runs_on() {
         outcome.assert_failed(0, words);
     }
 }
+
+#[test]
+#[ignore = "needs root"]
+fn a_serial_line_s_missing_group_is_named() {
+    let host = shared_host();
+    let device = crate::serial::Device::plug_in(&host);
+    chown(&device.path, Some(0), Some(70_020)).unwrap();
+    for (mode, words) in [(0o660, "usermod -aG 70020"), (0o600, "port: Permission denied")] {
+        fs::set_permissions(&device.path, PermissionsExt::from_mode(mode)).unwrap();
+        Outcome::of(&mut as_user(&host, 9, "harness run --serial port")).assert_failed(1, words);
+    }
+}

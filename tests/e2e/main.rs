@@ -44,6 +44,7 @@ mod scratchpads;
 mod screen;
 mod scripts;
 mod seeing;
+mod serial;
 mod sessions;
 mod settings;
 mod skills;

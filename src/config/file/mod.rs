@@ -149,6 +149,9 @@ fn harness(source: &Source, heading: Entry) -> Result<Definition> {
         restart_delay: written.restart_delay,
         stop_signal: written.stop_signal,
         stop_timeout: written.stop_timeout,
+        serial: written.serial.map(|it| if it.is_empty() { Bytes::default() } else { expand(it) }),
+        baud: written.baud,
+        stty: written.stty,
     };
     if let Err(flaw) = definition.check() {
         let entry = Entry::find(source.table(heading)?, flaw.key).unwrap_or(heading);

@@ -4,6 +4,7 @@ use serde::de::{DeserializeOwned, Error as _};
 use serde::{Deserialize, Deserializer};
 use toml::Spanned;
 
+use crate::config::serial::{self, BAUD_FORMS};
 use crate::config::settings::{self, PREFIX_FORMS, Prefix, STATUS_FORMS};
 use crate::config::status_line::StatusLine;
 
@@ -33,6 +34,10 @@ pub struct HarnessTable {
     pub restart_delay: Option<f64>,
     pub stop_signal: Option<String>,
     pub stop_timeout: Option<f64>,
+    pub serial: Option<String>,
+    #[serde(default, deserialize_with = "baud")]
+    pub baud: Option<u32>,
+    pub stty: Option<String>,
 }
 
 impl Table for HarnessTable {
@@ -47,6 +52,9 @@ impl Table for HarnessTable {
         ("restart_delay", NUMBER),
         ("stop_signal", TEXT),
         ("stop_timeout", NUMBER),
+        ("serial", TEXT),
+        ("baud", NUMBER),
+        ("stty", r#"options in one pair of quotes: "7E1,crtscts""#),
     ];
 }
 
@@ -89,6 +97,12 @@ fn prefix<'de, D: Deserializer<'de>>(value: D) -> Result<Option<Prefix>, D::Erro
 fn status<'de, D: Deserializer<'de>>(value: D) -> Result<Option<StatusLine>, D::Error> {
     let status = settings::parse_status(&String::deserialize(value)?);
     status.map(Some).ok_or_else(|| D::Error::custom(format!("{BAD_VALUE}{STATUS_FORMS}")))
+}
+
+/// Read as a float, so that `1.5e6` will do.
+fn baud<'de, D: Deserializer<'de>>(value: D) -> Result<Option<u32>, D::Error> {
+    let baud = serial::parse_baud(&f64::deserialize(value)?.to_string());
+    baud.map(Some).ok_or_else(|| D::Error::custom(format!("{BAD_VALUE}{BAUD_FORMS}")))
 }
 
 /// Read as a float, so that `1e5` will do.

@@ -128,6 +128,8 @@ impl<'a> Source<'a> {
         let Some(Entry { key, at, .. }) = unknown else { return Ok(()) };
         let nearest = match key {
             "cmd" | "command" => "args",
+            "device" | "tty" => "serial",
+            "speed" | "baudrate" | "baud_rate" => "baud",
             _ => text::nearest(key, known).map_or("", |(nearest, _)| nearest),
         };
         let message = format!("unknown key '{key}'; the nearest is '{nearest}'");

@@ -33,7 +33,7 @@ pub fn run(server: &mut Server, connection: ConnectionId, command: Command) {
             return give_back(server, connection, Reason::Key, &command);
         }
         _ if !viewer.has_commands() => return,
-        Command::Remove | Command::Rename { .. } if viewer.options.read_only => {
+        Command::Remove | Command::Rename { .. } | Command::Break if viewer.options.read_only => {
             Err(Error::usage(READ_ONLY))
         }
         Command::Go(target) => go(server, connection, target),
@@ -47,6 +47,7 @@ pub fn run(server: &mut Server, connection: ConnectionId, command: Command) {
         }
         Command::Ask => return show(server, connection, ask(Question::Command)),
         Command::SendPrefix => return send_prefix(server, connection),
+        Command::Break => send_break(server, connection),
         Command::Split(axis) => regions::split(server, connection, axis),
         Command::Focus(way) => regions::edit(server, connection, Edit::Focus(way)),
         Command::Resize(way, cells) => regions::edit(server, connection, Edit::Resize(way, cells)),
@@ -150,6 +151,17 @@ fn send_prefix(server: &mut Server, connection: ConnectionId) {
     let Some((viewer, harness)) = server.viewer(connection) else { return };
     let keys = viewer.keys.keymap.prefix().map(|prefix| harness.console.encode_key(prefix));
     type_keys(server, connection, keys.unwrap_or_default().as_bytes());
+}
+
+fn send_break(server: &mut Server, connection: ConnectionId) -> Result<()> {
+    let Some(id) = server.viewer(connection).map(|(_, harness)| harness.id()) else {
+        return Ok(());
+    };
+    server
+        .harnesses
+        .ask(id, &mut server.services, |it, services| it.console.send_break(None, services))?;
+    arrange::tell(server, connection, "sending a break".into());
+    Ok(())
 }
 
 fn go(server: &mut Server, connection: ConnectionId, mut target: Target) -> Result<()> {

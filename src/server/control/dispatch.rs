@@ -46,6 +46,7 @@ pub fn operate(
 
         Request::Capture(it) => return scripts::capture(server, caller, &it),
         Request::SendInput(it) => return scripts::send(server, caller, it),
+        Request::SendBreak(it) => return scripts::send_break(server, caller, &it),
         Request::Wait(it) => return scripts::wait(server, caller, &it),
         Request::CopyText(it) => Reply::Copied(scripts::copy(server, it)),
 

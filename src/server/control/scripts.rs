@@ -1,9 +1,9 @@
-//! `capture`, `send`, `wait` and `copy`.
+//! `capture`, `send`, `break`, `wait` and `copy`.
 
 use crate::error::Result;
 use crate::limits::QUEUED_INPUT_BYTES;
 use crate::protocol::reply::Copied;
-use crate::protocol::request::{Capture, CopyText, Wait};
+use crate::protocol::request::{Capture, CopyText, SendBreak, Wait};
 use crate::protocol::send::Typing;
 use crate::server::clients::Caller;
 use crate::server::harness::{Until, Wanted};
@@ -27,6 +27,13 @@ pub fn send(server: &mut Server, caller: &Caller, request: Typing) -> Result<()>
     let id = server.harnesses.resolve(&request.name, Reading::Usual)?;
     server.harnesses.ask(id, &mut server.services, |harness, services| {
         harness.console.send(caller, request, services)
+    })
+}
+
+pub fn send_break(server: &mut Server, caller: &Caller, request: &SendBreak) -> Result<()> {
+    let id = server.harnesses.resolve(&request.name, Reading::Usual)?;
+    server.harnesses.ask(id, &mut server.services, |harness, services| {
+        harness.console.send_break(Some(caller), services)
     })
 }
 

@@ -69,7 +69,7 @@ impl Durable {
         let records: Vec<Record> =
             stored(harnesses).map(record).chain(self.records.all().cloned()).collect();
         State {
-            version: state::VERSION,
+            version: state::version_for(&records),
             path: self.path.clone().filter(|_| records.iter().any(|it| it.project.is_none())),
             projects: self.live_projects(harnesses),
             harnesses: records,

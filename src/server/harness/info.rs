@@ -1,5 +1,6 @@
 //! What a harness tells of itself.
 
+use super::serial::Serial;
 use super::source::Source;
 use super::{Harness, Owner};
 use crate::config::bytes::Bytes;
@@ -19,6 +20,7 @@ impl Harness {
                 .as_ref()
                 .and_then(Source::process)
                 .is_some_and(|it| it.suspended),
+            disconnected: self.console.serial().is_some_and(Serial::is_disconnected),
             last_exit_code: self.life.last_exit_code,
             attention: self.console.attention(),
             flapping: self.life.is_flapping(now),
@@ -28,8 +30,15 @@ impl Harness {
 
     pub fn info(&self, services: &Services) -> Info {
         let now = services.now();
-        let Status { state, last_exit_code, attention, flapping, config_changed, suspended } =
-            self.status(now);
+        let Status {
+            state,
+            last_exit_code,
+            attention,
+            flapping,
+            config_changed,
+            suspended,
+            disconnected,
+        } = self.status(now);
         let console = &self.console;
         let (cols, rows) = console.terminal.size();
         let failure = self.failure.as_ref().map(|error| error.message.clone());
@@ -66,8 +75,10 @@ impl Harness {
             label: self.label.clone(),
             problem: (self.is_starting().then(|| "its start is under way".into()))
                 .or(failure)
+                .or_else(|| console.serial()?.problem())
                 .or_else(|| console.logs.problem(now)),
             suspended,
+            disconnected,
             session: self.place.session.clone(),
             session_label: self.place.session_label.clone(),
             window: self.place.number,

@@ -4,6 +4,7 @@ use std::io;
 
 use super::encode::PASTE_END;
 use super::paste::Pastes;
+use super::serial::not_connected;
 use super::source::Source;
 use super::steps::{Marks, Step, Steps};
 use crate::error::{Code, Error, Result};
@@ -103,9 +104,8 @@ impl Input {
     ) -> Result<()> {
         let Typing { text, lines, keys, raw, more, .. } = request;
         let keys = keys?;
-        if self.unread(source.channel()) > QUEUED_INPUT_BYTES
-            || self.steps.count() > 16 * WAITING_REQUESTS
-        {
+        let channel = source.channel().ok_or_else(|| not_connected(name))?;
+        if self.unread(channel) > QUEUED_INPUT_BYTES || self.steps.count() > 16 * WAITING_REQUESTS {
             return Err(not_reading(name));
         }
         let line_bytes = if source.is_cooked() { self.check_lines(name, lines)? } else { 0 };

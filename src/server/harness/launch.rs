@@ -1,11 +1,13 @@
 //! Starting a program: its PTY is opened here, and the keeper does the rest.
 //!
 //! A start is under way until the keeper says that the program runs or cannot. Meanwhile clients
-//! are told the state that the harness had before, and its output is not read.
+//! are told the state that the harness had before, and its output is not read. A serial line's
+//! start is the same, and lasts until a thread has tried to open its device.
 
 use std::os::fd::AsRawFd;
 
 use super::process::Process;
+use super::serial::{News, Serial};
 use super::source::Source;
 use super::sweep::Sweep;
 use super::{Harness, Registration};
@@ -59,6 +61,12 @@ impl Harness {
     }
 
     fn launch(&mut self, services: &mut Services) -> Result<()> {
+        if self.definition.serial.is_some() {
+            self.console.begin_run(Source::Serial(Serial::new(self.id())), services);
+            self.keep(&mut services.keeper);
+            self.keep_screen(services, &mut Budget::of_turn());
+            return folders::make(&services.paths, &self.scratch_dir);
+        }
         let (cols, rows) = self.console.terminal.size();
         let modes = self.environment.conditions.as_ref().and_then(|it| it.tty.as_ref());
         let opened = pty::open(cols as u16, rows as u16).and_then(|(master, slave)| {
@@ -133,9 +141,39 @@ impl Harness {
         if let Some(session) = session {
             self.sweep = Some(Sweep::of(session));
         }
+        self.finish_start(!matches!(run.progress, Progress::Failed(_)), services);
+    }
+
+    /// Gives its serial line, if it has one, its part of a turn.
+    pub(super) fn advance_serial(&mut self, services: &mut Services) {
+        let Some(Source::Serial(serial)) = &mut self.console.source else { return };
+        let definition = self.outdated.as_ref().unwrap_or(&self.definition);
+        match serial.advance(&self.console.name, definition, services) {
+            Some(News::Started(Ok(()))) => {
+                // The keeper has the device before a client hears of it.
+                self.keep(&mut services.keeper);
+                self.finish_start(true, services);
+            }
+            Some(News::Started(Err(error))) if self.life.is_running() => {
+                self.fail_start(error, services);
+            }
+            Some(News::Started(Err(error))) => {
+                self.failure = Some(error);
+                self.finish_start(false, services);
+            }
+            Some(News::Closed { queued }) => {
+                self.console.input.abandon(&self.console.name, queued, &mut services.clients);
+            }
+            // It may have been stopped before its device had opened.
+            None if serial.has_ended() => self.finish_start(true, services),
+            None => {}
+        }
+    }
+
+    fn finish_start(&mut self, has_started: bool, services: &mut Services) {
         if self.starting.take().is_some() {
             self.has_unstored_run = !self.is_scratch();
-            if !matches!(run.progress, Progress::Failed(_)) {
+            if has_started {
                 self.failure = None;
                 self.started_at = Some(clock::unix_s());
             }

@@ -1,4 +1,4 @@
-//! One supervised program with its terminal. This carries out what its lifecycle decides.
+//! One supervised program or serial line, with its terminal. This carries out what its lifecycle decides.
 
 mod backlog;
 mod census;
@@ -19,6 +19,7 @@ mod readers;
 mod recovery;
 pub mod registry;
 mod saved;
+mod serial;
 mod sessions;
 mod source;
 mod steps;
@@ -33,6 +34,7 @@ pub use console::Console;
 pub use environment::Environment;
 use kept_screen::KeptScreen;
 use process::Process;
+use serial::Serial;
 pub use sessions::Place;
 use source::Source;
 use sweep::Sweep;
@@ -200,6 +202,7 @@ impl Harness {
     }
 
     fn take_turn(&mut self, services: &mut Services, buffer: &mut [u8]) {
+        self.advance_serial(services);
         if let Some(code) = self.console.take_exit(services, buffer) {
             services.emit(self.name(), Change::HarnessExited { code });
             self.on(Event::Reaped(code), services);
@@ -215,7 +218,8 @@ impl Harness {
         let console = self.console.take_turn(services, buffer);
         let sweep = self.sweep.as_ref().and_then(Sweep::due);
         let copy = self.kept_screen.advance(&mut self.console, services);
-        let next = earliest([console, self.life.deadline(), sweep, copy]);
+        let serial = self.console.serial().and_then(Serial::due);
+        let next = earliest([console, self.life.deadline(), sweep, copy, serial]);
         services.reactor.schedule(Task::Harness(self.id()), next);
     }
 

@@ -59,7 +59,8 @@ impl Harness {
     /// After `recover`, goes on with what the keeper knows of its program.
     pub fn resume(&mut self, run: Option<&Run>, services: &mut Services) {
         // The screen may be from before the last resize.
-        let size = self.console.source.as_ref().and_then(|it| pty::size(it.channel()).ok());
+        let process = self.console.source.as_ref().and_then(Source::process);
+        let size = process.and_then(|it| pty::size(&it.pty).ok());
         if let Some(size) = size.filter(|size| size[0] > 0 && size[1] > 0) {
             self.console.set_size(size, 0, &mut services.reactor);
         }

@@ -61,7 +61,9 @@ impl Harness {
         let life = restore_life(saved.life);
         let restore_caller = |(caller, reused)| (Caller::restore(caller), reused);
         let sweep = saved.session.map(Sweep::restore).or_else(|| {
-            let snapshot::Source::Process(process) = saved.console.source.as_ref()?;
+            let Some(snapshot::Source::Process(process)) = &saved.console.source else {
+                return None;
+            };
             Some(Sweep::restore_from(process))
         });
         let owner = match saved.owner {

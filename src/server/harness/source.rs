@@ -5,38 +5,72 @@
 use std::io;
 
 use super::process::Process;
+use super::serial::{Ending, Serial};
 use crate::server::keeper_link::KeeperLink;
-use crate::server::reactor::{Channel, HarnessId, Reactor};
+use crate::server::reactor::{Channel, HarnessId, Reactor, Read};
 use crate::server::snapshot::{self, Inherited, Kept};
 use crate::sys::tty;
 
 pub enum Source {
     Process(Process),
+    Serial(Serial),
 }
 
 impl Source {
-    pub fn channel(&self) -> &Channel {
+    /// `None` while a serial line is not connected.
+    pub fn channel(&self) -> Option<&Channel> {
         match self {
-            Self::Process(process) => &process.pty,
+            Self::Process(process) => Some(&process.pty),
+            Self::Serial(serial) => serial.channel(),
         }
     }
 
-    pub fn channel_mut(&mut self) -> &mut Channel {
+    pub fn channel_mut(&mut self) -> Option<&mut Channel> {
         match self {
-            Self::Process(process) => &mut process.pty,
+            Self::Process(process) => Some(&mut process.pty),
+            Self::Serial(serial) => serial.channel_mut(),
         }
+    }
+
+    /// The input that it has yet to take.
+    pub fn queued(&self) -> usize {
+        self.channel().map_or(0, Channel::queued)
+    }
+
+    /// Whether `take_notes` or `read` may have something.
+    pub fn is_readable(&self) -> bool {
+        self.channel().is_some_and(|channel| channel.readable)
+            || matches!(self, Self::Serial(serial) if serial.has_notes())
+    }
+
+    /// Lines of our own for the screen, which go before the next read.
+    pub fn take_notes(&mut self) -> Option<String> {
+        match self {
+            Self::Serial(serial) if serial.has_notes() => Some(serial.take_notes()),
+            _ => None,
+        }
+    }
+
+    pub fn read(&mut self, buffer: &mut [u8]) -> Read {
+        let read = self.channel_mut().map_or(Read::Nothing, |channel| channel.read(buffer));
+        if let (Self::Serial(serial), Read::Closed) = (self, &read) {
+            serial.hang_up();
+        }
+        read
     }
 
     /// For what only a process has: a pid, a session and a terminal device.
     pub fn process(&self) -> Option<&Process> {
         match self {
             Self::Process(process) => Some(process),
+            Self::Serial(_) => None,
         }
     }
 
     pub fn process_mut(&mut self) -> Option<&mut Process> {
         match self {
             Self::Process(process) => Some(process),
+            Self::Serial(_) => None,
         }
     }
 
@@ -44,6 +78,8 @@ impl Source {
     pub fn set_size(&self, size: [u16; 4]) {
         match self {
             Self::Process(process) => process.set_size(size),
+            // A wire carries no size.
+            Self::Serial(_) => {}
         }
     }
 
@@ -51,6 +87,7 @@ impl Source {
     pub fn has_begun(&self) -> bool {
         match self {
             Self::Process(process) => process.has_begun(),
+            Self::Serial(serial) => serial.has_begun(),
         }
     }
 
@@ -58,6 +95,7 @@ impl Source {
     pub fn is_cooked(&self) -> bool {
         match self {
             Self::Process(process) => tty::is_cooked(&process.pty),
+            Self::Serial(_) => false,
         }
     }
 
@@ -65,6 +103,7 @@ impl Source {
     pub fn has_exit(&self) -> bool {
         match self {
             Self::Process(process) => process.has_exit(),
+            Self::Serial(serial) => serial.has_ended(),
         }
     }
 
@@ -72,6 +111,7 @@ impl Source {
     pub fn take_exit(&mut self) -> Option<i32> {
         match self {
             Self::Process(process) => process.take_exit(),
+            Self::Serial(serial) => serial.has_ended().then_some(0),
         }
     }
 
@@ -79,18 +119,21 @@ impl Source {
     pub fn terminate(&mut self, id: HarnessId, signal: &str, keeper: &mut KeeperLink) {
         match self {
             Self::Process(process) => process.terminate(id, signal, keeper),
+            Self::Serial(serial) => serial.end(Ending::Gentle),
         }
     }
 
     pub fn kill(&mut self, id: HarnessId, keeper: &mut KeeperLink) {
         match self {
             Self::Process(process) => process.kill(id, keeper),
+            Self::Serial(serial) => serial.end(Ending::Abrupt),
         }
     }
 
     pub fn save(&self, kept: &mut Kept) -> snapshot::Source {
         match self {
             Self::Process(process) => snapshot::Source::Process(process.save(kept)),
+            Self::Serial(serial) => snapshot::Source::Serial(serial.save(kept)),
         }
     }
 
@@ -103,6 +146,9 @@ impl Source {
         match saved {
             snapshot::Source::Process(process) => {
                 Process::restore(process, id, reactor, inherited).map(Self::Process)
+            }
+            snapshot::Source::Serial(serial) => {
+                Serial::restore(serial, id, reactor, inherited).map(Self::Serial)
             }
         }
     }

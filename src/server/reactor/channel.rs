@@ -45,6 +45,8 @@ pub struct Channel {
     written: u64,
     pub readable: bool,
     blocked: bool,
+    /// While it is, all that is sent is queued. Whoever clears it flushes.
+    pub is_paused: bool,
     /// The last event said that the other end has gone.
     ended: bool,
     /// Only while something is queued, or each read at the other end would wake the loop.
@@ -64,6 +66,7 @@ impl Channel {
             written: 0,
             readable: true,
             blocked: false,
+            is_paused: false,
             ended: false,
             wants_writable: false,
             failure: None,
@@ -157,7 +160,7 @@ impl Channel {
     /// Returns how much is dealt with. After a failure that is everything.
     fn write(&mut self, bytes: &[u8]) -> usize {
         let mut taken = 0;
-        while taken < bytes.len() && !self.blocked && self.failure.is_none() {
+        while taken < bytes.len() && !self.blocked && !self.is_paused && self.failure.is_none() {
             match fd::write(&self.fd, &bytes[taken..]) {
                 Ok(count @ 1..) => taken += count,
                 Err(error) if error.kind() != ErrorKind::WouldBlock => self.failure = Some(error),

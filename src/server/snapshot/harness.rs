@@ -88,8 +88,16 @@ impl Harness {
         if logs.user.is_some() && is_lossy {
             logs.problem.get_or_insert_with(|| LOG_INTERRUPTED.into());
         }
-        let pty = console.source.as_mut().map(|Source::Process(process)| &mut process.pty);
-        for channel in pty.into_iter().chain(&mut console.logs.user) {
+        let source = match &mut console.source {
+            Some(Source::Process(process)) => Some(&mut process.pty),
+            Some(Source::Serial(serial)) => {
+                serial.notes.clear();
+                serial.break_callers.clear();
+                serial.port.as_mut()
+            }
+            None => None,
+        };
+        for channel in source.into_iter().chain(&mut console.logs.user) {
             channel.queue = Bulk::default();
         }
         self
@@ -206,6 +214,28 @@ pub struct Text {
 #[derive(Serialize, Deserialize)]
 pub enum Source {
     Process(Process),
+    Serial(Serial),
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Serial {
+    /// While it is connected.
+    pub port: Option<Channel>,
+    /// `None` until it has been open.
+    pub comeback: Option<Comeback>,
+    pub is_ending: bool,
+    /// Lines that have yet to reach the screen.
+    pub notes: String,
+    pub break_callers: Vec<Caller>,
+}
+
+/// When a device that has gone may be opened again.
+#[derive(Serialize, Deserialize)]
+pub enum Comeback {
+    Always,
+    /// With the time at which the old link was made, in nanoseconds.
+    OnceRelinked(i64),
+    Never,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use super::journal;
 use crate::config::bytes::Bytes;
 use crate::config::paths::{self, Paths};
-use crate::config::state::{FILE_NAME, State, Unusable, VERSION};
+use crate::config::state::{FILE_NAME, State, Unusable, VERSION, version_for};
 use crate::error::{Code, Context, Error, Result, cause};
 use crate::limits::REQUEST_PATIENCE_MS;
 use crate::server::reactor::{Pending, Reactor, Task, Workers};
@@ -144,7 +144,8 @@ impl Store {
     pub fn own(&mut self, found: Found, notices: &mut Vec<String>) -> State {
         self.owned = Some((found.folder, found.lock));
         if !found.has_file {
-            self.written = digest(&encode(&State { version: VERSION, ..State::default() }));
+            self.written =
+                digest(&encode(&State { version: version_for(&[]), ..State::default() }));
         }
         notices.extend(found.notice);
         found.state

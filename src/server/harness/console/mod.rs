@@ -10,6 +10,7 @@ use super::encode;
 use super::input::Input;
 use super::logs::Logs;
 use super::readers::Readers;
+use super::serial::Serial;
 use super::source::Source;
 use super::texts::{Texts, Wanted};
 use super::waiters::{Until, Waiters, Watched};
@@ -66,6 +67,11 @@ pub struct Console {
     announced_title: Option<String>,
 }
 
+fn not_running(name: &str) -> Error {
+    Error::new(Code::NotRunning, format!("{name} is not running"))
+        .next(format!("start it with `harness start {}`", text::shell_quote(name)))
+}
+
 impl Console {
     pub fn new(id: HarnessId, name: String, terminal: Terminal, now: u64) -> Self {
         Self {
@@ -92,6 +98,10 @@ impl Console {
             tokens: Vec::new(),
             announced_title: None,
         }
+    }
+
+    pub(super) fn serial(&self) -> Option<&Serial> {
+        if let Some(Source::Serial(serial)) = &self.source { Some(serial) } else { None }
     }
 
     pub fn attention(&self) -> bool {
@@ -128,7 +138,7 @@ impl Console {
     pub fn take_turn(&mut self, services: &mut Services, buffer: &mut [u8]) -> Option<u64> {
         let now = services.now();
         let input = self.source.as_mut().and_then(|source| {
-            self.input.advance(&self.name, source.channel_mut(), now, &mut services.clients)
+            self.input.advance(&self.name, source.channel_mut()?, now, &mut services.clients)
         });
         self.take_output(services, buffer);
         self.take_earlier_output(services);
@@ -176,9 +186,10 @@ impl Console {
     }
 
     pub fn write_input(&mut self, bytes: &[u8], reactor: &mut Reactor) {
-        let Some(source) = self.source.as_mut().filter(|_| !bytes.is_empty()) else { return };
-        self.input.write(source.channel_mut(), bytes, reactor.now());
-        if source.channel().queued() > 0 {
+        let channel = self.source.as_mut().and_then(Source::channel_mut);
+        let Some(channel) = channel.filter(|_| !bytes.is_empty()) else { return };
+        self.input.write(channel, bytes, reactor.now());
+        if channel.queued() > 0 {
             reactor.wake(Task::Harness(self.id));
         }
     }
@@ -257,14 +268,26 @@ impl Console {
         services: &mut Services,
     ) -> Result<()> {
         let name = &self.name;
-        let source = self.source.as_ref().ok_or_else(|| {
-            Error::new(Code::NotRunning, format!("{name} is not running"))
-                .next(format!("start it with `harness start {}`", text::shell_quote(name)))
-        })?;
+        let source = self.source.as_ref().ok_or_else(|| not_running(name))?;
         let taken = self.input.send(name, source, &mut self.terminal, caller, request);
         taken.inspect_err(|_| self.input.forget(caller.connection))?;
         self.input.last_send = services.now();
         services.clients.link(caller.connection, self.id);
+        Ok(())
+    }
+
+    /// A caller is answered when the break is over. As after a `send`, what follows is new to `wait`.
+    pub fn send_break(&mut self, caller: Option<&Caller>, services: &mut Services) -> Result<()> {
+        let name = &self.name;
+        let Source::Serial(serial) = self.source.as_mut().ok_or_else(|| not_running(name))? else {
+            return Err(Error::new(Code::BadRequest, format!("{name} is not a serial line"))
+                .next("to interrupt a program, send it the key C-c"));
+        };
+        serial.send_break(name, caller, &services.reactor)?;
+        if caller.is_some() {
+            self.terminal.mark();
+            self.input.last_send = services.now();
+        }
         Ok(())
     }
 
@@ -298,7 +321,7 @@ impl Console {
     }
 
     pub fn end_run(&mut self, code: Option<i32>, services: &mut Services) {
-        let queued = self.source.take().map_or(0, |source| source.channel().queued());
+        let queued = self.source.take().map_or(0, |source| source.queued());
         self.input.abandon(&self.name, queued, &mut services.clients);
         self.draining = None;
         self.logs.flush(services.now());

@@ -41,7 +41,7 @@ impl Console {
     }
 
     pub(super) fn has_output(&self) -> bool {
-        let is_readable = self.source.as_ref().is_some_and(|source| source.channel().readable);
+        let is_readable = self.source.as_ref().is_some_and(Source::is_readable);
         !self.backlog.is_empty() || is_readable && self.may_read()
     }
 
@@ -88,8 +88,11 @@ impl Console {
 
     /// EIO is not an exit: the program may open its terminal again.
     fn read(&mut self, services: &mut Services, buffer: &mut [u8]) {
-        let read = self.source.as_mut().map(|source| source.channel_mut().read(buffer));
-        let Some(Read::Bytes(count)) = read else { return };
+        let Some(source) = &mut self.source else { return };
+        if let Some(notes) = source.take_notes() {
+            return self.show_notes(&notes, services);
+        }
+        let Read::Bytes(count) = source.read(buffer) else { return };
         let bytes = &buffer[..count];
         self.backlog = Backlog::of_output(bytes);
         self.draining = self.draining.map(|left| left.saturating_sub(count));
@@ -97,6 +100,14 @@ impl Console {
             services.clients.send(connection, Kind::Output, bytes);
         }
         self.logs.write(bytes, services);
+    }
+
+    /// They are no part of the raw output, so a pipe and a `--log` do not get them.
+    fn show_notes(&mut self, notes: &str, services: &mut Services) {
+        let new_line: &[u8] = if self.terminal.cursor().1 > 0 { b"\r\n" } else { b"" };
+        let bytes = [INTERRUPT, new_line, notes.as_bytes()].concat();
+        self.logs.write_durable(&bytes, services);
+        self.backlog = Backlog::of_output(&bytes);
     }
 
     /// The live viewer gets just the bytes that the emulator has taken, so it is never ahead.
@@ -168,7 +179,7 @@ impl Console {
 
     fn answer_query(&mut self, reply: Reply, services: &mut Services) {
         let now = services.now();
-        let queued = self.source.as_ref().map_or(0, |source| source.channel().queued());
+        let queued = self.source.as_ref().map_or(0, Source::queued);
         if let Some(viewer) = services.viewers.live_mut(self.id) {
             return viewer.view.queries.ask(reply, now);
         }
@@ -242,8 +253,8 @@ impl Console {
     pub fn drain(&mut self, services: &mut Services, buffer: &mut [u8]) -> bool {
         if self.draining.is_none() {
             self.draining = Some(LAST_OUTPUT_BYTES);
-            if let Some(source) = &mut self.source {
-                source.channel_mut().readable = true;
+            if let Some(channel) = self.source.as_mut().and_then(Source::channel_mut) {
+                channel.readable = true;
             }
             self.take_output(services, buffer);
         }
