@@ -8,6 +8,7 @@ use std::path::Path;
 
 use nix::errno::Errno;
 use nix::libc::{self, tcflag_t};
+use nix::sys::termios::{FlowArg, tcflow, tcsendbreak};
 
 use super::fd;
 
@@ -73,9 +74,17 @@ pub fn is_sending(port: impl AsFd) -> bool {
     count > 0
 }
 
+/// Forgets a Ctrl-s that the far end sent to an earlier user. Linux resumes only output that this
+/// end has suspended, so that comes first.
+pub fn resume_output(port: impl AsFd) {
+    // They fail only for a device that has gone, which the first read finds out.
+    _ = tcflow(&port, FlowArg::TCOOFF);
+    _ = tcflow(&port, FlowArg::TCOON);
+}
+
 /// Waits for the output to go, and then holds the line low for a quarter of a second or more.
 pub fn send_break(port: impl AsFd) -> io::Result<()> {
-    Ok(nix::sys::termios::tcsendbreak(port, 0)?)
+    Ok(tcsendbreak(port, 0)?)
 }
 
 /// Returns the speed that the driver has taken, which may be another.

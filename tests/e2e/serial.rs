@@ -200,6 +200,18 @@ fn a_stop_frees_the_port_and_a_restart_takes_it_again() {
 }
 
 #[test]
+fn a_restart_frees_a_line_that_the_far_end_has_stopped() {
+    let host = Host::new();
+    let mut device = Device::plug_in(&host);
+    open_line(&host, &["--stty", "ixon"]);
+    device.say("\x13stopped\r\n");
+    host.wait_for_text("line", "^stopped$");
+    assert_eq!(host.json(&["send", "line", "held"])["queued"], true);
+    host.ok(&["restart", "line"]);
+    device.talk(&host, "line", "free");
+}
+
+#[test]
 fn each_mistake_has_its_own_error_and_registers_nothing() {
     let host = Host::new();
     let _device = Device::plug_in(&host);

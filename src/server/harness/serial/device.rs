@@ -62,6 +62,7 @@ pub fn open(definition: &Definition, last: Option<Comeback>) -> Result<Opened> {
     let taken = serial::set_modes(&port, modes).map_err(failed);
     let checked = taken.and_then(|taken| check_speed(path, modes.baud, taken));
     checked.inspect_err(|_| serial::release(&port))?;
+    serial::resume_output(&port);
     Ok(Opened { port, comeback })
 }
 
