@@ -279,17 +279,21 @@ impl State {
         }
     }
 
+    /// DECCOLM. The width is the viewer's to choose, but the rest of it holds.
+    fn switch_columns(&mut self, on: bool) {
+        if self.modes.is_on(ALLOW_132_COLUMNS) {
+            self.reset_region();
+            self.go_to(0, 0);
+            self.erase((0..self.rows, 0..self.cols));
+        }
+        // tmux clears the screen into its scrollback, whether that is allowed or not.
+        self.spill_all();
+        self.spill(|spill| spill.clears = Some(if on { b"\x1b[?3h" } else { b"\x1b[?3l" }));
+    }
+
     fn set_private_mode(&mut self, mode: u16, on: bool) {
         match mode {
-            // The width is the viewer's to choose, but the rest of DECCOLM holds.
-            3 if self.modes.is_on(ALLOW_132_COLUMNS) => {
-                self.reset_region();
-                self.go_to(0, 0);
-                self.erase((0..self.rows, 0..self.cols));
-                self.spill_all();
-            }
-            // Some terminals clear the screen whether that is allowed or not.
-            3 => self.spill_all(),
+            3 => self.switch_columns(on),
             6 => {
                 self.cursor.origin_mode = on;
                 self.touched.origin_mode |= on;

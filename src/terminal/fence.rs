@@ -42,13 +42,15 @@ pub fn write_row(row: usize, text: &str, out: &mut Vec<u8>) {
     }
 }
 
-/// The last step is a sequence, whose start may have been sent before.
-fn pass_all_but_last_step(bytes: &[u8], out: &mut Vec<u8>) {
+/// The last step is a sequence. Returns it, unless its start has been sent and had to be cancelled.
+fn pass_all_but_last_step<'a>(bytes: &'a [u8], out: &mut Vec<u8>) -> Option<&'a [u8]> {
     let start = bytes.iter().rposition(|&byte| byte == ESC);
-    match start.filter(|&start| bytes[start + 1..].iter().all(|&byte| byte >= b' ')) {
+    let start = start.filter(|&start| bytes[start + 1..].iter().all(|&byte| byte >= b' '));
+    match start {
         Some(start) => out.extend_from_slice(&bytes[..start]),
         None => out.extend_from_slice(&[&bytes[..bytes.len() - 1], INTERRUPT].concat()),
     }
+    start.map(|start| &bytes[start..])
 }
 
 fn starts_with_repeat(bytes: &[u8]) -> bool {
@@ -94,7 +96,7 @@ impl Fence {
     pub fn pass(&mut self, terminal: &Terminal, bytes: &[u8], spill: Spill, out: &mut Vec<u8>) {
         let state = &terminal.state;
         if let Some(sequence) = spill.clears.filter(|_| !self.is_blank) {
-            pass_all_but_last_step(bytes, out);
+            let sequence = pass_all_but_last_step(bytes, out).unwrap_or(sequence);
             self.mend(state, Some(""), out);
             out.extend_from_slice(sequence);
         } else {

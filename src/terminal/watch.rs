@@ -22,7 +22,7 @@ pub struct Spill {
     pub cursor: bool,
     /// The saved cursor was restored.
     pub restored: bool,
-    /// The last step was this sequence, at which many terminals copy the screen into their scrollback.
+    /// The last step was a sequence like this, at which terminals copy the screen into their scrollback.
     pub clears: Option<&'static [u8]>,
     /// Text has gone astray, and only a repaint can mend it.
     pub astray: bool,

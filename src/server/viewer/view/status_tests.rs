@@ -139,6 +139,20 @@ fn alacritty_shows_the_same_above_the_line_and_keeps_the_same_scrollback() {
 }
 
 #[test]
+fn the_line_is_erased_before_anything_at_which_tmux_copies_the_screen_into_its_scrollback() {
+    for clearing in ["\x1b[2J", "\x1b[J", "\x1bc", "\x1b[?3l", "\x1b[?40;3h"] {
+        let mut bench = Bench::new(10, 3, None);
+        bench.link.received.clear();
+        bench.program.set_watch(bench.view.watch());
+        bench.program.feed(clearing.as_bytes());
+        let spill = bench.program.take_spill();
+        bench.view.pass(&mut bench.link, &bench.program, clearing.as_bytes(), spill, 0);
+        let sent = String::from_utf8_lossy(&bench.link.queue);
+        assert!(sent.split_once(clearing).unwrap().0.contains("\x1b[4;1H\x1b[2K"), "{sent:?}");
+    }
+}
+
+#[test]
 fn a_divider_comes_just_before_the_first_line_that_scrolls_and_not_otherwise() {
     for mut dice in seeds(300) {
         let mut bench = Bench::new(4 + dice.below(20), 2 + dice.below(8), Some(DIVIDER));
