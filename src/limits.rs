@@ -29,6 +29,20 @@ pub const REGIONS: usize = 256;
 pub const PROMPT_CHARACTERS: usize = 1024;
 /// The changes in one `[keys]` table.
 pub const BINDINGS: usize = 1024;
+/// One of screen's commands once its variables are spelt out, and all that an `eval` stands for.
+pub const SCREEN_LINE_BYTES: usize = 256 * KIB;
+/// Of `source`, and of `eval`.
+pub const SCREEN_NESTING: usize = 10;
+/// In the files of one start, or in one request.
+pub const SCREEN_COMMANDS: usize = 2048;
+/// What those commands have set in one session, and how much of it may be keys and backticks.
+pub const SCREEN_PROFILE_BYTES: usize = 64 * KIB;
+pub const SCREEN_BINDINGS: usize = 512;
+pub const BACKTICKS: usize = 32;
+/// The part of a backtick's line that is kept.
+pub const BACKTICK_BYTES: usize = KIB;
+/// What is read and written for one format string.
+pub const FORMAT_CHARACTERS: usize = 8192;
 /// Deaths of the loop that `doctor` tells of; the log has more.
 pub const LOOP_DEATHS: usize = 16;
 

@@ -14,6 +14,7 @@ mod pattern;
 mod protocol;
 mod remote;
 mod screen;
+mod screenrc;
 mod server;
 mod session;
 mod stay;

@@ -52,6 +52,7 @@ fn attach(args: &Args) -> Result<u8> {
         read_only: args.has("ro"),
         detach_others: args.has("detach-others"),
         screen_keys: false,
+        follows_escape: false,
     };
     stay::run(args, &context, &settings, plan)
 }

@@ -91,6 +91,9 @@ fn command(launch: &Launch, workdir: &Path) -> Result<Command> {
         }
     }
     command.envs(launch.fixed.iter().map(|(name, value)| (name, value.os())));
+    for (name, rest) in &launch.after_pid {
+        command.env(name, format!("{}{rest}", std::process::id()));
+    }
     Ok(command)
 }
 

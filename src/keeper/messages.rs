@@ -108,6 +108,9 @@ pub struct Launch {
     pub env_file: Option<Bytes>,
     /// Names and values that nothing overrides.
     pub fixed: Vec<(String, Bytes)>,
+    /// The same, with the program's pid put before each value.
+    #[serde(default)]
+    pub after_pid: Vec<(String, String)>,
     pub umask: u32,
     /// Unless `conditions` has that limit.
     pub open_files: u64,

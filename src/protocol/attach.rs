@@ -26,6 +26,8 @@ pub struct Attach {
     pub prefix: Option<u8>,
     /// The prefix twice is a command, as in screen.
     pub screen_keys: bool,
+    /// The session's `escape` beats the prefix.
+    pub follows_escape: bool,
     /// Other processes have the tty's open description too.
     pub shared: bool,
     /// The tty's modes before the client made it raw, which it gets back if the client is killed.

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::info::Info;
+use super::profile::Profile;
 use crate::config::bytes::Bytes;
 use crate::error::Error;
 
@@ -19,6 +20,7 @@ pub enum Reply {
     Detached(Detached),
     Session(Session),
     Renamed(Renamed),
+    Screened(Screened),
     Logged(Logged),
     Captured(Captured),
     Sent(Sent),
@@ -38,6 +40,17 @@ pub struct Started {
     /// Names the caller's conditions that the program could not be given.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub warning: Option<String>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Screened {
+    /// The window that a further command would be about, and its environment.
+    pub window: String,
+    pub env: Vec<Bytes>,
+    /// What the last query has answered.
+    pub text: String,
+    pub profile: Option<Profile>,
 }
 
 /// The answer to an attach frame.

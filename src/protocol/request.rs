@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::hello::VERSION;
 use super::info::Info;
+use super::profile::Profile;
 pub use super::send::SendInput;
 use super::send::Typing;
 use super::{frame, reply};
@@ -65,6 +66,7 @@ operations! {
     "detach": Detach -> reply::Detached,
     "session": FindSession -> reply::Session,
     "rename": Rename -> reply::Renamed,
+    "screen": ScreenCommands -> reply::Screened,
     "logs": Logs -> reply::Logged,
     "capture": Capture -> reply::Captured,
     "send": SendInput as Typing -> reply::Sent,
@@ -129,6 +131,7 @@ fn known_mistake(op: &str, message: &Value) -> Option<Error> {
         | Detach::OP
         | FindSession::OP
         | Rename::OP
+        | ScreenCommands::OP
         | Logs::OP
         | Capture::OP
         | SendInput::OP
@@ -167,6 +170,10 @@ pub struct ScratchRun {
     pub token: Option<String>,
     /// It becomes a window of this session, or of this harness's.
     pub session: Option<String>,
+    /// It takes the first number in its session that is free from this one on.
+    pub number: Option<u32>,
+    /// For the session that it starts.
+    pub profile: Option<Profile>,
 }
 
 impl ScratchRun {
@@ -239,6 +246,19 @@ pub struct Rename {
     /// The label is for the session.
     #[serde(default)]
     pub session: bool,
+}
+
+/// Runs commands of GNU screen's.
+#[derive(Serialize, Deserialize)]
+pub struct ScreenCommands {
+    /// The window that they are about.
+    pub name: String,
+    /// Take the current window of that one's session instead.
+    #[serde(default)]
+    pub or_current: bool,
+    /// The words of each.
+    #[serde(default)]
+    pub commands: Vec<Vec<Bytes>>,
 }
 
 #[derive(Default, Serialize, Deserialize)]

@@ -4,11 +4,12 @@ use super::flags::Flags;
 use super::session::Session;
 use crate::client::Client;
 use crate::cmdline::{Args, Context, is_interactive};
-use crate::config::settings::{Prefix, Settings};
+use crate::config::settings::{Binding, Prefix, Settings};
 use crate::config::status_line::StatusLine;
 use crate::error::{Code, Error, Result};
 use crate::key::Key;
-use crate::protocol::Info;
+use crate::protocol::{Info, Profile};
+use crate::screenrc::keys;
 use crate::stay::{self, Plan};
 
 const CTRL_A: Prefix = Prefix(Some(Key::of('\x01')));
@@ -20,18 +21,27 @@ pub struct Call<'a> {
 }
 
 impl Call<'_> {
-    pub fn settings(&self) -> Result<Settings> {
+    /// The flags beat our own settings, which beat the profile.
+    pub fn settings(&self, profile: &Profile) -> Result<Settings> {
         let Flags { prefix, scrollback, .. } = self.flags;
         let own = Settings { prefix, scrollback, ..Settings::default() };
-        let prefix = (!self.args.has("usual-keys")).then_some(CTRL_A);
-        let defaults = Settings { prefix, status: Some(StatusLine::Off), ..Settings::default() };
-        Ok(own.or(&self.context.settings()?).or(&defaults))
+        let own = own.or(&self.context.settings()?);
+        let mut defaults = Settings { status: Some(StatusLine::Off), ..Settings::default() };
+        if !self.args.has("usual-keys") {
+            let escape = profile.escape.as_ref().and_then(|(prefix, _)| Key::parse(prefix).ok());
+            defaults.prefix = Some(escape.map_or(CTRL_A, |key| Prefix(Some(key.normal()))));
+            let prefix = own.or(&defaults).prefix().0;
+            let changes = keys::usual().into_iter().chain(keys::of_profile(prefix, profile));
+            let binding = |(key, command)| Binding { key, command, place: String::new() };
+            defaults.keys = changes.map(binding).collect();
+        }
+        Ok(own.or(&defaults))
     }
 
     /// With `or_session`, to the window that was last shown of the session of that name.
     pub fn attach(
         &self,
-        settings: &Settings,
+        profile: &Profile,
         client: Client,
         name: String,
         or_session: bool,
@@ -41,11 +51,20 @@ impl Call<'_> {
             name: Some(name),
             or_session,
             screen_keys: !self.args.has("usual-keys"),
+            follows_escape: self.flags.prefix.or(self.context.settings()?.prefix).is_none(),
             detach_others: self.flags.detach,
             ..Plan::default()
         };
         // screen does not pass the program's status on.
-        stay::run(self.args, &self.context, settings, plan).map(|_| 0)
+        stay::run(self.args, &self.context, &self.settings(profile)?, plan).map(|_| 0)
+    }
+
+    /// Whether neither `-p` nor the place of this command says which window it is about.
+    pub fn means_current(&self, session: &Session) -> bool {
+        let is_inside = self.flags.name.is_none() && self.context.enclosing().is_some();
+        matches!(self.flags.window.as_deref(), None | Some("."))
+            && !is_inside
+            && !session.is_one_window
     }
 
     /// The one that `-p` names; or else the one that this command runs in, or the first.

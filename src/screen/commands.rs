@@ -1,142 +1,241 @@
-//! `-X` and `-Q`: the commands of screen's that scripts use.
+//! `-X` and `-Q`. What needs a file, or is known to every server, is done from here; the rest is
+//! sent to the server as it was written.
+
+use std::path::Path;
 
 use super::call::Call;
-use super::escapes;
-use super::refusals::{about_windows, not_offered};
+use super::rc::{Script, Step};
 use super::session::{Session, window_title};
 use super::sessions::Sessions;
+use super::window::{self, Site};
 use crate::client::Client;
 use crate::cmdline::output;
 use crate::config::bytes::Bytes;
+use crate::config::{paths, read_text};
 use crate::error::{Code, Context, Error, Result};
-use crate::protocol::request::{Capture, Lines, Logs, Remove, SendBreak, SendInput, Stop};
+use crate::protocol::reply::Screened;
+use crate::protocol::request::{
+    Capture, CopyText, Lines, Logs, Remove, SendBreak, SendInput, Stop,
+};
 use crate::protocol::{Info, Provenance};
+use crate::screenrc::words::{self, Word};
+use crate::screenrc::{NewWindow, Order, Setting, not_offered};
 use crate::text;
 
-const OFFERED: &str = "use quit, kill, stuff TEXT, hardcopy [-h] [FILE], detach, eval, select, windows, title, number";
-const ABOUT_WINDOWS: [&str; 10] =
-    ["screen", "split", "focus", "only", "remove", "resize", "layout", "next", "prev", "other"];
-
-enum Command {
-    /// Ends every window.
-    Quit,
-    Kill,
-    Detach,
-    Break,
-    Stuff(Bytes),
-    Hardcopy {
-        history: bool,
-        file: Bytes,
-    },
-    Select(String),
-    Windows,
-    Number,
-    Title,
+/// The session that commands are for.
+struct Target<'a> {
+    call: &'a Call<'a>,
+    client: Client,
+    session: Session,
+    /// The window that the next command is about.
+    info: Info,
+    /// `None` if the server is too old to run commands.
+    state: Option<Screened>,
+    /// Commands that go together, so that a blank region lasts from one to the next.
+    batch: Vec<Vec<Word>>,
 }
 
 pub fn run(call: &Call) -> Result<u8> {
-    let words: Vec<Vec<u8>> =
-        call.flags.operands.iter().map(|word| escapes::expand(word.as_encoded_bytes())).collect();
+    if call.flags.operands.is_empty() {
+        return Err(Error::new(Code::BadRequest, "-X and -Q need a command")
+            .next("`man harness-screen` lists them"));
+    }
     // All are read first, so that an `eval` is refused whole, not carried out by half.
-    let commands = match words.split_first() {
-        Some((first, lines)) if first == b"eval" && !lines.is_empty() => {
-            lines.iter().map(|line| parse(&escapes::split(line)?)).collect::<Result<_>>()?
-        }
-        _ => vec![parse(&words)?],
-    };
+    let mut script = Script::new();
+    let expand = |word: &[u8]| words::expand(word, &|name| script.variable(name));
+    script.take(call.flags.operands.iter().map(|it| expand(it.as_encoded_bytes())).collect())?;
+    for problem in &script.problems {
+        output::note(&problem.message);
+    }
+    let orders = || script.steps.iter().map(|step| &step.order);
     let mut sessions = Sessions::find(call)?;
     sessions.prefer_enclosing(call);
     if let Some(name) = &call.flags.name
-        && commands.iter().any(|command| matches!(command, Command::Quit | Command::Kill))
+        && orders().any(|order| matches!(order, Order::Quit | Order::Kill))
     {
         // screen would end `web2` when asked to end a `web` that has gone.
         sessions.keep(|session| session.is_named(name), "only its whole name ends it");
     }
-    let (mut client, session) = sessions.only(call)?;
-    let info = call.window_in(&session)?;
-    for command in &commands {
-        if let Command::Select(window) = command
-            && window != "."
-            && session.window(window, "select")?.name != info.name
-        {
-            return Err(about_windows(&format!("select {window}")));
+    let mut target = Target::new(call, sessions)?;
+    if orders().any(|order| matches!(order, Order::Quit | Order::Kill)) {
+        for order in orders().take_while(|order| !matches!(order, Order::Open(_))) {
+            if let Order::Select(window) = order
+                && window != "."
+            {
+                target.session.window(window, "select")?;
+            }
         }
     }
-    for command in &commands {
-        carry_out(command, &mut client, &session, info)?;
+    for step in script.steps {
+        target.take(step)?;
     }
-    Ok(0)
+    target.flush().map(|()| 0)
 }
 
-fn parse(words: &[Vec<u8>]) -> Result<Command> {
-    let words: Vec<&[u8]> = words.iter().map(Vec::as_slice).collect();
-    let hardcopy = |history, file: &[&[u8]]| {
-        let file = file.first().copied().unwrap_or(b"hardcopy.0");
-        Command::Hardcopy { history, file: Bytes(file.into()) }
-    };
-    Ok(match words[..] {
-        [] => return Err(Error::new(Code::BadRequest, "-X and -Q need a command").next(OFFERED)),
-        [b"quit"] => Command::Quit,
-        [b"kill"] => Command::Kill,
-        [b"detach" | b"pow_detach"] => Command::Detach,
-        [b"break"] | [b"break", _] => Command::Break,
-        [b"stuff", text] => Command::Stuff(Bytes(text.into())),
-        [b"stuff", ..] => {
-            return Err(Error::new(Code::BadRequest, "`stuff` takes one argument")
-                .next(r"quote the text: stuff 'two words\n'"));
-        }
-        [b"hardcopy", b"-h"] | [b"hardcopy", b"-h", _] => hardcopy(true, &words[2..]),
-        [b"hardcopy"] | [b"hardcopy", _] => hardcopy(false, &words[1..]),
-        [b"select", window] => Command::Select(String::from_utf8_lossy(window).into()),
-        [b"windows"] => Command::Windows,
-        [b"number"] => Command::Number,
-        [b"title"] => Command::Title,
-        [name, ..] => {
-            let line = text::cut(&String::from_utf8_lossy(&words.join(&b' ')), 60);
-            let is_about_windows = ABOUT_WINDOWS.iter().any(|known| known.as_bytes() == name);
-            return Err(if is_about_windows {
-                about_windows(&line)
-            } else {
-                not_offered(&line, OFFERED)
-            });
-        }
-    })
+/// `screen COMMAND` inside a session opens a window there, in the present folder.
+pub fn open_here(call: &Call) -> Result<u8> {
+    let mut sessions = Sessions::find(call)?;
+    sessions.prefer_enclosing(call);
+    let mut target = Target::new(call, sessions)?;
+    let mut window = window::of_flags(call);
+    window.number =
+        window.argv.first().and_then(|word| word.text().parse::<u16>().ok().map(u32::from));
+    window.argv.drain(..usize::from(window.number.is_some()));
+    target.open(&window, Some(Bytes::of(paths::logical(".".as_ref())?)))?;
+    target.flush().map(|()| 0)
 }
 
-fn carry_out(command: &Command, client: &mut Client, session: &Session, info: &Info) -> Result<()> {
-    let name = info.name.clone();
-    let title = |info| text::inert(&window_title(info));
-    match command {
-        Command::Quit | Command::Kill if info.provenance != Provenance::Scratch => {
-            client.call(&Stop { name, timeout_ms: None }).map(drop)
+fn too_old(what: &str) -> Error {
+    not_offered(what, "this server is too old for it; run `harness daemon upgrade`")
+}
+
+impl<'a> Target<'a> {
+    fn new(call: &'a Call, sessions: Sessions) -> Result<Self> {
+        let (mut client, session) = sessions.only(call)?;
+        let info = call.window_in(&session)?.clone();
+        let state = window::command(&mut client, &info.name, call.means_current(&session), &[])?;
+        let mut target = Self { call, client, session, info, state, batch: Vec::new() };
+        target.follow_window();
+        Ok(target)
+    }
+
+    fn follow_window(&mut self) {
+        let name = self.state.as_ref().map(|state| &state.window);
+        if let Some(info) = self.session.windows.iter().find(|info| Some(&info.name) == name) {
+            self.info = info.clone();
         }
-        Command::Kill => client.call(&Remove { name, ..Remove::default() }).map(drop),
-        Command::Quit => {
-            // This process may run in `info`, and end with it.
-            let others = session.windows.iter().filter(|other| other.name != name);
-            let remove = |it: &Info| Remove { name: it.name.clone(), ..Remove::default() };
-            let outcomes = client.call_all(others.chain([info]).map(remove))?;
-            output::first_error(outcomes.into_iter().filter_map(Result::err).collect())
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        let batch = std::mem::take(&mut self.batch);
+        let Some(first) = batch.first() else { return Ok(()) };
+        let state = window::command(&mut self.client, &self.info.name, false, &batch)?;
+        let state = state.ok_or_else(|| too_old(&words::join(first)))?;
+        output::print(text::inert(&state.text))?;
+        self.state = Some(state);
+        self.follow_window();
+        Ok(())
+    }
+
+    fn take(&mut self, Step { words, order }: Step) -> Result<()> {
+        let is_alone = self.state.is_none() || self.session.is_one_window;
+        let is_ours = match &order {
+            Order::Quit | Order::Kill | Order::Detach | Order::Stuff(_) => true,
+            Order::Break | Order::Hardcopy { .. } | Order::ReadRegister(..) => true,
+            Order::Set(Setting::Register(b'.', _)) => true,
+            Order::Select(_) | Order::Windows | Order::Number(None) | Order::Title(None) => {
+                is_alone
+            }
+            Order::Open(window) => return self.open(window, None),
+            _ => false,
+        };
+        if !is_ours {
+            self.batch.push(words);
+            return Ok(());
         }
-        Command::Detach => session.detach(client),
-        Command::Break => client.call(&SendBreak { name }).map(drop),
-        Command::Stuff(text) => {
-            let request = SendInput { name, text: text.clone(), raw: true, ..SendInput::default() };
-            client.call(&request).map(drop)
+        self.flush()?;
+        self.carry_out(order)
+    }
+
+    fn carry_out(&mut self, order: Order) -> Result<()> {
+        let Self { client, session, info, .. } = self;
+        let name = info.name.clone();
+        let profile = self.state.as_ref().and_then(|it| it.profile.clone()).unwrap_or_default();
+        let folder = profile.folder.as_ref().unwrap_or(&info.workdir).path();
+        let title = |info: &Info| text::inert(&window_title(info));
+        match order {
+            Order::Quit | Order::Kill if info.provenance != Provenance::Scratch => {
+                client.call(&Stop { name, timeout_ms: None }).map(drop)
+            }
+            Order::Kill => client.call(&Remove { name, ..Remove::default() }).map(drop),
+            Order::Quit => {
+                // This process may run in `info`, and end with it.
+                let others = session.windows.iter().filter(|other| other.name != name);
+                let remove = |it: &Info| Remove { name: it.name.clone(), ..Remove::default() };
+                let outcomes = client.call_all(others.chain([&*info]).map(remove))?;
+                output::first_error(outcomes.into_iter().filter_map(Result::err).collect())
+            }
+            Order::Break => client.call(&SendBreak { name }).map(drop),
+            Order::Detach => session.detach(client),
+            Order::Stuff(text) => {
+                client.call(&SendInput { name, text, raw: true, ..SendInput::default() }).map(drop)
+            }
+            Order::Hardcopy { history, file } => {
+                let usual = format!("hardcopy.{}", session.number_of(info));
+                let usual = profile.hardcopy_folder.clone().unwrap_or_default().path().join(usual);
+                hardcopy(
+                    client,
+                    info,
+                    history,
+                    &folder.join(file.map_or(usual, |it| it.path().into())),
+                )
+            }
+            Order::Set(Setting::Register(_, text)) => client.call(&CopyText { text }).map(drop),
+            Order::ReadRegister(register, file) => {
+                let path = folder.join(file.path());
+                let failed = || format!("cannot read {}", path.display());
+                let text =
+                    read_text(&path).or_next(Code::BadRequest, failed, "give another file")?;
+                let words = vec![b"register".into(), vec![register], text.clone()];
+                self.take(Step {
+                    words,
+                    order: Order::Set(Setting::Register(register, Bytes(text))),
+                })
+            }
+            Order::Select(window) if window != "." => session.window(&window, "select").map(drop),
+            Order::Windows => {
+                let numbered = |info| format!("{} {}", session.number_of(info), title(info));
+                output::print(session.windows.iter().map(numbered).collect::<Vec<_>>().join("  "))
+            }
+            Order::Number(_) => {
+                output::print(format!("{} ({})", session.number_of(info), title(info)))
+            }
+            Order::Title(_) => output::print(title(info)),
+            _ => Ok(()),
         }
-        Command::Hardcopy { history, file } => hardcopy(client, info, *history, file),
-        Command::Select(_) => Ok(()),
-        Command::Windows => {
-            let numbered = |info| format!("{} {}", session.number_of(info), title(info));
-            output::print(session.windows.iter().map(numbered).collect::<Vec<_>>().join("  "))
+    }
+
+    /// It is started from here, where its log can be opened and its failure be told.
+    fn open(&mut self, window: &NewWindow, folder: Option<Bytes>) -> Result<()> {
+        // Settings must have taken effect, but a blank region is to stay until this fills it.
+        let is_layout = |words: &Vec<Word>| {
+            matches!(Order::parse(words, &|_| None), Ok(Order::Regions(_) | Order::Select(_)))
+        };
+        let layout = self.batch.extract_if(.., |words| is_layout(words)).collect();
+        self.flush()?;
+        self.batch = layout;
+        let state = self.state.clone().ok_or_else(|| too_old("screen"))?;
+        let mut profile = state.profile.unwrap_or_default();
+        profile.folder = folder.or(profile.folder).or(Some(self.info.workdir.clone()));
+        let taken: Vec<u32> = self.session.windows.iter().map(|info| info.window).collect();
+        let title = &self.session.short_name;
+        let site = Site { profile: &profile, title, taken: &taken, env: Some(state.env) };
+        let mut request = window::request(window, site, &self.call.settings(&profile)?)?;
+        request.session = Some(self.info.session.clone());
+        request.cols = Some(self.info.cols);
+        request.rows = Some(self.info.rows);
+        let started = self.client.start(request)?.reply;
+        output::note_shortfall(&started);
+        self.batch.push(window::select(started.harness_info.window));
+        self.session.windows.push(started.harness_info);
+        match self.flush() {
+            // Its program has ended already.
+            Err(_)
+                if !self
+                    .client
+                    .list()?
+                    .iter()
+                    .any(|it| it.name == started.name && it.is_running()) =>
+            {
+                Ok(())
+            }
+            outcome => outcome,
         }
-        Command::Number => output::print(format!("{} ({})", session.number_of(info), title(info))),
-        Command::Title => output::print(title(info)),
     }
 }
 
-/// As in screen, blank rows are written too, and the path counts from where the session started.
-fn hardcopy(client: &mut Client, info: &Info, history: bool, file: &Bytes) -> Result<()> {
+/// As in screen, blank rows are written too.
+fn hardcopy(client: &mut Client, info: &Info, history: bool, path: &Path) -> Result<()> {
     let screen = client.call(&Capture { name: info.name.clone(), ..Capture::default() })?.text;
     let mut copy = if history {
         let logs = Logs { name: info.name.clone(), lines: Some(Lines::All), ..Logs::default() };
@@ -145,7 +244,6 @@ fn hardcopy(client: &mut Client, info: &Info, history: bool, file: &Bytes) -> Re
         screen.clone().into_bytes()
     };
     copy.resize(copy.len() + info.rows.saturating_sub(screen.lines().count()), b'\n');
-    let path = info.workdir.path().join(file.path());
     let failed = || format!("cannot write {}", path.display());
-    std::fs::write(&path, copy).or_next(Code::BadRequest, failed, "give a file that you can write")
+    std::fs::write(path, copy).or_next(Code::BadRequest, failed, "give a file that you can write")
 }

@@ -2,10 +2,11 @@
 //! the next word while `L` is still a flag.
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 
-use super::refusals::not_offered;
 use crate::config::settings::{Prefix, parse_scrollback, scrollback_forms};
 use crate::error::{Error, Result};
+use crate::screenrc::{keys, not_offered};
 
 const SEE_HELP: &str = "see `harness help screen` for screen's flags, or `harness help` for ours";
 
@@ -39,12 +40,16 @@ pub struct Flags {
     pub quiet: bool,
     pub version: bool,
     pub log: bool,
-    pub log_file: Option<OsString>,
+    pub log_file: Option<String>,
+    /// `-c`
+    pub rc_file: Option<PathBuf>,
     pub window: Option<String>,
     pub title: Option<String>,
     pub shell: Option<OsString>,
     pub term: Option<String>,
     pub prefix: Option<Prefix>,
+    /// The names of both keys of `-e`.
+    pub escape: Option<(String, String)>,
     pub scrollback: Option<usize>,
     pub operands: Vec<OsString>,
 }
@@ -70,7 +75,7 @@ impl Flags {
             words = &words[1..];
             match word.as_str() {
                 "--" => break,
-                "-Logfile" => flags.log_file = Some(take_value(&mut words, &word)?.clone()),
+                "-Logfile" => flags.log_file = Some(text(take_value(&mut words, &word)?)),
                 "-version" => flags.version = true,
                 _ if word.starts_with("--") => return Err(unknown(&word)),
                 _ => flags.take_letters(&word[1..], &mut words)?,
@@ -167,9 +172,9 @@ impl Flags {
                 let length = if value.starts_with('^') { 2 } else { 1 };
                 let prefix = Prefix::parse(&value.chars().take(length).collect::<String>());
                 self.prefix = Some(prefix.ok_or_else(|| bad("a key and its letter: ^Bb"))?);
+                self.escape = keys::escape(value.as_bytes()).filter(|_| value.len() > length);
             }
-            'c' if value == "/dev/null" => {}
-            'c' => return Err(not_offered("-c", "no screenrc is read; see `man harness.toml`")),
+            'c' => self.rc_file = Some(value.into()),
             _ => self.window = Some(value),
         }
         Ok(())

@@ -5,23 +5,25 @@
 
 mod call;
 mod commands;
-mod escapes;
 mod flags;
-mod refusals;
+mod rc;
 mod serial;
 mod session;
 mod sessions;
 mod start;
+mod window;
 
 use std::ffi::OsString;
 use std::path::Path;
 
 use self::call::{Call, need_terminal};
 use self::flags::{Flags, Resume};
+pub use self::rc::Script;
 use self::session::Session;
 use self::sessions::Sessions;
 use crate::cmdline::{Args, Context, Flag, GLOBAL_FLAGS, Takes, Verb, output};
 use crate::error::Result;
+use crate::sys::account;
 
 pub const SCREEN: Verb = Verb::new("screen", "Take GNU screen's flags: -dmS, -r, -ls, -X", run)
     .operands("[ARG...]", Takes::CommandAfter(0))
@@ -32,8 +34,9 @@ pub const SCREEN: Verb = Verb::new("screen", "Take GNU screen's flags: -dmS, -r,
          -ls [NAME]           list\n  \
          -r, -x, -dr [NAME]   attach, share, take over; -R starts one if there is none\n  \
          -d [NAME]            detach\n  \
+         -c FILE              read it in place of ~/.screenrc\n  \
          -L [-Logfile FILE]   log the output\n  \
-         -S NAME -X COMMAND   quit, stuff TEXT, hardcopy [-h] FILE, detach, eval\n  \
+         -S NAME -X COMMAND   quit, stuff TEXT, screen CMD, hardcopy FILE, and more\n  \
          -S NAME -Q select .  exit 0 if it is running\n\n\
          `man harness-screen` has the rest.",
     )
@@ -86,7 +89,13 @@ fn run(args: &Args) -> Result<u8> {
     if flags.version {
         return output::version(args.json()).map(|()| 0);
     }
-    let call = Call { args, context: Context::new(args)?, flags };
+    let mut call = Call { args, context: Context::new(args)?, flags };
+    let own_session = account::variable("STY").filter(|_| call.context.enclosing().is_some());
+    let is_inside = own_session.is_some();
+    // `-S "$STY"` means this session even after its first window has gone, or it has been renamed.
+    if call.flags.command {
+        call.flags.name.take_if(|name| own_session.is_some_and(|own| own == **name));
+    }
     match &call.flags {
         Flags { list: true, .. } => Sessions::find(&call)?.print(&call),
         Flags { command: true, .. } => commands::run(&call),
@@ -94,6 +103,9 @@ fn run(args: &Args) -> Result<u8> {
             start::detached(&call)
         }
         Flags { resume: Resume::No, share: false, detach: true, .. } => detach(&call),
+        Flags { resume: Resume::No, share: false, fresh: false, name: None, .. } if is_inside => {
+            commands::open_here(&call)
+        }
         Flags { resume: Resume::No, share: false, .. } => start::attached(&call),
         _ => resume(&call),
     }
@@ -125,12 +137,13 @@ fn resume(call: &Call) -> Result<u8> {
     let (mut client, session) = sessions.only(call)?;
     let window = call.window_in(&session)?;
     need_terminal()?;
-    let settings = call.settings()?;
+    let asked = window::command(&mut client, &window.name, false, &[])?;
+    let profile = asked.and_then(|it| it.profile).unwrap_or_default();
     if flags.detach && session.windows.len() > 1 {
         session.detach(&mut client)?;
     }
     let or_session = flags.window.is_none() && !session.is_one_window;
     let is_shared = or_session && session.windows.len() > 1;
     let name = if is_shared { &window.session } else { &window.name };
-    call.attach(&settings, client, name.clone(), or_session)
+    call.attach(&profile, client, name.clone(), or_session)
 }

@@ -1,10 +1,10 @@
 //! One session as screen's flags see it: `PID.NAME`, with the windows that are running.
 
-use super::refusals::no_window;
 use crate::client::Client;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::protocol::Info;
 use crate::protocol::request::Detach;
+use crate::screenrc::not_offered;
 
 /// For a serial line. No process has it, whereas a script's `kill 0` would end the script.
 const NO_PID: i32 = 4_194_304;
@@ -19,10 +19,16 @@ pub struct Session {
 
 /// A label, or what `-t` gave, or else the program's name.
 pub fn window_title(info: &Info) -> String {
+    // A first window is labelled with its session's name.
     let label = info.telling_label().filter(|&label| label != info.session_title());
     let program = info.command.first().and_then(|program| program.path().file_name());
     let title = label.map(String::from).or(info.description.clone());
     title.unwrap_or_else(|| program.unwrap_or_default().to_string_lossy().into())
+}
+
+fn no_window(session: &str, asker: &str, window: &str) -> Error {
+    let instead = format!("{session} has no such window; -Q windows lists those that it has");
+    not_offered(&format!("{asker} {window}"), &instead)
 }
 
 impl Session {
@@ -48,7 +54,10 @@ impl Session {
         let is_pid = first.pid.is_some_and(|pid| pid.to_string() == name);
         let own = if self.is_one_window { &first.name } else { first.session_name() };
         let is_numbered = |session| format!("{session}:{}", first.window) == name;
+        let is_by_window =
+            |it: &Info| it.pid.is_some_and(|pid| format!("{pid}.{}", self.short_name) == name);
         is_pid
+            || self.windows.iter().any(is_by_window)
             || [&self.short_name, own, &self.full_name()].contains(&name)
             || self.is_one_window
                 && [first.session_title(), &first.session].into_iter().any(is_numbered)

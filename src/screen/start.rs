@@ -1,4 +1,4 @@
-//! Starting a session: a scratchpad that is forgotten when its program exits.
+//! Starting a session: scratchpads that are forgotten when their programs exit.
 
 use std::os::fd::AsFd;
 
@@ -6,99 +6,221 @@ use serde_json::json;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use super::call::{Call, need_terminal};
-use super::refusals::{about_windows, not_offered};
+use super::rc::{Script, Step};
+use super::window::{self, Site};
 use crate::client::{self, Client, Signals, Wants};
 use crate::cmdline::output;
 use crate::config::bytes::Bytes;
-use crate::config::definition::GENERIC;
 use crate::config::paths;
 use crate::config::settings::Settings;
 use crate::error::{Code, Context, Error, Result};
+use crate::limits::LEAST_ROWS_FOR_STATUS;
 use crate::protocol::request::{Remove, Wait};
-use crate::sys::{account, fd};
+use crate::protocol::{Info, Profile};
+use crate::screenrc::words::Word;
+use crate::screenrc::{self, NewWindow, Order, not_offered};
+use crate::sys::fd;
+
+/// A session while its windows are being started.
+struct Startup<'a> {
+    call: &'a Call<'a>,
+    settings: Settings,
+    client: Client,
+    /// With all that the files and the flags set.
+    profile: Profile,
+    /// A viewer is about to come.
+    attaches: bool,
+    windows: Vec<Info>,
+}
 
 pub fn attached(call: &Call) -> Result<u8> {
-    // screen would open a window. And a profile that starts screen unless STY is set would
-    // otherwise start sessions without end.
+    // A profile that starts screen unless STY is set would otherwise start sessions without end.
     if let Some(name) = call.context.enclosing().filter(|_| !call.flags.fresh) {
-        let message = format!("this is inside {name}, and a second window is not offered");
+        let message = format!("this is inside {name}, and a session within it is not offered");
         return Err(Error::new(Code::BadRequest, message)
             .next("the prefix and c opens another shell, and -m nests a session"));
     }
     need_terminal()?;
-    let settings = call.settings()?;
-    let (client, name) = start(call, &settings, true)?;
-    call.attach(&settings, client, name, false)
+    let Startup { client, profile, windows, attaches, .. } = start(call, true)?;
+    if !attaches {
+        return Ok(0);
+    }
+    let has_several = windows.len() > 1;
+    let name = if has_several { &windows[0].session } else { &windows[0].name };
+    call.attach(&profile, client, name.clone(), has_several)
 }
 
 pub fn detached(call: &Call) -> Result<u8> {
     if call.flags.foreground {
         return run_to_end(call);
     }
-    let (_, name) = start(call, &call.settings()?, false)?;
+    let startup = start(call, false)?;
     if call.args.json() {
-        output::json(&json!({ "name": name }))?;
+        output::json(&json!({ "name": startup.windows[0].name }))?;
     }
     Ok(0)
 }
 
-/// `-Dm`: lasts as long as the program. As in screen, the exit code is 1 after a signal, else 0.
+/// `-Dm`: lasts as long as the session. As in screen, the exit code is 1 after a signal, else 0.
 fn run_to_end(call: &Call) -> Result<u8> {
     let signals = Signals::watch(Signals::heeded(&[SIGTERM, SIGINT, SIGHUP]))?;
-    let (mut client, name) = start(call, &call.settings()?, false)?;
-    client.request(&Wait { name: name.clone(), ..Wait::default() })?;
-    loop {
-        if fd::wait_readable(&[client.as_fd(), signals.as_fd()], None)[1] {
-            // On a connection of its own, so that the answer to `wait` is not taken for this one.
-            // It fails only if the program or the server has gone already.
-            if let Ok(Some(mut other)) = call.context.try_connect(Wants::Control) {
-                _ = other.call(&Remove { name, ..Remove::default() });
-            }
-            return Ok(1);
-        }
+    let Startup { mut client, mut windows, .. } = start(call, false)?;
+    let session = windows[0].session_name().to_owned();
+    // It fails only if the server has gone already.
+    let running = |client: &mut Client| {
+        let mut infos = client.list().unwrap_or_default();
+        infos.retain(|info| info.session_name() == session && info.is_running());
+        infos
+    };
+    while let Some(info) = windows.first() {
+        client.request(&Wait { name: info.name.clone(), ..Wait::default() })?;
         // An error frame says that the program had gone before the `wait`.
-        if client.try_receive()?.is_some() {
-            return Ok(0);
+        while client.try_receive()?.is_none() {
+            if fd::wait_readable(&[client.as_fd(), signals.as_fd()], None)[1] {
+                // On a connection of its own, so that the answer to `wait` is not taken for these.
+                if let Ok(Some(mut other)) = call.context.try_connect(Wants::Control) {
+                    let remove = |info: Info| Remove { name: info.name, ..Remove::default() };
+                    let removals = running(&mut other).into_iter().map(remove);
+                    _ = other.call_all(removals);
+                }
+                return Ok(1);
+            }
         }
+        windows = running(&mut client);
     }
+    Ok(0)
 }
 
-fn start(call: &Call, settings: &Settings, attaches: bool) -> Result<(Client, String)> {
+fn note(error: &Error) {
+    output::note(&format!("{error}; {}", error.next.as_deref().unwrap_or("it is passed over")));
+}
+
+/// What the flags set, which beats the files.
+fn with_flags(mut profile: Profile, call: &Call) -> Profile {
+    let flags = &call.flags;
+    profile.shell = flags.shell.as_ref().map(Bytes::of).or(profile.shell);
+    profile.term = flags.term.clone().or(profile.term);
+    profile.scrollback = flags.scrollback.or(profile.scrollback);
+    profile.escape = flags.escape.clone().or(profile.escape);
+    profile.logs |= flags.log;
+    profile.log_file = flags.log_file.clone().or(profile.log_file);
+    profile
+}
+
+fn start<'a>(call: &'a Call, attaches: bool) -> Result<Startup<'a>> {
     let flags = &call.flags;
     if let Some(name) = flags.name.as_ref().filter(|name| name.contains('/')) {
         let instead = "sessions are not shared between users; give a name with no slash";
         return Err(not_offered(&format!("-S {name}"), instead));
     }
-    if let Some(window) = flags.window.as_ref().filter(|window| *window != "0") {
-        return Err(about_windows(&format!("-p {window}")));
-    }
-    let mut words: Vec<Bytes> = flags.operands.iter().map(Bytes::of).collect();
-    if words.is_empty() {
-        words.push(Bytes::of(flags.shell.clone().unwrap_or_else(account::shell)));
-    }
-    if let Some(term) = &flags.term {
-        words.insert(0, Bytes::of(format!("TERM={term}")));
-        words.insert(0, Bytes::of("env"));
-    }
     let failed = || "cannot use the current folder".into();
-    let next = "change to one that exists";
-    std::env::current_dir().or_next(Code::SpawnFailed, failed, next)?;
-    let mut request = client::scratch_run(GENERIC, words, settings);
-    super::serial::take_device(&flags.operands, &mut request.definition)?;
-    request.definition.name = flags.name.clone();
-    request.definition.description = flags.title.clone();
-    request.rm = true;
-    request.attach = attaches;
-    if attaches {
-        client::leave_status_row(&mut request, settings, false);
+    std::env::current_dir().or_next(Code::SpawnFailed, failed, "change to one that exists")?;
+    let settings = call.settings(&Profile::default())?;
+    let script = match &flags.rc_file {
+        None if call.args.has("usual-keys") => Script::new(),
+        chosen => Script::of_start(chosen.as_deref())?,
+    };
+    script.shortfalls().iter().for_each(note);
+
+    // Each window has the settings of the lines above it.
+    let here = Some(Bytes::of(paths::logical(".".as_ref())?));
+    let mut profile = Profile { folder: here, ..Profile::default() };
+    let mut steps = Vec::new();
+    for Step { words, order } in script.steps {
+        match order {
+            Order::Set(setting) => screenrc::apply(&mut profile, setting),
+            Order::Open(window) => steps.push(Ok((window, with_flags(profile.clone(), call)))),
+            _ => steps.push(Err(Step { words, order })),
+        }
     }
-    if flags.log {
-        let file = flags.log_file.clone().unwrap_or_else(|| "screenlog.%n".into());
-        let file = file.to_str().map_or(file.clone(), |file| file.replace("%n", "0").into());
-        request.log = Some(Bytes::of(paths::absolute(file.as_ref())?));
+    let profile = with_flags(profile, call);
+    let client = call.context.connect_or_start(Wants::Control)?;
+    let mut startup = Startup { call, settings, client, profile, attaches, windows: Vec::new() };
+    let mut commands = Vec::new();
+    for step in steps {
+        match step {
+            Ok((window, profile)) => match startup.open(&window, &profile, false) {
+                Ok(number) => commands.push(window::select(number)),
+                Err(error) => note(&error),
+            },
+            Err(step) => startup.follow(step, &mut commands),
+        }
     }
-    let mut client = call.context.connect_or_start(Wants::Control)?;
-    let started = client.start(request)?.reply;
-    output::note_shortfall(&started);
-    Ok((client, started.name))
+    if startup.windows.is_empty() || !flags.operands.is_empty() {
+        let is_alone = startup.windows.is_empty();
+        let number = startup.open(&window::of_flags(call), &startup.profile.clone(), is_alone)?;
+        commands.extend((!is_alone).then(|| window::select(number)));
+    }
+    if let Some(window) = flags.window.as_ref().filter(|window| *window != "0") {
+        commands.push(vec![b"select".into(), window.clone().into()]);
+    }
+    startup.send(&commands);
+    Ok(startup)
+}
+
+impl Startup<'_> {
+    /// Returns the window's number. With `is_alone`, no other has been or will be started.
+    fn open(&mut self, window: &NewWindow, profile: &Profile, is_alone: bool) -> Result<u32> {
+        let taken: Vec<u32> = self.windows.iter().map(|info| info.window).collect();
+        let name = self.call.flags.name.clone();
+        let site =
+            Site { profile, title: name.as_deref().unwrap_or_default(), taken: &taken, env: None };
+        let mut request = window::request(window, site, &self.settings)?;
+        match self.windows.first() {
+            Some(first) if first.session.is_empty() => {
+                return Err(Error::new(Code::UnknownOp, "this server has one window to a session")
+                    .next("run `harness daemon upgrade`"));
+            }
+            Some(first) => request.session = Some(first.session.clone()),
+            None => {
+                request.definition.name = name;
+                request.profile = Some(self.profile.clone());
+            }
+        }
+        request.attach = self.attaches && is_alone;
+        if self.attaches && screenrc::last_row(&self.profile, false).is_some() {
+            request.rows = request.rows.map(|it| it - usize::from(it >= LEAST_ROWS_FOR_STATUS));
+        } else if self.attaches {
+            client::leave_status_row(&mut request, &self.settings, false);
+        }
+        let started = match self.client.start(request) {
+            // The windows so far have ended already, and their session with them.
+            Err(error) if error.code == Code::UnknownHarness && !self.windows.is_empty() => {
+                self.windows.clear();
+                return self.open(window, profile, false);
+            }
+            outcome => outcome?.reply,
+        };
+        output::note_shortfall(&started);
+        let number = started.harness_info.window;
+        self.windows.push(Info { name: started.name, ..started.harness_info });
+        Ok(number)
+    }
+
+    /// What is about one window goes to the last that was opened or selected, in order.
+    fn follow(&mut self, Step { words, order }: Step, commands: &mut Vec<Vec<Word>>) {
+        match order {
+            Order::Detach => self.attaches = false,
+            // A file's `select 0` often stands before there is any window.
+            Order::Select(_) | Order::Title(_) if self.windows.is_empty() => {}
+            Order::Select(window) if !self.has_window(&window) => {}
+            Order::Echo(_) | Order::Windows | Order::Redisplay => {}
+            _ => commands.push(words),
+        }
+    }
+
+    fn has_window(&self, window: &str) -> bool {
+        window
+            .parse::<u32>()
+            .ok()
+            .is_none_or(|number| self.windows.iter().any(|it| it.window == number))
+    }
+
+    fn send(&mut self, commands: &[Vec<Word>]) {
+        let Some(last) = self.windows.last().filter(|_| !commands.is_empty()) else { return };
+        match window::command(&mut self.client, &last.name, true, commands) {
+            Err(error) if error.code != Code::UnknownHarness => note(&error),
+            _ => {}
+        }
+    }
 }

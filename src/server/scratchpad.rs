@@ -1,6 +1,7 @@
 //! Starting a scratchpad: a harness with a minted name, which nothing on disk ever mentions.
 
 use std::fs::File;
+use std::sync::Arc;
 
 use super::clients::Caller;
 use super::harness::registry::NewHarness;
@@ -10,7 +11,9 @@ use super::reactor::{ConnectionId, HarnessId};
 use super::services::Services;
 use crate::config::bytes::Bytes;
 use crate::error::{Code, Error, Result};
+use crate::protocol::Profile;
 use crate::protocol::request::ScratchRun;
+use crate::screenrc;
 use crate::supervisor::lifecycle::Event;
 use crate::supervisor::names::{self, Reading};
 use crate::sys::random;
@@ -25,6 +28,7 @@ pub fn run(
     log: Option<File>,
 ) -> Result<(HarnessId, bool)> {
     request.definition.check().map_err(|flaw| flaw.error)?;
+    request.profile.as_ref().map_or(Ok(()), screenrc::check_size)?;
     let label = request.definition.name.as_deref().filter(|name| !name.is_empty());
     let slug = label.map_or_else(|| names::slug_of(&request.definition.argv()), names::clean);
     let label = label.and_then(names::label);
@@ -49,6 +53,9 @@ pub fn run(
     };
     if let Some(session) = session.as_ref().filter(|_| reused.is_none()) {
         server.harnesses.move_to_session(id, session);
+    }
+    if reused.is_none() {
+        settle_in(server, id, request);
     }
     server.harnesses.ask(id, &mut server.services, |harness, services| {
         if reused.is_none() {
@@ -79,6 +86,28 @@ pub fn run(
         services.clients.link(connection, id);
         Ok((id, reused.is_some()))
     })
+}
+
+/// Gives a new window the number that was asked for, and its session a profile with a pid.
+fn settle_in(server: &mut Server, id: HarnessId, request: &ScratchRun) -> Option<()> {
+    let Server { harnesses, services, .. } = server;
+    let place = harnesses.get(id)?.place.clone();
+    if let Some(wanted) = request.number {
+        let is_free =
+            |&it: &u32| harnesses.sessions.window(&place.session, it).is_none_or(|it| it == id);
+        let number = (wanted..=u32::MAX).find(is_free)?;
+        harnesses.renumber(id, number, services);
+    }
+    let profile = match place.profile {
+        None => request.profile.clone()?,
+        Some(profile) if profile.pid.is_some() => return None,
+        Some(profile) => {
+            let pid = harnesses.windows_of(&place.session).find_map(Harness::pid);
+            Profile { pid, ..Profile::clone(&profile) }
+        }
+    };
+    harnesses.set_profile(&place.session, &Arc::new(profile), services);
+    Some(())
 }
 
 /// The same for a client, which is answered when the start is over.

@@ -32,6 +32,8 @@ pub enum Command {
     /// Asks for a command.
     Ask,
     Open(Page),
+    /// A line in GNU screen's language.
+    Screenrc(String),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -92,13 +94,14 @@ const PLAIN: [(&str, Command); 17] = [
 ];
 
 /// The others, and what follows each.
-const USAGES: [(&str, &str); 7] = [
+const USAGES: [(&str, &str); 8] = [
     ("window", "NUMBER|NAME"),
     ("new", "[PROGRAM [ARG...]]"),
     ("rename", "[TEXT]"),
     ("rename-session", "[TEXT]"),
     ("split", "right|down"),
     ("focus", "left|right|up|down|next"),
+    ("screenrc", "COMMAND"),
     ("resize", "left|right|up|down [CELLS]"),
 ];
 
@@ -137,6 +140,9 @@ impl Command {
     }
 
     fn with_arguments(name: &str, rest: &str) -> Option<Self> {
+        if name == "screenrc" {
+            return (!rest.is_empty()).then(|| Self::Screenrc(rest.into()));
+        }
         if name.starts_with("rename") {
             let label = (!rest.is_empty()).then(|| unquote(rest));
             return Some(Self::Rename { session: name != "rename", label });

@@ -49,6 +49,8 @@ const SHORT_FORMS: [(&str, &str); 3] = [
 pub struct Keymap {
     prefix: Option<Key>,
     bindings: Vec<(Key, Command)>,
+    /// Keys that are commands with no prefix before them.
+    direct: Vec<(Key, Command)>,
 }
 
 /// With no command, the key is unbound.
@@ -65,7 +67,7 @@ impl Keymap {
     /// be read is passed over, since it may be from a later client.
     pub fn new(prefix: Option<Key>, screen_keys: bool, changes: &[(String, String)]) -> Self {
         let prefix = prefix.map(Key::normal);
-        let mut map = Self { prefix, bindings: Vec::new() };
+        let mut map = Self { prefix, ..Self::default() };
         for (command, keys) in USUAL {
             for key in keys.split(' ') {
                 map.change(key, command);
@@ -103,6 +105,17 @@ impl Keymap {
         map.bindings
             .retain(|(_, command)| command.key().is_some() || *command == Command::SendPrefix);
         map
+    }
+
+    /// Only a key that sends an escape sequence is seen without the prefix.
+    pub fn with_direct(mut self, bindings: &[(String, String)]) -> Self {
+        let bindings = bindings.iter().filter_map(|(key, command)| read(key, command).ok());
+        self.direct = bindings.filter_map(|(key, command)| Some((key, command?))).collect();
+        self
+    }
+
+    pub fn direct_command(&self, key: Key) -> Option<&Command> {
+        self.direct.iter().find(|(other, _)| *other == key).map(|(_, command)| command)
     }
 
     /// Whether a line of `[keys]` can be read.
@@ -168,6 +181,10 @@ impl Keymap {
             Command::Go(Target::Named(name)) => return format!("go to {name}"),
             Command::New(words) if !words.is_empty() => return format!("run {}", words.join(" ")),
             Command::Rename { label: Some(label), .. } => return format!("rename to {label}"),
+            Command::Screenrc(line) if line.starts_with("select ") && line.len() == 8 => {
+                "the window of that number"
+            }
+            Command::Screenrc(line) => return line.clone(),
             Command::SendPrefix => {
                 let prefix = self.prefix.map(|prefix| prefix.to_string());
                 return format!("send {} to the program", prefix.unwrap_or_default());

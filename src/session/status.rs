@@ -43,6 +43,11 @@ pub struct Line {
 }
 
 impl Line {
+    /// One that was drawn elsewhere, and has no tabs.
+    pub fn of(bytes: String) -> Self {
+        Self { bytes, ..Self::default() }
+    }
+
     /// The number of the window whose tab is in this column.
     pub fn window_at(&self, col: usize) -> Option<u32> {
         self.tabs.iter().find(|(cols, _)| cols.contains(&col)).map(|&(_, number)| number)

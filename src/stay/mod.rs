@@ -34,6 +34,8 @@ pub struct Plan {
     pub read_only: bool,
     pub detach_others: bool,
     pub screen_keys: bool,
+    /// No prefix was chosen, so a session's `escape` counts.
+    pub follows_escape: bool,
 }
 
 /// Returns the exit code.
@@ -44,6 +46,7 @@ pub fn run(args: &Args, context: &Context, settings: &Settings, plan: Plan) -> R
         read_only: plan.read_only,
         detach_others: plan.detach_others,
         screen_keys: plan.screen_keys,
+        follows_escape: plan.follows_escape,
         prefix: settings.prefix().byte(),
         agent: account::variable("SSH_AUTH_SOCK").map(Bytes::of),
         inside: context.enclosing(),

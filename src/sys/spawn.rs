@@ -2,7 +2,10 @@
 
 use std::io;
 use std::os::fd::OwnedFd;
+use std::os::unix::process::CommandExt;
+use std::process::Command;
 
+use nix::sys::signal::SigSet;
 use nix::sys::stat::{Mode, umask};
 use nix::unistd;
 
@@ -28,4 +31,11 @@ pub fn take_terminal(terminal: &OwnedFd) -> io::Result<()> {
     unistd::dup2_stdout(terminal)?;
     unistd::dup2_stderr(terminal)?;
     pty::take_terminal()
+}
+
+/// Gives a command a process group of its own, and none of its thread's blocked signals.
+pub fn set_apart(command: &mut Command) {
+    command.process_group(0);
+    // SAFETY: the closure makes one system call, and allocates nothing.
+    unsafe { command.pre_exec(|| Ok(SigSet::empty().thread_set_mask()?)) };
 }

@@ -42,6 +42,7 @@ mod running;
 mod scratch_folders;
 mod scratchpads;
 mod screen;
+mod screenrc;
 mod scripts;
 mod seeing;
 mod serial;

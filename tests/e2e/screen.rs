@@ -11,8 +11,8 @@ use nix::sys::signal::Signal;
 use crate::support::{Background, Host, Outcome, Terminal, eventually, is_alive, signal};
 
 /// A host with one of the three as its screen.
-struct Rig {
-    host: Host,
+pub struct Rig {
+    pub host: Host,
     program: PathBuf,
     prefix: &'static str,
 }
@@ -23,14 +23,14 @@ impl Rig {
         Self { program: host.client.clone(), host, prefix: "\x02" }
     }
 
-    fn link() -> Self {
+    pub fn link() -> Self {
         let host = Host::new();
         let program = host.root.join("screen");
         symlink(&host.client, &program).unwrap();
         Self { host, program, prefix: "\x01" }
     }
 
-    fn gnu() -> Self {
+    pub fn gnu() -> Self {
         let host = Host::new();
         fs::DirBuilder::new().mode(0o700).create(host.root.join("sockets")).unwrap();
         host.write(".screenrc", "startup_message off\ndeflogin off\nmsgwait 0\nmsgminwait 0\n");
@@ -40,7 +40,7 @@ impl Rig {
     }
 
     /// `line` is the arguments, as a shell reads them.
-    fn command(&self, line: &str) -> Command {
+    pub fn command(&self, line: &str) -> Command {
         self.shell(&format!("exec \"$SCREEN\" {line}"))
     }
 
@@ -51,18 +51,18 @@ impl Rig {
         command
     }
 
-    fn run(&self, line: &str) -> Outcome {
+    pub fn run(&self, line: &str) -> Outcome {
         Outcome::of(&mut self.command(line))
     }
 
     #[track_caller]
-    fn expect(&self, code: i32, line: &str) {
+    pub fn expect(&self, code: i32, line: &str) {
         let outcome = self.run(line);
         assert_eq!(outcome.code, code, "{line}: {outcome:?}");
         assert!(code != 0 || outcome.stdout.is_empty() && outcome.stderr.is_empty(), "{outcome:?}");
     }
 
-    fn terminal(&self, line: &str) -> Terminal {
+    pub fn terminal(&self, line: &str) -> Terminal {
         // GNU screen's `-D` hangs up the parent of the viewer, which must not be the test.
         Terminal::open(80, 24, self.shell(&format!("\"$SCREEN\" {line}; exit $?")))
     }
@@ -76,7 +76,7 @@ impl Rig {
 
     /// Each is a name and a state, in the order of the alphabet.
     #[track_caller]
-    fn wait_for_sessions(&self, expected: &[&str]) {
+    pub fn wait_for_sessions(&self, expected: &[&str]) {
         eventually(&format!("the sessions {expected:?}"), || {
             let shown =
                 |row: &Vec<String>| format!("{} {}", row[0].split_once('.').unwrap().1, row[2]);
@@ -95,12 +95,12 @@ impl Rig {
     }
 
     #[track_caller]
-    fn wait_for_file(&self, name: &str, expected: &str) {
+    pub fn wait_for_file(&self, name: &str, expected: &str) {
         eventually(&format!("{expected:?} in {name}"), || self.host.read(name) == expected);
     }
 
     #[track_caller]
-    fn detach(&self, terminal: &mut Terminal) {
+    pub fn detach(&self, terminal: &mut Terminal) {
         terminal.send(format!("{}d", self.prefix));
         assert_eq!(terminal.exit_code(), 0);
     }
@@ -331,8 +331,7 @@ fn what_is_not_offered_is_refused_by_name_and_does_nothing() {
     let rig = Rig::link();
     rig.start("-dmS web2", "ready; cat");
     for (line, words) in [
-        ("-S web2 -X screen top", "`screen top` is not offered"),
-        ("-S web2 -X split -v", "`split -v` is not offered"),
+        ("-S web2 -X exec top", "`exec top` is not offered"),
         ("-S web2 -p 1 -X quit", "`-p 1` is not offered"),
         ("-S web2 -X eval quit 'select 1'", "`select 1` is not offered"),
         ("-S web2 -X eval quit 'multiuser on'", "`multiuser on` is not offered"),
@@ -340,7 +339,7 @@ fn what_is_not_offered_is_refused_by_name_and_does_nothing() {
         ("-S web2 -X stuff a b", "one argument"),
         ("-S web2 -X hardcopy no/such", "cannot write"),
         ("-S web -X quit", "only its whole name"),
-        ("-c rc -dmS a cat", "`-c` is not offered"),
+        ("-c rc -dmS a cat", "cannot read rc"),
         ("-dmS ann/a cat", "`-S ann/a` is not offered"),
         ("-h many -dmS a cat", "bad value 'many'"),
         ("-d sleep 9", "unexpected argument 'sleep'"),

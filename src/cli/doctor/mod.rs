@@ -22,6 +22,7 @@ use crate::error::{Code, Context as _, Error, Result, cause};
 use crate::protocol::reply::Daemon;
 use crate::protocol::request::{CheckConditions, DaemonInfo};
 use crate::protocol::{ALSO_STARTED, VERSION};
+use crate::screen::Script;
 use crate::sys::{account, process, pty};
 use crate::text;
 
@@ -59,6 +60,9 @@ fn doctor(args: &Args) -> Result<u8> {
             }
             add("config", config(&paths));
         }
+    }
+    for finding in screen_files() {
+        add("screenrc", Ok(finding));
     }
     add("state", Ok(stored_state()));
     add("terminfo", Ok(terminal_type()));
@@ -154,6 +158,12 @@ fn config(paths: &Paths) -> Result<Finding> {
         (Ok(_), Some(path)) => ok(format!("{} is valid", path.display())),
         (Ok(_), None) => ok("there is no global file, and none is needed"),
     })
+}
+
+/// What `harness screen` would pass over. With nothing to tell of, there is no finding.
+fn screen_files() -> Vec<Finding> {
+    let problems = Script::of_start(None).map_or_else(|error| vec![error], |it| it.shortfalls());
+    problems.into_iter().map(|error| Finding { status: Status::Warn, ..fail(error) }).collect()
 }
 
 /// Scratchpads need no state, so nothing here is a failure.

@@ -1,7 +1,7 @@
 //! Giving a viewer another layout, or the same one in another size. Every move, split and resize
 //! comes through here. The tty stays with the server meanwhile, and its client sleeps on.
 
-use super::{bearings, errands, lead, nesting};
+use super::{bearings, errands, lead, nesting, screen_lines};
 use crate::keeper::Key;
 use crate::protocol::Change;
 use crate::server::harness::{Harness, Registration};
@@ -94,7 +94,9 @@ fn apply(
             give_up(server, viewer, &mut layout, id);
         }
     }
-    let wants_status = bearings::wants_status(server, viewer, server.harnesses.get(layout.focus)?);
+    let focus = server.harnesses.get(layout.focus)?;
+    let wants_status = bearings::wants_status(server, viewer, focus)
+        || screen_lines::wants_last_row(viewer, focus, &layout);
     let shape = Shape::new(size, wants_status, &layout);
     if takes_lead || shape != viewer.shape || layout != viewer.layout {
         change(server, connection, layout, shape, takes_lead);

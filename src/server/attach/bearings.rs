@@ -1,5 +1,6 @@
 //! What tells a viewer where it is: its status line, its captions, and a window's name.
 
+use super::screen_lines;
 use crate::config::status_line::StatusLine;
 use crate::protocol::RunState;
 use crate::server::harness::{Harness, Registration};
@@ -106,11 +107,13 @@ pub fn update(server: &mut Server, connection: ConnectionId) {
             Line::default()
         },
         names: viewer.shape.windows().map(caption).collect(),
+        are_names_drawn: false,
         ..viewer.bearings
     };
     if let Some(viewer) = server.services.viewers.get_mut(connection) {
         viewer.bearings = bearings;
     }
+    screen_lines::update(server, connection);
 }
 
 /// What a user is told when a window's program has ended.

@@ -1,15 +1,19 @@
 //! The one place where a viewer's commands are run. `session/` says what they mean.
 
+use super::orders::{self, Sequel};
 use super::regions::{self, Edit};
 use super::shell::{self, NEW};
 use super::{arrange, bearings, depart, errands, lead, travel};
 use crate::config::bytes::Bytes;
 use crate::error::{Error, Result};
 use crate::key::Key;
+use crate::protocol::reply::Screened;
+use crate::protocol::request::ScreenCommands;
 use crate::protocol::{Close, Reason};
+use crate::screenrc;
 use crate::server::harness::Registration;
 use crate::server::parts::Server;
-use crate::server::reactor::ConnectionId;
+use crate::server::reactor::{ConnectionId, Task};
 use crate::server::viewer::{Dialog, Question, interrupts};
 use crate::session::{Command, Prompt, READ_ONLY, Target, Typed};
 use crate::supervisor::names::{self, Reading};
@@ -48,6 +52,7 @@ pub fn run(server: &mut Server, connection: ConnectionId, command: Command) {
         Command::Ask => return show(server, connection, ask(Question::Command)),
         Command::SendPrefix => return send_prefix(server, connection),
         Command::Break => send_break(server, connection),
+        Command::Screenrc(line) => return run_screenrc(server, connection, &line, true),
         Command::Split(axis) => regions::split(server, connection, axis),
         Command::Focus(way) => regions::edit(server, connection, Edit::Focus(way)),
         Command::Resize(way, cells) => regions::edit(server, connection, Edit::Resize(way, cells)),
@@ -56,6 +61,38 @@ pub fn run(server: &mut Server, connection: ConnectionId, command: Command) {
         Command::Only => regions::edit(server, connection, Edit::Only),
     };
     tell(server, connection, outcome.map_err(|error| error.message));
+}
+
+fn run_screenrc(server: &mut Server, connection: ConnectionId, line: &str, is_key: bool) {
+    match orders::run_line(server, connection, line, is_key) {
+        Ok(sequel) => follow_up(server, sequel),
+        Err(error) => tell(server, connection, Err(error.message)),
+    }
+}
+
+/// screen's commands, from `-X` or from the start of a session.
+pub fn run_for_client(
+    server: &mut Server,
+    connection: ConnectionId,
+    request: &ScreenCommands,
+) -> Result<Screened> {
+    let (reply, sequel) = orders::answer(server, connection, request)?;
+    follow_up(server, sequel);
+    Ok(reply)
+}
+
+fn follow_up(server: &mut Server, Sequel { viewer, commands, prompt, message }: Sequel) {
+    let Some(connection) = viewer else { return };
+    for command in commands {
+        run(server, connection, command);
+    }
+    if let Some(before) = prompt {
+        let prompt = Prompt { before, ..Prompt::default() };
+        show(server, connection, Some(Dialog::Asking(Question::Command, prompt)));
+    } else if !message.is_empty() {
+        tell(server, connection, Err(message));
+    }
+    server.services.reactor.wake(Task::Viewer(connection));
 }
 
 pub fn refuse_key(server: &mut Server, connection: ConnectionId, key: Option<Key>) {
@@ -80,9 +117,12 @@ pub fn answer(server: &mut Server, connection: ConnectionId, key: Option<Key>) {
         Typed::Cancelled => (*question, String::new()),
     };
     viewer.dialog = None;
+    let is_screen_s = viewer.options.screen_keys
+        && line.split_whitespace().next().is_some_and(screenrc::is_command);
     match question {
         _ if line.trim().is_empty() => {}
         Question::Label { session } => rename(server, connection, session, line.trim()),
+        Question::Command if is_screen_s => run_screenrc(server, connection, &line, false),
         Question::Command => match Command::parse(&line) {
             Ok(command) => run(server, connection, command),
             Err(Error { message, next, .. }) => {

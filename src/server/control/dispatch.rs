@@ -11,7 +11,7 @@ use crate::server::clients::{Caller, Listing};
 use crate::server::fetches::Fetched;
 use crate::server::handover::Upgrade;
 use crate::server::parts::Server;
-use crate::server::scratchpad;
+use crate::server::{attach, scratchpad};
 
 /// An arm that returns has answered already, or has left something that will: for a `list`, that is
 /// `listing`.
@@ -35,6 +35,9 @@ pub fn operate(
         Request::Remove(it) => return lifecycle::remove(server, caller, &it),
         Request::Detach(it) => Reply::Detached(lifecycle::detach(server, &it)?),
         Request::FindSession(it) => Reply::Session(sessions::find(server, &it)?),
+        Request::ScreenCommands(it) => {
+            Reply::Screened(attach::run_for_client(server, caller.connection, &it)?)
+        }
         Request::Rename(it) => Reply::Renamed(sessions::rename(server, &it)?),
 
         Request::List(it) => {

@@ -102,13 +102,25 @@ impl Harness {
             ("HARNESS_SOCKET", Bytes::of(&services.paths.socket)),
             ("HARNESS_TMP", Bytes::of(&self.scratch_dir)),
         ];
+        let mut fixed = Vec::from(fixed.map(|(name, value)| (name.to_owned(), value)));
+        let mut after_pid = Vec::new();
+        if let Some(profile) = &self.place.profile {
+            fixed.push(("WINDOW".into(), Bytes::of(self.place.number.to_string())));
+            fixed.extend(profile.term.as_ref().map(|term| ("TERM".into(), Bytes::of(term))));
+            let session = format!(".{}", self.place.title());
+            match profile.pid {
+                Some(pid) => fixed.push(("STY".into(), Bytes::of(format!("{pid}{session}")))),
+                None => after_pid.push(("STY".into(), session)),
+            }
+        }
         Launch {
             argv: self.definition.argv(),
             workdir: self.definition.workdir.clone(),
             inherited: self.environment.passed_on(),
             agent_link: Bytes::of(&self.agent_link),
             env_file: self.definition.env_file.clone(),
-            fixed: fixed.map(|(name, value)| (name.into(), value)).into(),
+            fixed,
+            after_pid,
             umask: self.environment.umask,
             open_files: services.defaults.open_files,
             conditions: self.environment.conditions.clone(),

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::census::{Census, Count};
@@ -12,7 +13,7 @@ use crate::config::definition::Definition;
 use crate::error::{Code, Error, Result};
 use crate::keeper::Key;
 use crate::limits::HARNESSES;
-use crate::protocol::RunState;
+use crate::protocol::{Profile, RunState};
 use crate::server::reactor::{HarnessId, Reactor, Task};
 use crate::server::services::Services;
 use crate::server::snapshot::{self, Inherited, Kept};
@@ -160,6 +161,7 @@ impl Harnesses {
     fn enter_session(&mut self, place: &mut Place, id: HarnessId) {
         if let Some(first) = self.windows_of(&place.session).next() {
             place.session_label.clone_from(&first.place.session_label);
+            place.profile.clone_from(&first.place.profile);
         }
         if self.sessions.window(&place.session, place.number).is_some() {
             place.number = self.sessions.free_number(&place.session);
@@ -174,6 +176,32 @@ impl Harnesses {
         harness.place.session = session.into();
         self.enter_session(&mut harness.place, id);
         self.all.insert(id, harness);
+    }
+
+    /// The window that has that number takes this one's.
+    pub fn renumber(&mut self, id: HarnessId, number: u32, services: &mut Services) {
+        let has_place = |it: &&Harness| it.registration != Registration::Gone;
+        let Some(place) = self.get(id).filter(has_place).map(|it| it.place.clone()) else { return };
+        let displaced = self.sessions.window(&place.session, number);
+        self.sessions.swap(&place.session, place.number, number);
+        for (id, number) in displaced.map(|it| (it, place.number)).into_iter().chain([(id, number)])
+        {
+            if let Some(harness) = self.all.get_mut(&id) {
+                harness.place.number = number;
+                services.keeper.mark(Key::Harness(id.0));
+            }
+        }
+        services.viewers.note_change(&mut services.reactor);
+    }
+
+    pub fn set_profile(&mut self, session: &str, profile: &Arc<Profile>, services: &mut Services) {
+        for id in self.sessions.windows(session) {
+            if let Some(harness) = self.all.get_mut(&id) {
+                harness.place.profile = Some(profile.clone());
+                services.keeper.mark(Key::Harness(id.0));
+            }
+        }
+        services.viewers.note_change(&mut services.reactor);
     }
 
     pub fn label_session(&mut self, session: &str, label: Option<&str>, services: &mut Services) {

@@ -1,7 +1,9 @@
 //! Which harnesses belong together. A session lasts for as long as it has a window.
 
 use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
 
+use crate::protocol::Profile;
 use crate::server::reactor::HarnessId;
 use crate::server::snapshot;
 use crate::server::viewer::{restore_layout, save_layout};
@@ -13,6 +15,8 @@ pub struct Place {
     pub session: String,
     /// Each window has a copy, so that its record alone restores it.
     pub session_label: Option<String>,
+    /// The same goes for what screen's commands have set.
+    pub profile: Option<Arc<Profile>>,
     pub number: u32,
 }
 
@@ -60,6 +64,13 @@ impl Sessions {
         }
     }
 
+    /// Gives a window a number, and its own to the window that had that one.
+    pub fn swap(&mut self, session: &str, from: u32, to: u32) {
+        let Some(windows) = self.windows.get_mut(session) else { return };
+        let (moved, displaced) = (windows.remove(&from), windows.remove(&to));
+        windows.extend(moved.map(|id| (to, id)).into_iter().chain(displaced.map(|id| (from, id))));
+    }
+
     pub fn layout(&self, session: &str) -> Option<&Layout<HarnessId>> {
         self.layouts.get(session)
     }
@@ -89,16 +100,26 @@ impl Sessions {
 impl Place {
     /// A project is a session, and any other harness starts one of its own name.
     pub fn first_of(project: Option<&str>, name: &str) -> Self {
-        Self { session: project.unwrap_or(name).into(), session_label: None, number: 0 }
+        Self {
+            session: project.unwrap_or(name).into(),
+            session_label: None,
+            profile: None,
+            number: 0,
+        }
+    }
+
+    /// What users know its session by.
+    pub fn title(&self) -> &str {
+        self.session_label.as_ref().unwrap_or(&self.session)
     }
 
     pub fn save(&self) -> snapshot::Place {
-        let Self { session, session_label, number } = self.clone();
-        snapshot::Place { session, session_label, number }
+        let Self { session, session_label, profile, number } = self.clone();
+        snapshot::Place { session, session_label, profile: profile.as_deref().cloned(), number }
     }
 
     pub fn restore(saved: snapshot::Place) -> Self {
-        let snapshot::Place { session, session_label, number } = saved;
-        Self { session, session_label, number }
+        let snapshot::Place { session, session_label, profile, number } = saved;
+        Self { session, session_label, profile: profile.map(Arc::new), number }
     }
 }

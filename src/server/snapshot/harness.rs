@@ -52,6 +52,8 @@ pub struct Harness {
 pub struct Place {
     pub session: String,
     pub session_label: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub profile: Option<crate::protocol::Profile>,
     pub number: u32,
 }
 

@@ -4,11 +4,13 @@
 //! decides what it is sent of one window and `split` of several, and `queries` and `relay` see that
 //! a program's question has one answer.
 
+mod backticks;
 mod dialog;
 mod errand;
 mod keys;
 mod link;
 mod painting;
+mod profile;
 mod queries;
 mod relay;
 mod saved;
@@ -20,11 +22,15 @@ mod split;
 pub mod table;
 mod view;
 
+use std::sync::Arc;
+
+use backticks::Ticker;
 pub use dialog::{Dialog, Question};
 pub use errand::Errand;
 use keys::Scanner;
 pub use keys::{Input, Situation, interrupts, is_key_report};
 pub use link::{Link, Tty};
+use profile::keymap_of;
 pub use relay::Delivery;
 use relay::Relay;
 pub use saved_layout::{restore_layout, save_layout};
@@ -35,10 +41,9 @@ pub use view::Parting;
 use view::View;
 
 use super::reactor::{ConnectionId, HarnessId};
-use crate::key::Key;
 use crate::limits::VIEWER_STRING_BYTES;
-use crate::protocol::{Attach, Reason};
-use crate::session::{Keymap, Layout, Line, Navigation};
+use crate::protocol::{Attach, Profile, Reason};
+use crate::session::{Layout, Line, Navigation};
 use crate::terminal::Undo;
 
 pub struct Viewer {
@@ -58,6 +63,9 @@ pub struct Viewer {
     split: Option<Split>,
     pub relay: Relay,
     pub bearings: Bearings,
+    /// That of its session, as its keys and its tickers last followed it.
+    profile: Option<Arc<Profile>>,
+    pub tickers: Vec<Ticker>,
     pub navigation: Navigation,
     pub dialog: Option<Dialog>,
     /// The harness in focus has no more to show.
@@ -77,6 +85,8 @@ pub struct Bearings {
     pub status: Line,
     /// The caption of each region.
     pub names: Vec<String>,
+    /// They are whole rows already, from a format string.
+    pub are_names_drawn: bool,
     /// When it is to be looked over.
     pub due: Option<u64>,
     pub last_look: u64,
@@ -113,13 +123,6 @@ pub enum Next {
     Leave(Ending),
 }
 
-fn keymap_of(options: &Attach) -> Keymap {
-    let commands = options.commands.as_ref();
-    let named = commands.and_then(|it| Key::parse(it.prefix.as_ref()?).ok());
-    let prefix = named.or(options.prefix.map(|byte| Key::of(byte.into())));
-    Keymap::new(prefix, options.screen_keys, commands.map_or(&[], |it| &it.keys))
-}
-
 impl Viewer {
     /// It shows nothing until it has been arranged.
     pub fn new(connection: ConnectionId, mut options: Attach, tty: Tty, first: HarnessId) -> Self {
@@ -127,7 +130,7 @@ impl Viewer {
         Self {
             connection,
             unscanned: std::mem::take(&mut options.typed.0),
-            keys: Scanner::new(keymap_of(&options)),
+            keys: Scanner::new(keymap_of(&options, None)),
             options,
             tty,
             attached_at: 0,
@@ -137,12 +140,22 @@ impl Viewer {
             split: None,
             relay: Relay::default(),
             bearings: Bearings::default(),
+            profile: None,
+            tickers: Vec::new(),
             navigation: Navigation::new(trail.unwrap_or_default()),
             dialog: None,
             ending: None,
             is_dragging: false,
             known_undo: None,
             unsent_undo: Vec::new(),
+        }
+    }
+
+    pub fn take_profile(&mut self, profile: Option<&Arc<Profile>>) {
+        if self.profile.as_ref().map(Arc::as_ptr) != profile.map(Arc::as_ptr) {
+            self.profile = profile.cloned();
+            self.keys.keymap = keymap_of(&self.options, self.profile.as_deref());
+            profile::follow_backticks(&mut self.tickers, self.profile.as_deref());
         }
     }
 

@@ -65,7 +65,7 @@ impl Viewer {
         let shape = Shape::new(saved.size.unwrap_or(saved.view.size), saved.has_status, &layout);
         let mut tty = Tty::new(channel, saved.options.shared);
         let split = shape.is_split().then(|| Split::new(&mut tty, shape.size[1].into(), true));
-        let keys = restore_keys(saved.keys, keymap_of(&saved.options));
+        let keys = restore_keys(saved.keys, keymap_of(&saved.options, None));
         Ok(Self {
             attached_at: saved.attached_at,
             keys,

@@ -167,8 +167,9 @@ impl Viewer {
         let status = self.shape.has_status.then_some(&self.bearings.status.bytes[..]);
         let last_row = message.as_deref().or(status);
         if let Some(split) = &mut self.split {
-            let names = &self.bearings.names;
-            let scene = Regions { shape: &self.shape, shown, names, focus: at, last_row };
+            let (names, are_names_drawn) = (&self.bearings.names, self.bearings.are_names_drawn);
+            let scene =
+                Regions { shape: &self.shape, shown, names, are_names_drawn, focus: at, last_row };
             return (split.advance(&mut self.tty, &scene, now), true);
         }
         let is_notice = matches!(self.dialog, Some(Dialog::Notice { .. }));

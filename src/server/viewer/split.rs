@@ -47,6 +47,7 @@ pub struct Regions<'a> {
     pub shape: &'a Shape,
     pub shown: &'a [Shown<'a>],
     pub names: &'a [String],
+    pub are_names_drawn: bool,
     pub focus: usize,
     /// The status line, or a message.
     pub last_row: Option<&'a str>,
@@ -153,7 +154,8 @@ impl Split {
             if !self.has_borders || !part.has_caption(scene, at) {
                 let (name, has_focus) = (&scene.names[at], at == scene.focus);
                 go_to(out, region.rows.end, region.cols.start);
-                out.extend(session::caption(name, region.cols.len(), has_focus).bytes());
+                let usual = || session::caption(name, region.cols.len(), has_focus);
+                out.extend(if scene.are_names_drawn { name.clone() } else { usual() }.bytes());
                 part.caption = Some((name.clone(), has_focus));
             }
         }

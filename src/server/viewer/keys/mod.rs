@@ -304,7 +304,10 @@ impl Scanner {
         match (armed, command) {
             _ if at.asking => out.push(Input::Answer(if at.takes_text { as_text } else { key })),
             (None, _) if is_prefix => self.armed = Some(whole),
-            (None, _) => return push_typed(out, &bytes),
+            (None, _) => match as_text.and_then(|it| self.keymap.direct_command(it)) {
+                Some(command) if bytes == whole => out.push(Input::Command(command.clone())),
+                _ => return push_typed(out, &bytes),
+            },
             (Some(_), Some(Command::SendPrefix)) if is_prefix => return push_typed(out, &whole),
             (Some(prefix), Some(Command::SendPrefix)) => return push_typed(out, &prefix),
             (Some(_), Some(command)) => out.push(Input::Command(command.clone())),

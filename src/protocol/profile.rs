@@ -1,0 +1,52 @@
+//! What screen's commands have set for a session. It is sent, and kept with each window.
+
+use serde::{Deserialize, Serialize};
+
+use crate::config::bytes::Bytes;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Profile {
+    /// The number in `STY`. The first window has its own pid there.
+    pub pid: Option<i32>,
+
+    /// These are for new windows.
+    pub folder: Option<Bytes>,
+    pub shell: Option<Bytes>,
+    pub shell_title: Option<String>,
+    pub term: Option<String>,
+    pub scrollback: Option<usize>,
+    /// Names, each with its value, or with none if it is unset.
+    pub variables: Vec<(Bytes, Option<Bytes>)>,
+    pub logs: bool,
+    pub log_file: Option<String>,
+    pub hardcopy_folder: Option<Bytes>,
+    pub registers: Vec<(u8, Bytes)>,
+
+    /// The names of the prefix, and of the key after it that sends it.
+    pub escape: Option<(String, String)>,
+    /// Each a key's name and a line of screen's, which is empty if the key is unbound.
+    pub bindings: Vec<(String, String)>,
+    /// The same for keys that need no prefix.
+    pub direct_bindings: Vec<(String, String)>,
+
+    pub has_hardstatus: bool,
+    pub hardstatus: Option<String>,
+    /// Even while there is one region.
+    pub has_caption: bool,
+    pub caption: Option<String>,
+    /// The colours that both lines start with, as between `%{` and `}`.
+    pub rendition: Option<String>,
+    pub backticks: Vec<Backtick>,
+}
+
+/// A program whose last line of output is part of a format string.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Backtick {
+    pub id: u32,
+    /// How long its output holds. If both are 0, it runs once and may go on writing.
+    pub lifespan_s: u32,
+    pub refresh_s: u32,
+    pub argv: Vec<Bytes>,
+}

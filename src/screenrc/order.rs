@@ -1,0 +1,377 @@
+//! What the words of one command mean.
+
+use super::keys;
+use super::vocabulary::{has_no_meaning, refusal};
+use super::words::{self, Variables, Word, text_of};
+use crate::config::bytes::Bytes;
+use crate::error::{Code, Error, Result};
+use crate::limits::HISTORY_LINES;
+use crate::protocol::Backtick;
+use crate::session::{Axis, Command, Direction, Page};
+use crate::text;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Order {
+    /// It has no meaning here.
+    Nothing,
+    Set(Setting),
+    Open(NewWindow),
+    /// By its number or its title.
+    Select(String),
+    Next,
+    Previous,
+    /// The window that was shown before.
+    Other,
+    Regions(Regions),
+    /// Without a value, these three tell the present one.
+    Title(Option<String>),
+    Number(Option<u32>),
+    SessionName(Option<String>),
+    Windows,
+    /// A format string.
+    Echo(String),
+    Stuff(Bytes),
+    /// The names of registers, of which `.` is what was copied.
+    Paste(Word),
+    /// A command for each window that fits.
+    At(String, Vec<Word>),
+    Kill,
+    Quit,
+    Detach,
+    /// On a serial line.
+    Break,
+    Redisplay,
+    /// Opens the prompt with this text in it.
+    Ask(String),
+    /// One of our own, which means the same.
+    Viewer(Command),
+
+    /// These read or write files, so only a client runs them.
+    Source(Bytes),
+    Hardcopy {
+        history: bool,
+        file: Option<Bytes>,
+    },
+    ReadRegister(u8, Bytes),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Setting {
+    Folder(Bytes),
+    Shell(Bytes),
+    ShellTitle(String),
+    Term(String),
+    Scrollback(usize),
+    Variable(Bytes, Option<Bytes>),
+    Logs(bool),
+    LogFile(String),
+    HardcopyFolder(Bytes),
+    Register(u8, Bytes),
+    Escape(String, String),
+    Bind {
+        key: String,
+        line: String,
+        is_direct: bool,
+    },
+    /// Whether the line is shown, and its format. What is `None` stays as it is.
+    Hardstatus(Option<bool>, Option<String>),
+    Caption(Option<bool>, Option<String>),
+    Rendition(String),
+    /// One with no program is taken away.
+    Backtick(Backtick),
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct NewWindow {
+    pub title: Option<String>,
+    /// It takes the first that is free from this one on.
+    pub number: Option<u32>,
+    pub term: Option<String>,
+    pub scrollback: Option<usize>,
+    pub logs: bool,
+    /// Empty for a shell.
+    pub argv: Vec<Bytes>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Regions {
+    Split(Axis),
+    Next,
+    Previous,
+    First,
+    Last,
+    Towards(Direction),
+    Remove,
+    Only,
+    /// With no axis, along the one that it can.
+    Resize(Option<Axis>, Amount),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Amount {
+    pub value: i32,
+    pub is_relative: bool,
+    pub is_percent: bool,
+}
+
+impl Order {
+    pub fn parse(words: &[Word], variables: Variables) -> Result<Self> {
+        let texts: Vec<String> = words.iter().map(|word| text_of(word)).collect();
+        let texts: Vec<&str> = texts.iter().map(String::as_str).collect();
+        let Some(&name) = texts.first() else { return Ok(Self::Nothing) };
+        if name == "stuff" && words.len() != 2 {
+            return Err(Error::new(Code::BadRequest, "`stuff` takes one argument")
+                .next(r"quote the text: stuff 'two words\n'"));
+        }
+        let line = Line { words, texts: &texts, variables };
+        let order = line.setting().map(Self::Set).or_else(|| line.regions().map(Self::Regions));
+        let order = order.or_else(|| line.action());
+        let order = order.or_else(|| line.is_without_meaning().then_some(Self::Nothing));
+        order.ok_or_else(|| refusal(name, &text::cut(&text::inert(&texts.join(" ")), 60)))
+    }
+}
+
+/// The words twice: as they came, for paths and programs, and as text.
+struct Line<'a> {
+    words: &'a [Word],
+    texts: &'a [&'a str],
+    variables: Variables<'a>,
+}
+
+impl Line<'_> {
+    fn bytes(&self, at: usize) -> Bytes {
+        Bytes(self.words[at].clone())
+    }
+
+    fn rest(&self, from: usize) -> Vec<Bytes> {
+        self.words[from..].iter().cloned().map(Bytes).collect()
+    }
+
+    fn home(&self) -> Word {
+        (self.variables)(b"HOME").unwrap_or_else(|| b"/".into())
+    }
+
+    /// The last word, with its `~` spelt out.
+    fn path(&self) -> Bytes {
+        match self.words.last().map_or(&[][..], Vec::as_slice) {
+            [b'~', rest @ ..] if matches!(rest, [] | [b'/', ..]) => {
+                Bytes([&self.home()[..], rest].concat())
+            }
+            path => Bytes(path.into()),
+        }
+    }
+
+    fn setting(&self) -> Option<Setting> {
+        let format = |rest: &[&str]| rest.first().map(|&it| String::from(it));
+        Some(match *self.texts {
+            ["chdir"] => Setting::Folder(Bytes(self.home())),
+            ["chdir", _] => Setting::Folder(self.path()),
+            ["shell" | "defshell", _] => Setting::Shell(self.bytes(1)),
+            ["shelltitle", title] => Setting::ShellTitle(title.into()),
+            ["term", term] => Setting::Term(term.into()),
+            ["defscrollback", lines] => Setting::Scrollback(scrollback(lines)?),
+            ["setenv", name, _] if !name.is_empty() && !name.contains('=') => {
+                Setting::Variable(self.bytes(1), Some(self.bytes(2)))
+            }
+            ["unsetenv", _] => Setting::Variable(self.bytes(1), None),
+            ["deflog", state @ ("on" | "off")] => Setting::Logs(state == "on"),
+            ["logfile", _] => Setting::LogFile(text_of(&self.path().0)),
+            ["hardcopydir", _] => Setting::HardcopyFolder(self.path()),
+            ["register", name, _] => Setting::Register(register(name)?, self.bytes(2)),
+            ["escape" | "defescape", _] => {
+                let (prefix, meta) = keys::escape(&self.words[1])?;
+                Setting::Escape(prefix, meta)
+            }
+            ["bind", "-k", name, ..] => self.binding(keys::termcap(name)?, 3, false),
+            ["bind", key, ..] if key != "-c" => self.binding(keys::single(key)?, 2, false),
+            ["bindkey", ..] => self.direct_binding()?,
+            ["hardstatus", kind, ref rest @ ..] if rest.len() < 2 => match kind {
+                "alwayslastline" | "alwaysfirstline" => {
+                    Setting::Hardstatus(Some(true), format(rest))
+                }
+                "string" => Setting::Hardstatus(None, Some(format(rest)?)),
+                "lastline" | "firstline" | "message" | "alwaysmessage" | "ignore"
+                | "alwaysignore" => Setting::Hardstatus(Some(false), format(rest)),
+                _ => return None,
+            },
+            ["caption", "top" | "bottom", kind, ref rest @ ..]
+            | ["caption", kind, ref rest @ ..]
+                if rest.len() < 2 =>
+            {
+                match kind {
+                    "always" | "splitonly" => {
+                        Setting::Caption(Some(kind == "always"), format(rest))
+                    }
+                    "string" => Setting::Caption(None, Some(format(rest)?)),
+                    _ => return None,
+                }
+            }
+            ["sorendition", ref rest @ ..] | ["rendition", "so", ref rest @ ..]
+                if matches!(rest.len(), 1 | 2) =>
+            {
+                Setting::Rendition(rest.join(" "))
+            }
+            ["backtick", id] => {
+                Setting::Backtick(Backtick { id: id.parse().ok()?, ..Backtick::default() })
+            }
+            ["backtick", id, lifespan, refresh, _, ..] => Setting::Backtick(Backtick {
+                id: id.parse().ok()?,
+                lifespan_s: lifespan.parse().ok()?,
+                refresh_s: refresh.parse().ok()?,
+                argv: self.rest(4),
+            }),
+            _ => return None,
+        })
+    }
+
+    fn binding(&self, key: String, from: usize, is_direct: bool) -> Setting {
+        Setting::Bind { key, line: words::join(&self.words[from..]), is_direct }
+    }
+
+    fn direct_binding(&self) -> Option<Setting> {
+        let at = 1 + self.texts[1..].iter().take_while(|it| matches!(**it, "-d" | "-t")).count();
+        Some(match self.texts[at..] {
+            ["-k", name, ..] => self.binding(keys::termcap(name)?, at + 2, true),
+            [_, ..] => self.binding(keys::sequence(&self.words[at])?, at + 1, true),
+            [] => return None,
+        })
+    }
+
+    fn regions(&self) -> Option<Regions> {
+        Some(match *self.texts {
+            ["split"] => Regions::Split(Axis::Stacked),
+            ["split", "-v"] => Regions::Split(Axis::SideBySide),
+            ["focus"] | ["focus", "next"] => Regions::Next,
+            ["focus", "prev"] => Regions::Previous,
+            ["focus", "top"] => Regions::First,
+            ["focus", "bottom"] => Regions::Last,
+            ["focus", "up"] => Regions::Towards(Direction::Up),
+            ["focus", "down"] => Regions::Towards(Direction::Down),
+            ["focus", "left"] => Regions::Towards(Direction::Left),
+            ["focus", "right"] => Regions::Towards(Direction::Right),
+            ["remove"] => Regions::Remove,
+            ["only"] => Regions::Only,
+            ["resize", size] | ["resize", "-l", size] => Regions::Resize(None, amount(size)?),
+            ["resize", "-h", size] => Regions::Resize(Some(Axis::SideBySide), amount(size)?),
+            ["resize", "-v", size] => Regions::Resize(Some(Axis::Stacked), amount(size)?),
+            _ => return None,
+        })
+    }
+
+    fn action(&self) -> Option<Order> {
+        Some(match *self.texts {
+            ["screen", ..] => Order::Open(self.new_window()?),
+            ["select" | "resize"] => Order::Ask(format!("{} ", self.texts[0])),
+            ["select", window] => Order::Select(window.into()),
+            ["next"] => Order::Next,
+            ["prev"] => Order::Previous,
+            ["other"] => Order::Other,
+            ["title"] => Order::Title(None),
+            ["title", title] => Order::Title(Some(title.into())),
+            ["number"] => Order::Number(None),
+            ["number", number] => Order::Number(Some(window_number(number)?)),
+            ["sessionname"] => Order::SessionName(None),
+            ["sessionname", name] => Order::SessionName(Some(name.into())),
+            ["windows"] => Order::Windows,
+            ["echo", text] | ["echo", "-n", text] => Order::Echo(text.replace('%', "%%")),
+            ["echo", "-p", format] | ["time", format] => Order::Echo(format.into()),
+            ["time"] => Order::Echo("%c:%s %M %d %H %l".into()),
+            ["stuff", _] => Order::Stuff(self.bytes(1)),
+            ["xon"] => Order::Stuff(Bytes(vec![0x11])),
+            ["xoff"] => Order::Stuff(Bytes(vec![0x13])),
+            ["paste"] => Order::Paste(b".".into()),
+            ["paste" | "process", _] => Order::Paste(self.words[1].clone()),
+            ["at", windows, command, ..] if command != "at" => {
+                Order::At(windows.into(), self.words[2..].to_vec())
+            }
+            ["kill"] => Order::Kill,
+            ["quit"] => Order::Quit,
+            ["detach" | "pow_detach"] | ["detach", "-h"] => Order::Detach,
+            ["break"] | ["break", _] => Order::Break,
+            ["redisplay"] => Order::Redisplay,
+            ["colon"] => Order::Ask(String::new()),
+            ["colon", text] => Order::Ask(text.into()),
+            ["copy"] => Order::Viewer(Command::Open(Page::History)),
+            ["help"] => Order::Viewer(Command::Open(Page::Keys)),
+            ["windowlist"] | ["windowlist", "-b" | "-m" | "-g", ..] => {
+                Order::Viewer(Command::Open(Page::Picker))
+            }
+            ["meta"] => Order::Viewer(Command::SendPrefix),
+            ["source", _] => Order::Source(self.path()),
+            ["hardcopy"] => Order::Hardcopy { history: false, file: None },
+            ["hardcopy", "-h"] => Order::Hardcopy { history: true, file: None },
+            ["hardcopy", _] => Order::Hardcopy { history: false, file: Some(self.bytes(1)) },
+            ["hardcopy", "-h", _] => Order::Hardcopy { history: true, file: Some(self.bytes(2)) },
+            ["readbuf", _] => Order::ReadRegister(b'.', self.path()),
+            ["readreg", name, _] => Order::ReadRegister(register(name)?, self.path()),
+            _ => return None,
+        })
+    }
+
+    fn new_window(&self) -> Option<NewWindow> {
+        let mut window = NewWindow::default();
+        let mut at = 1;
+        loop {
+            match self.texts[at..] {
+                ["--", ..] => {
+                    at += 1;
+                    break;
+                }
+                ["-t", title, ..] => window.title = Some(title.into()),
+                ["-T", term, ..] => window.term = Some(term.into()),
+                ["-h", lines, ..] => window.scrollback = Some(scrollback(lines)?),
+                ["-L", ..] => window.logs = true,
+                // Flow control, utmp, the termcap and monitoring.
+                ["-f" | "-fn" | "-fy" | "-fa" | "-l" | "-ln" | "-ly" | "-a" | "-M" | "-U", ..] => {}
+                [flag, ..] if flag.starts_with('-') => return None,
+                _ => break,
+            }
+            at += 1 + usize::from(matches!(self.texts[at], "-t" | "-T" | "-h"));
+        }
+        window.number = self.texts.get(at).and_then(|word| window_number(word));
+        window.argv = self.rest(at + usize::from(window.number.is_some()));
+        // Groups and telnet.
+        window.argv.first().is_none_or(|it| !it.0.starts_with(b"//")).then_some(window)
+    }
+
+    fn is_without_meaning(&self) -> bool {
+        match *self.texts {
+            ["hardstatus"] | ["hardstatus", "on" | "off"] | ["autodetach", "on"] => true,
+            ["logfile", "flush", _] | ["windowlist", "string" | "title", _] => true,
+            ["multiuser" | "defmonitor" | "monitor" | "defsilence" | "silence" | "idle", "off"] => {
+                true
+            }
+            ["defencoding" | "encoding", name, ..] => {
+                name.replace('-', "").eq_ignore_ascii_case("utf8")
+            }
+            ["zombie"] | ["password", "none"] => true,
+            _ => has_no_meaning(self.texts[0]),
+        }
+    }
+}
+
+fn scrollback(lines: &str) -> Option<usize> {
+    Some(lines.parse::<usize>().ok()?.min(HISTORY_LINES))
+}
+
+fn window_number(word: &str) -> Option<u32> {
+    word.parse::<u16>().ok().filter(|_| !word.starts_with('+')).map(u32::from)
+}
+
+fn register(name: &str) -> Option<u8> {
+    if let [name] = *name.as_bytes() { Some(name) } else { None }
+}
+
+fn amount(word: &str) -> Option<Amount> {
+    let word = match word {
+        "max" | "_" => "100%",
+        "min" => "1",
+        word => word,
+    };
+    let value = word.trim_end_matches('%').parse::<i16>().ok()?.into();
+    Some(Amount {
+        value,
+        is_relative: word.starts_with(['+', '-']),
+        is_percent: word.ends_with('%'),
+    })
+}

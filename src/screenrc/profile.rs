@@ -1,0 +1,122 @@
+//! How settings change a session's profile, and what the profile makes of a new window.
+
+use super::format::has_escape;
+use super::order::{NewWindow, Setting};
+use super::words::Word;
+use crate::config::bytes::Bytes;
+use crate::error::{Code, Error, Result};
+use crate::limits::{BACKTICKS, SCREEN_BINDINGS, SCREEN_PROFILE_BYTES};
+use crate::protocol::Profile;
+use crate::protocol::request::ScratchRun;
+
+fn put<K: PartialEq, V>(entries: &mut Vec<(K, V)>, key: K, value: V) {
+    entries.retain(|(other, _)| *other != key);
+    entries.push((key, value));
+}
+
+pub fn apply(profile: &mut Profile, setting: Setting) {
+    match setting {
+        Setting::Folder(folder) => {
+            let from = profile.folder.take().unwrap_or_default();
+            profile.folder = Some(Bytes::of(from.path().join(folder.path())));
+        }
+        Setting::Shell(shell) => profile.shell = Some(shell),
+        Setting::ShellTitle(title) => profile.shell_title = Some(title),
+        Setting::Term(term) => profile.term = Some(term),
+        Setting::Scrollback(lines) => profile.scrollback = Some(lines),
+        Setting::Variable(name, value) => put(&mut profile.variables, name, value),
+        Setting::Logs(logs) => profile.logs = logs,
+        Setting::LogFile(file) => profile.log_file = Some(file),
+        Setting::HardcopyFolder(folder) => profile.hardcopy_folder = Some(folder),
+        Setting::Register(name, text) => put(&mut profile.registers, name, text),
+        Setting::Escape(prefix, meta) => profile.escape = Some((prefix, meta)),
+        Setting::Bind { key, line, is_direct: false } => put(&mut profile.bindings, key, line),
+        Setting::Bind { key, line, .. } => put(&mut profile.direct_bindings, key, line),
+        Setting::Hardstatus(is_shown, format) => {
+            profile.has_hardstatus = is_shown.unwrap_or(profile.has_hardstatus);
+            profile.hardstatus = format.or(profile.hardstatus.take());
+        }
+        Setting::Caption(is_shown, format) => {
+            profile.has_caption = is_shown.unwrap_or(profile.has_caption);
+            profile.caption = format.or(profile.caption.take());
+        }
+        Setting::Rendition(rendition) => profile.rendition = Some(rendition),
+        Setting::Backtick(backtick) => {
+            profile.backticks.retain(|other| other.id != backtick.id);
+            profile.backticks.extend(Some(backtick).filter(|it| !it.argv.is_empty()));
+        }
+    }
+}
+
+pub fn check_size(profile: &Profile) -> Result<()> {
+    let bytes = serde_json::to_vec(profile).map_or(0, |json| json.len());
+    let excess = if bytes > SCREEN_PROFILE_BYTES {
+        format!("{} KiB of settings and registers", SCREEN_PROFILE_BYTES / 1024)
+    } else if profile.backticks.len() > BACKTICKS {
+        format!("{BACKTICKS} backticks")
+    } else if profile.bindings.len() + profile.direct_bindings.len() > SCREEN_BINDINGS {
+        format!("{SCREEN_BINDINGS} bindings")
+    } else {
+        return Ok(());
+    };
+    Err(Error::new(Code::BadRequest, format!("a session holds at most {excess}"))
+        .next("leave some out; for a long text, use `readbuf` or `harness send`"))
+}
+
+/// The value of a variable in an environment of `NAME=value`, after `setenv` and `unsetenv`.
+pub fn variable(profile: &Profile, environment: &[Bytes], name: &[u8]) -> Option<Word> {
+    if let Some((_, value)) = profile.variables.iter().find(|(other, _)| other.0 == name) {
+        return value.clone().map(|value| value.0);
+    }
+    environment.iter().find_map(|it| Some(it.0.strip_prefix(name)?.strip_prefix(b"=")?.into()))
+}
+
+/// The format of the terminal's last row, if it has one, and whether that is the caption.
+/// There is room for one line only, so of two it is the one that lists the windows.
+pub fn last_row(profile: &Profile, is_split: bool) -> Option<(&str, bool)> {
+    let hardstatus = profile.has_hardstatus.then(|| profile.hardstatus.as_deref().unwrap_or("%h"));
+    let caption = profile.caption.as_deref().unwrap_or("%4n %t");
+    let lists_windows = |format| has_escape(format, "wW");
+    let has_caption = profile.has_caption && !is_split;
+    if has_caption && hardstatus.is_none_or(|it| lists_windows(caption) && !lists_windows(it)) {
+        return Some((caption, true));
+    }
+    Some((hardstatus?, false))
+}
+
+/// Gives a request the window's program, title and number, and the session's settings.
+pub fn prepare(request: &mut ScratchRun, window: &NewWindow, profile: &Profile) {
+    let environment = request.env.get_or_insert_default();
+    for (name, value) in &profile.variables {
+        let start = [&name.0[..], b"="].concat();
+        environment.retain(|it| !it.0.starts_with(&start));
+        environment.extend(value.as_ref().map(|value| Bytes([&start[..], &value.0].concat())));
+    }
+    let mut title = window.title.clone();
+    let mut argv = window.argv.clone();
+    if argv.is_empty() {
+        let usual = || variable(profile, environment, b"SHELL").filter(|it| !it.is_empty());
+        let shell = profile.shell.clone().map(|it| it.0).or_else(usual);
+        // A dash asks for a login shell.
+        argv = match shell.as_deref() {
+            Some([b'-', shell @ ..]) => vec![Bytes(shell.into()), Bytes::of("-l")],
+            Some(shell) => vec![Bytes(shell.into())],
+            None => request.definition.args.clone().unwrap_or_else(|| vec![Bytes::of("/bin/sh")]),
+        };
+        title = title.or(profile.shell_title.clone());
+    }
+    if let Some(term) = &window.term {
+        title = title.or_else(|| Some(argv[0].path().file_name()?.to_string_lossy().into()));
+        argv.splice(..0, [Bytes::of("env"), Bytes::of(format!("TERM={term}"))]);
+    }
+    // What comes before a bar is a prompt for screen to look for.
+    let name = |title: String| title.split_once('|').map_or(&title[..], |it| it.1).to_owned();
+    request.definition.description = title.map(name);
+    request.definition.args = Some(argv);
+    request.scrollback = window.scrollback.or(request.scrollback).or(profile.scrollback);
+    request.number = window.number;
+    request.rm = true;
+    if let Some(folder) = &profile.folder {
+        request.start_in(folder.path());
+    }
+}

@@ -1,0 +1,83 @@
+//! Running screen's commands, whether they come from a client, a key or the prompt.
+
+mod regions;
+mod runner;
+
+use self::runner::Runner;
+pub use self::runner::Sequel;
+use super::{screen_windows, travel};
+use crate::error::{Error, Result};
+use crate::limits::SCREEN_COMMANDS;
+use crate::protocol::reply::Screened;
+use crate::protocol::request::ScreenCommands;
+use crate::screenrc::words::{self, Word};
+use crate::screenrc::{self, Order};
+use crate::server::harness::finding::Found;
+use crate::server::harness::registry::removed_meanwhile;
+use crate::server::parts::Server;
+use crate::server::reactor::ConnectionId;
+use crate::session::{Command, READ_ONLY};
+use crate::supervisor::names::Reading;
+
+/// For a client. What needs a viewer goes to the session's latest.
+pub fn answer(
+    server: &mut Server,
+    connection: ConnectionId,
+    request: &ScreenCommands,
+) -> Result<(Screened, Sequel)> {
+    if request.commands.len() > SCREEN_COMMANDS {
+        let message = format!("more than {SCREEN_COMMANDS} commands came at once");
+        return Err(Error::usage(message).next("send them in several requests"));
+    }
+    let mut window = server.harnesses.find(&request.name, Reading::Usual)?;
+    let viewers = server.services.viewers.all().filter(|it| !it.options.read_only);
+    let viewer =
+        viewers.filter(|it| it.has_commands() && it.bearings.session == window.place.session);
+    let viewer = viewer.last();
+    if request.or_current {
+        let shown = viewer.and_then(|it| server.harnesses.get(it.focus()));
+        window = shown.unwrap_or_else(|| travel::entrance(server, Found::Session(window)));
+    }
+    let (id, viewer) = (window.id(), viewer.map(|it| it.connection));
+    let mut runner = Runner::new(server, connection, viewer, id).ok_or_else(removed_meanwhile)?;
+    let commands = request.commands.iter().map(|it| it.iter().map(|it| it.0.clone()).collect());
+    let orders = runner.parse(commands.collect())?;
+    let (id, mut sequel) = runner.run(orders)?;
+    let window = server.harnesses.get(id).ok_or_else(removed_meanwhile)?;
+    let reply = Screened {
+        window: window.name().into(),
+        text: std::mem::take(&mut sequel.message),
+        profile: window.place.profile.as_deref().cloned(),
+        env: window.environment.passed_on(),
+    };
+    Ok((reply, sequel))
+}
+
+/// A key asks before it ends anything; what is typed at the prompt does not.
+pub fn run_line(
+    server: &mut Server,
+    connection: ConnectionId,
+    line: &str,
+    is_key: bool,
+) -> Result<Sequel> {
+    let (viewer, window) = server.viewer(connection).ok_or_else(removed_meanwhile)?;
+    if viewer.options.read_only {
+        return Err(Error::usage(READ_ONLY));
+    }
+    let profile = window.place.profile.clone().unwrap_or_default();
+    let (environment, _) = screen_windows::surroundings(window, &profile);
+    let variables = |name: &[u8]| screenrc::variable(&profile, &environment, name);
+    let commands: Vec<Vec<Word>> =
+        words::commands(words::split(line.as_bytes(), &variables)?, &variables)?;
+    let id = window.id();
+    let runner = Runner::new(server, connection, Some(connection), id);
+    let mut runner = runner.ok_or_else(removed_meanwhile)?;
+    let asking = |order| match order {
+        Order::Kill if is_key => Order::Viewer(Command::Remove),
+        Order::Quit if is_key => Order::Ask("quit".into()),
+        Order::Title(None) => Order::Viewer(Command::Rename { session: false, label: None }),
+        order => order,
+    };
+    let orders = runner.parse(commands)?.into_iter().map(asking).collect();
+    Ok(runner.run(orders)?.1)
+}
