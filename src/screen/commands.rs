@@ -123,8 +123,10 @@ impl<'a> Target<'a> {
             Order::Quit | Order::Kill | Order::Detach | Order::Stuff(_) => true,
             Order::Break | Order::Hardcopy { .. } | Order::ReadRegister(..) => true,
             Order::Set(Setting::Register(b'.', _)) => true,
-            Order::Select(_) | Order::Windows | Order::Number(None) | Order::Title(None) => {
+            Order::Select(_) => is_alone,
+            Order::Windows | Order::Number(None) | Order::Title(None) => {
                 is_alone
+                    || self.batch.is_empty() && self.state.iter().all(|it| it.profile.is_none())
             }
             Order::Open(window) => return self.open(window, None),
             _ => false,

@@ -10,12 +10,14 @@ mod order;
 mod pen;
 mod profile;
 mod vocabulary;
+mod window;
 pub mod words;
 
 pub use format::{Facts, Listed, Time, draw, has_escape, plain, window_list};
 pub use order::{Amount, NewWindow, Order, Regions, Setting};
-pub use profile::{apply, check_size, last_row, prepare, variable};
+pub use profile::{apply, check_size, last_row, variable};
 pub use vocabulary::{is_command, not_offered};
+pub use window::prepare;
 
 #[cfg(test)]
 mod tests;

@@ -80,8 +80,8 @@ impl Pen {
         match change.chars().next() {
             Some('-') => self.attributes &= !bits,
             Some('!') => self.attributes ^= bits,
-            Some('=' | '0'..='9') => self.attributes = bits,
-            _ => self.attributes |= bits,
+            Some('+') | None => self.attributes |= bits,
+            Some(_) => self.attributes = bits,
         }
         Some(())
     }

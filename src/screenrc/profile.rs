@@ -1,13 +1,12 @@
-//! How settings change a session's profile, and what the profile makes of a new window.
+//! How settings change a session's profile, and what follows from it.
 
 use super::format::has_escape;
-use super::order::{NewWindow, Setting};
+use super::order::Setting;
 use super::words::Word;
 use crate::config::bytes::Bytes;
 use crate::error::{Code, Error, Result};
 use crate::limits::{BACKTICKS, SCREEN_BINDINGS, SCREEN_PROFILE_BYTES};
 use crate::protocol::Profile;
-use crate::protocol::request::ScratchRun;
 
 fn put<K: PartialEq, V>(entries: &mut Vec<(K, V)>, key: K, value: V) {
     entries.retain(|(other, _)| *other != key);
@@ -82,41 +81,4 @@ pub fn last_row(profile: &Profile, is_split: bool) -> Option<(&str, bool)> {
         return Some((caption, true));
     }
     Some((hardstatus?, false))
-}
-
-/// Gives a request the window's program, title and number, and the session's settings.
-pub fn prepare(request: &mut ScratchRun, window: &NewWindow, profile: &Profile) {
-    let environment = request.env.get_or_insert_default();
-    for (name, value) in &profile.variables {
-        let start = [&name.0[..], b"="].concat();
-        environment.retain(|it| !it.0.starts_with(&start));
-        environment.extend(value.as_ref().map(|value| Bytes([&start[..], &value.0].concat())));
-    }
-    let mut title = window.title.clone();
-    let mut argv = window.argv.clone();
-    if argv.is_empty() {
-        let usual = || variable(profile, environment, b"SHELL").filter(|it| !it.is_empty());
-        let shell = profile.shell.clone().map(|it| it.0).or_else(usual);
-        // A dash asks for a login shell.
-        argv = match shell.as_deref() {
-            Some([b'-', shell @ ..]) => vec![Bytes(shell.into()), Bytes::of("-l")],
-            Some(shell) => vec![Bytes(shell.into())],
-            None => request.definition.args.clone().unwrap_or_else(|| vec![Bytes::of("/bin/sh")]),
-        };
-        title = title.or(profile.shell_title.clone());
-    }
-    if let Some(term) = &window.term {
-        title = title.or_else(|| Some(argv[0].path().file_name()?.to_string_lossy().into()));
-        argv.splice(..0, [Bytes::of("env"), Bytes::of(format!("TERM={term}"))]);
-    }
-    // What comes before a bar is a prompt for screen to look for.
-    let name = |title: String| title.split_once('|').map_or(&title[..], |it| it.1).to_owned();
-    request.definition.description = title.map(name);
-    request.definition.args = Some(argv);
-    request.scrollback = window.scrollback.or(request.scrollback).or(profile.scrollback);
-    request.number = window.number;
-    request.rm = true;
-    if let Some(folder) = &profile.folder {
-        request.start_in(folder.path());
-    }
 }

@@ -179,7 +179,7 @@ fn a_file_lays_out_regions_with_captions(rig: &Rig) {
     let mut terminal = rig.terminal("-S s");
     terminal.wait_for("two captions", |it| it.rows[11] == "0 top" && it.rows[23] == "1 low here");
     terminal.send("\x01\t\x01:resize 5\r");
-    terminal.wait_for("a smaller top", |it| it.rows[5] == "0 top here" && it.rows[23] == "1 low");
+    terminal.wait_for("a smaller top", |it| it.rows[4] == "0 top here" && it.rows[23] == "1 low");
     terminal.send("\x01Q");
     terminal.wait_for("no caption", |it| !it.contains("top") && !it.contains("low"));
 }

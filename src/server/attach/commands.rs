@@ -83,6 +83,8 @@ pub fn run_for_client(
 
 fn follow_up(server: &mut Server, Sequel { viewer, commands, prompt, message }: Sequel) {
     let Some(connection) = viewer else { return };
+    // The very next key may have a new binding.
+    bearings::update(server, connection);
     for command in commands {
         run(server, connection, command);
     }

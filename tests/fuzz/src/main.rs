@@ -8,9 +8,13 @@
 mod clock;
 mod emulator;
 mod keyboard;
+mod screen;
 mod texts;
 
 // The product's own sources, of which the fuzzers use a part.
+#[allow(dead_code)]
+#[path = "../../../src/config/bytes.rs"]
+mod bytes;
 #[allow(dead_code)]
 #[path = "../../../src/session/command.rs"]
 mod command;
@@ -27,11 +31,11 @@ mod escape;
 #[path = "../../../src/protocol/frame.rs"]
 mod frame;
 #[allow(dead_code)]
-#[path = "../../../src/json.rs"]
-mod json;
-#[allow(dead_code)]
 #[path = "../../../src/session/identify.rs"]
 mod identify;
+#[allow(dead_code)]
+#[path = "../../../src/json.rs"]
+mod json;
 #[allow(dead_code)]
 #[path = "../../../src/key.rs"]
 mod key;
@@ -44,6 +48,25 @@ mod keys;
 #[allow(dead_code)]
 #[path = "../../../src/limits.rs"]
 mod limits;
+#[allow(dead_code)]
+#[path = "../../../src/protocol/profile.rs"]
+mod profile;
+#[allow(dead_code, unused_imports)]
+#[path = "../../../src/screenrc"]
+mod screenrc {
+    mod format;
+    mod keys;
+    mod line;
+    mod order;
+    mod pen;
+    mod profile;
+    mod vocabulary;
+    pub mod words;
+
+    pub use format::{Facts, Listed, draw};
+    pub use order::Order;
+    pub use profile::{apply, check_size, variable};
+}
 #[allow(dead_code, unused_imports)]
 #[path = "../../../src/workbench/suite/summary/mod.rs"]
 mod summary;
@@ -54,9 +77,17 @@ mod terminal;
 #[path = "../../../src/text.rs"]
 mod text;
 
-/// The part of it that the scanner needs.
+mod config {
+    pub(crate) use crate::bytes;
+}
+
+mod protocol {
+    pub use crate::profile::{Backtick, Profile};
+}
+
+/// The part of it that the scanner and screen's commands need.
 mod session {
-    pub use crate::command::Command;
+    pub use crate::command::{Axis, Command, Direction, Page};
     pub use crate::identify::identify;
     pub use crate::keymap::Keymap;
 }
@@ -81,7 +112,9 @@ static TARGET: LazyLock<Target> = LazyLock::new(|| {
         Ok("frame") => (texts::frames, 25),
         Ok("env_file") => (texts::variables, 25),
         Ok("summary") => (texts::summaries, 100),
-        _ => panic!("set FUZZ_TARGET to terminal, large, keys, frame, env_file or summary"),
+        Ok("screenrc") => (screen::commands, 1000),
+        Ok("format") => (screen::formats, 250),
+        _ => panic!("set FUZZ_TARGET to one of the targets that scripts/fuzz names"),
     };
     Target { check, limit: Duration::from_millis(milliseconds) }
 });

@@ -57,10 +57,8 @@ fn resized(
     };
     let size = |layout: &Layout<HarnessId>| {
         let region = layout.visible(room).into_iter().find(|it| it.window == layout.focus);
-        // A percentage counts the caption.
-        let rows = |rows: usize| rows + usize::from(is_percent);
-        region
-            .map_or(0, |it| if axis == Axis::Stacked { rows(it.rows.len()) } else { it.cols.len() })
+        // Its caption counts.
+        region.map_or(0, |it| if axis == Axis::Stacked { it.rows.len() + 1 } else { it.cols.len() })
     };
     let cells = if is_percent { value * whole as i32 / 100 } else { value };
     let wanted = (cells + if is_relative { size(layout) as i32 } else { 0 }).max(1) as usize;
