@@ -148,7 +148,9 @@ fn start<'a>(call: &'a Call, attaches: bool) -> Result<Startup<'a>> {
     }
     if startup.windows.is_empty() || !flags.operands.is_empty() {
         let is_alone = startup.windows.is_empty();
-        let number = startup.open(&window::of_flags(call), &startup.profile.clone(), is_alone)?;
+        let mut window = window::of_flags(call);
+        window.title = window.title.or(startup.profile.shell_title.clone());
+        let number = startup.open(&window, &startup.profile.clone(), is_alone)?;
         commands.extend((!is_alone).then(|| window::select(number)));
     }
     if let Some(window) = flags.window.as_ref().filter(|window| *window != "0") {

@@ -81,7 +81,12 @@ impl Pen {
             Some('-') => self.attributes &= !bits,
             Some('!') => self.attributes ^= bits,
             Some('+') | None => self.attributes |= bits,
-            Some(_) => self.attributes = bits,
+            Some(_) => {
+                self.attributes = bits;
+                // To screen, brightness is one more attribute.
+                self.foreground.is_bright = false;
+                self.background.is_bright = false;
+            }
         }
         Some(())
     }

@@ -64,7 +64,7 @@ fn a_file_opens_windows_with_the_settings_above_them(rig: &Rig) {
     rig.expect(0, "-dmS s sleep 99");
     rig.wait_for_file("first", "x $y|a#b|x $y-a#b|3|s|vt220|sub\n");
     rig.wait_for_file("second", "x $y||x $y-a#b|4|s|vt220|usr\n");
-    wait_for_answer(rig, "-Q windows", "0 own  1 sleep  3 one  4 two");
+    wait_for_answer(rig, "-Q windows", "0 own  1 own  3 one  4 two");
     rig.wait_for_sessions(&["s (Detached)"]);
 }
 
@@ -142,7 +142,7 @@ fn formats_fill_the_last_row(rig: &Rig) {
         ("a%25=b%+05=c%-3=d", format!("a{}b{}c{}d", gap(19), gap(4), gap(51))),
         ("abcdefghijkl%50L>mnopqrstuvwxyz%012=X", "...jklmno...X".into()),
         ("%?a%h%:b%?|%?a%n%:b%?|%?(%u)%?|", "b|a1||".into()),
-        ("%{= kG}a%{+b r}b%{-}c%{-}d%{y}e", "abcde".into()),
+        ("%{= kG}a%{+b r}b%{-}c%{-}d%{y}e%{= R}%{b .}f", "abcdef".into()),
     ] {
         rig.expect(0, &format!("-S s -X hardstatus string '{format}'"));
         wait_for_bar(&mut terminal, &bar);
@@ -154,6 +154,7 @@ fn formats_fill_the_last_row(rig: &Rig) {
         (2, BrightGreen, Black, Flags::empty()),
         (3, Foreground, Background, Flags::INVERSE),
         (4, Foreground, Yellow, Flags::INVERSE),
+        (5, Red, Yellow, Flags::BOLD),
     ] {
         let cell = terminal.cell(23, col);
         let expected = (Color::Named(foreground), Color::Named(background), flags);
