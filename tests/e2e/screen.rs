@@ -339,7 +339,6 @@ fn what_is_not_offered_is_refused_by_name_and_does_nothing() {
         ("-S web2 -X stuff a b", "one argument"),
         ("-S web2 -X hardcopy no/such", "cannot write"),
         ("-S web -X quit", "only its whole name"),
-        ("-c rc -dmS a cat", "cannot read rc"),
         ("-dmS ann/a cat", "`-S ann/a` is not offered"),
         ("-h many -dmS a cat", "bad value 'many'"),
         ("-d sleep 9", "unexpected argument 'sleep'"),

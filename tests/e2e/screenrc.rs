@@ -206,6 +206,7 @@ fn what_is_lacking_is_named_once_and_stops_nothing() {
         assert!(outcome.stderr.contains(words) && report.contains(words), "{words}\n{report}");
     }
     wait_for_answer(&rig, "-Q windows", "0 kept");
+    rig.run("-c rc -dmS a cat").assert_failed(1, "cannot read rc");
 }
 
 #[test]
