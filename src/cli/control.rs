@@ -103,9 +103,12 @@ fn control(args: &Args, action: Action) -> Result<u8> {
         Action::Start => done(client.call_all(names.map(|name| Start { name }))?),
         Action::Stop => done(client.call_all(names.map(|name| Stop { name, timeout_ms }))?),
         Action::Restart => done(client.call_all(names.map(|name| Restart { name, timeout_ms }))?),
-        Action::Remove => {
-            done(client.call_all(names.map(|name| Remove { name, timeout_ms, force }))?)
-        }
+        Action::Remove => done(client.call_all(names.map(|name| Remove {
+            name,
+            timeout_ms,
+            force,
+            hang_up: false,
+        }))?),
     };
     report(args, refusals.into_iter().map(Err).chain(outcomes).collect())
 }

@@ -142,9 +142,18 @@ impl Client {
         let (log, path) = log_file::open_as_caller(path.path())?;
         request.log = Some(Bytes::of(path));
         request.log_passed = true;
+        self.call_passing(&request, &log)
+    }
+
+    /// Makes a request that comes with a descriptor.
+    pub fn call_passing<O: Operation>(
+        &mut self,
+        operation: &O,
+        passed: &impl AsRawFd,
+    ) -> Result<Answer<O::Reply>> {
         self.last_id += 1;
-        self.send_with(Kind::Request, &payload::request(self.last_id, &request), &log)?;
-        self.next_response()?.answer::<ScratchRun>()
+        self.send_with(Kind::Request, &payload::request(self.last_id, operation), passed)?;
+        self.next_response()?.answer::<O>()
     }
 
     /// Sends a request without waiting for its answer. Returns its id.

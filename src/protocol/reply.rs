@@ -21,6 +21,7 @@ pub enum Reply {
     Session(Session),
     Renamed(Renamed),
     Screened(Screened),
+    Logging(Logging),
     Logged(Logged),
     Captured(Captured),
     Sent(Sent),
@@ -51,6 +52,13 @@ pub struct Screened {
     /// What the last query has answered.
     pub text: String,
     pub profile: Option<Profile>,
+    pub copied: Bytes,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Logging {
+    /// A log that has been turned off counts until it has all that was queued for it.
+    pub is_logged: bool,
 }
 
 /// The answer to an attach frame.

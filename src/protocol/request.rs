@@ -67,6 +67,7 @@ operations! {
     "session": FindSession -> reply::Session,
     "rename": Rename -> reply::Renamed,
     "screen": ScreenCommands -> reply::Screened,
+    "set_log": SetLog -> reply::Logging,
     "logs": Logs -> reply::Logged,
     "capture": Capture -> reply::Captured,
     "send": SendInput as Typing -> reply::Sent,
@@ -132,6 +133,7 @@ fn known_mistake(op: &str, message: &Value) -> Option<Error> {
         | FindSession::OP
         | Rename::OP
         | ScreenCommands::OP
+        | SetLog::OP
         | Logs::OP
         | Capture::OP
         | SendInput::OP
@@ -222,6 +224,9 @@ pub struct Remove {
     pub timeout_ms: Option<u64>,
     #[serde(default)]
     pub force: bool,
+    /// As when a terminal is closed, what outlives a scratchpad's program is left alone.
+    #[serde(default)]
+    pub hang_up: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -259,6 +264,16 @@ pub struct ScreenCommands {
     /// The words of each.
     #[serde(default)]
     pub commands: Vec<Vec<Bytes>>,
+    /// The reply is to have the text that was last copied.
+    #[serde(default)]
+    pub wants_copied: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct SetLog {
+    pub name: String,
+    /// With `true`, the log is the descriptor that comes with this frame. `None` only asks.
+    pub on: Option<bool>,
 }
 
 #[derive(Default, Serialize, Deserialize)]

@@ -4,6 +4,7 @@
 use std::path::Path;
 
 use super::call::Call;
+use super::log;
 use super::rc::{Script, Step};
 use super::session::{Session, window_title};
 use super::sessions::Sessions;
@@ -15,7 +16,7 @@ use crate::config::{paths, read_text};
 use crate::error::{Code, Context, Error, Result};
 use crate::protocol::reply::Screened;
 use crate::protocol::request::{
-    Capture, CopyText, Lines, Logs, Remove, SendBreak, SendInput, Stop,
+    Capture, CopyText, Lines, Logs, Remove, ScreenCommands, SendBreak, SendInput, Stop,
 };
 use crate::protocol::{Info, Provenance};
 use crate::screenrc::words::{self, Word};
@@ -122,7 +123,7 @@ impl<'a> Target<'a> {
         let is_ours = match &order {
             Order::Quit | Order::Kill | Order::Detach | Order::Stuff(_) => true,
             Order::Break | Order::Hardcopy { .. } | Order::ReadRegister(..) => true,
-            Order::Set(Setting::Register(b'.', _)) => true,
+            Order::Log(_) | Order::WriteBuffer(_) | Order::Set(Setting::Register(b'.', _)) => true,
             Order::Select(_) => is_alone,
             Order::Windows | Order::Number(None) | Order::Title(None) => {
                 is_alone
@@ -142,18 +143,19 @@ impl<'a> Target<'a> {
     fn carry_out(&mut self, order: Order) -> Result<()> {
         let Self { client, session, info, .. } = self;
         let name = info.name.clone();
-        let profile = self.state.as_ref().and_then(|it| it.profile.clone()).unwrap_or_default();
-        let folder = profile.folder.as_ref().unwrap_or(&info.workdir).path();
+        let mut profile = self.state.as_ref().and_then(|it| it.profile.clone()).unwrap_or_default();
+        let folder = profile.folder.get_or_insert(info.workdir.clone()).path().to_owned();
+        let remove =
+            |it: &Info| Remove { name: it.name.clone(), hang_up: true, ..Remove::default() };
         let title = |info: &Info| text::inert(&window_title(info));
         match order {
             Order::Quit | Order::Kill if info.provenance != Provenance::Scratch => {
                 client.call(&Stop { name, timeout_ms: None }).map(drop)
             }
-            Order::Kill => client.call(&Remove { name, ..Remove::default() }).map(drop),
+            Order::Kill => client.call(&remove(info)).map(drop),
             Order::Quit => {
                 // This process may run in `info`, and end with it.
                 let others = session.windows.iter().filter(|other| other.name != name);
-                let remove = |it: &Info| Remove { name: it.name.clone(), ..Remove::default() };
                 let outcomes = client.call_all(others.chain([&*info]).map(remove))?;
                 output::first_error(outcomes.into_iter().filter_map(Result::err).collect())
             }
@@ -165,12 +167,22 @@ impl<'a> Target<'a> {
             Order::Hardcopy { history, file } => {
                 let usual = format!("hardcopy.{}", session.number_of(info));
                 let usual = profile.hardcopy_folder.clone().unwrap_or_default().path().join(usual);
-                hardcopy(
-                    client,
-                    info,
-                    history,
-                    &folder.join(file.map_or(usual, |it| it.path().into())),
-                )
+                let path = folder.join(file.map_or(usual, |it| it.path().into()));
+                hardcopy(client, info, history, &path)
+            }
+            Order::Log(wish) => {
+                let number = session.number_of(info);
+                let path = log::path(&profile, &session.short_name, number, window_title(info))?;
+                log::turn(client, &name, wish, path)
+            }
+            Order::WriteBuffer(file) => {
+                let request = ScreenCommands {
+                    name,
+                    or_current: false,
+                    commands: Vec::new(),
+                    wants_copied: true,
+                };
+                write(&folder.join(file.path()), &client.call(&request)?.copied.0)
             }
             Order::Set(Setting::Register(_, text)) => client.call(&CopyText { text }).map(drop),
             Order::ReadRegister(register, file) => {
@@ -220,19 +232,10 @@ impl<'a> Target<'a> {
         output::note_shortfall(&started);
         self.batch.push(window::select(started.harness_info.window));
         self.session.windows.push(started.harness_info);
-        match self.flush() {
-            // Its program has ended already.
-            Err(_)
-                if !self
-                    .client
-                    .list()?
-                    .iter()
-                    .any(|it| it.name == started.name && it.is_running()) =>
-            {
-                Ok(())
-            }
-            outcome => outcome,
-        }
+        let Err(error) = self.flush() else { return Ok(()) };
+        // It is no fault that a program has ended before it could be selected.
+        let is_it = |info: &Info| info.name == started.name && info.is_running();
+        if self.client.list()?.iter().any(is_it) { Err(error) } else { Ok(()) }
     }
 }
 
@@ -246,6 +249,10 @@ fn hardcopy(client: &mut Client, info: &Info, history: bool, path: &Path) -> Res
         screen.clone().into_bytes()
     };
     copy.resize(copy.len() + info.rows.saturating_sub(screen.lines().count()), b'\n');
+    write(path, &copy)
+}
+
+fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     let failed = || format!("cannot write {}", path.display());
-    std::fs::write(path, copy).or_next(Code::BadRequest, failed, "give a file that you can write")
+    std::fs::write(path, bytes).or_next(Code::BadRequest, failed, "give a file that you can write")
 }

@@ -6,6 +6,7 @@
 mod call;
 mod commands;
 mod flags;
+mod log;
 mod rc;
 mod serial;
 mod session;

@@ -6,7 +6,9 @@ use serde_json::json;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use super::call::{Call, need_terminal};
+use super::log;
 use super::rc::{Script, Step};
+use super::session::window_title;
 use super::window::{self, Site};
 use crate::client::{self, Client, Signals, Wants};
 use crate::cmdline::output;
@@ -204,11 +206,20 @@ impl Startup<'_> {
         match order {
             Order::Detach => self.attaches = false,
             // A file's `select 0` often stands before there is any window.
-            Order::Select(_) | Order::Title(_) if self.windows.is_empty() => {}
+            Order::Select(_) | Order::Title(_) | Order::Scrollback(_)
+                if self.windows.is_empty() => {}
             Order::Select(window) if !self.has_window(&window) => {}
+            Order::Log(wish) => self.turn_log(wish).unwrap_or_else(|error| note(&error)),
             Order::Echo(_) | Order::Windows | Order::Redisplay => {}
             _ => commands.push(words),
         }
+    }
+
+    /// Before the first window there is nothing to log, as in screen.
+    fn turn_log(&mut self, wish: Option<bool>) -> Result<()> {
+        let Some(last) = self.windows.last() else { return Ok(()) };
+        let path = log::path(&self.profile, last.session_title(), last.window, window_title(last))?;
+        log::turn(&mut self.client, &last.name, wish, path)
     }
 
     fn has_window(&self, window: &str) -> bool {

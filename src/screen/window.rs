@@ -1,19 +1,18 @@
 //! Opening a window from the command line, and asking the server to run screen's commands.
 
 use super::call::Call;
-use super::serial;
+use super::{log, serial};
 use crate::client::{self, Client};
 use crate::config::bytes::Bytes;
 use crate::config::definition::GENERIC;
-use crate::config::paths;
 use crate::config::settings::Settings;
 use crate::error::{Code, Result};
 use crate::protocol::Profile;
 use crate::protocol::reply::Screened;
 use crate::protocol::request::{ScratchRun, ScreenCommands};
 use crate::screenrc::words::Word;
-use crate::screenrc::{self, Facts, Listed, NewWindow, Time};
-use crate::sys::{account, clock};
+use crate::screenrc::{self, NewWindow};
+use crate::sys::account;
 
 /// `None` from a server that is too old to run them.
 pub fn command(
@@ -23,7 +22,12 @@ pub fn command(
     commands: &[Vec<Word>],
 ) -> Result<Option<Screened>> {
     let commands = commands.iter().map(|it| it.iter().cloned().map(Bytes).collect()).collect();
-    match client.call(&ScreenCommands { name: name.into(), or_current, commands }) {
+    match client.call(&ScreenCommands {
+        name: name.into(),
+        or_current,
+        commands,
+        wants_copied: false,
+    }) {
         Err(error) if error.code == Code::UnknownOp => Ok(None),
         outcome => outcome.map(Some),
     }
@@ -69,18 +73,7 @@ pub fn request(window: &NewWindow, site: Site, settings: &Settings) -> Result<Sc
         let definition = &request.definition;
         let program = || Some(definition.argv().first()?.path().file_name()?.display().to_string());
         let title = definition.description.clone().or_else(program).unwrap_or_default();
-        let facts = Facts {
-            windows: &[Listed { number, title, ..Listed::default() }],
-            number,
-            session: site.title,
-            host: &account::host_name(),
-            time: Time::of(clock::local()),
-            ..Facts::default()
-        };
-        let file = site.profile.log_file.as_deref().unwrap_or("screenlog.%n");
-        let folder = site.profile.folder.clone().unwrap_or_default();
-        let path = folder.path().join(screenrc::plain(file, &facts));
-        request.log = Some(Bytes::of(paths::absolute(&path)?));
+        request.log = Some(Bytes::of(log::path(site.profile, site.title, number, title)?));
     }
     Ok(request)
 }

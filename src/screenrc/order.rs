@@ -28,6 +28,7 @@ pub enum Order {
     Number(Option<u32>),
     SessionName(Option<String>),
     Windows,
+    Scrollback(usize),
     /// A format string.
     Echo(String),
     Stuff(Bytes),
@@ -53,6 +54,9 @@ pub enum Order {
         file: Option<Bytes>,
     },
     ReadRegister(u8, Bytes),
+    WriteBuffer(Bytes),
+    /// With no value, the other way.
+    Log(Option<bool>),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -168,7 +172,8 @@ impl Line<'_> {
             ["chdir", _] => Setting::Folder(self.path()),
             ["shell" | "defshell", _] => Setting::Shell(self.bytes(1)),
             ["shelltitle", title] => Setting::ShellTitle(title.into()),
-            ["term", term] => Setting::Term(term.into()),
+            // Programs would send what only screen understands, such as `ESC k`, to the terminal.
+            ["term", term] if !term.starts_with("screen") => Setting::Term(term.into()),
             ["defscrollback", lines] => Setting::Scrollback(scrollback(lines)?),
             ["setenv", name, _] if !name.is_empty() && !name.contains('=') => {
                 Setting::Variable(self.bytes(1), Some(self.bytes(2)))
@@ -302,6 +307,10 @@ impl Line<'_> {
             ["hardcopy", "-h"] => Order::Hardcopy { history: true, file: None },
             ["hardcopy", _] => Order::Hardcopy { history: false, file: Some(self.bytes(1)) },
             ["hardcopy", "-h", _] => Order::Hardcopy { history: true, file: Some(self.bytes(2)) },
+            ["scrollback", lines] => Order::Scrollback(scrollback(lines)?),
+            ["log"] => Order::Log(None),
+            ["log", state @ ("on" | "off")] => Order::Log(Some(state == "on")),
+            ["writebuf", _] => Order::WriteBuffer(self.path()),
             ["readbuf", _] => Order::ReadRegister(b'.', self.path()),
             ["readreg", name, _] => Order::ReadRegister(register(name)?, self.path()),
             _ => return None,
@@ -344,7 +353,7 @@ impl Line<'_> {
             ["defencoding" | "encoding", name, ..] => {
                 name.replace('-', "").eq_ignore_ascii_case("utf8")
             }
-            ["zombie"] | ["password", "none"] => true,
+            ["term", _] | ["zombie"] | ["password", "none"] => true,
             _ => has_no_meaning(self.texts[0]),
         }
     }

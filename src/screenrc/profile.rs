@@ -8,6 +8,8 @@ use crate::error::{Code, Error, Result};
 use crate::limits::{BACKTICKS, SCREEN_BINDINGS, SCREEN_PROFILE_BYTES};
 use crate::protocol::Profile;
 
+pub const USUAL_CAPTION: &str = "%4n %t";
+
 fn put<K: PartialEq, V>(entries: &mut Vec<(K, V)>, key: K, value: V) {
     entries.retain(|(other, _)| *other != key);
     entries.push((key, value));
@@ -74,7 +76,7 @@ pub fn variable(profile: &Profile, environment: &[Bytes], name: &[u8]) -> Option
 /// There is room for one line only, so of two it is the one that lists the windows.
 pub fn last_row(profile: &Profile, is_split: bool) -> Option<(&str, bool)> {
     let hardstatus = profile.has_hardstatus.then(|| profile.hardstatus.as_deref().unwrap_or("%h"));
-    let caption = profile.caption.as_deref().unwrap_or("%4n %t");
+    let caption = profile.caption.as_deref().unwrap_or(USUAL_CAPTION);
     let lists_windows = |format| has_escape(format, "wW");
     let has_caption = profile.has_caption && !is_split;
     if has_caption && hardstatus.is_none_or(|it| lists_windows(caption) && !lists_windows(it)) {

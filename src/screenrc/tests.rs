@@ -50,6 +50,13 @@ fn every_usual_key_can_be_read_and_has_a_command() {
 }
 
 #[test]
+fn screen_s_own_terminal_types_are_not_passed_on() {
+    let order = |line| Order::parse(&split(line), &variables).unwrap();
+    assert_eq!(order("term screen-256color"), Order::Nothing);
+    assert_eq!(order("term vt220"), Order::Set(Setting::Term("vt220".into())));
+}
+
+#[test]
 fn text_is_padded_and_cut() {
     for (format, expected) in [
         ("a%=b%=c%=d%=e%=f", "a      b       c       d       e       f"),

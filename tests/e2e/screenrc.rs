@@ -34,6 +34,10 @@ with_both!(
     formats_fill_the_last_row,
     backticks_show_their_last_line,
     a_file_lays_out_regions_with_captions,
+    a_split_has_the_usual_captions,
+    a_log_is_turned_on_and_off,
+    what_is_read_into_the_buffer_is_written_back,
+    a_nohup_job_outlives_quit,
 );
 
 fn write_rc(rig: &Rig, lines: &str) {
@@ -185,6 +189,64 @@ fn a_file_lays_out_regions_with_captions(rig: &Rig) {
     terminal.wait_for("no caption", |it| !it.contains("top") && !it.contains("low"));
 }
 
+fn a_split_has_the_usual_captions(rig: &Rig) {
+    write_rc(rig, &format!("{THREE}select nothing\nsplit\nfocus\nselect 5\n"));
+    let mut terminal = rig.terminal("-S s");
+    terminal.wait_for("captions", |it| it.rows[11] == "   1 bb" && it.rows[23] == "   5 cc");
+}
+
+fn a_log_is_turned_on_and_off(rig: &Rig) {
+    rig.expect(0, "-dmS s -t job sh -c 'stty -echo; echo >ready; exec cat'");
+    rig.wait_for_file("ready", "\n");
+    let say = |word: &str| {
+        rig.expect(0, &format!(r"-S s -X stuff '{word}\n'"));
+        eventually(word, || {
+            rig.run("-S s -X hardcopy copy").code == 0 && rig.host.read("copy").contains(word)
+        });
+    };
+    say("before");
+    for (file, word) in [("%S-%t.%n", "first"), ("other", "second")] {
+        rig.expect(0, &format!("-S s -X logfile {file}"));
+        rig.expect(0, "-S s -X log on");
+        say(word);
+        rig.expect(0, "-S s -X log off");
+        say(&format!("after-{word}"));
+    }
+    rig.wait_for_file("s-job.0", "first\r\n");
+    rig.wait_for_file("other", "second\r\n");
+}
+
+fn what_is_read_into_the_buffer_is_written_back(rig: &Rig) {
+    rig.host.write("in", "some text\n");
+    rig.expect(0, "-dmS s sh -c 'cat >pasted'");
+    for command in ["readbuf in", "writebuf out", "paste ."] {
+        rig.expect(0, &format!("-S s -p 0 -X {command}"));
+    }
+    rig.wait_for_file("out", "some text\n");
+    rig.wait_for_file("pasted", "some text\n");
+}
+
+fn a_nohup_job_outlives_quit(rig: &Rig) {
+    // It ends by itself when its folder goes.
+    rig.host.script("job", "echo >up; while [ -e job -a ! -e go ]; do sleep 0.1; done; echo >done");
+    rig.expect(0, "-dmS s sh -c 'nohup ./job >/dev/null 2>&1 & cat'");
+    rig.wait_for_file("up", "\n");
+    rig.expect(0, "-S s -X quit");
+    rig.wait_for_sessions(&[]);
+    rig.host.write("go", "");
+    rig.wait_for_file("done", "\n");
+}
+
+#[test]
+fn scrollback_shortens_a_window_s_history() {
+    let rig = Rig::link();
+    rig.expect(0, "-dmS s sh -c 'read go; seq 5000; cat'");
+    rig.expect(0, r"-S s -X eval 'scrollback 0' 'stuff \\n'");
+    eventually("the output", || rig.host.ok(&["capture", "s"]).contains("5000"));
+    rig.expect(0, "-S s -X hardcopy -h all");
+    assert!(!rig.host.read("all").contains("4900"));
+}
+
 #[test]
 fn what_is_lacking_is_named_once_and_stops_nothing() {
     let rig = Rig::link();
@@ -231,13 +293,14 @@ fn a_file_reads_the_same_however_it_was_saved() {
 }
 
 #[test]
-fn a_profile_outlives_an_upgrade_and_a_backtick_ends_with_its_viewer() {
+fn a_profile_outlives_an_upgrade_and_the_loop_and_a_backtick_ends_with_its_viewer() {
     let rig = Rig::link();
     rig.host.script("hang", "echo $$ >pid; exec sleep 99");
     let lines = "escape ^Tt\nbacktick 1 0 0 yes\nbacktick 2 1 1 ./hang\n";
     write_rc(&rig, &format!("{lines}hardstatus alwayslastline '%n%2`'\n{THREE}"));
     rig.expect(0, "-dmS s");
     rig.host.ok(&["daemon", "upgrade"]);
+    rig.host.kill_loop();
     let mut terminal = rig.terminal("-r s");
     wait_for_bar(&mut terminal, "1");
     terminal.send("\x14n");

@@ -22,9 +22,10 @@ pub fn update(server: &mut Server, connection: ConnectionId) -> Option<()> {
     let profile = focus.place.profile.clone().filter(|_| viewer.has_commands());
     server.services.viewers.get_mut(connection)?.take_profile(profile.as_ref());
     let profile = profile?;
-    let shape = &server.services.viewers.get(connection)?.shape;
+    let Viewer { shape, options, .. } = server.services.viewers.get(connection)?;
     let last_row = screenrc::last_row(&profile, shape.is_split()).filter(|_| shape.has_status);
-    let caption = profile.caption.as_deref().filter(|_| shape.is_split());
+    let usual = options.screen_keys.then_some(screenrc::USUAL_CAPTION);
+    let caption = profile.caption.as_deref().or(usual).filter(|_| shape.is_split());
     let formats: Vec<&str> =
         last_row.map(|(format, _)| format).into_iter().chain(caption).collect();
     if formats.is_empty() {

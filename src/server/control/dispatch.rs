@@ -38,6 +38,10 @@ pub fn operate(
         Request::ScreenCommands(it) => {
             Reply::Screened(attach::run_for_client(server, caller.connection, &it)?)
         }
+        Request::SetLog(it) => {
+            let file = (it.on == Some(true)).then(|| passed_log(server, caller)).transpose()?;
+            Reply::Logging(sessions::set_log(server, &it, file)?)
+        }
         Request::Rename(it) => Reply::Renamed(sessions::rename(server, &it)?),
 
         Request::List(it) => {

@@ -65,6 +65,7 @@ pub fn remove(server: &mut Server, caller: &Caller, request: &Remove) -> Result<
         server.harnesses.ask(id, &mut server.services, |harness, services| {
             harness.check_removable()?;
             let grace_ms = request.timeout_ms.unwrap_or(harness.grace_ms());
+            harness.hangs_up = request.hang_up && harness.is_scratch();
             harness.remove(if request.force { 0 } else { grace_ms }, services);
             Ok((harness.name().to_owned(), !harness.is_scratch()))
         })?;

@@ -1,8 +1,11 @@
-//! `session` and `rename`.
+//! `session`, `rename` and `set_log`.
+
+use std::fs::File;
 
 use crate::error::Result;
-use crate::protocol::reply::{Renamed, Session};
-use crate::protocol::request::{FindSession, Rename};
+use crate::keeper::Key;
+use crate::protocol::reply::{Logging, Renamed, Session};
+use crate::protocol::request::{FindSession, Rename, SetLog};
 use crate::server::parts::Server;
 use crate::supervisor::names::{self, Reading};
 
@@ -28,5 +31,21 @@ pub fn rename(server: &mut Server, request: &Rename) -> Result<Renamed> {
     harnesses.ask(id, services, |harness, services| {
         harness.set_label(label.clone(), services);
         Ok(Renamed { name: harness.name().into(), label })
+    })
+}
+
+/// A log that is there already stays.
+pub fn set_log(server: &mut Server, request: &SetLog, file: Option<File>) -> Result<Logging> {
+    let id = server.harnesses.resolve(&request.name, Reading::Usual)?;
+    server.harnesses.ask(id, &mut server.services, |harness, services| {
+        let logs = &mut harness.console.logs;
+        if let Some(file) = file.filter(|_| !logs.has_user()) {
+            logs.take_user(file, services.now());
+            services.keeper.mark(Key::Harness(id.0));
+        }
+        if let Some(on) = request.on {
+            logs.is_user_off = !on;
+        }
+        Ok(Logging { is_logged: logs.has_user() })
     })
 }

@@ -27,6 +27,8 @@ pub struct Logs {
     awaited_since: Option<u64>,
     /// The user's pipe has been closed, so a later run has no log.
     has_closed_pipe: bool,
+    /// The user's log gets no more, and is closed once it has what is queued.
+    pub is_user_off: bool,
     /// Why some output is missing from one of them.
     loss: Option<String>,
 }
@@ -51,12 +53,17 @@ impl Logs {
             stage: Stage::Running,
             awaited_since: None,
             has_closed_pipe: false,
+            is_user_off: false,
             loss: None,
         }
     }
 
     pub fn take_user(&mut self, file: File, now: u64) {
         self.user = Some(UserLog::new(file, now));
+    }
+
+    pub fn has_user(&self) -> bool {
+        self.user.is_some()
     }
 
     /// What the log holds from earlier servers then comes from `read_earlier`.
@@ -74,7 +81,7 @@ impl Logs {
     }
 
     pub fn write(&mut self, bytes: &[u8], services: &Services) {
-        if let Some(log) = &mut self.user {
+        if let Some(log) = self.user.as_mut().filter(|_| !self.is_user_off) {
             log.write(bytes, services.now());
         } else if self.has_closed_pipe {
             self.report("its pipe was closed at the end of an earlier run", services);
@@ -196,9 +203,11 @@ impl Logs {
 
     fn advance_user(&mut self, is_urgent: bool, services: &mut Services) -> Option<u64> {
         let log = self.user.as_mut()?;
-        let mut next = log.advance(Port::Log(self.id), is_urgent, &services.reactor);
+        let mut next =
+            log.advance(Port::Log(self.id), is_urgent || self.is_user_off, &services.reactor);
         let loss = log.loss.take();
         let is_over = match self.stage {
+            _ if self.is_user_off && log.spool().is_empty() => true,
             Stage::Running | Stage::Stopping => false,
             Stage::AtRest => log.spool().kind() == Some(Kind::Pipe) && log.spool().is_empty(),
             Stage::Gone => {
@@ -210,7 +219,7 @@ impl Logs {
             self.report(&cause, services);
         }
         if is_over {
-            self.has_closed_pipe = true;
+            self.has_closed_pipe = !self.is_user_off;
             self.close_user(services);
             // The keeper has a copy of the descriptor, until the record changes.
             services.keeper.mark(Key::Harness(self.id.0));
@@ -257,6 +266,7 @@ impl Logs {
             },
             awaited_since: self.awaited_since,
             has_closed_pipe: self.has_closed_pipe,
+            is_user_off: self.is_user_off,
             ..snapshot::Logs::default()
         };
         if let Some(log) = &self.user {
@@ -286,6 +296,7 @@ impl Logs {
             },
             awaited_since: saved.awaited_since,
             has_closed_pipe: saved.has_closed_pipe,
+            is_user_off: saved.is_user_off,
             loss: saved.problem,
         })
     }

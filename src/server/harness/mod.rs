@@ -90,6 +90,8 @@ pub struct Harness {
     pub label: Option<String>,
     /// The label that it had before the first `rename`; empty if it had none.
     pub renamed_from: Option<String>,
+    /// Its removal ends with its program, as when a terminal is closed, so a `nohup` job lives on.
+    pub hangs_up: bool,
     pub place: Place,
     /// What the next start uses.
     pub definition: Definition,
@@ -206,6 +208,9 @@ impl Harness {
         if let Some(code) = self.console.take_exit(services, buffer) {
             services.emit(self.name(), Change::HarnessExited { code });
             self.on(Event::Reaped(code), services);
+            if self.hangs_up && self.life.is_stopping() {
+                self.on(Event::SessionEmpty, services);
+            }
         }
         self.advance_sweep(services, buffer);
         if self.life.deadline().is_some_and(|deadline| services.now() >= deadline) {

@@ -122,6 +122,7 @@ impl Harnesses {
             registration: Registration::Registered,
             label: None,
             renamed_from: None,
+            hangs_up: false,
             definition: new.definition,
             outdated: None,
             environment: new.environment,

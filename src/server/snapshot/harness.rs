@@ -8,7 +8,7 @@ use crate::config::bytes::Bytes;
 use crate::config::conditions::Conditions;
 use crate::config::definition::Definition;
 use crate::error::Error;
-use crate::protocol::RunState;
+use crate::protocol::{Profile, RunState};
 use crate::terminal::SavedTranscript;
 
 const LOG_INTERRUPTED: &str = "output may be missing from a log: the server's loop died";
@@ -20,6 +20,8 @@ pub struct Harness {
     pub label: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub renamed_from: Option<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub hangs_up: bool,
     /// `None` from a server that had no sessions.
     #[serde(default)]
     pub place: Option<Place>,
@@ -53,7 +55,7 @@ pub struct Place {
     pub session: String,
     pub session_label: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub profile: Option<crate::protocol::Profile>,
+    pub profile: Option<Profile>,
     pub number: u32,
 }
 
@@ -270,6 +272,8 @@ pub struct Logs {
     /// Bytes that did not fit in the queue, and that the log has yet to tell of.
     pub user_dropped: u64,
     pub has_closed_pipe: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_user_off: bool,
     /// The path of a durable harness's own log.
     pub durable: Option<Bytes>,
     pub durable_queue: Bulk,

@@ -304,6 +304,7 @@ impl Harness {
             registration: self.standing,
             label: self.label,
             renamed_from: None,
+            hangs_up: false,
             definition: self.definition,
             outdated: self.outdated,
             environment: self.inheritance,

@@ -6,6 +6,7 @@ mod runner;
 use self::runner::Runner;
 pub use self::runner::Sequel;
 use super::{screen_windows, travel};
+use crate::config::bytes::Bytes;
 use crate::error::{Error, Result};
 use crate::limits::SCREEN_COMMANDS;
 use crate::protocol::reply::Screened;
@@ -39,9 +40,9 @@ pub fn answer(
         window = shown.unwrap_or_else(|| travel::entrance(server, Found::Session(window)));
     }
     let (id, viewer) = (window.id(), viewer.map(|it| it.connection));
-    let mut runner = Runner::new(server, connection, viewer, id).ok_or_else(removed_meanwhile)?;
+    let runner = Runner::new(server, connection, viewer, id).ok_or_else(removed_meanwhile)?;
     let commands = request.commands.iter().map(|it| it.iter().map(|it| it.0.clone()).collect());
-    let orders = runner.parse(commands.collect())?;
+    let orders = runner.parse(&commands.collect::<Vec<_>>())?;
     let (id, mut sequel) = runner.run(orders)?;
     let window = server.harnesses.get(id).ok_or_else(removed_meanwhile)?;
     let reply = Screened {
@@ -49,6 +50,7 @@ pub fn answer(
         text: std::mem::take(&mut sequel.message),
         profile: window.place.profile.as_deref().cloned(),
         env: window.environment.passed_on(),
+        copied: Bytes(if request.wants_copied { server.copied.clone() } else { Vec::new() }),
     };
     Ok((reply, sequel))
 }
@@ -71,13 +73,13 @@ pub fn run_line(
         words::commands(words::split(line.as_bytes(), &variables)?, &variables)?;
     let id = window.id();
     let runner = Runner::new(server, connection, Some(connection), id);
-    let mut runner = runner.ok_or_else(removed_meanwhile)?;
+    let runner = runner.ok_or_else(removed_meanwhile)?;
     let asking = |order| match order {
         Order::Kill if is_key => Order::Viewer(Command::Remove),
         Order::Quit if is_key => Order::Ask("quit".into()),
         Order::Title(None) => Order::Viewer(Command::Rename { session: false, label: None }),
         order => order,
     };
-    let orders = runner.parse(commands)?.into_iter().map(asking).collect();
+    let orders = runner.parse(&commands)?.into_iter().map(asking).collect();
     Ok(runner.run(orders)?.1)
 }

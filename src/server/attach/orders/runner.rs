@@ -43,10 +43,13 @@ pub struct Runner<'a> {
     layout: Layout<HarnessId>,
     has_new_layout: bool,
     room: (usize, usize),
-    /// The orders that it may still run.
+    /// The orders that it may still run, since all of them share one turn of the loop.
     allowance: usize,
     sequel: Sequel,
 }
+
+/// How many orders it counts as to start a program or to paste.
+const HEAVY: usize = 32;
 
 fn refusal(message: impl Into<String>, next: &str) -> Error {
     Error::new(Code::BadRequest, message).next(next)
@@ -86,21 +89,17 @@ impl<'a> Runner<'a> {
         })
     }
 
-    pub fn parse(&mut self, commands: Vec<Vec<Word>>) -> Result<Vec<Order>> {
+    /// An `eval` must have been spelt out.
+    pub fn parse(&self, commands: &[Vec<Word>]) -> Result<Vec<Order>> {
         let environment = self.harness()?.environment.passed_on();
         let variables = |name: &[u8]| screenrc::variable(&self.profile, &environment, name);
-        let mut orders = Vec::new();
-        for words in commands {
-            for words in words::commands(words, &variables)? {
-                orders.push(Order::parse(&words, &variables)?);
-            }
-        }
-        Ok(orders)
+        commands.iter().map(|words| Order::parse(words, &variables)).collect()
     }
 
-    /// Stops at the first that fails. Returns the window that the next order would be about.
+    /// As in screen, one that fails does not stop the rest. Returns the first error, or else the
+    /// window that the next order would be about.
     pub fn run(mut self, orders: Vec<Order>) -> Result<(HarnessId, Sequel)> {
-        let outcome = orders.into_iter().try_for_each(|order| self.carry_out(order));
+        let outcome = orders.into_iter().map(|order| self.carry_out(order)).collect::<Vec<_>>();
         if self.has_new_profile {
             screenrc::check_size(&self.profile)?;
             let Server { harnesses, services, .. } = &mut *self.server;
@@ -109,7 +108,8 @@ impl<'a> Runner<'a> {
         if self.has_new_layout {
             self.arrange()?;
         }
-        outcome.map(|()| (self.window, self.sequel))
+        outcome.into_iter().collect::<Result<()>>()?;
+        Ok((self.window, self.sequel))
     }
 
     fn harness(&self) -> Result<&Harness> {
@@ -124,9 +124,14 @@ impl<'a> Runner<'a> {
         screen_windows::open(self.server, &self.session)
     }
 
-    fn carry_out(&mut self, order: Order) -> Result<()> {
+    fn spend(&mut self, cost: usize) -> Result<()> {
         let too_many = || refusal("these are too many commands at once", "split them up");
-        self.allowance = self.allowance.checked_sub(1).ok_or_else(too_many)?;
+        self.allowance = self.allowance.checked_sub(cost).ok_or_else(too_many)?;
+        Ok(())
+    }
+
+    fn carry_out(&mut self, order: Order) -> Result<()> {
+        self.spend(1)?;
         match order {
             Order::Nothing => {}
             Order::Set(setting) => {
@@ -188,7 +193,16 @@ impl<'a> Runner<'a> {
                 self.sequel.prompt = Some(text);
             }
             Order::Viewer(command) => self.ask_viewer(command)?,
-            Order::Source(_) | Order::Hardcopy { .. } | Order::ReadRegister(..) => {
+            Order::Scrollback(lines) => {
+                self.server.harnesses.work_on(self.window, &mut self.server.services, |it, _| {
+                    it.console.terminal.set_scrollback(lines);
+                });
+            }
+            Order::Log(_)
+            | Order::WriteBuffer(_)
+            | Order::Source(_)
+            | Order::Hardcopy { .. }
+            | Order::ReadRegister(..) => {
                 return Err(refusal("a key or the prompt cannot use a file", "use `screen -X`"));
             }
         }
@@ -246,6 +260,7 @@ impl<'a> Runner<'a> {
     }
 
     fn open(&mut self, window: &NewWindow) -> Result<HarnessId> {
+        self.spend(HEAVY)?;
         let request = screen_windows::request_beside(self.harness()?, window, &self.profile);
         if window.logs || self.profile.logs {
             self.sequel.message =
@@ -267,6 +282,7 @@ impl<'a> Runner<'a> {
 
     fn paste(&mut self, registers: &[u8]) -> Result<()> {
         for &name in registers {
+            self.spend(HEAVY)?;
             let set = self.profile.registers.iter().find(|(other, _)| *other == name);
             let text = match set {
                 _ if name == b'.' => self.harness()?.console.encode_paste(&self.server.copied),
@@ -291,7 +307,9 @@ impl<'a> Runner<'a> {
         if meant.is_empty() {
             return Err(refusal(format!("no window fits '{windows}'"), "`at '#'` means all"));
         }
-        let (orders, before) = (self.parse(vec![words])?, self.window);
+        let commands =
+            words::commands(words, &|name| screenrc::variable(&self.profile, &[], name))?;
+        let (orders, before) = (self.parse(&commands)?, self.window);
         if orders.iter().any(|order| matches!(order, Order::At(..))) {
             return Err(refusal("`at` cannot be nested", "give each by itself"));
         }
@@ -306,6 +324,7 @@ impl<'a> Runner<'a> {
     fn end(&mut self, window: HarnessId) -> Result<()> {
         self.server.harnesses.ask(window, &mut self.server.services, |harness, services| {
             harness.check_removable()?;
+            harness.hangs_up = harness.is_scratch();
             harness.remove(harness.grace_ms(), services);
             Ok(())
         })
