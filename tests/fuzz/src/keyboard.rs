@@ -15,6 +15,7 @@ pub fn check(input: &[u8]) {
     let prefix = Key::parse(["", "C-a", "", "C-\\", "", "`", "F12", "§"][choice]).ok();
     let (mut scanner, mut at) =
         (Scanner::new(Keymap::new(prefix, false, &[])), Situation::default());
+    _ = Command::parse(&String::from_utf8_lossy(input));
     let (mut sent, mut out) = (Vec::new(), Vec::new());
     for read in input.split(|&byte| byte == PAUSE) {
         let &[settings, ref bytes @ ..] = read else { continue };
@@ -28,9 +29,6 @@ pub fn check(input: &[u8]) {
         at.reply_due = settings & 32 != 0;
         at.asking = prefix.is_some() && settings & 64 != 0;
         at.takes_text = at.asking && settings & 128 != 0;
-        if at.takes_text {
-            _ = Command::parse(&String::from_utf8_lossy(bytes));
-        }
         sent.extend_from_slice(bytes);
         let mut rest = bytes;
         while !rest.is_empty() {

@@ -295,7 +295,9 @@ impl Scanner {
         let (key, as_text) = (identify(&whole, true), identify(&whole, false));
         let prefix = self.keymap.prefix();
         let is_prefix = prefix.is_some() && (key == prefix || as_text == prefix);
-        let command = [as_text, key].into_iter().flatten().find_map(|it| self.keymap.command(it));
+        let may_be_command = self.armed.is_some() || at.now < self.repeats_until;
+        let mut forms = [as_text, key].into_iter().flatten().filter(|_| may_be_command);
+        let command = forms.find_map(|it| self.keymap.command(it));
         self.swallowed.retain(|&other| other != code);
         let resizes = matches!(command, Some(Command::Resize(..))) && !at.asking;
         let repeats = resizes && at.now < self.repeats_until && !is_prefix;
