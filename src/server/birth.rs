@@ -8,7 +8,8 @@ use super::{control, panics, recovery, startup};
 use crate::config::paths::Paths;
 use crate::error::{Code, Context, Result};
 use crate::keeper::{self, Birth, Death, Keeper, Outcome};
-use crate::limits::LOOP_DEATHS;
+use crate::limits::{HARNESSES, LOOP_DEATHS};
+use crate::sys::fd;
 use crate::sys::spawn::ProcessDefaults;
 
 pub enum Born {
@@ -43,6 +44,7 @@ fn cannot_start<T>(outcome: std::io::Result<T>) -> Result<T> {
 
 fn become_loop(paths: &Paths, build: impl FnOnce(Reactor) -> Result<Server>) -> Result<Born> {
     panics::log_and_exit(paths);
+    fd::reserve(2 * HARNESSES as i32);
     let reactor = cannot_start(Reactor::new())?;
     let signals = cannot_start(Signals::watch(&reactor))?;
     Ok(Born::Loop(Box::new(build(reactor)?), signals))

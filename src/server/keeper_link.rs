@@ -1,19 +1,22 @@
 //! The loop's end of its link to the keeper, and which of the keeper's records are out of date.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, ErrorKind};
 use std::os::fd::{OwnedFd, RawFd};
 
 use serde::Serialize;
 
-use super::reactor::{Channel, Port, Reactor, Task};
+use super::reactor::{Channel, HarnessId, Port, Reactor, Task};
 use super::snapshot::{self, Kept};
 use crate::config::bytes::Bytes;
 use crate::keeper::{HANDOVER_VERSION, Key, Link, News, Order};
 use crate::sys::fd;
 
-/// How many of those that wait for room are woken at once.
-const WOKEN_AT_ONCE: usize = 8;
+/// How many starts of a project are under way at once. Each child has a share of the processors as
+/// large as the loop's, and holds locks on terminals that the loop needs too.
+const STARTS_AT_ONCE: usize = 2;
+/// A start that takes longer is held by something else, such as a hung mount, and no longer counts.
+const SLOW_START_MS: u64 = 20;
 /// In a round. A keeper on another processor could take the largest record in one go.
 const FLUSHED_BYTES: usize = 1024 * 1024;
 const LONGEST_RETRY_MS: u64 = 100;
@@ -28,7 +31,9 @@ pub struct KeeperLink {
     kept: BTreeSet<Key>,
     /// Orders to signal a program, each waiting for its harness's record.
     signals: BTreeMap<Key, Order>,
-    waiting: VecDeque<Task>,
+    waiting: BTreeSet<HarnessId>,
+    /// The harnesses whose starts count, each with when it began.
+    starts: Vec<(usize, u64)>,
     retry_ms: u64,
     /// The version of the keeper's own handover. It is this build's, unless the keeper has not
     /// followed an upgrade.
@@ -43,7 +48,8 @@ impl KeeperLink {
             stale: BTreeSet::new(),
             kept: BTreeSet::new(),
             signals: BTreeMap::new(),
-            waiting: VecDeque::new(),
+            waiting: BTreeSet::new(),
+            starts: Vec::new(),
             retry_ms: 1,
             hands_over: HANDOVER_VERSION,
         })
@@ -66,7 +72,11 @@ impl KeeperLink {
 
     /// It is an error when the keeper has gone.
     pub fn receive(&mut self) -> io::Result<Option<News>> {
-        Ok(self.link.receive()?.map(|message| message.head))
+        let news = self.link.receive()?.map(|message| message.head);
+        if let Some(News::Run(run)) = &news {
+            self.starts.retain(|&(harness, _)| harness != run.harness);
+        }
+        Ok(news)
     }
 
     /// Has the record written anew at the end of this round, or as soon as there is room.
@@ -120,12 +130,20 @@ impl KeeperLink {
         }
     }
 
-    /// If the link has no room now, the task gets a turn when it has.
-    pub fn has_room_for(&mut self, task: Task) -> bool {
-        if self.link.is_backed_up() {
-            self.waiting.push_back(task);
+    /// Whether a harness of a project may start now. If not, it gets a turn when it may.
+    pub fn admit(&mut self, id: HarnessId, now: u64) -> bool {
+        let has_room = !self.link.is_backed_up() && self.free_starts(now) > 0;
+        if has_room {
+            self.starts.push((id.0, now));
+        } else {
+            self.waiting.insert(id);
         }
-        !self.link.is_backed_up()
+        has_room
+    }
+
+    fn free_starts(&mut self, now: u64) -> usize {
+        self.starts.retain(|&(_, began)| now < began + SLOW_START_MS);
+        STARTS_AT_ONCE - self.starts.len()
     }
 
     /// Writes what the keeper will take, and sees that `Task::Keeper` comes back for the rest.
@@ -139,11 +157,16 @@ impl KeeperLink {
             return;
         }
         self.retry_ms = 1;
-        for task in self.waiting.drain(..self.waiting.len().min(WOKEN_AT_ONCE)) {
-            reactor.wake(task);
+        let free = self.free_starts(reactor.now());
+        for id in std::iter::from_fn(|| self.waiting.pop_first()).take(free) {
+            reactor.wake(Task::Harness(id));
         }
-        let has_more = self.has_stale() || !self.waiting.is_empty();
-        reactor.schedule(Task::Keeper, has_more.then_some(0));
+        // One that has been woken may no longer want to start.
+        let next_start =
+            self.starts.first().filter(|_| free == 0).map_or(0, |it| it.1 + SLOW_START_MS);
+        let next =
+            if self.has_stale() { Some(0) } else { self.waiting.first().map(|_| next_start) };
+        reactor.schedule(Task::Keeper, next);
     }
 
     /// Waits until the keeper has been sent everything, before an `exec` or the loop's end.
@@ -180,6 +203,15 @@ mod tests {
     use std::os::unix::net::UnixStream;
 
     use super::*;
+
+    #[test]
+    fn a_project_s_starts_take_turns_and_one_that_hangs_holds_no_other() {
+        let (near, _far) = UnixStream::pair().unwrap();
+        let mut link = KeeperLink::new(near.into(), Vec::new(), &Reactor::new().unwrap()).unwrap();
+        assert!((0..STARTS_AT_ONCE).all(|id| link.admit(HarnessId(id), 0)));
+        assert!(!link.admit(HarnessId(9), SLOW_START_MS - 1));
+        assert!(link.admit(HarnessId(9), SLOW_START_MS));
+    }
 
     #[test]
     fn a_signal_reaches_the_keeper_only_with_the_record_that_explains_it() {

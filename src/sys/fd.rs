@@ -206,6 +206,17 @@ pub fn free_range(file: &File, at: u64, length: usize) {
 #[cfg(not(target_os = "linux"))]
 pub fn free_range(_: &File, _at: u64, _length: usize) {}
 
+/// Has the kernel make room for this many descriptors, if the limit allows. Once a process has
+/// threads, each doubling of its table makes it wait for about 10 ms.
+pub fn reserve(count: i32) {
+    // SAFETY: the call takes no pointer, and makes a new descriptor that nothing else owns.
+    unsafe {
+        if let copy @ 0.. = libc::fcntl(0, libc::F_DUPFD_CLOEXEC, count - 1) {
+            drop(OwnedFd::from_raw_fd(copy));
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use std::os::fd::IntoRawFd;

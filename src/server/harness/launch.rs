@@ -18,7 +18,7 @@ use crate::keeper::{Key, Launch, OUT_OF_ROOM, Order, Progress, Run};
 use crate::protocol::Reply;
 use crate::protocol::reply::Started;
 use crate::server::clients::Caller;
-use crate::server::reactor::{Port, Task};
+use crate::server::reactor::Port;
 use crate::server::services::Services;
 use crate::server::storage::folders;
 use crate::supervisor::lifecycle::Event;
@@ -49,11 +49,11 @@ impl Harness {
     }
 
     /// Goes ahead with a start that has yet to reach the keeper. Projects start by the thousand, so
-    /// theirs wait for a turn and for room on the link.
+    /// theirs take turns.
     pub(super) fn launch_if_due(&mut self, services: &mut Services) {
         if self.starting.is_some()
             && self.console.source.is_none()
-            && (self.is_scratch() || services.keeper.has_room_for(Task::Harness(self.id())))
+            && (self.is_scratch() || services.keeper.admit(self.id(), services.now()))
             && let Err(error) = self.launch(services)
         {
             self.fail_start(error, services);
