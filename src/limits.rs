@@ -87,6 +87,10 @@ pub const SEQUENCE_BYTES: usize = 8 * KIB;
 pub const CLIPBOARD_BYTES: usize = MIB;
 /// One character with its combining marks.
 pub const CLUSTER_BYTES: usize = 64;
+/// The records that a program has set with OSC 7501; the least recently set go first.
+pub const STATUS_RECORDS: usize = 128;
+/// What is kept of a notification's text.
+pub const NOTIFICATION_BYTES: usize = 2 * KIB;
 /// One link.
 pub const URI_BYTES: usize = 2560;
 /// The links on one harness's screens.

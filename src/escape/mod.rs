@@ -5,3 +5,4 @@ pub mod input;
 pub mod key;
 pub mod mouse;
 pub mod output;
+pub mod status;

@@ -7,10 +7,18 @@ use std::os::fd::AsFd;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
+use nix::sys::signal::Signal;
+
 use super::process::{foreground_group, status_field};
 
 /// A shell with more jobs than this is not searched to the end.
 const MOST_CHILDREN: usize = 64;
+const SHELLS: [&str; 13] = [
+    "sh", "bash", "dash", "ash", "busybox", "zsh", "fish", "ksh", "mksh", "oksh", "yash", "tcsh",
+    "nu",
+];
+/// Its place among the fields of `status_field`.
+const IGNORED_SIGNALS: usize = 30;
 
 #[derive(Clone, Copy)]
 pub struct Foreground {
@@ -28,6 +36,23 @@ impl Foreground {
     pub fn name(self) -> Option<String> {
         let name = fs::read(format!("/proc/{}/comm", self.pid)).ok()?;
         Some(String::from_utf8_lossy(name.strip_suffix(b"\n")?).into_owned())
+    }
+
+    pub fn pid(self) -> i32 {
+        self.pid
+    }
+
+    /// Whether it is a shell that takes commands, and not one that runs a script. Only the first
+    /// sort controls jobs, for which it must ignore SIGTTOU.
+    pub fn is_interactive_shell(self) -> bool {
+        let ignored = || status_field(self.pid, IGNORED_SIGNALS)?.parse::<u64>().ok();
+        self.name().is_some_and(|name| SHELLS.contains(&name.as_str()))
+            && ignored().is_some_and(|mask| mask & (1 << (Signal::SIGTTOU as u32 - 1)) != 0)
+    }
+
+    /// Whether it waits for something, and not just for a processor.
+    pub fn is_asleep(self) -> bool {
+        status_field(self.pid, 0).is_some_and(|state| state == "S")
     }
 
     /// A process of another user, as under `sudo`, does not tell. Then it is the program's.

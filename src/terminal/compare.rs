@@ -79,7 +79,11 @@ fn describe(terminal: &Terminal) -> String {
         [s.autowrap, s.insert_mode, s.newline_mode, s.side_margins, s.application_keypad];
     text += &format!("{:?}\n{:?}\n", s.cursor, (&s.region_rows, &s.region_cols, tabs, switches));
     text += &format!("{:?}\n", (s.alternate, s.modify_other_keys, s.cursor_shape, &s.modes));
-    text += &format!("{:?}\n{:?}\n", (&s.title, &s.titles, &s.settings), terminal.unfinished());
+    text += &format!(
+        "{:?}\n{:?}\n",
+        (&s.title, &s.titles, &s.settings, &s.records),
+        terminal.unfinished()
+    );
     // Each terminal counts its own links.
     let mut parts = text.split("total: ");
     let first = parts.next().unwrap_or_default().to_owned();

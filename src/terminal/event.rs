@@ -1,5 +1,13 @@
 //! What output asks for besides a change of the screen. The emulator's owner decides who hears.
 
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+use crate::escape::status::Record;
+
+/// Of more signals than this in one turn, the earlier ones tell nothing that anyone could see.
+const SIGNALS_KEPT: usize = 16;
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Event {
     Reply(Reply),
@@ -8,11 +16,26 @@ pub enum Event {
         sequence: String,
         is_query: bool,
     },
+    /// The program asks whether OSC 7501 is known. It is, whatever the terminal.
+    StatusQuery,
+    Signal(Signal),
     Bell,
-    /// A desktop notification: OSC 9, 99 or 777.
-    Notification,
+    /// The text of the latest desktop notification: OSC 9, 99 or 777.
+    Notification(String),
     /// The title may have changed: it was set, popped or reset.
     Title,
+}
+
+/// What tells of the program's activity.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Signal {
+    /// The records of OSC 7501 have changed, and this one leads.
+    Status(Option<Rc<Record>>),
+    Title(String),
+    /// A shell's marks: a prompt begins, a command does, or one has ended with this status.
+    Prompt,
+    Command,
+    Finished(Option<i32>),
 }
 
 /// What the terminal would answer to a query.
@@ -28,20 +51,27 @@ pub struct Reply {
 pub struct Pending {
     /// Replies and relays.
     pub in_order: Vec<Event>,
+    signals: VecDeque<Signal>,
     pub bell: bool,
-    pub notification: bool,
+    pub notification: Option<String>,
     pub title: bool,
 }
 
 impl Pending {
+    pub fn signal(&mut self, signal: Signal) {
+        if self.signals.len() == SIGNALS_KEPT {
+            self.signals.pop_front();
+        }
+        self.signals.push_back(signal);
+    }
+
     pub fn into_events(self) -> Vec<Event> {
         let mut events = self.in_order;
+        events.extend(self.signals.into_iter().map(Event::Signal));
         if self.bell {
             events.push(Event::Bell);
         }
-        if self.notification {
-            events.push(Event::Notification);
-        }
+        events.extend(self.notification.map(Event::Notification));
         if self.title {
             events.push(Event::Title);
         }

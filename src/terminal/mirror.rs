@@ -8,6 +8,7 @@ use super::fence::write_row;
 use super::modes::{self, CURSOR_VISIBLE};
 use super::paint::{csi, go_to, osc};
 use super::row::Row;
+use super::status_records::Records;
 use super::stream::Stream;
 
 /// What the viewer's terminal has been sent. A new one assumes nothing.
@@ -15,6 +16,7 @@ use super::stream::Stream;
 pub struct Mirror {
     /// A hash of the screen in use, the input modes and the colours.
     setup: Option<u64>,
+    records: Records,
     title: u64,
     rows: Rows,
     cursor: Option<(usize, usize)>,
@@ -112,7 +114,9 @@ impl Mirror {
             terminal.undo().without_titles().write(out);
             out.extend_from_slice(&piece);
             self.rows = Rows::default();
+            self.records = Records::default();
         }
+        self.records.follow(&state.records, out);
         let title = terminal.title().unwrap_or_default();
         let title_hash = hash(title.as_bytes());
         if self.title != title_hash && !title.is_empty() {

@@ -1,7 +1,7 @@
 //! Operating system commands: titles, links, colours and notifications.
 
 use super::budget::{GATHERED_BYTE, STEP};
-use super::event::Event;
+use super::event::{Event, Signal};
 use super::state::State;
 use super::style::Link;
 use crate::limits::{LINK_BYTES, STACK_DEPTH, TITLE_BYTES, URI_BYTES};
@@ -34,13 +34,9 @@ impl State {
                 }
             }
             8 => self.set_link(rest),
-            // After 9, a number starts one of ConEmu's commands, such as a progress bar.
-            9 => self.events.notification |= !is_conemu_command(rest),
-            99 => {
-                self.events.notification |=
-                    !rest.split(';').next().is_some_and(|keys| keys.contains("p=?"))
-            }
-            777 => self.events.notification |= rest.starts_with("notify"),
+            9 | 99 | 777 => self.take_notification(code, rest),
+            133 => self.signal_prompt_mark(rest),
+            7501 => self.take_status_report(rest),
             10..=19 => {
                 for (code, colour) in (code..).zip(rest.split(';')) {
                     if NAMED_COLOURS.contains(&code) {
@@ -98,6 +94,7 @@ impl State {
     }
 
     fn set_title(&mut self, title: Option<String>) {
+        self.events.signal(Signal::Title(title.clone().unwrap_or_default()));
         self.title = title;
         self.events.title = true;
     }
@@ -115,10 +112,6 @@ impl State {
             self.set_title(title);
         }
     }
-}
-
-fn is_conemu_command(text: &str) -> bool {
-    text.split(';').next().and_then(|word| word.parse().ok()).is_some_and(|code: u8| code <= 12)
 }
 
 fn truncate(text: &str, bytes: usize) -> &str {

@@ -118,6 +118,8 @@ impl ScreenPaint {
             paint_saved_state(&state.screen, None, out);
         }
         state.paint_titles(out);
+        // After the rows, since a prompt mark among them would drop some.
+        state.records.paint(out);
         state.paint_settings(&[], out);
         state.paint_cursor(out);
         true

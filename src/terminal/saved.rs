@@ -49,6 +49,8 @@ struct SavedTouched {
     charsets: bool,
     origin_mode: bool,
     old_alternate: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    status: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -75,9 +77,17 @@ pub struct SavedTranscript {
 
 impl From<Touched> for SavedTouched {
     fn from(touched: Touched) -> Self {
-        let Touched { modes, tabs, palette, cursor_shape, charsets, origin_mode, old_alternate } =
-            touched;
-        Self { modes, tabs, palette, cursor_shape, charsets, origin_mode, old_alternate }
+        let Touched {
+            modes,
+            tabs,
+            palette,
+            cursor_shape,
+            charsets,
+            origin_mode,
+            old_alternate,
+            status,
+        } = touched;
+        Self { modes, tabs, palette, cursor_shape, charsets, origin_mode, old_alternate, status }
     }
 }
 
@@ -91,8 +101,9 @@ impl From<SavedTouched> for Touched {
             charsets,
             origin_mode,
             old_alternate,
+            status,
         } = saved;
-        Self { modes, tabs, palette, cursor_shape, charsets, origin_mode, old_alternate }
+        Self { modes, tabs, palette, cursor_shape, charsets, origin_mode, old_alternate, status }
     }
 }
 

@@ -6,10 +6,11 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::charset::Charsets;
-use super::event::Pending;
+use super::event::{Pending, Signal};
 use super::history::History;
 use super::modes::Modes;
 use super::row::Row;
+use super::status_records::Records;
 use super::style::Style;
 use super::watch::{Spill, Watch};
 
@@ -62,6 +63,8 @@ pub struct Touched {
     pub origin_mode: bool,
     /// Modes 47 and 1047.
     pub old_alternate: bool,
+    /// OSC 7501.
+    pub status: bool,
 }
 
 #[derive(Default)]
@@ -97,6 +100,9 @@ pub struct State {
     pub titles: Vec<Option<String>>,
     /// OSCs that are replayed as they came, by what they set: `4;1`, `11`, `7`.
     pub settings: Vec<(String, String)>,
+    pub records: Records,
+    /// The pieces of a notification whose last piece is still to come.
+    pub notification_so_far: String,
     pub link_bytes: Rc<Cell<usize>>,
     pub touched: Touched,
 
@@ -140,6 +146,8 @@ impl State {
     pub fn reset(&mut self) {
         self.history.clear();
         self.events.title = true;
+        self.events.signal(Signal::Title(String::new()));
+        self.events.signal(Signal::Status(None));
         let rows = self.screen.rows.iter().chain(&self.hidden_screen.rows);
         let work = self.work + rows.map(Row::weight).sum::<usize>();
         *self = Self {

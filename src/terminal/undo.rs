@@ -6,6 +6,7 @@ use super::osc::NAMED_COLOURS;
 use super::paint::{ERASE_FROM_ROW, ERASE_IN_PLACE, csi, go_to, set_tabs};
 use super::state::{Cursor, State, Touched};
 use super::stream::Stream;
+use crate::escape::status::CLEAR_ALL;
 
 /// Ends any sequence that a terminal is in the middle of: CAN, and ST for those that ignore it.
 pub const INTERRUPT: &[u8] = b"\x18\x1b\\";
@@ -31,7 +32,8 @@ impl Undo {
 
     /// For a terminal that has had the `Controls` of any program.
     pub fn of_panes() -> Self {
-        Self { touched: Touched { cursor_shape: true, ..Touched::default() }, ..Self::default() }
+        let touched = Touched { cursor_shape: true, status: true, ..Touched::default() };
+        Self { touched, ..Self::default() }
     }
 
     /// Leaves the terminal on its primary screen, with the cursor where it was there.
@@ -68,6 +70,9 @@ impl Undo {
             for code in NAMED_COLOURS.map(|code| code + 100).into_iter().chain([104]) {
                 out.extend_from_slice(format!("\x1b]{code}\x07").as_bytes());
             }
+        }
+        if touched.status {
+            out.extend_from_slice(CLEAR_ALL);
         }
         for _ in 0..self.titles {
             out.extend_from_slice(b"\x1b[23;0t");

@@ -1,6 +1,7 @@
 //! A viewer's turn: what its terminal has sent goes to the program, or is a command.
 
 use super::{commands, depart, output, pointer};
+use crate::escape::status;
 use crate::protocol::{Close, Reason};
 use crate::server::harness::Harness;
 use crate::server::parts::Server;
@@ -74,6 +75,8 @@ fn take(server: &mut Server, connection: ConnectionId, input: Input) {
             }
         }
         Input::Reply { .. } if !may_type => {}
+        // The server has answered that one itself.
+        Input::Reply { bytes, .. } if status::is_answer(&bytes) => {}
         // Replies come in order, and those that are late were asked for first.
         Input::Reply { bytes, certain }
             if viewer.relay.is_open() && viewer.view.queries.late == 0 =>

@@ -7,7 +7,7 @@ use super::shape::Shape;
 use super::shown::Shown;
 use crate::escape::mouse::Tracking;
 use crate::session::{self, Region};
-use crate::terminal::{Budget, Controls, ERASE_IN_PLACE, Pane, Undo, go_to, write_row};
+use crate::terminal::{Budget, Controls, ERASE_IN_PLACE, Pane, Records, Undo, go_to, write_row};
 
 /// How long a program's synchronized update may keep its region from being painted.
 const SYNCHRONIZED_MS: u64 = 100;
@@ -24,6 +24,7 @@ pub struct Split {
     has_borders: bool,
     last_row: Option<String>,
     controls: Controls,
+    records: Records,
     tracking: Option<Tracking>,
     title: String,
     cursor: Option<(usize, usize)>,
@@ -113,6 +114,7 @@ impl Split {
             self.last_row = Some(row.into());
         }
         self.follow_focus(scene, out);
+        self.records.follow(scene.shown[scene.focus].terminal.records(), out);
         let cursor = match self.parts[scene.focus].waits_until {
             Some(_) => self.cursor,
             None => cursor_of(scene),

@@ -2,7 +2,7 @@
 
 use super::super::compare::{assert_same, like, painted};
 use super::super::{
-    Budget, CatchUp, Event, SavedCatchUp, SavedTranscript, Search, Terminal, Transcript,
+    Budget, CatchUp, Event, SavedCatchUp, SavedTranscript, Search, Signal, Terminal, Transcript,
 };
 use crate::limits::{CLUSTER_BYTES, HISTORY_BYTES, LINK_BYTES, MAX_COLS, MAX_ROWS};
 
@@ -104,15 +104,17 @@ fn only_bells_and_notifications_call_for_attention() {
         ("\x1b]9;4;1;50\x07", false),
     ] {
         let events = after(8, 2, output).take_events();
-        let called = events.contains(&Event::Bell) || events.contains(&Event::Notification);
+        let called = events.iter().any(|it| matches!(it, Event::Bell | Event::Notification(_)));
         assert_eq!(called, calls, "{output:?}");
     }
 }
 
 #[test]
-fn a_flood_is_one_event_of_each_kind() {
+fn a_flood_is_a_few_signals_and_one_event_of_each_other_kind() {
     let mut terminal = after(8, 2, &"\x07\x1b]2;a\x07\x1b]9;done\x07".repeat(1000));
-    assert_eq!(terminal.take_events(), [Event::Bell, Event::Notification, Event::Title]);
+    let events = terminal.take_events();
+    assert_eq!(events[..16], vec![Event::Signal(Signal::Title("a".into())); 16]);
+    assert_eq!(events[16..], [Event::Bell, Event::Notification("done".into()), Event::Title]);
     assert_eq!(terminal.take_events(), []);
 }
 
@@ -125,7 +127,7 @@ fn a_pop_and_a_reset_report_the_title_and_a_load_does_not() {
     terminal.take_events();
     for output in ["\x1b[23t", "\x1bc"] {
         terminal.feed(output.as_bytes());
-        assert_eq!(terminal.take_events(), [Event::Title], "{output:?}");
+        assert_eq!(terminal.take_events().last(), Some(&Event::Title), "{output:?}");
     }
 }
 
@@ -259,4 +261,38 @@ fn a_repeat_after_a_blank_is_the_same_in_a_painted_terminal() {
         terminal.feed(b"\x1b[2bx");
     }
     assert_same(&original, &copy, b"");
+}
+
+#[test]
+fn a_notification_has_its_text() {
+    for (output, text) in [
+        ("9;all done", "all done"),
+        ("777;notify;make;it failed; twice", "make: it failed; twice"),
+        ("99;i=1:d=0;make\x07\x1b]99;i=1:p=body:e=1;aXQgZmFpbGVk", "make: it failed"),
+    ] {
+        let events = after(8, 2, &format!("\x1b]{output}\x07")).take_events();
+        assert_eq!(events, [Event::Notification(text.into())]);
+    }
+}
+
+#[test]
+fn the_record_that_tells_most_leads() {
+    let many: Vec<String> = (0..128).map(|id| format!("idle:id={id}")).collect();
+    for (reports, leading) in [
+        ("working blocked:id=a/b done", Some("a/b")),
+        ("done working:id=a", Some("")),
+        ("idle error:id=a working:id=b", Some("b")),
+        ("idle blocked:id=a/b blocked:id=ab clear:id=ab clear:id=a", Some("")),
+        ("idle blocked:id=ab clear:id=a", Some("ab")),
+        ("done done:id=a clear", None),
+        ("working:id=a done:id=b blocked \x1b]133;A", Some("b")),
+        ("done \x1bc", None),
+        (&format!("blocked {}", many[1..].join(" ")), Some("")),
+        (&format!("blocked {}", many.join(" ")), Some("127")),
+    ] {
+        let output: String =
+            reports.split(' ').map(|it| format!("\x1b]7501;state={it}\x07")).collect();
+        let record = after(8, 2, &output).records().leading();
+        assert_eq!(record.as_ref().map(|it| it.id.as_str()), leading, "{reports:?}");
+    }
 }

@@ -23,7 +23,9 @@ fn a_painted_terminal_equals_the_original_and_stays_equal() {
         original.feed(before);
         let mut copy = like(&original);
         copy.feed(&painted(&original));
-        assert!(copy.take_events().iter().all(|event| *event == Event::Title));
+        assert!(
+            copy.take_events().iter().all(|event| matches!(event, Event::Title | Event::Signal(_)))
+        );
         assert!(!copy.state.synchronized);
         assert_same(&original, &copy, before);
         original.feed(after);

@@ -2,6 +2,7 @@
 //! may hold it up.
 
 use super::Console;
+use crate::escape::status;
 use crate::limits::{QUEUED_INPUT_BYTES, VIEWER_QUEUE_BYTES};
 use crate::protocol::Change;
 use crate::protocol::frame::Kind;
@@ -165,7 +166,9 @@ impl Console {
                 self.relay("\x07", false, services);
                 self.set_attention(true, services);
             }
-            Event::Notification => self.set_attention(true, services),
+            Event::StatusQuery => self.answer_status_query(services),
+            Event::Signal(_) => {}
+            Event::Notification(_) => self.set_attention(true, services),
             Event::Title => self.announce_title(services),
         }
     }
@@ -186,6 +189,13 @@ impl Console {
         // A program that asks and never reads gets no more than fits.
         if queued <= QUEUED_INPUT_BYTES / 4 && !services.viewers.hold_answer(self.id, &reply.text) {
             self.write_input(reply.text.as_bytes(), &mut services.reactor);
+        }
+    }
+
+    /// At once, since it counts only if it comes before the answer to the query that follows it.
+    fn answer_status_query(&mut self, services: &mut Services) {
+        if self.source.as_ref().map_or(0, Source::queued) <= QUEUED_INPUT_BYTES / 4 {
+            self.write_input(status::QUERY.as_bytes(), &mut services.reactor);
         }
     }
 
