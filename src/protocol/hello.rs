@@ -10,6 +10,8 @@ pub const ALSO_STARTED: &str = "also started with the server";
 
 /// The capability of a server that has serial lines.
 const SERIAL: &str = "serial";
+/// And of one that takes a process as the stand-in for a session.
+const STAND_IN: &str = "stand_in";
 
 pub fn same_major(version: &str) -> bool {
     version.split('.').next() == PROTO_VERSION.split('.').next()
@@ -57,9 +59,15 @@ impl ServerHello {
         self.capabilities.iter().any(|capability| capability == SERIAL)
     }
 
+    pub fn has_stand_ins(&self) -> bool {
+        self.capabilities.iter().any(|capability| capability == STAND_IN)
+    }
+
     pub fn new(notices: Vec<String>, pid: u32) -> Self {
-        let capabilities =
-            ["control", "events", "attach", "scratch", "projects", "scripts", "upgrade", SERIAL];
+        let capabilities = [
+            "control", "events", "attach", "scratch", "projects", "scripts", "upgrade", SERIAL,
+            STAND_IN,
+        ];
         Self {
             capabilities: capabilities.map(String::from).into(),
             daemon_version: VERSION.into(),

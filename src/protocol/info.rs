@@ -93,6 +93,9 @@ pub struct Info {
     /// The name of its session. Empty from a server that has no sessions.
     pub session: String,
     pub session_label: Option<String>,
+    /// The process that stands for it, if screen's flags started it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub session_pid: Option<i32>,
     /// Its number in that session.
     pub window: u32,
     /// The folder that its foreground process is in now.

@@ -7,7 +7,7 @@ use crate::config::bytes::Bytes;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Profile {
-    /// The number in `STY`. The first window has its own pid there.
+    /// The number in `STY`: the stand-in's pid, or with none, that of the first window.
     pub pid: Option<i32>,
 
     /// These are for new windows.

@@ -21,6 +21,7 @@ pub enum Reply {
     Session(Session),
     Renamed(Renamed),
     Screened(Screened),
+    StoodFor(StoodFor),
     Logging(Logging),
     Logged(Logged),
     Captured(Captured),
@@ -53,6 +54,14 @@ pub struct Screened {
     pub text: String,
     pub profile: Option<Profile>,
     pub copied: Bytes,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct StoodFor {
+    /// The session has a window that has not ended.
+    pub is_running: bool,
+    /// The pid of its first program.
+    pub program: Option<i32>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]

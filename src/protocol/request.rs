@@ -67,6 +67,7 @@ operations! {
     "session": FindSession -> reply::Session,
     "rename": Rename -> reply::Renamed,
     "screen": ScreenCommands -> reply::Screened,
+    "stand_in": StandIn -> reply::StoodFor,
     "set_log": SetLog -> reply::Logging,
     "logs": Logs -> reply::Logged,
     "capture": Capture -> reply::Captured,
@@ -267,6 +268,12 @@ pub struct ScreenCommands {
     /// The reply is to have the text that was last copied.
     #[serde(default)]
     pub wants_copied: bool,
+}
+
+/// From now on, the end of this connection hangs up the session whose profile has this pid.
+#[derive(Serialize, Deserialize)]
+pub struct StandIn {
+    pub pid: i32,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -11,6 +11,7 @@ mod rc;
 mod serial;
 mod session;
 mod sessions;
+mod stand_in;
 mod start;
 mod window;
 

@@ -6,7 +6,7 @@ use crate::protocol::Info;
 use crate::protocol::request::Detach;
 use crate::screenrc::not_offered;
 
-/// For a serial line. No process has it, whereas a script's `kill 0` would end the script.
+/// For a serial line with no stand-in. No process has it, whereas a script's `kill 0` would end the script.
 const NO_PID: i32 = 4_194_304;
 
 pub struct Session {
@@ -45,13 +45,19 @@ impl Session {
         &self.windows[0]
     }
 
+    /// Its stand-in's. One that our own verbs or an old server started has none.
+    fn pid(&self) -> Option<i32> {
+        self.first().session_pid.filter(|_| !self.is_one_window).or(self.first().pid)
+    }
+
     pub fn full_name(&self) -> String {
-        format!("{}.{}", self.first().pid.unwrap_or(NO_PID), self.short_name)
+        format!("{}.{}", self.pid().unwrap_or(NO_PID), self.short_name)
     }
 
     pub fn is_named(&self, name: &str) -> bool {
         let first = self.first();
-        let is_pid = first.pid.is_some_and(|pid| pid.to_string() == name);
+        let is_pid =
+            [self.pid(), first.pid].into_iter().flatten().any(|pid| pid.to_string() == name);
         let own = if self.is_one_window { &first.name } else { first.session_name() };
         let is_numbered = |session| format!("{session}:{}", first.window) == name;
         let is_by_window =

@@ -9,13 +9,14 @@ use super::call::{Call, need_terminal};
 use super::log;
 use super::rc::{Script, Step};
 use super::session::window_title;
+use super::stand_in::{self, Ending, PASSED_ON, StandIn};
 use super::window::{self, Site};
 use crate::client::{self, Client, Signals, Wants};
 use crate::cmdline::output;
 use crate::config::bytes::Bytes;
 use crate::config::paths;
 use crate::config::settings::Settings;
-use crate::error::{Code, Context, Error, Result};
+use crate::error::{Code, Context, Error, Result, cause};
 use crate::limits::LEAST_ROWS_FOR_STATUS;
 use crate::protocol::request::{Remove, Wait};
 use crate::protocol::{Info, Profile};
@@ -33,7 +34,12 @@ struct Startup<'a> {
     /// A viewer is about to come.
     attaches: bool,
     windows: Vec<Info>,
+    /// With `-Dm`, this process is the session's.
+    stand_in: Option<StandIn>,
 }
+
+/// They end a session that `-Dm` has started.
+const LAST_SIGNALS: [i32; 3] = [SIGTERM, SIGINT, SIGHUP];
 
 pub fn attached(call: &Call) -> Result<u8> {
     // A profile that starts screen unless STY is set would otherwise start sessions without end.
@@ -65,32 +71,50 @@ pub fn detached(call: &Call) -> Result<u8> {
 
 /// `-Dm`: lasts as long as the session. As in screen, the exit code is 1 after a signal, else 0.
 fn run_to_end(call: &Call) -> Result<u8> {
-    let signals = Signals::watch(Signals::heeded(&[SIGTERM, SIGINT, SIGHUP]))?;
-    let Startup { mut client, mut windows, .. } = start(call, false)?;
-    let session = windows[0].session_name().to_owned();
-    // It fails only if the server has gone already.
-    let running = |client: &mut Client| {
-        let mut infos = client.list().unwrap_or_default();
-        infos.retain(|info| info.session_name() == session && info.is_running());
-        infos
+    let mut signals = Signals::watch(Signals::heeded(&[&LAST_SIGNALS[..], &PASSED_ON].concat()))?;
+    let Startup { client, windows, mut stand_in, .. } = start(call, false)?;
+    let first = &windows[0];
+    let ending = match &mut stand_in {
+        Some(stand_in) => {
+            drop(client);
+            stand_in.stay(&mut signals, &LAST_SIGNALS)?
+        }
+        None => outlast(client, first, &mut signals)?,
     };
-    while let Some(info) = windows.first() {
-        client.request(&Wait { name: info.name.clone(), ..Wait::default() })?;
+    if let Ending::Session = ending {
+        return Ok(0);
+    }
+    // It fails only if the server has gone already.
+    if let Ok(Some(mut client)) = call.context.try_connect(Wants::Control) {
+        let remove = |info: Info| Remove { name: info.name, ..Remove::default() };
+        let removals = running_beside(&mut client, first).into_iter().map(remove);
+        _ = client.call_all(removals);
+    }
+    Ok(1)
+}
+
+/// The windows of this one's session; none if the server has gone.
+fn running_beside(client: &mut Client, window: &Info) -> Vec<Info> {
+    let mut infos = client.list().unwrap_or_default();
+    infos.retain(|info| info.session_name() == window.session_name() && info.is_running());
+    infos
+}
+
+/// Waits for each window in turn, with a server that is too old for stand-ins.
+fn outlast(mut client: Client, first: &Info, signals: &mut Signals) -> Result<Ending> {
+    let mut next = Some(first.name.clone());
+    while let Some(name) = next {
+        client.request(&Wait { name, ..Wait::default() })?;
         // An error frame says that the program had gone before the `wait`.
         while client.try_receive()?.is_none() {
-            if fd::wait_readable(&[client.as_fd(), signals.as_fd()], None)[1] {
-                // On a connection of its own, so that the answer to `wait` is not taken for these.
-                if let Ok(Some(mut other)) = call.context.try_connect(Wants::Control) {
-                    let remove = |info: Info| Remove { name: info.name, ..Remove::default() };
-                    let removals = running(&mut other).into_iter().map(remove);
-                    _ = other.call_all(removals);
-                }
-                return Ok(1);
+            fd::wait_readable(&[client.as_fd(), signals.as_fd()], None);
+            if signals.pending().any(|signal| LAST_SIGNALS.contains(&signal)) {
+                return Ok(Ending::Signal);
             }
         }
-        windows = running(&mut client);
+        next = running_beside(&mut client, first).pop().map(|info| info.name);
     }
-    Ok(0)
+    Ok(Ending::Session)
 }
 
 fn note(error: &Error) {
@@ -135,9 +159,19 @@ fn start<'a>(call: &'a Call, attaches: bool) -> Result<Startup<'a>> {
             _ => steps.push(Err(Step { words, order })),
         }
     }
-    let profile = with_flags(profile, call);
+    let mut profile = with_flags(profile, call);
     let client = call.context.connect_or_start(Wants::Control)?;
-    let mut startup = Startup { call, settings, client, profile, attaches, windows: Vec::new() };
+    let has_one = client.hello.has_stand_ins();
+    let stays = flags.foreground && !attaches;
+    let stand_in = (has_one && stays).then(|| StandIn::register(call)).transpose()?;
+    let forked = (has_one && !stays).then(|| stand_in::fork(call)).transpose();
+    let forked = forked.unwrap_or_else(|error| {
+        output::note(&format!("this session has no SCREEN process: {}", cause(&error)));
+        None
+    });
+    profile.pid = stand_in.as_ref().map(|it| it.pid).or(forked.as_ref().map(|it| it.pid));
+    let windows = Vec::new();
+    let mut startup = Startup { call, settings, client, profile, attaches, windows, stand_in };
     let mut commands = Vec::new();
     for step in steps {
         match step {

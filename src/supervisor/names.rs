@@ -54,7 +54,8 @@ pub struct Candidate<'a> {
     /// Its name is a slug and a suffix.
     pub is_minted: bool,
     pub label: Option<&'a str>,
-    pub pid: Option<i32>,
+    /// Its program's, and its session's.
+    pub pids: [Option<i32>; 2],
     pub running: bool,
 }
 
@@ -110,7 +111,8 @@ pub fn resolve(name: &str, reading: Reading, all: &[Candidate]) -> Result<usize>
     // As screen's `-ls` shows it: `PID.NAME`.
     let by_pid = |c: &Candidate| {
         name.split_once('.').is_some_and(|(pid, rest)| {
-            c.pid.is_some_and(|own| pid.parse() == Ok(own)) && rest == c.label.unwrap_or(c.name)
+            pid.parse().is_ok_and(|pid| c.pids.contains(&Some(pid)))
+                && rest == c.label.unwrap_or(c.name)
         })
     };
     let by_prefix =

@@ -15,5 +15,6 @@ pub mod serial;
 pub mod session;
 pub mod socket;
 pub mod spawn;
+pub mod title;
 pub mod tree;
 pub mod tty;

@@ -84,18 +84,42 @@ pub fn start_daemon(mut command: Command, keep: &[&OwnedFd]) -> io::Result<()> {
     let null = File::options().read(true).write(true).open("/dev/null")?;
     let null = OwnedFd::from(null);
     let child = fork(&[keep, &[&null]].concat(), || {
-        let detached = unistd::setsid()
-            .and_then(|_| unistd::dup2_stdin(&null))
-            .and_then(|()| unistd::dup2_stdout(&null))
-            .and_then(|()| unistd::dup2_stderr(&null));
-        if let Err(error) = detached {
+        if let Err(error) = leave_terminal(&null) {
             return error as i32;
         }
         for kept in keep {
             fd::set_close_on_exec(kept.as_raw_fd(), false);
         }
-        command.spawn().err().map_or(0, |error| error.raw_os_error().unwrap_or(1))
+        command.spawn().err().map_or(0, code_of)
     })?;
+    outcome_of(child)
+}
+
+/// Runs `work` as nobody's child, in a session of its own and in the root folder, with no
+/// descriptors but `keep`. The caller must have one thread.
+pub fn fork_daemon(keep: &[&OwnedFd], work: impl FnOnce() -> i32) -> io::Result<()> {
+    let detached = || {
+        let null = File::options().read(true).write(true).open("/dev/null").map(OwnedFd::from);
+        let apart = null.and_then(|null| Ok(leave_terminal(&null)?));
+        apart.and_then(|()| std::env::set_current_dir("/")).map_or(1, |()| work())
+    };
+    let child = fork(keep, || fork(keep, detached).err().map_or(0, code_of))?;
+    outcome_of(child)
+}
+
+fn leave_terminal(null: &OwnedFd) -> nix::Result<()> {
+    unistd::setsid()?;
+    unistd::dup2_stdin(null)?;
+    unistd::dup2_stdout(null)?;
+    unistd::dup2_stderr(null)
+}
+
+fn code_of(error: io::Error) -> i32 {
+    error.raw_os_error().unwrap_or(1)
+}
+
+/// Waits for a child that exits with the number of its error.
+fn outcome_of(child: i32) -> io::Result<()> {
     match wait(child, 0) {
         Some((_, Change::Ended(code @ 1..))) => Err(io::Error::from_raw_os_error(code)),
         _ => Ok(()),

@@ -50,6 +50,8 @@ mod sessions;
 mod settings;
 mod skills;
 mod slow_mounts;
+#[cfg(target_os = "linux")]
+mod stand_ins;
 mod state;
 mod status_line;
 mod stored_formats;

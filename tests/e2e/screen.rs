@@ -18,7 +18,7 @@ pub struct Rig {
 }
 
 impl Rig {
-    fn harness() -> Self {
+    pub fn harness() -> Self {
         let host = Host::new();
         Self { program: host.client.clone(), host, prefix: "\x02" }
     }
@@ -68,7 +68,7 @@ impl Rig {
     }
 
     /// The fields of each row of `-ls`.
-    fn rows(&self) -> Vec<Vec<String>> {
+    pub fn rows(&self) -> Vec<Vec<String>> {
         let listing = self.run("-ls").stdout;
         let rows = listing.lines().filter_map(|line| line.strip_prefix('\t'));
         rows.map(|row| row.split('\t').map(String::from).collect()).collect()
@@ -88,7 +88,7 @@ impl Rig {
 
     /// Starts a shell line, and returns when that has run up to `ready`.
     #[track_caller]
-    fn start(&self, flags: &str, script: &str) {
+    pub fn start(&self, flags: &str, script: &str) {
         _ = fs::remove_file(self.host.home.join("ready"));
         self.expect(0, &format!("{flags} sh -c 'ready() {{ echo $$ >ready; }}; {script}'"));
         eventually("the program", || self.host.read("ready").ends_with('\n'));
@@ -136,6 +136,7 @@ macro_rules! with_each_screen {
         }
     )*};
 }
+pub(crate) use with_each_screen;
 
 with_each_screen!(
     with_no_session_all_fails,

@@ -20,6 +20,8 @@ pub struct Connection {
     pub pid: i32,
     pub greeted: bool,
     pub subscribed: bool,
+    /// It is that of the stand-in with this pid.
+    pub stand_in: Option<i32>,
     /// Those that it reads, waits on or types into. They are woken when it drains, and told when
     /// it closes.
     pub harnesses: BTreeSet<HarnessId>,
@@ -43,6 +45,7 @@ impl Connection {
             pid,
             greeted: false,
             subscribed: false,
+            stand_in: None,
             harnesses: BTreeSet::new(),
             passed: None,
             current: None,
@@ -121,6 +124,7 @@ impl Connection {
             channel,
             pid: self.pid,
             subscribed: self.subscribed,
+            stand_in: self.stand_in,
             harnesses: self.harnesses.iter().map(|id| id.0).collect(),
             passed: self.passed.as_ref().map(|fd| kept.add(fd)),
             unread,
@@ -131,7 +135,12 @@ impl Connection {
 
     pub fn save_for_keeper(&self, kept: &mut Kept) -> snapshot::KeptConnection {
         let channel = self.channel.save_without_queue(kept);
-        snapshot::KeptConnection { channel, pid: self.pid, is_cut: self.is_cut }
+        snapshot::KeptConnection {
+            channel,
+            pid: self.pid,
+            is_cut: self.is_cut,
+            stand_in: self.stand_in,
+        }
     }
 
     pub fn restore(
@@ -148,6 +157,7 @@ impl Connection {
             pid: saved.pid,
             greeted: saved.greeted,
             subscribed: saved.subscribed,
+            stand_in: saved.stand_in,
             harnesses: saved.harnesses.into_iter().map(HarnessId).collect(),
             passed: saved.passed.map(|fd| inherited.take(fd)).transpose()?,
             current: None,

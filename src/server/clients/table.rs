@@ -10,7 +10,7 @@ use super::caller::Caller;
 use super::connection::Connection;
 use super::outbox::Piece;
 use crate::error::{Error, Result};
-use crate::limits::UNREAD_EVENT_BYTES;
+use crate::limits::{HARNESSES, UNREAD_EVENT_BYTES};
 use crate::protocol::frame::{self, Kind};
 use crate::protocol::{Close, Event, Reply, payload};
 use crate::server::reactor::{ConnectionId, HarnessId, Port, Reactor, Task};
@@ -20,6 +20,8 @@ use crate::server::snapshot::{self, Inherited, Kept};
 pub struct Clients {
     connections: BTreeMap<ConnectionId, Connection>,
     last_id: usize,
+    /// By their pids.
+    stand_ins: BTreeMap<i32, ConnectionId>,
     /// Those whose `is_cut` the keeper has yet to hear of.
     newly_cut: Vec<ConnectionId>,
 }
@@ -35,7 +37,41 @@ impl Clients {
     }
 
     pub fn remove(&mut self, id: ConnectionId) -> Option<Connection> {
-        self.connections.remove(&id)
+        let connection = self.connections.remove(&id)?;
+        if let Some(pid) = connection.stand_in {
+            self.stand_ins.remove(&pid);
+        }
+        Some(connection)
+    }
+
+    /// Asked again for the same, it changes nothing.
+    pub fn add_stand_in(&mut self, id: ConnectionId, pid: i32) -> Result<()> {
+        let Some(connection) = self.connections.get_mut(&id) else { return Ok(()) };
+        let is_free = connection.stand_in.is_none() && !self.stand_ins.contains_key(&pid);
+        if is_free && self.stand_ins.len() < HARNESSES {
+            connection.stand_in = Some(pid);
+            self.stand_ins.insert(pid, id);
+        }
+        if connection.stand_in != Some(pid) {
+            return Err(Error::usage(format!("this connection cannot stand for {pid}"))
+                .next("give each stand-in its own connection and its own pid"));
+        }
+        Ok(())
+    }
+
+    pub fn has_stand_in(&self, pid: i32) -> bool {
+        self.stand_ins.contains_key(&pid)
+    }
+
+    pub fn stand_in_count(&self) -> usize {
+        self.stand_ins.len()
+    }
+
+    /// Has it ask after its session. One that is not reading has a ping already.
+    pub fn ping_stand_in(&mut self, pid: i32) {
+        if let Some(&id) = self.stand_ins.get(&pid).filter(|&&id| self.backlog(id) == 0) {
+            self.send(id, Kind::Ping, &[]);
+        }
     }
 
     pub fn get(&self, id: ConnectionId) -> Option<&Connection> {
@@ -169,6 +205,10 @@ impl Clients {
         self.send(id, Kind::Error, &payload::refusal(&Value::Null, error));
         if let Some(connection) = self.get_mut(id) {
             connection.stop_listening();
+            // It has not ended by itself, so its session goes on without it.
+            if let Some(pid) = connection.stand_in.take() {
+                self.stand_ins.remove(&pid);
+            }
         }
         reactor.wake(Task::Connection(id));
     }
@@ -188,7 +228,13 @@ impl Clients {
             let id = ConnectionId(connection.id);
             connections.insert(id, Connection::restore(connection, reactor, inherited)?);
         }
-        Ok(Self { connections, last_id: saved.last_id, newly_cut: Vec::new() })
+        let stand_ins = connections.iter().filter_map(|(&id, it)| Some((it.stand_in?, id)));
+        Ok(Self {
+            stand_ins: stand_ins.collect(),
+            connections,
+            last_id: saved.last_id,
+            newly_cut: Vec::new(),
+        })
     }
 
     /// Takes up a connection of a loop that has died.
@@ -202,6 +248,8 @@ impl Clients {
         let channel = reactor.restore(saved.channel, Port::Connection(id), inherited)?;
         let mut connection = Connection::new(channel, saved.pid);
         connection.greeted = true;
+        connection.stand_in = saved.stand_in;
+        self.stand_ins.extend(saved.stand_in.map(|pid| (pid, id)));
         self.connections.insert(id, connection);
         self.last_id = self.last_id.max(id.0);
         reactor.wake(Task::Connection(id));

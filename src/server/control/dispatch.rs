@@ -2,7 +2,7 @@
 
 use std::fs::File;
 
-use super::{daemon, inspect, lifecycle, list, scripts, sessions};
+use super::{daemon, inspect, lifecycle, list, scripts, sessions, stand_ins};
 use crate::error::{Code, Error, Result};
 use crate::protocol::reply::Checked;
 use crate::protocol::request::DaemonInfo;
@@ -38,6 +38,7 @@ pub fn operate(
         Request::ScreenCommands(it) => {
             Reply::Screened(attach::run_for_client(server, caller.connection, &it)?)
         }
+        Request::StandIn(it) => Reply::StoodFor(stand_ins::register(server, caller, &it)?),
         Request::SetLog(it) => {
             let file = (it.on == Some(true)).then(|| passed_log(server, caller)).transpose()?;
             Reply::Logging(sessions::set_log(server, &it, file)?)

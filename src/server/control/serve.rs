@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{dispatch, list};
+use super::{dispatch, list, stand_ins};
 use crate::error::{Code, Error, Result};
 use crate::keeper::Key;
 use crate::limits::{CONNECTIONS, UNFINISHED_FRAME_BYTES};
@@ -45,7 +45,7 @@ pub fn accept(server: &mut Server) {
         return;
     };
     server.had_client = true;
-    if services.clients.count() >= CONNECTIONS {
+    if services.clients.count() - services.clients.stand_in_count() >= CONNECTIONS {
         clients::refuse(fd, &format!("the server has its limit of {CONNECTIONS} connections"));
     } else if let Err(error) = services.clients.add(fd, pid, &mut services.reactor) {
         services.log(&format!("cannot take a connection: {error}"));
@@ -326,5 +326,8 @@ fn close(server: &mut Server, id: ConnectionId) {
     attach::detach(server, id, Close::default());
     for harness in connection.harnesses {
         server.harnesses.work_on(harness, &mut server.services, |it, _| it.console.forget(id));
+    }
+    if let Some(pid) = connection.stand_in {
+        stand_ins::hang_up(server, pid);
     }
 }

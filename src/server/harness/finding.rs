@@ -86,7 +86,7 @@ impl Harnesses {
             name: harness.name(),
             is_minted: harness.is_scratch(),
             label: harness.label.as_deref(),
-            pid: harness.pid(),
+            pids: [harness.pid(), harness.place.pid()],
             running: harness.is_running(),
         });
         names::resolve(name, reading, &candidates.collect::<Vec<_>>()).map(|at| harnesses[at])
@@ -101,7 +101,7 @@ impl Harnesses {
             name: &first.place.session,
             is_minted: first.is_scratch(),
             label: first.place.session_label.as_deref(),
-            pid: None,
+            pids: [None, first.place.pid()],
             running: self.windows_of(&first.place.session).any(Harness::is_running),
         });
         names::resolve(name, reading, &candidates.collect::<Vec<_>>()).map(|at| firsts[at])

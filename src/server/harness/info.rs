@@ -81,6 +81,7 @@ impl Harness {
             disconnected,
             session: self.place.session.clone(),
             session_label: self.place.session_label.clone(),
+            session_pid: self.place.pid().filter(|&pid| services.clients.has_stand_in(pid)),
             window: self.place.number,
             cwd: foreground.and_then(Foreground::folder).map(Bytes::of),
             foreground: foreground.and_then(Foreground::name),

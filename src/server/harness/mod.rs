@@ -347,6 +347,9 @@ impl Harness {
             services.keeper.mark(Key::Server);
         }
         self.console.end_requests(code);
+        if let Some(pid) = self.place.pid() {
+            services.clients.ping_stand_in(pid);
+        }
     }
 
     /// Takes a definition from its file. A run that is under way keeps the old one. Returns whether

@@ -113,6 +113,11 @@ impl Place {
         self.session_label.as_ref().unwrap_or(&self.session)
     }
 
+    /// The number in its `STY`.
+    pub fn pid(&self) -> Option<i32> {
+        self.profile.as_ref()?.pid
+    }
+
     pub fn save(&self) -> snapshot::Place {
         let Self { session, session_label, profile, number } = self.clone();
         snapshot::Place { session, session_label, profile: profile.as_deref().cloned(), number }

@@ -105,8 +105,11 @@ fn add_connection(
     if saved.is_cut {
         return Err(ErrorKind::NotFound.into());
     }
+    let stand_in = saved.stand_in;
     services.clients.recover(id, saved, &mut services.reactor, &mut inherited)?;
-    if !has_viewer {
+    if let Some(pid) = stand_in {
+        services.clients.ping_stand_in(pid);
+    } else if !has_viewer {
         services.clients.dismiss(id, &loop_died(), &mut services.reactor);
     }
     Ok(())

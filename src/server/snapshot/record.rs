@@ -31,6 +31,8 @@ pub struct KeptConnection {
     pub pid: i32,
     /// A frame may have been sent in part, so no other can follow it.
     pub is_cut: bool,
+    #[serde(default)]
+    pub stand_in: Option<i32>,
 }
 
 pub fn write_record<T: Serialize>(save: impl FnOnce(&mut Kept) -> T) -> (Vec<u8>, Kept) {

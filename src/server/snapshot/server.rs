@@ -84,6 +84,8 @@ pub struct Connection {
     pub channel: Channel,
     pub pid: i32,
     pub subscribed: bool,
+    #[serde(default)]
+    pub stand_in: Option<i32>,
     pub harnesses: Vec<usize>,
     pub passed: Option<Descriptor>,
     /// What has been read, and not yet taken as frames.

@@ -149,6 +149,7 @@ impl Connection {
             channel: self.channel.migrate(kept),
             pid: self.pid,
             subscribed: self.subscribed,
+            stand_in: None,
             harnesses: self.harnesses,
             passed: self.passed.map(|fd| kept.add(&fd)),
             unread: without_start(self.decoder.bytes, self.decoder.start),

@@ -15,12 +15,13 @@ type Transcript = Vec<(String, Value)>;
 const CHANGING: [&str; 6] = ["pid", "started_at", "age_s", "idle_s", "idle_ms", "revision"];
 
 /// Fields that a release did not have.
-pub const ADDED: [&str; 8] = [
+pub const ADDED: [&str; 9] = [
     "loop_pid",
     "loop_deaths",
     "suspended",
     "session",
     "session_label",
+    "session_pid",
     "window",
     "cwd",
     "foreground",
