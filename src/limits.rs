@@ -91,6 +91,8 @@ pub const CLUSTER_BYTES: usize = 64;
 pub const STATUS_RECORDS: usize = 128;
 /// What is kept of a notification's text.
 pub const NOTIFICATION_BYTES: usize = 2 * KIB;
+/// One prompt mark; a longer one loses its options.
+pub const MARK_BYTES: usize = 256;
 /// One link.
 pub const URI_BYTES: usize = 2560;
 /// The links on one harness's screens.

@@ -18,6 +18,11 @@
 //! the foreground, the background, the underline's colour and the attributes. With bit 4, a length
 //! and a link follow, as OSC 8 has it. With bit 5, it has the row's previous link.
 //!
+//! With bit 6, a run has no bytes and is an entry of what is attached to the row. It has a number
+//! in place of a foreground and a text in place of a link, so a build that does not know the bit
+//! passes over it. A prompt mark is its column and the body of its OSC. A line's size is the last
+//! byte of its `ESC #` and `line;size`.
+//!
 //! A colour is 0 for the default, 1 to 16 if named, 2^8 plus an index, or 2^24 plus RGB. The
 //! attributes' bits 0 to 7 are SGR 1, 2, 3, 5, 7, 8, 9 and 53, and above them is the n of SGR 4:n.
 
@@ -35,6 +40,7 @@ const WRAPPED: u32 = 1;
 const HAS_EXTRAS: u32 = 2;
 const NEW_LINK: u8 = 1 << 4;
 const SAME_LINK: u8 = 1 << 5;
+const ATTACHED: u8 = 1 << 6;
 const MOST_ATTRIBUTES: u32 = 0x5ff;
 
 /// Somewhere outside the heap for bytes to wait. The server's is the handover's file.
@@ -128,8 +134,13 @@ impl<'a> Input<'a> {
             let bg = Colour(self.number_if(mask & 2 != 0)?);
             let underline = Colour(self.number_if(mask & 4 != 0)?);
             let attributes = self.number_if(mask & 8 != 0).filter(|&it| it <= MOST_ATTRIBUTES)?;
+            if mask & ATTACHED != 0 {
+                piece.is_empty().then_some(())?;
+                row.attach().add_entry(fg.0 as usize, self.link()?);
+                continue;
+            }
             if mask & NEW_LINK != 0 {
-                last_link = Some(Link::new(self.link()?, None));
+                last_link = Some(Link::new(self.link()?.as_bytes(), None));
             }
             let has_link = mask & (NEW_LINK | SAME_LINK) != 0;
             let link = if has_link { Some(last_link.clone()?) } else { None };
@@ -142,13 +153,13 @@ impl<'a> Input<'a> {
         Some(())
     }
 
-    fn link(&mut self) -> Option<&'a [u8]> {
+    fn link(&mut self) -> Option<&'a str> {
         let length = self.number()?;
         let text = str::from_utf8(self.bytes(length)?).ok()?;
         let (_parameters, uri) = text.split_once(';')?;
         let is_valid =
             !uri.is_empty() && text.len() <= URI_BYTES && !text.contains(char::is_control);
-        is_valid.then_some(text.as_bytes())
+        is_valid.then_some(text)
     }
 }
 

@@ -63,7 +63,10 @@ fn cells(row: &Row, cols: usize) -> String {
         pen.change_to(style, &mut out);
         out.extend_from_slice(text);
     }
-    format!("{:?} {}\n", String::from_utf8(out).unwrap(), row.wrapped)
+    // A mark is painted at the nearest place that the text has, so its column may differ.
+    let marks: Vec<_> = row.marks().iter().map(|mark| &mark.text).collect();
+    let rest = (row.wrapped, row.line_size(), marks);
+    format!("{:?} {rest:?}\n", String::from_utf8(out).unwrap())
 }
 
 /// Everything but history that can be seen now or can change what later output does.

@@ -1,5 +1,6 @@
 //! What each control character, escape sequence and control sequence does.
 
+use super::attached::LineSize;
 use super::modes::ALLOW_132_COLUMNS;
 use super::sequence::Csi;
 use super::state::State;
@@ -71,6 +72,11 @@ impl State {
             ([], b'c') => self.reset(),
             ([], b'n' | b'o') => self.cursor.charsets.active = action - b'n' + 2,
             ([b'#'], b'8') => self.alignment_pattern(),
+            ([b'#'], _) => {
+                if let Some(size) = LineSize::named(action) {
+                    self.set_line_size(size);
+                }
+            }
             (&[slot @ b'('..=b'+'], _) => {
                 self.touched.charsets |= slot >= b'*';
                 self.cursor.charsets.designate(usize::from(slot - b'('), action);
@@ -84,7 +90,7 @@ impl State {
         self.reset_region();
         self.go_to(0, 0);
         let pen = std::mem::replace(&mut self.cursor.pen, Style::PLAIN);
-        self.erase((0..self.rows, 0..self.cols));
+        self.erase_rows(0..self.rows);
         self.fill((0..self.rows, 0..self.cols), 'E');
         self.cursor.pen = pen;
     }
@@ -284,7 +290,7 @@ impl State {
         if self.modes.is_on(ALLOW_132_COLUMNS) {
             self.reset_region();
             self.go_to(0, 0);
-            self.erase((0..self.rows, 0..self.cols));
+            self.erase_rows(0..self.rows);
         }
         // tmux clears the screen into its scrollback, whether that is allowed or not.
         self.spill_all();

@@ -180,7 +180,16 @@ impl State {
         }
         self.cursor.pending_wrap = false;
         self.erase_in_line(part);
-        self.erase((rows, 0..self.cols));
+        self.erase_rows(rows);
+    }
+
+    /// With what is attached to them. Erasing within a line keeps that: a shell marks its prompt
+    /// first, and then makes room for it.
+    pub fn erase_rows(&mut self, rows: Range<usize>) {
+        self.erase((rows.clone(), 0..self.cols));
+        for row in self.screen.rows.range_mut(rows) {
+            row.attached = None;
+        }
     }
 
     fn spill_erase(&mut self, part: usize) {

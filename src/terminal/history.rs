@@ -100,7 +100,7 @@ impl History {
         if self.chunks.back_mut().is_none_or(is_full) {
             self.start_chunk();
         }
-        if let Some(since) = row.unchanged_since.get() {
+        if let Some(since) = row.unchanged_since() {
             if self.seen_rows.end != self.end {
                 self.seen_rows.start = self.end;
             }

@@ -2,6 +2,7 @@
 
 use std::hash::{DefaultHasher, Hasher};
 
+use super::attached::LineSize;
 use super::budget::{Budget, PAINTED_BYTE, ROW};
 use super::emulator::Terminal;
 use super::fence::write_row;
@@ -134,6 +135,9 @@ impl Mirror {
                 write_row(index, text, piece);
             } else if let Some(row) = state.screen.rows.get(top + index) {
                 row.slice(0..cols, &mut part);
+                if row.line_size() != LineSize::Single {
+                    row.line_size().write(piece);
+                }
                 Stream::new(cols).write(&part, part.visible_len(), piece);
                 if !piece.is_empty() {
                     self.used_rows = index + 1;
@@ -146,6 +150,9 @@ impl Mirror {
             }
             go_to(out, index, 0);
             out.extend_from_slice(b"\x1b[2K");
+            if state.touched.line_sizes {
+                LineSize::Single.write(out);
+            }
             out.extend_from_slice(piece);
         };
         self.covered = own_row.map_or(0, |(at, _)| at);

@@ -1,5 +1,7 @@
 //! The emulator: bytes in, screen and history kept, bytes out. It does no I/O.
 
+mod attached;
+mod attaching;
 mod block;
 mod budget;
 mod charset;

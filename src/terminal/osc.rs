@@ -19,6 +19,7 @@ impl State {
         if self.watch.relays {
             self.relay(code, rest);
         }
+        self.keep_mark(&body);
         match code {
             0 | 2 => self.set_title(Some(truncate(rest, TITLE_BYTES).into())),
             // The icon's name, the folder and the mouse pointer's shape.

@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use super::attached::Attached;
 use super::row::{Row, Run};
 use super::style::{Colour, Link, Style};
 use crate::limits::ROW_LINK_BYTES;
@@ -16,6 +17,8 @@ const HAS_FG: u8 = 1;
 const HAS_ATTRIBUTES: u8 = 1 << 3;
 const NEW_LINK: u8 = 1 << 4;
 const SAME_LINK: u8 = 1 << 5;
+/// What is attached to a row takes the form of runs with no bytes.
+const ATTACHED: u8 = 1 << 6;
 
 /// Seven bits to a byte, lowest first. The top bit says that more follow.
 fn put_number(out: &mut Vec<u8>, mut value: usize) {
@@ -41,6 +44,9 @@ pub fn pack(row: &Row, out: &mut Vec<u8>) -> usize {
     }
     put_number(out, row.text.len() - row.cols);
     out.extend_from_slice(&row.text);
+    if let Some(attached) = &row.attached {
+        pack_attached(attached, out);
+    }
 
     let (mut run_start, mut link, mut link_room) = (0, &None, ROW_LINK_BYTES);
     for Run { end, style } in &row.runs {
@@ -90,6 +96,16 @@ pub fn pack(row: &Row, out: &mut Vec<u8>) -> usize {
     let length = (out.len() - start - 3).to_le_bytes();
     out[start..start + 3].copy_from_slice(&length[..3]);
     out.len() - start
+}
+
+#[cold]
+fn pack_attached(attached: &Attached, out: &mut Vec<u8>) {
+    attached.each_entry(|number, text| {
+        out.extend_from_slice(&[0, ATTACHED | NEW_LINK | HAS_FG]);
+        put_number(out, number);
+        put_number(out, text.len());
+        out.extend_from_slice(text.as_bytes());
+    });
 }
 
 pub struct Records<'a>(pub &'a [u8]);
@@ -142,6 +158,11 @@ impl<'a> Record<'a> {
         while !self.0.is_empty() {
             end += self.number();
             let mask = self.take(1)[0];
+            if mask & ATTACHED != 0 {
+                let (number, length) = (self.number(), self.number());
+                row.attach().add_entry(number, &String::from_utf8_lossy(self.take(length)));
+                continue;
+            }
             let mut field = |bit: u8| if mask & 1 << bit != 0 { self.number() as u32 } else { 0 };
             let (fg, bg, underline) = (Colour(field(0)), Colour(field(1)), Colour(field(2)));
             let attributes = field(3);

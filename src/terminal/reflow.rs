@@ -178,11 +178,13 @@ impl Wrapped {
             if next == col {
                 self.end_row(source.style_at(byte).bg, true);
             } else {
+                self.row.inherit(source, col..next);
                 self.row.extend(source, col..next);
                 self.fresh |= !source.fresh().is_empty();
                 col = next;
             }
         }
+        self.row.inherit(source, end..usize::MAX);
     }
 
     fn end_row(&mut self, fill: Colour, wrapped: bool) {
@@ -209,7 +211,7 @@ fn rewrap(old: VecDeque<Row>, cols: usize, cursor: Option<(&mut Cursor, usize)>)
         if !source.is_ascii() && new.row.cols + source.cols > cols {
             source.index(source.cols);
         }
-        let mut end = source.cols - (source.text.len() - source.visible_len());
+        let mut end = source.cols - (source.text.len() - source.marked_len(source.visible_len()));
         if let Some((cursor, height)) = &cursor {
             if new.found.is_some_and(|(row, ..)| new.rows.len() >= row + height) {
                 break;

@@ -5,8 +5,10 @@
 //! is valid and starts with a spacing character; the runs cover it, and neighbours differ.
 
 use std::cell::Cell;
+use std::num::NonZeroU64;
 use std::ops::Range;
 
+use super::attached::Attached;
 use super::budget::{DECODED_COLUMN, ROW, RUN};
 use super::columns::Columns;
 use super::glyph;
@@ -35,8 +37,9 @@ pub struct Row {
     /// The bytes at each end that have not been written since `mark_old`.
     pub old_head: u32,
     pub old_tail: u32,
-    /// The revision at which a search first saw this text. Whatever changes the text clears it.
-    pub unchanged_since: Cell<Option<u64>>,
+    /// One more than the revision at which a search first saw this text. Any change clears it.
+    unchanged_since: Cell<Option<NonZeroU64>>,
+    pub attached: Option<Box<Attached>>,
     columns: Columns,
 }
 
@@ -59,7 +62,17 @@ impl Row {
         self.wrapped = false;
         self.old_head = 0;
         self.old_tail = 0;
+        self.attached = None;
         self.columns.clear();
+    }
+
+    /// The revision at which a search first saw this text.
+    pub fn unchanged_since(&self) -> Option<u64> {
+        self.unchanged_since.get().map(|next| next.get() - 1)
+    }
+
+    pub fn set_unchanged_since(&self, revision: u64) {
+        self.unchanged_since.set(NonZeroU64::new(revision.wrapping_add(1)));
     }
 
     pub fn shrink(&mut self) {
@@ -335,6 +348,11 @@ impl Row {
         }
         let width = glyph::decode(&self.text[start..]).and_then(|(c, _)| glyph::width(c));
         (first_col, start..start + glyph::fit(&self.text[start..], width.unwrap_or(1)).0)
+    }
+
+    /// The columns of its first cell.
+    pub fn first_width(&self) -> usize {
+        glyph::decode(&self.text).and_then(|(c, _)| glyph::width(c)).unwrap_or(1)
     }
 
     pub fn style_at(&self, byte: usize) -> &Style {

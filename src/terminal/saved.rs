@@ -51,6 +51,8 @@ struct SavedTouched {
     old_alternate: bool,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     status: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    line_sizes: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -77,33 +79,33 @@ pub struct SavedTranscript {
 
 impl From<Touched> for SavedTouched {
     fn from(touched: Touched) -> Self {
-        let Touched {
-            modes,
-            tabs,
-            palette,
-            cursor_shape,
-            charsets,
-            origin_mode,
-            old_alternate,
-            status,
-        } = touched;
-        Self { modes, tabs, palette, cursor_shape, charsets, origin_mode, old_alternate, status }
+        Self {
+            modes: touched.modes,
+            tabs: touched.tabs,
+            palette: touched.palette,
+            cursor_shape: touched.cursor_shape,
+            charsets: touched.charsets,
+            origin_mode: touched.origin_mode,
+            old_alternate: touched.old_alternate,
+            status: touched.status,
+            line_sizes: touched.line_sizes,
+        }
     }
 }
 
 impl From<SavedTouched> for Touched {
     fn from(saved: SavedTouched) -> Self {
-        let SavedTouched {
-            modes,
-            tabs,
-            palette,
-            cursor_shape,
-            charsets,
-            origin_mode,
-            old_alternate,
-            status,
-        } = saved;
-        Self { modes, tabs, palette, cursor_shape, charsets, origin_mode, old_alternate, status }
+        Self {
+            modes: saved.modes,
+            tabs: saved.tabs,
+            palette: saved.palette,
+            cursor_shape: saved.cursor_shape,
+            charsets: saved.charsets,
+            origin_mode: saved.origin_mode,
+            old_alternate: saved.old_alternate,
+            status: saved.status,
+            line_sizes: saved.line_sizes,
+        }
     }
 }
 

@@ -91,8 +91,8 @@ impl Terminal {
         let (mut start, mut length) = (first, line.text.len());
         let mut has_changed = length > 0;
         for (at, row) in rows.iter().enumerate().skip(first) {
-            let since = row.unchanged_since.get().unwrap_or(revision);
-            row.unchanged_since.set(Some(since));
+            let since = row.unchanged_since().unwrap_or(revision);
+            row.set_unchanged_since(since);
             has_changed |= Some(since) > search.searched;
             length += row.text.len();
             if row.wrapped && length < MATCHED_LINE_BYTES && at + 1 < rows.len() {

@@ -65,6 +65,7 @@ pub struct Touched {
     pub old_alternate: bool,
     /// OSC 7501.
     pub status: bool,
+    pub line_sizes: bool,
 }
 
 #[derive(Default)]

@@ -1,5 +1,6 @@
 //! Rows as a stream of text, which a terminal wraps and scrolls by itself.
 
+use super::attached::LineSize;
 use super::glyph;
 use super::row::Row;
 use super::style::{Colour, Style, number};
@@ -15,6 +16,12 @@ pub struct Stream {
     pub tinted: bool,
 }
 
+/// The terminal's pen within one row.
+struct Pen {
+    style: Style,
+    link_room: usize,
+}
+
 impl Stream {
     pub fn new(width: usize) -> Self {
         Self { width, col: 0, tinted: false }
@@ -26,15 +33,61 @@ impl Stream {
 
     /// Whether `next`, written now, would start on the terminal's next row.
     pub fn would_wrap(&self, next: &Row) -> bool {
-        let first = glyph::decode(&next.text).and_then(|(c, _)| glyph::width(c));
-        self.col + first.unwrap_or(1) > self.width
+        self.col + next.first_width() > self.width
     }
 
     /// Writes the first `length` bytes of a row, and unless it is wrapped, the colour after them.
     pub fn write(&mut self, row: &Row, length: usize, out: &mut Vec<u8>) {
-        let mut pen = Style::PLAIN;
+        let mut pen = Pen { style: Style::PLAIN, link_room: ROW_LINK_BYTES };
+        if row.attached.is_some() {
+            self.write_attached(row, row.marked_len(length), &mut pen, out);
+        } else {
+            self.write_text(row, length, &mut pen, out);
+        }
+        if !row.wrapped && (self.tinted || row.fill != Colour::DEFAULT) && self.col < self.width {
+            pen.style.change_to(&Style::blank(row.fill), out);
+            out.extend_from_slice(b"\x1b[K");
+            self.tinted = false;
+        }
+        pen.style.change_to(&Style::PLAIN, out);
+    }
+
+    /// Marks go between the characters, since some terminals give each cell the last mark's meaning.
+    #[cold]
+    fn write_attached(&mut self, row: &Row, length: usize, pen: &mut Pen, out: &mut Vec<u8>) {
+        let has_size = row.line_size() != LineSize::Single;
+        if has_size || row.marks().first().is_some_and(|mark| row.seek(mark.col).0 == 0) {
+            self.enter(row, pen, out);
+        }
+        if has_size && !self.is_mid_line() {
+            row.line_size().write(out);
+        }
+        let (mut start, mut part) = (0, Row::default());
+        for mark in row.marks() {
+            let end = row.seek(mark.col).1;
+            row.slice(start..end, &mut part);
+            self.write_text(&part, part.text.len(), pen, out);
+            mark.write(out);
+            start = end;
+        }
+        row.slice(start..row.cols - (row.text.len() - length), &mut part);
+        self.write_text(&part, part.text.len(), pen, out);
+    }
+
+    /// If the row's first character would make the terminal wrap, makes it wrap now.
+    fn enter(&mut self, row: &Row, pen: &mut Pen, out: &mut Vec<u8>) {
+        if self.would_wrap(row) {
+            let mut first = Row::default();
+            row.slice(0..row.first_width(), &mut first);
+            first.pad_to(1);
+            self.write_text(&first, first.text.len(), pen, out);
+            out.push(b'\r');
+            self.col = 0;
+        }
+    }
+
+    fn write_text(&mut self, row: &Row, length: usize, pen: &mut Pen, out: &mut Vec<u8>) {
         let (mut left, mut cluster) = (length, Cluster::default());
-        let mut link_room = ROW_LINK_BYTES;
         let is_placed = length > 0 && !row.is_ascii() && self.place_whole(row, length);
         for (text, style) in row.pieces() {
             let text = &text[..text.len().min(left)];
@@ -42,7 +95,7 @@ impl Stream {
                 break;
             }
             left -= text.len();
-            pen.change_within(style, &mut link_room, out);
+            pen.style.change_within(style, &mut pen.link_room, out);
             let wrapped = if is_placed || row.is_ascii() {
                 out.extend_from_slice(text);
                 !is_placed && self.advance(text.len())
@@ -53,12 +106,6 @@ impl Stream {
                 self.tinted = style.bg != Colour::DEFAULT;
             }
         }
-        if !row.wrapped && (self.tinted || row.fill != Colour::DEFAULT) && self.col < self.width {
-            pen.change_to(&Style::blank(row.fill), out);
-            out.extend_from_slice(b"\x1b[K");
-            self.tinted = false;
-        }
-        pen.change_to(&Style::PLAIN, out);
     }
 
     /// Moves past a row that need not be decoded, as it lands on one row of any terminal. Returns

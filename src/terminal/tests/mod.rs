@@ -1,5 +1,6 @@
 //! The emulator alone: examples, seeded properties, and a comparison with Alacritty.
 
+mod attached;
 mod blocks;
 mod examples;
 pub mod oracle;

@@ -171,6 +171,12 @@ const THE_REST: &[&str] = &[
     "\x1b[3\x18",
     "\u{9b}",
     "\x7f",
+    "\x1b]133;A\x07",
+    "\x1b]133;B\x1b\\",
+    "\x1b]133;D;#\x07",
+    "\x1b#3",
+    "\x1b#5",
+    "\x1b#6",
 ];
 
 /// Output with nothing left out, broken bytes included.
