@@ -31,6 +31,7 @@ pub enum Code {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Error {
     pub code: Code,
+    /// Empty if the failure has been told already.
     pub message: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub next: Option<String>,

@@ -56,7 +56,7 @@ pub fn note_shortfall(started: &Started) {
 }
 
 pub fn report(error: &Error, as_json: bool) {
-    if error.exit == 0 {
+    if error.exit == 0 || error.message.is_empty() {
         return;
     }
     if as_json {

@@ -1,9 +1,11 @@
 //! One command line of screen's, with all that carrying it out needs.
 
+use std::io::{IsTerminal, stderr};
+
 use super::flags::Flags;
 use super::session::Session;
 use crate::client::Client;
-use crate::cmdline::{Args, Context, is_interactive};
+use crate::cmdline::{Args, Context, is_interactive, output};
 use crate::config::settings::{Binding, Prefix, Settings};
 use crate::config::status_line::StatusLine;
 use crate::error::{Code, Error, Result};
@@ -21,6 +23,28 @@ pub struct Call<'a> {
 }
 
 impl Call<'_> {
+    /// Whether it was called as `screen`, so that a script may be reading screen's own words.
+    pub fn is_screen(&self) -> bool {
+        !self.args.has("usual-keys") && !self.args.json()
+    }
+
+    /// Prints what screen would, where it would. Only a person is told our error too.
+    pub fn refuse(&self, words: &str, mut error: Error) -> Error {
+        if self.is_screen() && output::print(words).is_ok() && !stderr().is_terminal() {
+            error.message.clear();
+        }
+        error
+    }
+
+    pub fn need_terminal(&self) -> Result<()> {
+        if is_interactive() {
+            return Ok(());
+        }
+        let error = Error::new(Code::BadRequest, "attaching needs a terminal on stdin and stdout")
+            .next("use `ssh -t`, or from a script -dmS to start and -X to control");
+        Err(self.refuse("Must be connected to a terminal.\n", error))
+    }
+
     /// The flags beat our own settings, which beat the profile.
     pub fn settings(&self, profile: &Profile) -> Result<Settings> {
         let Flags { prefix, scrollback, .. } = self.flags;
@@ -76,10 +100,4 @@ impl Call<'_> {
             Some(window) => session.window(window, "-p"),
         }
     }
-}
-
-pub fn need_terminal() -> Result<()> {
-    let error = Error::new(Code::BadRequest, "attaching needs a terminal on stdin and stdout")
-        .next("use `ssh -t`, or from a script -dmS to start and -X to control");
-    if is_interactive() { Ok(()) } else { Err(error) }
 }

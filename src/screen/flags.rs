@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use crate::config::settings::{Prefix, parse_scrollback, scrollback_forms};
 use crate::error::{Error, Result};
 use crate::screenrc::{keys, not_offered};
+use crate::sys::account;
 
 const SEE_HELP: &str = "see `harness help screen` for screen's flags, or `harness help` for ours";
 
@@ -84,7 +85,16 @@ impl Flags {
         if flags.detach && !flags.fresh && !flags.command && words.len() == 1 {
             flags.take_name(&mut words);
         }
-        if let Some(extra) = words.first().filter(|_| !flags.takes_operands()) {
+        // There is no blank window, and the list of windows is a key away.
+        flags.window.take_if(|window| window == "-" || window == "=");
+        // `USER/NAME` is a session of that user's.
+        let own = account::user().map(|user| format!("{}/", user.display()));
+        if let (Some(name), Some(own)) = (&mut flags.name, own)
+            && let Some(rest) = name.strip_prefix(&own)
+        {
+            flags.name = Some(rest.to_owned()).filter(|rest| !rest.is_empty());
+        }
+        if let Some(extra) = words.first().filter(|_| !flags.list && !flags.takes_operands()) {
             let message = format!("unexpected argument '{}'", extra.display());
             return Err(Error::usage(message).next("only -S, -dm and -R start a program"));
         }
@@ -97,12 +107,12 @@ impl Flags {
             Resume::No => !self.share && (self.fresh || !self.detach),
             resume => resume >= Resume::OrStart,
         };
-        !self.list && (self.command || starts)
+        self.command || starts
     }
 
     fn take_letters(&mut self, mut rest: &str, words: &mut &[OsString]) -> Result<()> {
         while let Some(letter) = rest.chars().next() {
-            if ["ls", "list", "wipe"].contains(&rest) {
+            if ["ls", "list", "wipe"].iter().any(|flag| rest.starts_with(flag)) {
                 self.list = true;
                 self.take_name(words);
                 break;

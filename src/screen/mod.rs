@@ -18,14 +18,16 @@ mod window;
 use std::ffi::OsString;
 use std::path::Path;
 
-use self::call::{Call, need_terminal};
+use self::call::Call;
 use self::flags::{Flags, Resume};
 pub use self::rc::Script;
 use self::session::Session;
 use self::sessions::Sessions;
 use crate::cmdline::{Args, Context, Flag, GLOBAL_FLAGS, Takes, Verb, output};
 use crate::error::Result;
+use crate::protocol::VERSION;
 use crate::sys::account;
+use crate::text;
 
 pub const SCREEN: Verb = Verb::new("screen", "Take GNU screen's flags: -dmS, -r, -ls, -X", run)
     .operands("[ARG...]", Takes::CommandAfter(0))
@@ -50,6 +52,11 @@ pub fn rewrite(mut words: Vec<OsString>) -> Vec<OsString> {
     // A login shell's name starts with a dash.
     let is_screen =
         Path::new(&program).file_name().is_some_and(|name| name == "screen" || name == "-screen");
+    match words.as_mut_slice() {
+        [only] if is_screen && only == "--version" => *only = "-v".into(),
+        [only] if is_screen && only == "-help" => *only = "--help".into(),
+        _ => {}
+    }
     let at = after_our_flags(&words, 0);
     let (at, inserted): (usize, &[&str]) = match words.get(at).map(|word| word.as_encoded_bytes()) {
         Some(b"daemon") => return words,
@@ -88,10 +95,14 @@ fn run(args: &Args) -> Result<u8> {
     // screen has no exit code of its own for usage.
     let flags = Flags::parse(&args.operands)
         .map_err(|error| if args.has("usual-keys") { error } else { error.exit(1) })?;
-    if flags.version {
+    let mut call = Call { args, context: Context::new(args)?, flags };
+    if call.flags.version && call.is_screen() {
+        // Scripts take the third word, to learn which flags they may use.
+        return output::print(format!("Screen version 4.09.00 (harness {VERSION})\n")).map(|()| 0);
+    }
+    if call.flags.version {
         return output::version(args.json()).map(|()| 0);
     }
-    let mut call = Call { args, context: Context::new(args)?, flags };
     let own_session = account::variable("STY").filter(|_| call.context.enclosing().is_some());
     let is_inside = own_session.is_some();
     // `-S "$STY"` means this session even after its first window has gone, or it has been renamed.
@@ -118,11 +129,19 @@ fn detach(call: &Call) -> Result<u8> {
     sessions.prefer_enclosing(call);
     sessions.keep(Session::is_attached, "it is detached already");
     let (mut client, session) = sessions.only(call)?;
-    session.detach(&mut client).map(|()| 0)
+    session.detach(&mut client)?;
+    if call.is_screen() && !call.flags.quiet {
+        let how = if call.flags.foreground { "power detached" } else { "detached" };
+        output::print(format!("[{} {how}.]\n\n", text::inert(&session.full_name())))?;
+    }
+    Ok(0)
 }
 
 fn resume(call: &Call) -> Result<u8> {
     let flags = &call.flags;
+    if call.is_screen() {
+        call.need_terminal()?;
+    }
     let mut sessions = Sessions::find(call)?;
     if !flags.share && !flags.detach {
         let why = "it is attached elsewhere; take it over with -d -r, or share it with -x";
@@ -138,7 +157,7 @@ fn resume(call: &Call) -> Result<u8> {
     }
     let (mut client, session) = sessions.only(call)?;
     let window = call.window_in(&session)?;
-    need_terminal()?;
+    call.need_terminal()?;
     let asked = window::command(&mut client, &window.name, false, &[])?;
     let profile = asked.and_then(|it| it.profile).unwrap_or_default();
     if flags.detach && session.windows.len() > 1 {

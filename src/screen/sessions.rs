@@ -1,8 +1,7 @@
 //! Running scratchpads seen as screen's sessions, `PID.NAME`: finding them, and `-ls`.
 
-use std::fmt::Write;
-
 use super::call::Call;
+use super::flags::{Flags, Resume};
 use super::session::Session;
 use crate::client::{self, Client, Wants};
 use crate::cmdline::output;
@@ -15,8 +14,9 @@ pub struct Sessions {
     client: Option<Client>,
     /// Those that the command line can mean, newest first.
     pub found: Vec<Session>,
-    /// Why the last of them was ruled out.
-    ruled_out: Option<String>,
+    /// Those that fit the name and nothing else, and why.
+    ruled_out: Vec<Session>,
+    reason: Option<String>,
 }
 
 /// How `-q` tells the number of sessions that could be attached.
@@ -45,7 +45,7 @@ impl Sessions {
         }
         let is_whole = !call.flags.list && found.iter().any(|session| session.is_named(name));
         found.retain(|session| session.is_named(name) || !is_whole && session.starts_with(name));
-        Ok(Self { client, found, ruled_out: None })
+        Ok(Self { client, found, ruled_out: Vec::new(), reason: None })
     }
 
     /// With no name, a command inside a session means that one, and never another.
@@ -57,25 +57,53 @@ impl Sessions {
 
     pub fn keep(&mut self, wanted: impl Fn(&Session) -> bool, otherwise: &str) {
         if let Some(first) = self.found.first() {
-            self.ruled_out = Some(format!("{} is running, but {otherwise}", first.full_name()));
+            self.reason = Some(format!("{} is running, but {otherwise}", first.full_name()));
         }
-        self.found.retain(wanted);
+        self.ruled_out.extend(self.found.extract_if(.., |session| !wanted(session)));
     }
 
     pub fn only(mut self, call: &Call) -> Result<(Client, Session)> {
         if self.found.len() > 1 {
-            let names: Vec<String> = self.found.iter().map(Session::full_name).collect();
-            let message = format!("several sessions fit: {}", names.join(", "));
-            return Err(
-                Error::new(Code::AmbiguousName, message).next("give one of those after -r or -S")
-            );
+            return Err(self.refuse_several(call));
         }
-        self.client.zip(self.found.pop()).ok_or_else(|| {
-            let matching = call.flags.name.as_ref().map(|name| format!(" matching '{name}'"));
-            let message = format!("no screen session found{}", matching.unwrap_or_default());
-            let next = "-ls lists the sessions, and -S NAME starts one";
-            Error::new(Code::UnknownHarness, message).next(self.ruled_out.unwrap_or(next.into()))
-        })
+        let only = self.client.take().zip(self.found.pop());
+        only.ok_or_else(|| self.refuse_none(call))
+    }
+
+    fn refuse_several(&self, call: &Call) -> Error {
+        let names: Vec<String> = self.found.iter().map(Session::full_name).collect();
+        let message = format!("several sessions fit: {}", names.join(", "));
+        let error =
+            Error::new(Code::AmbiguousName, message).next("give one of those after -r or -S");
+        let advice = if call.flags.command {
+            "Use -S to specify a session."
+        } else {
+            "Type \"screen [-d] -r [pid.]tty.host\" to resume one of them."
+        };
+        let rows = rows(&self.found);
+        call.refuse(&format!("There are several suitable screens on:\n{rows}{advice}\n"), error)
+    }
+
+    fn refuse_none(self, call: &Call) -> Error {
+        let flags = &call.flags;
+        let matching = flags.name.as_ref().map(|name| format!(" matching '{name}'"));
+        let message = format!("no screen session found{}", matching.unwrap_or_default());
+        let next = "-ls lists the sessions, and -S NAME starts one";
+        let error =
+            Error::new(Code::UnknownHarness, message).next(self.reason.unwrap_or(next.into()));
+        if flags.command || flags.resume == Resume::No && !flags.share && !flags.detach {
+            // screen would have taken one that is ruled out, so it has no words for that.
+            let is_ours = !self.ruled_out.is_empty();
+            return if is_ours { error } else { call.refuse("No screen session found.\n", error) };
+        }
+        let what = match flags {
+            Flags { share: true, .. } => "attached",
+            Flags { detach: true, .. } => "detached",
+            _ => "resumed",
+        };
+        let matching = flags.name.as_ref().map(|name| format!(" matching {}", text::inert(name)));
+        let (listing, matching) = (listing(&self.ruled_out), matching.unwrap_or_default());
+        call.refuse(&format!("{listing}There is no screen to be {what}{matching}.\n"), error)
     }
 
     /// Scripts search this text, so it has screen's words.
@@ -90,23 +118,35 @@ impl Sessions {
             return output::json(&firsts).map(|()| u8::from(count == 0));
         }
         let place = text::inert(&call.context.paths.socket.to_string_lossy());
-        let mut rows = String::new();
-        for session in &self.found {
-            let started = clock::unix_s().saturating_sub(session.first().age_s.unwrap_or(0));
-            let [year, month, day, hour, minute, second] = text::civil(started);
-            _ = writeln!(
-                rows,
-                "\t{}\t({month:02}/{day:02}/{:02} {hour:02}:{minute:02}:{second:02})\t({})",
-                text::inert(&session.full_name()),
-                year % 100,
-                if session.is_attached() { "Attached" } else { "Detached" },
-            );
-        }
+        let listing = listing(&self.found);
         output::print(match count {
             0 => format!("No Sockets found in {place}.\n\n"),
-            1 => format!("There is a screen on:\n{rows}1 Socket in {place}.\n"),
-            _ => format!("There are screens on:\n{rows}{count} Sockets in {place}.\n"),
+            1 => format!("{listing}1 Socket in {place}.\n"),
+            _ => format!("{listing}{count} Sockets in {place}.\n"),
         })?;
         Ok(u8::from(count == 0))
     }
+}
+
+fn listing(sessions: &[Session]) -> String {
+    match sessions.len() {
+        0 => String::new(),
+        1 => format!("There is a screen on:\n{}", rows(sessions)),
+        _ => format!("There are screens on:\n{}", rows(sessions)),
+    }
+}
+
+fn rows(sessions: &[Session]) -> String {
+    let row = |session: &Session| {
+        let age_s = session.windows.iter().filter_map(|window| window.age_s).max();
+        let started = clock::unix_s().saturating_sub(age_s.unwrap_or(0));
+        let [year, month, day, hour, minute, second] = text::civil(started);
+        format!(
+            "\t{}\t({month:02}/{day:02}/{:02} {hour:02}:{minute:02}:{second:02})\t({})\n",
+            text::inert(&session.full_name()),
+            year % 100,
+            if session.is_attached() { "Attached" } else { "Detached" },
+        )
+    };
+    sessions.iter().map(row).collect()
 }

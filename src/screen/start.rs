@@ -1,11 +1,12 @@
 //! Starting a session: scratchpads that are forgotten when their programs exit.
 
+use std::io::stdin;
 use std::os::fd::AsFd;
 
 use serde_json::json;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
-use super::call::{Call, need_terminal};
+use super::call::Call;
 use super::log;
 use super::rc::{Script, Step};
 use super::session::window_title;
@@ -22,7 +23,7 @@ use crate::protocol::request::{Remove, Wait};
 use crate::protocol::{Info, Profile};
 use crate::screenrc::words::Word;
 use crate::screenrc::{self, NewWindow, Order, not_offered};
-use crate::sys::fd;
+use crate::sys::{account, fd, tty};
 
 /// A session while its windows are being started.
 struct Startup<'a> {
@@ -48,7 +49,7 @@ pub fn attached(call: &Call) -> Result<u8> {
         return Err(Error::new(Code::BadRequest, message)
             .next("the prefix and c opens another shell, and -m nests a session"));
     }
-    need_terminal()?;
+    call.need_terminal()?;
     let Startup { client, profile, windows, attaches, .. } = start(call, true)?;
     if !attaches {
         return Ok(0);
@@ -115,6 +116,13 @@ fn outlast(mut client: Client, first: &Info, signals: &mut Signals) -> Result<En
         next = running_beside(&mut client, first).pop().map(|info| info.name);
     }
     Ok(Ending::Session)
+}
+
+/// As in `pts-3.host`, which scripts search `-ls` for.
+fn usual_name() -> String {
+    let device = tty::name(stdin()).unwrap_or_default();
+    let device = device.strip_prefix("/dev").unwrap_or(&device).to_string_lossy();
+    format!("{}.{}", device.replace('/', "-"), account::host_name())
 }
 
 fn note(error: &Error) {
@@ -200,7 +208,7 @@ impl Startup<'_> {
     /// Returns the window's number. With `is_alone`, no other has been or will be started.
     fn open(&mut self, window: &NewWindow, profile: &Profile, is_alone: bool) -> Result<u32> {
         let taken: Vec<u32> = self.windows.iter().map(|info| info.window).collect();
-        let name = self.call.flags.name.clone();
+        let name = self.call.flags.name.clone().or_else(|| self.call.is_screen().then(usual_name));
         let site =
             Site { profile, title: name.as_deref().unwrap_or_default(), taken: &taken, env: None };
         let mut request = window::request(window, site, &self.settings)?;

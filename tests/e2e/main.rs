@@ -42,6 +42,7 @@ mod running;
 mod scratch_folders;
 mod scratchpads;
 mod screen;
+mod screen_words;
 mod screenrc;
 mod scripts;
 mod seeing;
