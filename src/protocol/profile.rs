@@ -31,12 +31,19 @@ pub struct Profile {
     pub direct_bindings: Vec<(String, String)>,
 
     pub has_hardstatus: bool,
+    pub is_hardstatus_first: bool,
     pub hardstatus: Option<String>,
+    /// What `%h` stands for in a window that has set no title.
+    pub default_status: Option<String>,
     /// Even while there is one region.
     pub has_caption: bool,
     pub caption: Option<String>,
     /// The colours that both lines start with, as between `%{` and `}`.
     pub rendition: Option<String>,
+    /// The same for a window in a list: by `bell`, `monitor` or `silence`.
+    pub alert_renditions: Vec<(String, String)>,
+    /// The letters of attributes, each with the change that comes with it.
+    pub attribute_colours: Vec<(char, String)>,
     pub backticks: Vec<Backtick>,
 }
 

@@ -155,14 +155,4 @@ impl Script {
         self.profile = profile;
         Ok(())
     }
-
-    /// All that a start would not do as screen does.
-    pub fn shortfalls(&self) -> Vec<Error> {
-        let mut all = self.problems.clone();
-        if self.profile.has_hardstatus && self.profile.has_caption {
-            let instead = "one line is shown until there are regions; put what you need in one";
-            all.push(screenrc::not_offered("caption always` beside a `hardstatus", instead));
-        }
-        all
-    }
 }

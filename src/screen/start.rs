@@ -154,7 +154,7 @@ fn start<'a>(call: &'a Call, attaches: bool) -> Result<Startup<'a>> {
         None if call.args.has("usual-keys") => Script::new(),
         chosen => Script::of_start(chosen.as_deref())?,
     };
-    script.shortfalls().iter().for_each(note);
+    script.problems.iter().for_each(note);
 
     // Each window has the settings of the lines above it.
     let here = Some(Bytes::of(paths::logical(".".as_ref())?));
@@ -224,8 +224,11 @@ impl Startup<'_> {
             }
         }
         request.attach = self.attaches && is_alone;
-        if self.attaches && screenrc::last_row(&self.profile, false).is_some() {
-            request.rows = request.rows.map(|it| it - usize::from(it >= LEAST_ROWS_FOR_STATUS));
+        let lines = screenrc::status_rows(&self.profile, false).count;
+        if self.attaches && lines > 0 {
+            let left =
+                |rows| if rows + 1 >= LEAST_ROWS_FOR_STATUS + lines { rows - lines } else { rows };
+            request.rows = request.rows.map(left);
         } else if self.attaches {
             client::leave_status_row(&mut request, &self.settings, false);
         }

@@ -1,8 +1,11 @@
 //! The `%` escapes of `hardstatus`, `caption` and `logfile`.
 
+use std::cmp::Ordering;
+
 use super::line::{Column, Piece, lay_out};
 use super::pen::Pen;
 use crate::limits::FORMAT_CHARACTERS;
+use crate::protocol::Profile;
 use crate::text;
 
 /// Takes the place of `%` in a backtick's output and in a window's own status.
@@ -38,6 +41,7 @@ pub struct Listed {
     pub flags: String,
     /// It was shown before the present one.
     pub is_other: bool,
+    pub is_silent: bool,
 }
 
 /// What a format string can tell of.
@@ -53,6 +57,7 @@ pub struct Facts<'a> {
     /// The line is the caption of the region in focus.
     pub has_focus: bool,
     pub session: &'a str,
+    pub pid: Option<i32>,
     pub host: &'a str,
     pub time: Time,
     pub load: [f64; 3],
@@ -81,6 +86,7 @@ struct Condition {
 
 struct Reader<'a> {
     facts: &'a Facts<'a>,
+    alert_renditions: &'a [(String, String)],
     pieces: Vec<(Piece, Pen)>,
     /// Every pen so far, each with the place of the one that `%{-}` leads back to.
     pens: Vec<(Pen, usize)>,
@@ -89,17 +95,29 @@ struct Reader<'a> {
     room: usize,
 }
 
-/// A row of `cols` columns, which starts in the colours of `rendition`.
-pub fn draw(format: &str, facts: &Facts, rendition: Option<&str>, cols: usize) -> String {
-    let pen = rendition.and_then(|it| Pen::standout().changed(it)).unwrap_or(Pen::standout());
-    let reader = Reader::of(format, facts, pen);
-    lay_out(&reader.pieces, reader.pen(), cols)
+/// A row of `cols` columns. One that `stands_out` starts in the profile's rendition.
+pub fn draw(
+    format: &str,
+    facts: &Facts,
+    profile: &Profile,
+    stands_out: bool,
+    cols: usize,
+) -> String {
+    let standout = profile.rendition.as_ref().and_then(|it| Pen::standout().changed(it));
+    let pen = if stands_out { standout.unwrap_or(Pen::standout()) } else { Pen::default() };
+    let mut reader = Reader::of(format, facts, &profile.alert_renditions, pen);
+    let last = reader.pen().coloured(&profile.attribute_colours);
+    for (_, pen) in &mut reader.pieces {
+        *pen = pen.coloured(&profile.attribute_colours);
+    }
+    lay_out(&reader.pieces, last, cols)
 }
 
 /// The text alone, for a file's name or a message.
 pub fn plain(format: &str, facts: &Facts) -> String {
     let character = |(piece, _)| if let Piece::Character(c) = piece { Some(c) } else { None };
-    Reader::of(format, facts, Pen::default()).pieces.into_iter().filter_map(character).collect()
+    let pieces = Reader::of(format, facts, &[], Pen::default()).pieces;
+    pieces.into_iter().filter_map(character).collect()
 }
 
 /// Whether a format has an escape with one of these letters.
@@ -110,22 +128,30 @@ pub fn has_escape(format: &str, letters: &str) -> bool {
     })
 }
 
-/// As `%w` has it. `current` gets a star.
-pub fn window_list<'a>(
-    windows: impl Iterator<Item = &'a Listed>,
-    current: Option<u32>,
-    has_flags: bool,
-) -> String {
-    let entry = |window: &Listed| {
+/// As `%Lw` has it. `current` gets a star.
+pub fn window_list(windows: &[Listed], current: Option<u32>) -> String {
+    windows.iter().map(|it| it.entry(current, true)).collect::<Vec<_>>().join("  ")
+}
+
+impl Listed {
+    fn entry(&self, current: Option<u32>, has_flags: bool) -> String {
         let mark = match current {
-            Some(current) if current == window.number => "*",
-            Some(_) if has_flags && window.is_other => "-",
+            Some(current) if current == self.number => "*",
+            Some(_) if has_flags && self.is_other => "-",
             _ => "",
         };
-        let flags = if has_flags { &window.flags[..] } else { "" };
-        format!("{}{mark}{flags} {}", window.number, window.title)
-    };
-    windows.map(entry).collect::<Vec<_>>().join("  ")
+        let flags = if has_flags { &self.flags[..] } else { "" };
+        format!("{}{mark}{flags} {}", self.number, self.title)
+    }
+
+    /// The name of the rendition that sets it apart in a list, and the usual one.
+    fn alert(&self) -> Option<(&str, &str)> {
+        match self {
+            Self { flags, .. } if flags.contains('@') => Some(("monitor", "=b")),
+            Self { flags, .. } if flags.contains('!') => Some(("bell", "=ub")),
+            Self { is_silent, .. } => is_silent.then_some(("silence", "=u")),
+        }
+    }
 }
 
 impl Qualifiers {
@@ -154,10 +180,21 @@ impl Qualifiers {
 }
 
 impl<'a> Reader<'a> {
-    fn of(format: &str, facts: &'a Facts, pen: Pen) -> Self {
+    fn of(
+        format: &str,
+        facts: &'a Facts,
+        alert_renditions: &'a [(String, String)],
+        pen: Pen,
+    ) -> Self {
         let pens = vec![(pen, 0)];
-        let mut reader =
-            Self { facts, pieces: Vec::new(), pens, condition: None, room: FORMAT_CHARACTERS };
+        let mut reader = Self {
+            facts,
+            alert_renditions,
+            pieces: Vec::new(),
+            pens,
+            condition: None,
+            room: FORMAT_CHARACTERS,
+        };
         reader.read(format, '%');
         if reader.condition.as_ref().is_some_and(|it| !it.is_otherwise) {
             reader.end_part();
@@ -217,6 +254,7 @@ impl<'a> Reader<'a> {
                 'F' => self.note(self.facts.has_focus != with.minus),
                 // They would stand for themselves without end.
                 'h' | '`' if escape == INNER_ESCAPE => {}
+                'w' | 'W' => self.list(letter == 'w', &with),
                 'h' => self.read_inner(self.facts.status),
                 '`' => {
                     let found = self.facts.backticks.iter().find(|it| it.0 as usize == with.number);
@@ -225,12 +263,39 @@ impl<'a> Reader<'a> {
                 _ => {
                     let value = self.facts.value(letter, &with);
                     self.note(!value.is_empty());
-                    let mut value = &value[..];
-                    while let Some(c) = self.next(&mut value) {
-                        self.write(c);
-                    }
+                    self.write_all(&value);
                 }
             }
+        }
+    }
+
+    fn write_all(&mut self, mut text: &str) {
+        while let Some(c) = self.next(&mut text) {
+            self.write(c);
+        }
+    }
+
+    fn list(&mut self, has_current: bool, with: &Qualifiers) {
+        let Facts { windows, number, .. } = *self.facts;
+        let is_wanted = |it: &&Listed| match it.number.cmp(&number) {
+            Ordering::Less => !with.plus,
+            Ordering::Equal => has_current && !with.plus && !with.minus,
+            Ordering::Greater => !with.minus,
+        };
+        for (at, window) in windows.iter().filter(is_wanted).enumerate() {
+            if self.room == 0 {
+                return;
+            }
+            self.note(true);
+            self.write_all(if with.plus || at > 0 && !with.minus { "  " } else { "" });
+            let pens = self.pens.len();
+            if let Some((alert, usual)) = window.alert() {
+                let chosen = self.alert_renditions.iter().find(|(other, _)| other == alert);
+                self.change_pen(chosen.map_or(usual, |(_, change)| change));
+            }
+            self.write_all(&window.entry(Some(number), with.long));
+            self.pens.truncate(pens);
+            self.write_all(if with.minus { "  " } else { "" });
         }
     }
 
@@ -283,7 +348,7 @@ impl Facts<'_> {
             'n' => format!("{:1$}", self.number, with.number.min(FORMAT_CHARACTERS)),
             't' => window.map(|it| it.title.clone()).unwrap_or_default(),
             'f' => window.map(|it| it.flags.clone()).unwrap_or_default(),
-            'w' | 'W' => self.list(letter == 'w', with),
+            'p' => self.pid.map(|pid| pid.to_string()).unwrap_or_default(),
             'x' => self.command.join(" "),
             'X' => self.command.first().cloned().unwrap_or_default(),
             'H' => self.host.into(),
@@ -304,21 +369,6 @@ impl Facts<'_> {
             // Other users, a prefix that has been typed, and copy mode.
             'u' | 'E' | 'P' => String::new(),
             _ => format!("{}{letter}", self.number),
-        }
-    }
-
-    fn list(&self, has_current: bool, with: &Qualifiers) -> String {
-        let is_wanted = |it: &&Listed| match it.number.cmp(&self.number) {
-            std::cmp::Ordering::Less => !with.plus,
-            std::cmp::Ordering::Equal => has_current && !with.plus && !with.minus,
-            std::cmp::Ordering::Greater => !with.minus,
-        };
-        let list = window_list(self.windows.iter().filter(is_wanted), Some(self.number), with.long);
-        match with {
-            _ if list.is_empty() => list,
-            Qualifiers { minus: true, .. } => list + "  ",
-            Qualifiers { plus: true, .. } => format!("  {list}"),
-            _ => list,
         }
     }
 }

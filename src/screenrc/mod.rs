@@ -15,7 +15,7 @@ pub mod words;
 
 pub use format::{Facts, Listed, Time, draw, has_escape, plain, window_list};
 pub use order::{Amount, NewWindow, Order, Regions, Setting};
-pub use profile::{USUAL_CAPTION, apply, check_size, last_row, variable};
+pub use profile::{USUAL_CAPTION, apply, check_size, status_rows, variable};
 pub use vocabulary::{is_command, not_offered};
 pub use window::prepare;
 

@@ -10,6 +10,9 @@ use crate::protocol::Backtick;
 use crate::session::{Axis, Command, Direction, Page};
 use crate::text;
 
+/// The terminal types whose title screen takes for a status line.
+const WITH_TITLE: [&str; 5] = ["xterm", "rxvt", "kterm", "Eterm", "tmux"];
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Order {
     /// It has no meaning here.
@@ -77,12 +80,22 @@ pub enum Setting {
         line: String,
         is_direct: bool,
     },
-    /// Whether the line is shown, and its format. What is `None` stays as it is.
-    Hardstatus(Option<bool>, Option<String>),
+    /// Where or whether the line is shown, and its format. What is `None` stays as it is.
+    Hardstatus(Option<Place>, Option<String>),
     Caption(Option<bool>, Option<String>),
+    DefaultStatus(String),
     Rendition(String),
+    AlertRendition(String, String),
+    AttributeColour(char, String),
     /// One with no program is taken away.
     Backtick(Backtick),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Place {
+    Nowhere,
+    First,
+    Last,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -190,15 +203,10 @@ impl Line<'_> {
             ["bind", "-k", name, ..] => self.binding(keys::termcap(name)?, 3, false),
             ["bind", key, ..] if key != "-c" => self.binding(keys::single(key)?, 2, false),
             ["bindkey", ..] => self.direct_binding()?,
-            ["hardstatus", kind, ref rest @ ..] if rest.len() < 2 => match kind {
-                "alwayslastline" | "alwaysfirstline" => {
-                    Setting::Hardstatus(Some(true), format(rest))
-                }
-                "string" => Setting::Hardstatus(None, Some(format(rest)?)),
-                "lastline" | "firstline" | "message" | "alwaysmessage" | "ignore"
-                | "alwaysignore" => Setting::Hardstatus(Some(false), format(rest)),
-                _ => return None,
-            },
+            ["hardstatus", "string", text] => Setting::Hardstatus(None, Some(text.into())),
+            ["hardstatus", kind, ref rest @ ..] if rest.len() < 2 => {
+                Setting::Hardstatus(Some(self.place(kind)?), format(rest))
+            }
             ["caption", "top" | "bottom", kind, ref rest @ ..]
             | ["caption", kind, ref rest @ ..]
                 if rest.len() < 2 =>
@@ -216,6 +224,15 @@ impl Line<'_> {
             {
                 Setting::Rendition(rest.join(" "))
             }
+            ["rendition", alert @ ("bell" | "monitor" | "silence"), ref rest @ ..]
+                if matches!(rest.len(), 1 | 2) =>
+            {
+                Setting::AlertRendition(alert.into(), rest.join(" "))
+            }
+            ["attrcolor", letter, ref rest @ ..] => {
+                Setting::AttributeColour(letter.parse().ok()?, rest.join(" "))
+            }
+            ["defhstatus" | "hstatus", status] => Setting::DefaultStatus(status.into()),
             ["backtick", id] => {
                 Setting::Backtick(Backtick { id: id.parse().ok()?, ..Backtick::default() })
             }
@@ -225,6 +242,19 @@ impl Line<'_> {
                 refresh_s: refresh.parse().ok()?,
                 argv: self.rest(4),
             }),
+            _ => return None,
+        })
+    }
+
+    /// `lastline` asks for a row only where screen cannot use the terminal's title.
+    fn place(&self, kind: &str) -> Option<Place> {
+        let term = (self.variables)(b"TERM").unwrap_or_default();
+        let has_title = WITH_TITLE.iter().any(|start| term.starts_with(start.as_bytes()));
+        Some(match kind {
+            "lastline" | "firstline" if has_title => Place::Nowhere,
+            "lastline" | "alwayslastline" => Place::Last,
+            "firstline" | "alwaysfirstline" => Place::First,
+            "message" | "alwaysmessage" | "ignore" | "alwaysignore" => Place::Nowhere,
             _ => return None,
         })
     }

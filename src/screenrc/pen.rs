@@ -20,6 +20,10 @@ pub struct Pen {
     background: Colour,
 }
 
+fn bit(letter: char) -> Option<u8> {
+    Some(1 << ATTRIBUTES.iter().position(|it| it.0 == letter)?)
+}
+
 impl Colour {
     fn changed(self, letter: char) -> Option<Self> {
         Some(match letter {
@@ -71,7 +75,6 @@ impl Pen {
     fn change_attributes(&mut self, change: &str) -> Option<()> {
         let set = change.strip_prefix(['+', '-', '=', '!']).unwrap_or(change);
         let is_number = set.starts_with(|c: char| c.is_ascii_digit());
-        let bit = |letter| Some(1 << ATTRIBUTES.iter().position(|it| it.0 == letter)?);
         let bits = if is_number {
             u8::from_str_radix(set, 16).ok()?
         } else {
@@ -89,6 +92,13 @@ impl Pen {
             }
         }
         Some(())
+    }
+
+    /// As it is shown, after `attrcolor`.
+    pub fn coloured(self, changes: &[(char, String)]) -> Self {
+        let has = |letter| bit(letter).is_some_and(|bit| self.attributes & bit != 0);
+        let changes = changes.iter().filter(|(letter, _)| has(*letter));
+        changes.fold(self, |pen, (_, change)| pen.changed(change).unwrap_or(pen))
     }
 
     pub fn sequence(self) -> String {

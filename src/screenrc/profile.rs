@@ -1,12 +1,12 @@
 //! How settings change a session's profile, and what follows from it.
 
-use super::format::has_escape;
-use super::order::Setting;
+use super::order::{Place, Setting};
 use super::words::Word;
 use crate::config::bytes::Bytes;
 use crate::error::{Code, Error, Result};
 use crate::limits::{BACKTICKS, SCREEN_BINDINGS, SCREEN_PROFILE_BYTES};
 use crate::protocol::Profile;
+use crate::session::StatusRows;
 
 pub const USUAL_CAPTION: &str = "%4n %t";
 
@@ -33,8 +33,11 @@ pub fn apply(profile: &mut Profile, setting: Setting) {
         Setting::Escape(prefix, meta) => profile.escape = Some((prefix, meta)),
         Setting::Bind { key, line, is_direct: false } => put(&mut profile.bindings, key, line),
         Setting::Bind { key, line, .. } => put(&mut profile.direct_bindings, key, line),
-        Setting::Hardstatus(is_shown, format) => {
-            profile.has_hardstatus = is_shown.unwrap_or(profile.has_hardstatus);
+        Setting::Hardstatus(place, format) => {
+            if let Some(place) = place {
+                profile.has_hardstatus = place != Place::Nowhere;
+                profile.is_hardstatus_first = place == Place::First;
+            }
             profile.hardstatus = format.or(profile.hardstatus.take());
         }
         Setting::Caption(is_shown, format) => {
@@ -42,6 +45,11 @@ pub fn apply(profile: &mut Profile, setting: Setting) {
             profile.caption = format.or(profile.caption.take());
         }
         Setting::Rendition(rendition) => profile.rendition = Some(rendition),
+        Setting::AlertRendition(alert, change) => put(&mut profile.alert_renditions, alert, change),
+        Setting::AttributeColour(letter, change) => {
+            put(&mut profile.attribute_colours, letter, change);
+        }
+        Setting::DefaultStatus(status) => profile.default_status = Some(status),
         Setting::Backtick(backtick) => {
             profile.backticks.retain(|other| other.id != backtick.id);
             profile.backticks.extend(Some(backtick).filter(|it| !it.argv.is_empty()));
@@ -72,15 +80,10 @@ pub fn variable(profile: &Profile, environment: &[Bytes], name: &[u8]) -> Option
     environment.iter().find_map(|it| Some(it.0.strip_prefix(name)?.strip_prefix(b"=")?.into()))
 }
 
-/// The format of the terminal's last row, if it has one, and whether that is the caption.
-/// There is room for one line only, so of two it is the one that lists the windows.
-pub fn last_row(profile: &Profile, is_split: bool) -> Option<(&str, bool)> {
-    let hardstatus = profile.has_hardstatus.then(|| profile.hardstatus.as_deref().unwrap_or("%h"));
-    let caption = profile.caption.as_deref().unwrap_or(USUAL_CAPTION);
-    let lists_windows = |format| has_escape(format, "wW");
-    let has_caption = profile.has_caption && !is_split;
-    if has_caption && hardstatus.is_none_or(|it| lists_windows(caption) && !lists_windows(it)) {
-        return Some((caption, true));
+/// The rows that its lines take. Regions have their captions within their own room.
+pub fn status_rows(profile: &Profile, is_split: bool) -> StatusRows {
+    StatusRows {
+        count: usize::from(profile.has_hardstatus) + usize::from(profile.has_caption && !is_split),
+        is_on_top: profile.has_hardstatus && profile.is_hardstatus_first,
     }
-    Some((hardstatus?, false))
 }

@@ -2,6 +2,7 @@
 
 use super::words::{self, Word};
 use super::*;
+use crate::protocol::Profile;
 use crate::session::Keymap;
 use crate::text;
 
@@ -14,7 +15,7 @@ fn split(line: &str) -> Vec<Word> {
 }
 
 fn row(format: &str, cols: usize) -> String {
-    let drawn = draw(format, &Facts::default(), None, cols);
+    let drawn = draw(format, &Facts::default(), &Profile::default(), true, cols);
     drawn.split('\x1b').filter_map(|part| Some(part.split_once('m')?.1)).collect()
 }
 

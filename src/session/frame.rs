@@ -35,6 +35,18 @@ pub fn borders<W>(regions: &[Region<W>]) -> String {
     out + "\x1b[0m"
 }
 
+/// The same as GNU screen draws them.
+pub fn blank_borders<W>(regions: &[Region<W>]) -> String {
+    let mut out = String::from("\x1b[7m");
+    for Region { cols, rows, .. } in regions.iter().filter(|it| it.cols.start > 0) {
+        for row in rows.start..=rows.end {
+            // Writing to a string cannot fail.
+            _ = write!(out, "\x1b[{};{}H ", row + 1, cols.start);
+        }
+    }
+    out + "\x1b[0m"
+}
+
 /// A rule of `cols` columns with a name in it. Only the default colours suit every theme.
 pub fn caption(name: &str, cols: usize, has_focus: bool) -> String {
     let name = format!(" {} ", text::cut(&text::inert(name), cols.saturating_sub(3)));

@@ -12,11 +12,11 @@ mod status;
 mod words;
 
 pub use command::{Axis, Command, Direction, Page, Target};
-pub use frame::{borders, caption, divider};
+pub use frame::{blank_borders, borders, caption, divider};
 pub use identify::identify;
 pub use keymap::Keymap;
 pub use layout::{Layout, Region};
 pub use navigation::{Navigation, Window, hidden, is_listed};
 pub use prompt::{Prompt, Typed};
-pub use status::{Bar, Line, Tab, message_row};
+pub use status::{Bar, Line, StatusRows, Tab, message_row};
 pub use words::{READ_ONLY, question};

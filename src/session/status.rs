@@ -16,6 +16,20 @@ const STRONG: &str = "\x1b[0;1;7m";
 const IN_FOCUS: &str = "\x1b[0;1m";
 const PLAIN: &str = "\x1b[0m";
 
+/// The rows that a terminal keeps for lines of ours. Where there are two, a newline parts their text.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct StatusRows {
+    pub count: usize,
+    /// One of them is the first row, so that no program's bytes can be passed on.
+    pub is_on_top: bool,
+}
+
+impl StatusRows {
+    pub fn one_if(is_wanted: bool) -> Self {
+        Self { count: is_wanted.into(), is_on_top: false }
+    }
+}
+
 pub struct Tab {
     pub number: u32,
     pub name: String,

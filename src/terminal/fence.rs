@@ -18,6 +18,8 @@ const RESTORE: &[u8] = b"\x1b8";
 /// What the terminal has of the status line. A new one assumes nothing.
 #[derive(Default)]
 pub struct Fence {
+    /// How many the line takes.
+    rows: usize,
     /// The line as it was last painted, while it is still there.
     shown: Option<String>,
     /// Its row is known to be empty.
@@ -34,11 +36,14 @@ pub struct Fence {
 }
 
 /// Writes a whole row, so that no doubt about a character's width can make the terminal scroll.
+/// What follows a newline goes in the next row.
 pub fn write_row(row: usize, text: &str, out: &mut Vec<u8>) {
-    go_to(out, row, 0);
-    out.extend_from_slice(b"\x1b[2K");
-    if !text.is_empty() {
-        out.extend_from_slice(&[b"\x1b[?7l", text.as_bytes(), b"\x1b[?7h"].concat());
+    for (row, text) in (row..).zip(text.split('\n')) {
+        go_to(out, row, 0);
+        out.extend_from_slice(b"\x1b[2K");
+        if !text.is_empty() {
+            out.extend_from_slice(&[b"\x1b[?7l", text.as_bytes(), b"\x1b[?7h"].concat());
+        }
     }
 }
 
@@ -59,9 +64,22 @@ fn starts_with_repeat(bytes: &[u8]) -> bool {
 }
 
 impl Fence {
+    /// `None` for a line of no rows.
+    pub fn of(rows: usize) -> Option<Self> {
+        (rows > 0).then(|| Self { rows, ..Self::default() })
+    }
+
     /// For a terminal that was set up by an earlier server.
-    pub fn inherited() -> Self {
-        Self { has_margins: true, distrusts_saves: true, ..Self::default() }
+    pub fn inherited(self) -> Self {
+        Self { has_margins: true, distrusts_saves: true, ..self }
+    }
+
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    fn fresh(&self) -> Self {
+        Self { rows: self.rows, ..Self::default() }
     }
 
     /// Sets up a terminal that is being sent history. It has its defaults, with the cursor at the
@@ -71,19 +89,20 @@ impl Fence {
             return;
         }
         if !self.has_margins {
-            // In the last row, this makes room.
-            out.extend_from_slice(b"\x1bD\x1b[A");
+            // In the last rows, this makes room.
+            out.extend(b"\x1bD".repeat(self.rows));
+            out.extend(b"\x1b[A".repeat(self.rows));
         }
         out.extend_from_slice(SAVE);
         csi(out, "", &[1, rows], "r");
         write_row(rows, line, out);
         out.extend_from_slice(RESTORE);
-        *self = Self { shown: Some(line.into()), has_margins: true, ..Self::default() };
+        *self = Self { shown: Some(line.into()), has_margins: true, ..self.fresh() };
     }
 
     /// For a terminal that has just been given the whole state.
     pub fn after_replay(&mut self, terminal: &Terminal, line: &str, out: &mut Vec<u8>) {
-        *self = Self { has_lost_cursor: true, ..Self::default() };
+        *self = Self { has_lost_cursor: true, ..self.fresh() };
         self.mend(&terminal.state, Some(line), out);
     }
 
@@ -97,7 +116,7 @@ impl Fence {
         let state = &terminal.state;
         if let Some(sequence) = spill.clears.filter(|_| !self.is_blank) {
             let sequence = pass_all_but_last_step(bytes, out).unwrap_or(sequence);
-            self.mend(state, Some(""), out);
+            self.mend(state, Some(&"\n".repeat(self.rows - 1)), out);
             out.extend_from_slice(sequence);
         } else {
             out.extend_from_slice(bytes);
@@ -158,7 +177,7 @@ impl Fence {
         if let Some(line) = line {
             write_row(state.rows, line, out);
             self.shown = Some(line.into());
-            self.is_blank = line.is_empty();
+            self.is_blank = line.bytes().all(|byte| byte == b'\n');
             self.wrote_last = by_saving;
         }
         if !self.has_margins {

@@ -18,7 +18,7 @@ pub struct Undo {
     tab_cols: usize,
     /// How many titles the terminal has been made to push.
     titles: usize,
-    has_status_line: bool,
+    status_rows: usize,
 }
 
 impl Undo {
@@ -26,8 +26,8 @@ impl Undo {
         Self { titles: 0, ..self }
     }
 
-    pub fn with_status_line(self, has_status_line: bool) -> Self {
-        Self { has_status_line, ..self }
+    pub fn with_status_rows(self, status_rows: usize) -> Self {
+        Self { status_rows, ..self }
     }
 
     /// For a terminal that has had the `Controls` of any program.
@@ -49,8 +49,9 @@ impl Undo {
         if touched.tabs {
             set_tabs((0..self.tab_cols).step_by(8), out);
         }
-        if self.has_status_line {
+        if self.status_rows > 0 {
             out.extend_from_slice(b"\x1b[0m\x1b[9999H\x1b[2K");
+            out.extend(b"\x1b[A\x1b[2K".repeat(self.status_rows - 1));
         }
         out.extend_from_slice(b"\x1b8");
         if touched.origin_mode {
@@ -84,12 +85,7 @@ impl Terminal {
     pub fn undo(&self) -> Undo {
         let state = &self.state;
         let tab_cols = if state.touched.tabs { state.cols } else { 0 };
-        Undo {
-            touched: state.touched,
-            tab_cols,
-            titles: state.titles.len(),
-            has_status_line: false,
-        }
+        Undo { touched: state.touched, tab_cols, titles: state.titles.len(), status_rows: 0 }
     }
 
     /// After `undo`, takes the cursor to the start of a free row below all that the program wrote.

@@ -162,7 +162,7 @@ fn config(paths: &Paths) -> Result<Finding> {
 
 /// What `harness screen` would pass over. With nothing to tell of, there is no finding.
 fn screen_files() -> Vec<Finding> {
-    let problems = Script::of_start(None).map_or_else(|error| vec![error], |it| it.shortfalls());
+    let problems = Script::of_start(None).map_or_else(|error| vec![error], |it| it.problems);
     problems.into_iter().map(|error| Finding { status: Status::Warn, ..fail(error) }).collect()
 }
 

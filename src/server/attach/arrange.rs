@@ -1,7 +1,7 @@
 //! Giving a viewer another layout, or the same one in another size. Every move, split and resize
 //! comes through here. The tty stays with the server meanwhile, and its client sleeps on.
 
-use super::{bearings, errands, lead, nesting, screen_lines};
+use super::{bearings, errands, lead, nesting};
 use crate::keeper::Key;
 use crate::protocol::Change;
 use crate::server::harness::{Harness, Registration};
@@ -45,6 +45,7 @@ pub fn review(server: &mut Server, connection: ConnectionId) {
 pub fn tell(server: &mut Server, connection: ConnectionId, notice: String) {
     let now = server.services.now();
     if let Some(viewer) = server.services.viewers.get_mut(connection).filter(|it| !it.is_asked()) {
+        viewer.view.hurry(&viewer.tty);
         viewer.dialog = Some(Dialog::notice(notice, now));
     }
 }
@@ -53,7 +54,7 @@ pub fn tell(server: &mut Server, connection: ConnectionId, notice: String) {
 fn measure(server: &Server, connection: ConnectionId, focus: HarnessId) -> Option<[u16; 4]> {
     let viewer = server.services.viewers.get(connection)?;
     let usual = match viewer.shape.size {
-        [cols, rows, ..] if viewer.shape.has_status || viewer.shape.is_split() => {
+        [cols, rows, ..] if viewer.shape.has_status() || viewer.shape.is_split() => {
             (cols.into(), rows.into())
         }
         _ => server.harnesses.get(focus)?.console.terminal.size(),
@@ -95,9 +96,9 @@ fn apply(
         }
     }
     let focus = server.harnesses.get(layout.focus)?;
-    let wants_status = bearings::wants_status(server, viewer, focus)
-        || screen_lines::wants_last_row(viewer, focus, &layout);
-    let shape = Shape::new(size, wants_status, &layout);
+    let status =
+        bearings::status_rows(viewer, focus, &layout, bearings::has_several(server, focus));
+    let shape = Shape::new(size, status, &layout);
     if takes_lead || shape != viewer.shape || layout != viewer.layout {
         change(server, connection, layout, shape, takes_lead);
     }
@@ -179,15 +180,18 @@ fn leave_for_another(server: &mut Server, connection: ConnectionId) -> Option<bo
 }
 
 pub fn leave(server: &mut Server, connection: ConnectionId) -> Option<Parting> {
-    let (_, harness) = server.viewer(connection)?;
-    let (id, heading) = (harness.id(), bearings::heading(server, harness));
-    server.harnesses.work_on(id, &mut server.services, |Harness { console, .. }, services| {
-        let (shown, now) = (console.shown(&services.viewers), services.now());
-        let viewer = services.viewers.get_mut(connection)?;
-        let parting = viewer.leave(&shown, &heading, now);
-        console.write_input(&viewer.view.take_answers(), &mut services.reactor);
-        Some(parting)
-    })?
+    let (viewer, harness) = server.viewer(connection)?;
+    let (id, now) = (harness.id(), server.services.now());
+    let heading = viewer.shape.is_split().then(|| bearings::heading(server, harness));
+    let (parting, answers) =
+        server.harnesses.work_on(id, &mut server.services, |it, services| {
+            let shown = it.console.shown(&services.viewers);
+            let viewer = services.viewers.get_mut(connection)?;
+            let parting = viewer.leave(&shown, heading.as_deref().unwrap_or_default(), now);
+            Some((parting, viewer.view.take_answers()))
+        })??;
+    server.deliver((id, answers));
+    Some(parting)
 }
 
 /// When the status line comes or goes, the window is resized and the terminal is not.
@@ -195,7 +199,7 @@ fn step_back(server: &mut Server, connection: ConnectionId, shape: &Shape) {
     server.work_on_shown(connection, |harness, services| {
         let now = services.now();
         let viewer = services.viewers.get_mut(connection);
-        if let Some(viewer) = viewer.filter(|it| it.shape.has_status != shape.has_status) {
+        if let Some(viewer) = viewer.filter(|it| it.shape.status != shape.status) {
             viewer.view.demote(&mut viewer.tty, &harness.console.terminal, now);
         }
     });

@@ -3,11 +3,12 @@
 use super::screen_lines;
 use crate::config::status_line::StatusLine;
 use crate::protocol::RunState;
+use crate::screenrc;
 use crate::server::harness::{Harness, Registration};
 use crate::server::parts::Server;
-use crate::server::reactor::ConnectionId;
+use crate::server::reactor::{ConnectionId, HarnessId};
 use crate::server::viewer::{Bearings, Viewer};
-use crate::session::{self, Bar, Line, Tab};
+use crate::session::{self, Bar, Layout, Line, StatusRows, Tab};
 use crate::supervisor::names;
 use crate::sys::account;
 use crate::sys::foreground::Foreground;
@@ -25,14 +26,22 @@ fn listed<'a>(server: &'a Server, focus: &'a Harness) -> impl Iterator<Item = &'
     server.harnesses.windows_of(&focus.place.session).filter(counts)
 }
 
-/// Whether a viewer has a status line while its session has several windows, or only one.
-pub fn has_status_with(viewer: &Viewer, several: bool) -> bool {
+/// The rows that a viewer keeps for lines while its session has several windows, or only one.
+pub fn status_rows(
+    viewer: &Viewer,
+    focus: &Harness,
+    layout: &Layout<HarnessId>,
+    several: bool,
+) -> StatusRows {
     let setting = viewer.options.commands.as_ref().map(|commands| commands.status);
-    setting == Some(StatusLine::On) || setting == Some(StatusLine::Auto) && several
+    let has_ours = setting == Some(StatusLine::On) || setting == Some(StatusLine::Auto) && several;
+    let profile = focus.place.profile.as_ref().filter(|_| viewer.has_commands());
+    let rows = profile.map(|it| screenrc::status_rows(it, layout.is_split() && !layout.zoomed));
+    rows.filter(|rows| rows.count > 0).unwrap_or(StatusRows::one_if(has_ours))
 }
 
-pub fn wants_status(server: &Server, viewer: &Viewer, focus: &Harness) -> bool {
-    has_status_with(viewer, listed(server, focus).nth(1).is_some())
+pub fn has_several(server: &Server, focus: &Harness) -> bool {
+    listed(server, focus).nth(1).is_some()
 }
 
 /// Its label; or the name that its file gives it; or else what it runs at this moment.
@@ -101,7 +110,7 @@ pub fn update(server: &mut Server, connection: ConnectionId) {
     };
     let bearings = Bearings {
         session: focus.place.session.clone(),
-        status: if viewer.shape.has_status {
+        status: if viewer.shape.has_status() {
             status_line(server, viewer, focus)
         } else {
             Line::default()

@@ -1,9 +1,10 @@
 //! The one place where a viewer's commands are run. `session/` says what they mean.
 
+use super::arrange::tell;
 use super::orders::{self, Sequel};
 use super::regions::{self, Edit};
 use super::shell::{self, NEW};
-use super::{arrange, bearings, depart, errands, lead, travel};
+use super::{bearings, depart, errands, lead, travel};
 use crate::config::bytes::Bytes;
 use crate::error::{Error, Result};
 use crate::key::Key;
@@ -60,13 +61,13 @@ pub fn run(server: &mut Server, connection: ConnectionId, command: Command) {
         Command::Close => regions::edit(server, connection, Edit::Close),
         Command::Only => regions::edit(server, connection, Edit::Only),
     };
-    tell(server, connection, outcome.map_err(|error| error.message));
+    tell_failure(server, connection, outcome);
 }
 
 fn run_screenrc(server: &mut Server, connection: ConnectionId, line: &str, is_key: bool) {
     match orders::run_line(server, connection, line, is_key) {
         Ok(sequel) => follow_up(server, sequel),
-        Err(error) => tell(server, connection, Err(error.message)),
+        Err(error) => tell(server, connection, error.message),
     }
 }
 
@@ -92,7 +93,7 @@ fn follow_up(server: &mut Server, Sequel { viewer, commands, prompt, message }: 
         let prompt = Prompt { before, ..Prompt::default() };
         show(server, connection, Some(Dialog::Asking(Question::Command, prompt)));
     } else if !message.is_empty() {
-        tell(server, connection, Err(message));
+        tell(server, connection, message);
     }
     server.services.reactor.wake(Task::Viewer(connection));
 }
@@ -100,7 +101,7 @@ fn follow_up(server: &mut Server, Sequel { viewer, commands, prompt, message }: 
 pub fn refuse_key(server: &mut Server, connection: ConnectionId, key: Option<Key>) {
     let Some(viewer) = server.services.viewers.get(connection) else { return };
     if viewer.has_commands() && !viewer.is_leaving() {
-        tell(server, connection, Err(viewer.keys.keymap.unbound(key)));
+        tell(server, connection, viewer.keys.keymap.unbound(key));
     }
 }
 
@@ -111,7 +112,7 @@ pub fn answer(server: &mut Server, connection: ConnectionId, key: Option<Key>) {
         viewer.dialog = None;
         let outcome =
             remove(server, connection, matches!(key.and_then(Key::character), Some('y' | 'Y')));
-        return tell(server, connection, outcome.map_err(|error| error.message));
+        return tell_failure(server, connection, outcome);
     };
     let (question, line) = match key.map_or(Typed::More, |key| prompt.take(key)) {
         Typed::More => return,
@@ -128,7 +129,7 @@ pub fn answer(server: &mut Server, connection: ConnectionId, key: Option<Key>) {
         Question::Command => match Command::parse(&line) {
             Ok(command) => run(server, connection, command),
             Err(Error { message, next, .. }) => {
-                tell(server, connection, Err(format!("{message}; {}", next.unwrap_or_default())));
+                tell(server, connection, format!("{message}; {}", next.unwrap_or_default()));
             }
         },
     }
@@ -165,9 +166,9 @@ fn show(server: &mut Server, connection: ConnectionId, dialog: Option<Dialog>) {
     }
 }
 
-fn tell(server: &mut Server, connection: ConnectionId, outcome: std::result::Result<(), String>) {
-    if let Err(notice) = outcome {
-        show(server, connection, Some(Dialog::notice(notice, server.services.now())));
+fn tell_failure(server: &mut Server, connection: ConnectionId, outcome: Result<()>) {
+    if let Err(error) = outcome {
+        tell(server, connection, error.message);
     }
 }
 
@@ -202,7 +203,7 @@ fn send_break(server: &mut Server, connection: ConnectionId) -> Result<()> {
     server
         .harnesses
         .ask(id, &mut server.services, |it, services| it.console.send_break(None, services))?;
-    arrange::tell(server, connection, "sending a break".into());
+    tell(server, connection, "sending a break".into());
     Ok(())
 }
 
@@ -227,10 +228,10 @@ fn new_window(server: &mut Server, connection: ConnectionId, words: &[String]) -
 
 fn rename(server: &mut Server, connection: ConnectionId, session: bool, label: &str) {
     let Some((viewer, harness)) = server.viewer(connection) else { return };
-    let has_status = viewer.shape.has_status;
+    let has_status = viewer.shape.has_status();
     let label = match names::new_label(label) {
         Ok(label) => label,
-        Err(error) => return tell(server, connection, Err(error.message)),
+        Err(error) => return tell(server, connection, error.message),
     };
     if session {
         let name = harness.place.session.clone();
@@ -240,7 +241,7 @@ fn rename(server: &mut Server, connection: ConnectionId, session: bool, label: &
     }
     bearings::update(server, connection);
     if let Some(label) = label.filter(|_| !has_status) {
-        arrange::tell(server, connection, format!("renamed to {label}"));
+        tell(server, connection, format!("renamed to {label}"));
     }
 }
 

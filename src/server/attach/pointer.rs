@@ -15,7 +15,7 @@ pub fn take(server: &mut Server, connection: ConnectionId, report: &[u8]) -> Opt
     let shape = &viewer.shape;
     let encoding = match shape.is_split() {
         true => Encoding::Sgr,
-        false => shape.has_status.then(|| harness.console.terminal.mouse_encoding())?,
+        false => shape.has_status().then(|| harness.console.terminal.mouse_encoding())?,
     };
     let mut mouse = Mouse::parse(report).filter(|_| encoding != Encoding::Utf8)?;
     if encoding == Encoding::Pixels {
@@ -27,7 +27,10 @@ pub fn take(server: &mut Server, connection: ConnectionId, report: &[u8]) -> Opt
         it.cols.contains(&mouse.col) && (it.rows.start..=it.rows.end).contains(&mouse.row)
     };
     let under = shape.regions.iter().find(is_under).map(|it| (it.window, mouse.row < it.rows.end));
-    let is_on_status = mouse.row >= shape.room().1;
+    let is_on_status = match shape.status.is_on_top {
+        true => mouse.row == shape.status_row(),
+        false => mouse.row >= shape.room().1,
+    };
     let (focus, is_split, was_dragging) = (viewer.focus(), shape.is_split(), viewer.is_dragging);
     let window = match under {
         _ if mouse.follows_press() => Some(focus).filter(|_| was_dragging),

@@ -12,8 +12,8 @@ use crate::session::{self, Axis, Direction, Layout};
 pub fn split(server: &mut Server, connection: ConnectionId, axis: Axis) -> Result<()> {
     let Some((viewer, harness)) = server.viewer(connection) else { return Ok(()) };
     let mut layout = viewer.layout.clone();
-    let room =
-        Shape::new(viewer.shape.size, bearings::has_status_with(viewer, true), &layout).room();
+    let status = bearings::status_rows(viewer, harness, &layout, true);
+    let room = Shape::new(viewer.shape.size, status, &layout).room();
     if !layout.split(axis, NEW, room) {
         return Err(Error::usage("there is no room for another region"));
     }

@@ -5,16 +5,10 @@ use crate::protocol::Profile;
 use crate::screenrc::{self, Facts};
 use crate::server::harness::Harness;
 use crate::server::parts::Server;
-use crate::server::reactor::{ConnectionId, HarnessId, Task, earliest};
+use crate::server::reactor::{ConnectionId, Task, earliest};
 use crate::server::viewer::Viewer;
-use crate::session::{Layout, Line};
+use crate::session::Line;
 use crate::sys::clock;
-
-pub fn wants_last_row(viewer: &Viewer, focus: &Harness, layout: &Layout<HarnessId>) -> bool {
-    let is_split = layout.is_split() && !layout.zoomed;
-    let profile = focus.place.profile.as_ref().filter(|_| viewer.has_commands());
-    profile.is_some_and(|profile| screenrc::last_row(profile, is_split).is_some())
-}
 
 /// Puts the profile's lines in place of ours.
 pub fn update(server: &mut Server, connection: ConnectionId) -> Option<()> {
@@ -22,12 +16,9 @@ pub fn update(server: &mut Server, connection: ConnectionId) -> Option<()> {
     let profile = focus.place.profile.clone().filter(|_| viewer.has_commands());
     server.services.viewers.get_mut(connection)?.take_profile(profile.as_ref());
     let profile = profile?;
-    let Viewer { shape, options, .. } = server.services.viewers.get(connection)?;
-    let last_row = screenrc::last_row(&profile, shape.is_split()).filter(|_| shape.has_status);
-    let usual = options.screen_keys.then_some(screenrc::USUAL_CAPTION);
-    let caption = profile.caption.as_deref().or(usual).filter(|_| shape.is_split());
-    let formats: Vec<&str> =
-        last_row.map(|(format, _)| format).into_iter().chain(caption).collect();
+    let Formats { caption, hardstatus } =
+        Formats::of(&profile, server.services.viewers.get(connection)?);
+    let formats: Vec<&str> = caption.into_iter().chain(hardstatus).collect();
     if formats.is_empty() {
         return None;
     }
@@ -37,24 +28,32 @@ pub fn update(server: &mut Server, connection: ConnectionId) -> Option<()> {
     let windows = screen_windows::listed(server, Some(viewer), focus);
     let backticks: Vec<_> =
         viewer.tickers.iter().map(|it| (it.backtick.id, it.output.clone())).collect();
-    let draw = |format, window: &Harness, has_focus, cols| {
-        screen_windows::with_facts(window, &windows, |facts| {
+    let draw = |format, window: &Harness, is_caption: bool, cols| {
+        screen_windows::with_facts(server, window, &windows, |facts| {
+            let has_focus = is_caption && window.id() == focus.id();
             let facts = Facts { has_focus, backticks: &backticks, ..facts };
-            screenrc::draw(format, &facts, profile.rendition.as_deref(), cols)
+            // Below a caption, the other line starts with a plain pen.
+            screenrc::draw(format, &facts, &profile, is_caption || caption.is_none(), cols)
         })
     };
-    let cols = viewer.shape.room().0;
-    let status = last_row.map(|(format, is_caption)| draw(format, focus, is_caption, cols));
-    let captions = viewer.shape.regions.iter().map(|region| {
-        let window = server.harnesses.get(region.window)?;
-        Some(draw(caption?, window, window.id() == focus.id(), region.cols.len()))
+    let shape = &viewer.shape;
+    let hardstatus = hardstatus.map(|format| draw(format, focus, false, shape.room().0));
+    let captions = shape.regions.iter().map(|region| {
+        Some(draw(caption?, server.harnesses.get(region.window)?, true, region.cols.len()))
     });
     let captions: Option<Vec<String>> = captions.collect();
+    let (captions, rows) = match captions {
+        Some(only) if !shape.is_split() => (None, only.into_iter().chain(hardstatus).collect()),
+        None if shape.status.is_on_top => {
+            (Some(vec![String::new(); shape.regions.len()]), Vec::from_iter(hardstatus))
+        }
+        captions => (captions, Vec::from_iter(hardstatus)),
+    };
     let tick = next_tick(&formats).map(|delay| server.services.now() + delay);
 
     let bearings = &mut server.services.viewers.get_mut(connection)?.bearings;
-    if let Some(status) = status {
-        bearings.status = Line::of(status);
+    if !rows.is_empty() {
+        bearings.status = Line::of(rows.join("\n"));
     }
     if let Some(captions) = captions {
         bearings.names = captions;
@@ -62,6 +61,28 @@ pub fn update(server: &mut Server, connection: ConnectionId) -> Option<()> {
     }
     bearings.due = earliest([bearings.due, next_look, tick]);
     Some(())
+}
+
+/// Those of the lines that a viewer has room for.
+struct Formats<'a> {
+    caption: Option<&'a str>,
+    hardstatus: Option<&'a str>,
+}
+
+impl<'a> Formats<'a> {
+    fn of(profile: &'a Profile, Viewer { shape, options, .. }: &Viewer) -> Self {
+        let has_hardstatus = profile.has_hardstatus && shape.has_status();
+        let has_caption = match shape.regions.len() {
+            2.. => profile.caption.is_some() || options.screen_keys || shape.status.is_on_top,
+            _ => profile.has_caption && shape.status.count > usize::from(has_hardstatus),
+        };
+        let caption = profile.caption.as_deref().unwrap_or(screenrc::USUAL_CAPTION);
+        let hardstatus = profile.hardstatus.as_deref().unwrap_or("%h");
+        Self {
+            caption: has_caption.then_some(caption),
+            hardstatus: has_hardstatus.then_some(hardstatus),
+        }
+    }
 }
 
 fn run_backticks(server: &mut Server, connection: ConnectionId, profile: &Profile) -> Option<u64> {

@@ -51,6 +51,7 @@ pub fn listed(server: &Server, viewer: Option<&Viewer>, focus: &Harness) -> Vec<
         title: title(it),
         flags: if it.id() != focus.id() && it.status(now).attention { "!" } else { "" }.into(),
         is_other: Some(it.id()) == other,
+        is_silent: false,
     };
     windows()
         .skip(before.saturating_sub(LISTED_AROUND))
@@ -60,15 +61,24 @@ pub fn listed(server: &Server, viewer: Option<&Viewer>, focus: &Harness) -> Vec<
 }
 
 /// Calls `tell` with what a format string can say of a window.
-pub fn with_facts<T>(window: &Harness, windows: &[Listed], tell: impl FnOnce(Facts) -> T) -> T {
+pub fn with_facts<T>(
+    server: &Server,
+    window: &Harness,
+    windows: &[Listed],
+    tell: impl FnOnce(Facts) -> T,
+) -> T {
     let command: Vec<String> = window.definition.argv().iter().map(|it| it.text().into()).collect();
+    let profile = window.place.profile.as_deref();
+    let usual_status = profile.and_then(|it| it.default_status.as_deref());
+    let first_pid = || open(server, &window.place.session).find_map(Harness::pid);
     tell(Facts {
         windows,
         number: window.place.number,
-        status: window.console.terminal.title().unwrap_or_default(),
+        status: window.console.terminal.title().or(usual_status).unwrap_or_default(),
         command: &command,
         has_focus: false,
         session: window.place.title(),
+        pid: profile.and_then(|it| it.pid).or_else(first_pid),
         host: &account::host_name(),
         time: Time::of(clock::local()),
         load: load::averages(),

@@ -27,7 +27,8 @@ pub fn start(
 ) -> Result<HarnessId> {
     let viewer = server.viewer(connection).filter(|(viewer, _)| !viewer.options.read_only);
     let (viewer, harness) = viewer.ok_or_else(|| Error::usage(READ_ONLY))?;
-    let shape = Shape::new(viewer.shape.size, bearings::has_status_with(viewer, true), layout);
+    let shape =
+        Shape::new(viewer.shape.size, bearings::status_rows(viewer, harness, layout, true), layout);
     let [cols, rows, ..] = shape.size_of(NEW);
     let mut request = ScratchRun {
         cols: Some(cols.into()),

@@ -129,7 +129,7 @@ pub fn go(server: &mut Server, connection: ConnectionId, to: HarnessId) -> Optio
 /// After a move, where nothing else would say where the viewer is.
 pub fn name_the_window(server: &mut Server, connection: ConnectionId) -> Option<()> {
     let (viewer, harness) = server.viewer(connection)?;
-    if !viewer.shape.has_status && !viewer.shape.is_split() {
+    if !viewer.shape.has_status() && !viewer.shape.is_split() {
         let glance = Dialog::glance(bearings::heading(server, harness), server.services.now());
         server.services.viewers.get_mut(connection)?.dialog = Some(glance);
     }

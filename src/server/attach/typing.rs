@@ -87,8 +87,8 @@ fn take(server: &mut Server, connection: ConnectionId, input: Input) {
         }
         Input::Reply { mut bytes, certain } => {
             let is_live = viewer.view.is_live();
-            if viewer.shape.has_status {
-                bytes = correct_size_reply(bytes, viewer.shape.size_of(focus));
+            if viewer.shape.has_status() {
+                bytes = correct_size_reply(bytes, &viewer.shape, focus);
             }
             if viewer.view.queries.replied(certain, is_live) {
                 server.deliver((focus, bytes));

@@ -390,6 +390,8 @@ impl Viewer {
             layout: None,
             size: None,
             has_status: false,
+            has_second_status: false,
+            is_status_on_top: false,
             relayed: Vec::new(),
             options: self.options,
             tty: self.tty.migrate(kept),

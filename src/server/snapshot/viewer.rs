@@ -11,7 +11,7 @@ pub struct Viewer {
     pub connection: usize,
     /// The harness in focus.
     pub shows: usize,
-    /// These four are absent from a server that had no regions.
+    /// These six are absent from a server that had no regions.
     #[serde(default)]
     pub layout: Option<Layout>,
     /// Of the whole terminal.
@@ -19,6 +19,10 @@ pub struct Viewer {
     pub size: Option<[u16; 4]>,
     #[serde(default)]
     pub has_status: bool,
+    #[serde(default)]
+    pub has_second_status: bool,
+    #[serde(default)]
+    pub is_status_on_top: bool,
     /// The harnesses that await a reply, each with the answers that are to follow it.
     #[serde(default)]
     pub relayed: Vec<(usize, Vec<u8>)>,

@@ -190,7 +190,7 @@ impl Viewer {
             reply_due: self.view.queries.is_reply_due() || self.relay.is_open(),
             asking: self.is_asked(),
             takes_text: matches!(self.dialog, Some(Dialog::Asking(..))),
-            reads_reports: self.shape.has_status,
+            reads_reports: self.shape.has_status(),
         }
     }
 

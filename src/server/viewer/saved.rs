@@ -5,13 +5,13 @@ use std::io;
 use super::keys::Scanner;
 use super::saved_layout::{restore_layout, save_layout};
 use super::view::View;
-use super::{Bearings, Dialog, Ending, Relay, Shape, Split, Tty, Viewer, keymap_of};
+use super::{Bearings, Dialog, Ending, Relay, Shape, Split, Tty, Viewer};
 use crate::config::bytes::Bytes;
 use crate::escape::input::Position;
 use crate::protocol::Attach;
 use crate::server::reactor::{ConnectionId, HarnessId, Port, Reactor};
 use crate::server::snapshot::{self, Inherited, Kept, KeyPosition};
-use crate::session::{Keymap, Layout, Navigation};
+use crate::session::{Keymap, Layout, Navigation, StatusRows};
 
 impl Viewer {
     pub(super) fn save(&self, kept: &mut Kept) -> snapshot::Viewer {
@@ -26,7 +26,9 @@ impl Viewer {
             shows: self.focus().0,
             layout: Some(save_layout(&self.layout)),
             size: Some(self.shape.size),
-            has_status: self.shape.has_status,
+            has_status: self.shape.has_status(),
+            has_second_status: self.shape.status.count > 1,
+            is_status_on_top: self.shape.status.is_on_top,
             relayed: self.relay.save(),
             options: Attach { typed: Bytes(self.unscanned.clone()), ..self.options.clone() },
             tty: self.tty.channel.save(kept),
@@ -62,14 +64,17 @@ impl Viewer {
         let channel = reactor.restore(saved.tty, Port::Tty(connection), inherited)?;
         let layout = saved.layout.and_then(restore_layout);
         let layout = layout.unwrap_or_else(|| Layout::of(HarnessId(saved.shows)));
-        let shape = Shape::new(saved.size.unwrap_or(saved.view.size), saved.has_status, &layout);
+        let count = usize::from(saved.has_status) + usize::from(saved.has_second_status);
+        let status = StatusRows { count, is_on_top: saved.is_status_on_top };
+        let shape = Shape::new(saved.size.unwrap_or(saved.view.size), status, &layout);
         let mut tty = Tty::new(channel, saved.options.shared);
         let split = shape.is_split().then(|| Split::new(&mut tty, shape.size[1].into(), true));
-        let keys = restore_keys(saved.keys, keymap_of(&saved.options, None));
+        let mut new = Self::new(connection, saved.options, tty, HarnessId(saved.shows));
+        let keys = restore_keys(saved.keys, std::mem::take(&mut new.keys.keymap));
         Ok(Self {
             attached_at: saved.attached_at,
             keys,
-            view: View::restore(saved.view, shape.has_status && !shape.is_split()),
+            view: View::restore(saved.view, if shape.is_split() { 0 } else { shape.status.count }),
             split,
             relay: Relay::restore(saved.relayed, reactor.now()),
             bearings: Bearings { due: Some(0), ..Bearings::default() },
@@ -78,7 +83,7 @@ impl Viewer {
             ending: saved.ending.map(restore_ending),
             shape,
             layout,
-            ..Self::new(connection, saved.options, tty, HarnessId(saved.shows))
+            ..new
         })
     }
 }

@@ -2,38 +2,51 @@
 
 use crate::limits::LEAST_ROWS_FOR_STATUS;
 use crate::server::reactor::HarnessId;
-use crate::session::{Layout, Region};
+use crate::session::{Layout, Region, StatusRows};
 
 #[derive(Clone, Default, PartialEq)]
 pub struct Shape {
     /// The terminal's columns and rows, and its width and height in pixels.
     pub size: [u16; 4],
-    pub has_status: bool,
+    pub status: StatusRows,
     /// Empty until the viewer has been shown something.
     pub regions: Vec<Region<HarnessId>>,
 }
 
 impl Shape {
-    pub fn new(size: [u16; 4], wants_status: bool, layout: &Layout<HarnessId>) -> Self {
-        let has_status = wants_status && usize::from(size[1]) >= LEAST_ROWS_FOR_STATUS;
-        let mut shape = Self { size, has_status, regions: Vec::new() };
+    pub fn new(size: [u16; 4], wanted: StatusRows, layout: &Layout<HarnessId>) -> Self {
+        let fits = usize::from(size[1]) + 1 >= LEAST_ROWS_FOR_STATUS + wanted.count;
+        let status = if fits { wanted } else { StatusRows::default() };
+        let mut shape = Self { size, status, regions: Vec::new() };
         shape.regions = layout.visible(shape.room());
+        for region in shape.regions.iter_mut().filter(|_| status.is_on_top) {
+            region.rows = region.rows.start + 1..region.rows.end + 1;
+        }
         shape
+    }
+
+    pub fn has_status(&self) -> bool {
+        self.status.count > 0
+    }
+
+    /// The row of the status line, and of messages.
+    pub fn status_row(&self) -> usize {
+        if self.status.is_on_top { 0 } else { usize::from(self.size[1]) - 1 }
     }
 
     /// The columns and rows that regions share.
     pub fn room(&self) -> (usize, usize) {
-        (self.size[0].into(), usize::from(self.size[1]) - usize::from(self.has_status))
+        (self.size[0].into(), usize::from(self.size[1]) - self.status.count)
     }
 
+    /// Whether it is painted region by region, as even one is that does not start in the first row.
     pub fn is_split(&self) -> bool {
-        self.regions.len() > 1
+        self.regions.len() > 1 || self.status.is_on_top
     }
 
-    /// The window, if just one is in view.
+    /// The window, if it is not split.
     pub fn only(&self) -> Option<HarnessId> {
-        let [only] = &self.regions[..] else { return None };
-        Some(only.window)
+        self.regions.first().filter(|_| !self.is_split()).map(|only| only.window)
     }
 
     pub fn windows(&self) -> impl Iterator<Item = HarnessId> {
@@ -64,14 +77,15 @@ pub fn size_report([cols, rows, width, height]: [u16; 4]) -> String {
     format!("\x1b[48;{rows};{cols};{height};{width}t")
 }
 
-/// A terminal's reply about its size, made true of a window that has this much of it.
-pub fn correct_size_reply(reply: Vec<u8>, size: [u16; 4]) -> Vec<u8> {
+/// A terminal's reply about its size, made true of a window that has only a part of it.
+pub fn correct_size_reply(reply: Vec<u8>, shape: &Shape, window: HarnessId) -> Vec<u8> {
+    let size = shape.size_of(window);
     let values = reply.strip_prefix(b"\x1b[").and_then(|rest| rest.strip_suffix(b"t"));
     let values = str::from_utf8(values.unwrap_or_default()).unwrap_or_default().split(';');
     let values: Vec<u32> = values.map_while(|value| value.parse().ok()).collect();
-    let rows = u32::from(size[1]);
+    let (rows, all_rows) = (u32::from(size[1]), u32::from(shape.size[1]));
     match values[..] {
-        [4, height, width] => format!("\x1b[4;{};{width}t", height / (rows + 1) * rows),
+        [4, height, width] => format!("\x1b[4;{};{width}t", height / all_rows * rows),
         [8, _, cols] => format!("\x1b[8;{rows};{cols}t"),
         [48, ..] => size_report(size),
         _ => return reply,

@@ -25,7 +25,7 @@ impl Viewer {
             let start = Start {
                 first_line: first_line(focus.terminal, from_line, self.options.lines),
                 in_place,
-                has_status: self.shape.has_status,
+                status_rows: self.shape.status.count,
                 divider: follows_another.then(|| session::divider(heading, self.shape.room().0)),
             };
             let size = self.shape.size_of(self.focus());
@@ -95,10 +95,10 @@ impl Viewer {
 
     /// It has another shape, with the same window or with regions as before.
     pub fn reshape(&mut self, terminal: &Terminal, now: u64) {
-        let (size, has_status) = (self.shape.size_of(self.focus()), self.shape.has_status);
+        let (size, status_rows) = (self.shape.size_of(self.focus()), self.shape.status.count);
         match &mut self.split {
             Some(split) => split.forget(),
-            None => self.view.reshape(&mut self.tty, terminal, size, has_status, now),
+            None => self.view.reshape(&mut self.tty, terminal, size, status_rows, now),
         }
     }
 
@@ -164,7 +164,11 @@ impl Viewer {
         let message = self.dialog.as_ref().and_then(|dialog| dialog.row(focus.name, cols));
         let message =
             message.or_else(|| focus.is_discarding.then(|| message_row(DISCARDING, cols)));
-        let status = self.shape.has_status.then_some(&self.bearings.status.bytes[..]);
+        let status = self.shape.has_status().then_some(&self.bearings.status.bytes[..]);
+        let message = message.map(|message| match status.and_then(|it| it.split_once('\n')) {
+            Some((caption, _)) => format!("{caption}\n{message}"),
+            None => message,
+        });
         let last_row = message.as_deref().or(status);
         if let Some(split) = &mut self.split {
             let (names, are_names_drawn) = (&self.bearings.names, self.bearings.are_names_drawn);

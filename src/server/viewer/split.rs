@@ -110,7 +110,7 @@ impl Split {
         }
         self.paint_regions(scene, now, &mut body);
         if let Some(row) = scene.last_row.filter(|&row| self.last_row.as_deref() != Some(row)) {
-            write_row(usize::from(scene.shape.size[1]) - 1, row, &mut body);
+            write_row(scene.shape.status_row(), row, &mut body);
             self.last_row = Some(row.into());
         }
         self.follow_focus(scene, out);
@@ -150,7 +150,9 @@ impl Split {
         }
         let before = out.len();
         if !self.has_borders {
-            out.extend_from_slice(session::borders(regions).as_bytes());
+            let draw =
+                if scene.are_names_drawn { session::blank_borders } else { session::borders };
+            out.extend_from_slice(draw(regions).as_bytes());
         }
         for (at, (part, region)) in self.parts.iter_mut().zip(regions).enumerate() {
             if !self.has_borders || !part.has_caption(scene, at) {
@@ -162,7 +164,7 @@ impl Split {
             }
         }
         self.has_borders = true;
-        if out.len() > before && !scene.shape.has_status {
+        if out.len() > before && !scene.shape.has_status() {
             self.last_row = None;
         }
     }

@@ -110,7 +110,7 @@ impl Viewers {
     /// A window of this session has written something, as one does when another command starts in it.
     pub fn note_output(&mut self, session: &str, reactor: &mut Reactor) {
         for viewer in self.all.iter_mut().filter(|it| it.bearings.session == session) {
-            if viewer.shape.has_status || viewer.shape.is_split() {
+            if viewer.shape.has_status() || viewer.shape.is_split() {
                 viewer.bearings.last_output = Some(reactor.now());
                 look_by(viewer, reactor.now() + COMMAND_START_MS[0], reactor);
             }

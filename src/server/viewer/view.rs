@@ -84,7 +84,7 @@ pub struct Start {
     pub first_line: u64,
     /// Paints over what the terminal shows.
     pub in_place: bool,
-    pub has_status: bool,
+    pub status_rows: usize,
     pub divider: Option<String>,
 }
 
@@ -117,7 +117,7 @@ impl View {
     }
 
     pub fn new(link: &mut impl Link, size: [u16; 4], start: Start, now: u64) -> Self {
-        let Start { first_line, in_place, has_status, divider } = start;
+        let Start { first_line, in_place, status_rows, divider } = start;
         // A dead link may have left the terminal in any mode.
         let out = link.queue();
         Undo::default().write(out);
@@ -133,7 +133,7 @@ impl View {
             size,
             mode: Mode::CatchingUp { replay, behind_at: now + REPLAY_GRACE_MS },
             top_line: first_line,
-            fence: has_status.then(Fence::default),
+            fence: Fence::of(status_rows),
             divider,
             ..Self::idle()
         }
@@ -146,6 +146,10 @@ impl View {
 
     fn cells(&self) -> (usize, usize) {
         (self.size[0].into(), self.size[1].into())
+    }
+
+    fn status_rows(&self) -> usize {
+        self.fence.as_ref().map_or(0, Fence::rows)
     }
 
     pub fn top_line(&self) -> u64 {
@@ -221,11 +225,11 @@ impl View {
         link: &mut impl Link,
         terminal: &Terminal,
         size: [u16; 4],
-        has_status: bool,
+        status_rows: usize,
         now: u64,
     ) {
         let undo = self.undo(terminal);
-        let is_plain = self.fence.is_none() && !has_status;
+        let is_plain = self.fence.is_none() && status_rows == 0;
         self.size = size;
         self.silent = false;
         self.last_screen = None;
@@ -249,14 +253,14 @@ impl View {
             }
             Mode::Painted(painting) => *painting = Painting::default(),
         }
-        self.fence = has_status.then(Fence::default);
+        self.fence = Fence::of(status_rows);
     }
 
     /// What would give its terminal the defaults back now.
     pub fn undo(&self, terminal: &Terminal) -> Undo {
         // Only a live viewer is made to push titles.
         let undo = if self.is_live() { terminal.undo() } else { terminal.undo().without_titles() };
-        undo.with_status_line(self.fence.is_some())
+        undo.with_status_rows(self.status_rows())
     }
 
     /// Stops being live, if it is. The emulator must have seen just what this terminal has.
@@ -274,7 +278,7 @@ impl View {
         self.undo(terminal).write(out);
         self.mode = mode;
         self.last_screen = None;
-        self.fence = self.fence.take().map(|_| Fence::default());
+        self.fence = Fence::of(self.status_rows());
     }
 
     /// A replay from the row that was at the top of its screen.

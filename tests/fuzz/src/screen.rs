@@ -41,7 +41,7 @@ pub fn formats(input: &[u8]) {
         backticks: &[(1, output.into())],
         ..Facts::default()
     };
-    let drawn = screenrc::draw(format, &facts, None, cols);
+    let drawn = screenrc::draw(format, &facts, &Profile::default(), true, cols);
     let row: String = drawn.split('\x1b').filter_map(|it| Some(it.split_once('m')?.1)).collect();
     assert_eq!((text::width(&row), &text::inert(&row)), (cols, &row));
 }

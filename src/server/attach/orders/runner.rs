@@ -170,7 +170,7 @@ impl<'a> Runner<'a> {
                 let harness = self.harness()?;
                 let windows = screen_windows::listed(self.server, self.viewer(), harness);
                 let current = self.viewer().map(|_| harness.place.number);
-                self.sequel.message = screenrc::window_list(windows.iter(), current, true);
+                self.sequel.message = screenrc::window_list(&windows, current);
             }
             Order::Echo(format) => self.say(&format)?,
             Order::Stuff(text) => self.server.deliver((self.window, text.0)),
@@ -223,8 +223,9 @@ impl<'a> Runner<'a> {
     fn say(&mut self, format: &str) -> Result<()> {
         let harness = self.harness()?;
         let windows = screen_windows::listed(self.server, self.viewer(), harness);
-        self.sequel.message =
-            screen_windows::with_facts(harness, &windows, |facts| screenrc::plain(format, &facts));
+        self.sequel.message = screen_windows::with_facts(self.server, harness, &windows, |facts| {
+            screenrc::plain(format, &facts)
+        });
         Ok(())
     }
 

@@ -26,7 +26,7 @@ impl View {
         }
     }
 
-    pub fn restore(saved: snapshot::View, has_status: bool) -> Self {
+    pub fn restore(saved: snapshot::View, status_rows: usize) -> Self {
         Self {
             size: saved.size,
             queries: Queries::restore(saved.queries),
@@ -44,7 +44,7 @@ impl View {
             answers: saved.answers,
             wants_skip: saved.wants_skip,
             hurries_until: 0,
-            fence: has_status.then(Fence::inherited),
+            fence: Fence::of(status_rows).map(Fence::inherited),
             divider: saved.divider,
             last_screen: None,
         }

@@ -17,26 +17,41 @@ struct Bench {
     view: View,
     link: SlowLink,
     line: &'static str,
+    status_rows: usize,
 }
 
 impl Bench {
     fn new(cols: usize, rows: usize, divider: Option<&str>) -> Self {
+        Self::with_status_rows(1, cols, rows, divider)
+    }
+
+    fn with_status_rows(
+        status_rows: usize,
+        cols: usize,
+        rows: usize,
+        divider: Option<&str>,
+    ) -> Self {
         let mut link = SlowLink { queue: Vec::new(), room: usize::MAX, received: Vec::new() };
-        let start =
-            Start { has_status: true, divider: divider.map(String::from), ..Start::default() };
+        let start = Start { status_rows, divider: divider.map(String::from), ..Start::default() };
         let view = View::new(&mut link, [cols as u16, rows as u16, 0, 0], start, 0);
-        let mut bench =
-            Self { program: Terminal::new(cols, rows, 100_000), view, link, line: LINES[0] };
+        let mut bench = Self {
+            program: Terminal::new(cols, rows, 100_000),
+            view,
+            link,
+            line: LINES[0],
+            status_rows,
+        };
         bench.settle();
         bench
     }
 
     fn settle(&mut self) {
+        let lines = vec![self.line; self.status_rows].join("\n");
         let scene = Scene {
             terminal: &self.program,
             revision: 0,
             may_be_live: true,
-            last_row: Some(self.line),
+            last_row: Some(&lines),
             is_notice: false,
         };
         while self.view.advance(&mut self.link, &scene, 0).is_some() {}
@@ -64,7 +79,7 @@ impl Bench {
 
     fn user_s_terminal(&self) -> Terminal {
         let (cols, rows) = self.program.size();
-        let mut terminal = Terminal::new(cols, rows + 1, 100_000);
+        let mut terminal = Terminal::new(cols, rows + self.status_rows, 100_000);
         terminal.feed(&self.link.received);
         terminal
     }
@@ -79,7 +94,8 @@ fn rows_of(terminal: &Terminal) -> Vec<String> {
 #[test]
 fn no_output_can_reach_the_line_or_move_it() {
     for mut dice in seeds(3000) {
-        let mut bench = Bench::new(4 + dice.below(20), 2 + dice.below(8), None);
+        let (cols, rows) = (4 + dice.below(20), 2 + dice.below(8));
+        let mut bench = Bench::with_status_rows(1 + cols % 2, cols, rows, None);
         let bytes = [&output::any(&mut dice, 60)[..], b"\x18."].concat();
         bench.print(&bytes, &mut dice);
         let user = bench.user_s_terminal();
@@ -90,7 +106,8 @@ fn no_output_can_reach_the_line_or_move_it() {
             bench.link.received.escape_ascii()
         );
         let mut rows = rows_of(&user);
-        assert!(rows.pop().unwrap().contains('Ж'), "{story}");
+        let lines = rows.split_off(bench.program.size().1);
+        assert!(lines.iter().all(|line| line.contains('Ж')), "{story}");
         assert_eq!(
             (rows, user.cursor()),
             (rows_of(&bench.program), bench.program.cursor()),
