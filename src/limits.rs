@@ -58,6 +58,10 @@ pub const TURN_WORK: usize = 2_000_000;
 
 /// Input that a program has not read yet.
 pub const QUEUED_INPUT_BYTES: usize = 4 * MIB;
+/// Queries that one terminal has not answered; past this the oldest is left to it alone.
+pub const OPEN_QUERIES: usize = 1024;
+/// The emulator's answers that wait for one of a terminal's.
+pub const HELD_ANSWER_BYTES: usize = 4 * KIB;
 /// Output that a live viewer has not taken yet.
 pub const VIEWER_QUEUE_BYTES: usize = 64 * KIB;
 /// The same while an image or a clipboard write is on its way, which no repaint could make good.

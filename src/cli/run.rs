@@ -56,6 +56,9 @@ fn run(args: &Args) -> Result<u8> {
     };
     let answer = client.start(request)?;
     output::note_shortfall(&answer.reply);
+    if let Some(warning) = client::locale_warning() {
+        output::note(&warning);
+    }
     let name = answer.reply.name;
     if args.has("wait") {
         // stdout is the program's alone. The name is only a courtesy, so a closed stderr is no failure.
@@ -100,8 +103,7 @@ fn request(args: &Args, attaches: bool, settings: &Settings) -> Result<ScratchRu
         cols.parse::<u32>().ok().zip(rows.parse::<u32>().ok())
     })?;
     if let Some((cols, rows)) = size {
-        request.cols = Some(cols as usize);
-        request.rows = Some(rows as usize);
+        request.resize(cols as usize, rows as usize);
     }
     match (args.value("workdir"), args.has("scratch")) {
         (Some(_), true) => return Err(args.misuse("--workdir and --scratch cannot both be given")),

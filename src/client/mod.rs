@@ -3,6 +3,7 @@
 mod action;
 mod connection;
 mod lend;
+mod locale;
 mod response;
 mod scratch;
 mod sessions;
@@ -13,6 +14,7 @@ mod tty;
 pub use action::Action;
 pub use connection::{Client, Wants, not_running, server_lost};
 pub use lend::{Departure, lend};
+pub use locale::locale_warning;
 pub use response::{Answer, Response};
 pub use scratch::{leave_status_row, scratch_run, use_serial};
 pub use sessions::{by_session, in_session_order};

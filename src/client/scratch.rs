@@ -28,6 +28,7 @@ pub fn scratch_run(kind: &str, words: Vec<Bytes>, settings: &Settings) -> Scratc
         umask: Some(process::current_umask()),
         cols: size.map(|size| size[0].into()),
         rows: size.map(|size| size[1].into()),
+        pixels: size.map(|size| [size[2], size[3]]),
         scrollback: settings.scrollback,
         conditions: Some(Conditions::of_this_process()),
         ..ScratchRun::default()
@@ -60,6 +61,6 @@ pub fn leave_status_row(request: &mut ScratchRun, settings: &Settings, joins_ses
         StatusLine::Off => false,
     };
     if has_line && let Some(rows @ LEAST_ROWS_FOR_STATUS..) = request.rows {
-        request.rows = Some(rows - 1);
+        request.resize(request.cols.unwrap_or(0), rows - 1);
     }
 }

@@ -5,4 +5,5 @@ pub mod input;
 pub mod key;
 pub mod mouse;
 pub mod output;
+pub mod reply;
 pub mod status;

@@ -158,6 +158,8 @@ pub struct ScratchRun {
     pub conditions: Option<Conditions>,
     pub cols: Option<usize>,
     pub rows: Option<usize>,
+    /// The width and height of those.
+    pub pixels: Option<[u16; 2]>,
     pub scrollback: Option<usize>,
     pub rm: bool,
     pub reuse: bool,
@@ -180,6 +182,18 @@ pub struct ScratchRun {
 }
 
 impl ScratchRun {
+    /// Its cells keep their size in pixels.
+    pub fn resize(&mut self, cols: usize, rows: usize) {
+        let scale = |pixels: u16, old: Option<usize>, new: usize| {
+            u16::try_from(usize::from(pixels).checked_div(old?)?.checked_mul(new)?).ok()
+        };
+        self.pixels = self.pixels.and_then(|[width, height]| {
+            Some([scale(width, self.cols, cols)?, scale(height, self.rows, rows)?])
+        });
+        self.cols = Some(cols);
+        self.rows = Some(rows);
+    }
+
     /// Sets the folder, and `PWD` with it, from which a shell takes the path that it shows.
     pub fn start_in(&mut self, folder: &Path) {
         self.definition.workdir = Some(Bytes::of(folder));

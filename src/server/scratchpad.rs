@@ -144,8 +144,9 @@ fn add(server: &mut Server, slug: &str, request: &ScratchRun) -> Result<HarnessI
     };
     environment.conditions.clone_from(&request.conditions);
     let scrollback = request.scrollback.unwrap_or(durable.scrollback);
-    let terminal =
+    let mut terminal =
         Terminal::new(request.cols.unwrap_or(80), request.rows.unwrap_or(24), scrollback);
+    terminal.set_pixels(request.pixels.unwrap_or_default());
     let owner = Owner::Scratch;
     let new = NewHarness { name, owner, definition, environment, terminal, scratch_dir };
     Ok(harnesses.add(new, services))

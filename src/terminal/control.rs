@@ -68,7 +68,7 @@ impl State {
             ([], b'H') => self.set_tab_stops(self.cursor.col..self.cursor.col + 1, true),
             ([], b'M') => self.reverse_index(),
             ([], b'N' | b'O') => self.cursor.charsets.once = action - b'N' + 2,
-            ([], b'Z') => self.identify(),
+            ([], b'Z') => self.identify(false),
             ([], b'c') => self.reset(),
             ([], b'n' | b'o') => self.cursor.charsets.active = action - b'n' + 2,
             ([b'#'], b'8') => self.alignment_pattern(),
@@ -298,6 +298,9 @@ impl State {
     }
 
     fn set_private_mode(&mut self, mode: u16, on: bool) {
+        if on {
+            self.start_reports(mode);
+        }
         match mode {
             3 => self.switch_columns(on),
             6 => {

@@ -140,6 +140,16 @@ impl Terminal {
         (self.state.cols, self.state.rows)
     }
 
+    /// Columns, rows, and the width and height in pixels.
+    pub fn size_in_pixels(&self) -> [u16; 4] {
+        let [width, height] = self.state.pixels;
+        [self.state.cols as u16, self.state.rows as u16, width, height]
+    }
+
+    pub fn set_pixels(&mut self, pixels: [u16; 2]) {
+        self.state.pixels = pixels;
+    }
+
     /// Row and column from 0, and whether it shows.
     pub fn cursor(&self) -> (usize, usize, bool) {
         let state = &self.state;

@@ -11,11 +11,11 @@ const SIGNALS_KEPT: usize = 16;
 #[derive(Clone, Debug, PartialEq)]
 pub enum Event {
     Reply(Reply),
-    /// Under `Watch::relays`, a sequence that only a terminal can act on, or can answer.
-    Relay {
-        sequence: String,
-        is_query: bool,
-    },
+    Question(Question),
+    /// The program has turned these on.
+    Reports(Report),
+    /// Under `Watch::relays`, a sequence that only a terminal can act on.
+    Relay(String),
     /// The program asks whether OSC 7501 is known. It is, whatever the terminal.
     StatusQuery,
     Signal(Signal),
@@ -44,6 +44,24 @@ pub struct Reply {
     pub text: String,
     /// Every terminal answers this query, so silence means that the link is dead.
     pub certain: bool,
+}
+
+/// A query that only a real terminal can answer.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Question {
+    /// That of its reply; see `escape/reply.rs`.
+    pub topic: String,
+    /// What asks it of a painted terminal. It is empty if that one's reply would not be true.
+    pub sequence: String,
+    /// What to say with no terminal, perhaps nothing. `None` if an earlier terminal's reply will do.
+    pub answer: Option<String>,
+}
+
+/// What a terminal sends unasked, under a mode.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Report {
+    Focus,
+    Size,
 }
 
 /// Events that have not been taken yet. Most are flags, so a flood takes no memory.

@@ -24,7 +24,10 @@ pub const CURSOR_KEYS: u16 = 1;
 pub const CURSOR_VISIBLE: u16 = 25;
 pub const REVERSE_WRAP: u16 = 45;
 pub const ALLOW_132_COLUMNS: u16 = 40;
+pub const FOCUS_REPORTS: u16 = 1004;
 pub const BRACKETED_PASTE: u16 = 2004;
+pub const THEME_REPORTS: u16 = 2031;
+pub const SIZE_REPORTS: u16 = 2048;
 
 /// Number, default, kind.
 const TABLE: [(u16, bool, Kind); 27] = [

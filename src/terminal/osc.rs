@@ -2,6 +2,7 @@
 
 use super::budget::{GATHERED_BYTE, STEP};
 use super::event::{Event, Signal};
+use super::question::is_question;
 use super::state::State;
 use super::style::Link;
 use crate::limits::{LINK_BYTES, STACK_DEPTH, TITLE_BYTES, URI_BYTES};
@@ -56,17 +57,11 @@ impl State {
         }
     }
 
-    /// The clipboard, notifications, and questions about colours.
+    /// Writes to the clipboard, and notifications.
     fn relay(&mut self, code: usize, rest: &str) {
-        let is_query = match code {
-            4 | 10..=19 if rest.split(';').all(|it| it == "?" || it.parse::<u8>().is_ok()) => true,
-            52 => rest.ends_with(";?"),
-            99 => rest.contains("p=?"),
-            9 | 777 => false,
-            _ => return,
-        };
-        let sequence = format!("\x1b]{code};{rest}\x1b\\");
-        self.events.in_order.push(Event::Relay { sequence, is_query });
+        if matches!(code, 9 | 52 | 99 | 777) && !is_question(code, rest) {
+            self.events.in_order.push(Event::Relay(format!("\x1b]{code};{rest}\x1b\\")));
+        }
     }
 
     fn keep_colour(&mut self, key: String, colour: &str) {

@@ -6,15 +6,14 @@ use super::budget::Budget;
 use super::emulator::Terminal;
 use super::glyph;
 use super::mirror::{Rows, first_row};
-use super::modes::{self, BRACKETED_PASTE, CURSOR_KEYS, CURSOR_VISIBLE};
+use super::modes::{
+    self, BRACKETED_PASTE, CURSOR_KEYS, CURSOR_VISIBLE, FOCUS_REPORTS, SIZE_REPORTS, THEME_REPORTS,
+};
 use super::paint::{csi, go_to};
 use super::row::Row;
 use super::stream::Stream;
 use super::style::Style;
 use crate::escape::mouse::{Encoding, Tracking};
-
-const FOCUS_REPORTS: u16 = 1004;
-const SIZE_REPORTS: u16 = 2048;
 
 /// What a part of the terminal has been sent. A new one assumes nothing.
 #[derive(Default)]
@@ -135,6 +134,10 @@ impl Terminal {
 
     pub fn wants_focus_reports(&self) -> bool {
         self.state.modes.is_on(FOCUS_REPORTS)
+    }
+
+    pub fn wants_theme_reports(&self) -> bool {
+        self.state.modes.is_on(THEME_REPORTS)
     }
 
     /// Such a program may pay no heed to SIGWINCH.

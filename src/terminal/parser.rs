@@ -105,10 +105,10 @@ impl Parser {
             match role {
                 Role::Inside => self.keep(&[byte]),
                 Role::Start => {
-                    self.end_string(state);
+                    self.end_string(state, "\x1b\\");
                     self.keep(&[byte]);
                 }
-                Role::End if self.is_in_string() => self.end_string(state),
+                Role::End if self.is_in_string() => self.end_string(state, "\x07"),
                 Role::End => {
                     self.keep(&[byte]);
                     if !self.oversized {
@@ -127,10 +127,13 @@ impl Parser {
     }
 
     /// Acts on what has been gathered if it is a string, and drops it either way.
-    fn end_string(&mut self, state: &mut State) {
+    fn end_string(&mut self, state: &mut State, end: &str) {
         match self.unfinished.as_slice() {
             _ if self.oversized => {}
-            [ESC, b']', body @ ..] => state.operating_system_command(body),
+            [ESC, b']', body @ ..] => {
+                state.operating_system_command(body);
+                state.ask_by_command(body, end);
+            }
             [ESC, b'P', body @ ..] => state.device_control(body),
             _ => {}
         }

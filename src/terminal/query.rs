@@ -1,6 +1,6 @@
 //! The answers to a program's questions. The server sends them only when no terminal will.
 //!
-//! Questions about colours and pixels get none: a made-up answer is worse than silence.
+//! Those that only a real terminal can answer are in `question.rs`.
 
 use super::budget::STEP;
 use super::event::{Event, Reply};
@@ -13,15 +13,16 @@ impl State {
         self.events.in_order.push(Event::Reply(Reply { text, certain }));
     }
 
-    pub fn identify(&mut self) {
-        self.reply("\x1b[?62;22c".into(), true);
+    /// Some terminals ignore DECID, the older way to ask, so that is not `certain`.
+    pub fn identify(&mut self, certain: bool) {
+        self.reply("\x1b[?62;22c".into(), certain);
     }
 
     pub fn answer(&mut self, csi: &Csi) {
         let (row, col) = self.position();
         let (row, col) = (row + 1, col + 1);
         let text = match (csi.private, csi.intermediate, csi.action, csi.get(0)) {
-            (0, 0, b'c', 0) => return self.identify(),
+            (0, 0, b'c', 0) => return self.identify(true),
             (0, 0, b'n', 5) => return self.reply("\x1b[0n".into(), true),
             (0, 0, b'n', 6) => return self.reply(format!("\x1b[{row};{col}R"), true),
             (b'?', 0, b'n', 6) => format!("\x1b[?{row};{col};1R"),
@@ -39,7 +40,7 @@ impl State {
             (b'?', b'$', b'p', mode) => {
                 format!("\x1b[?{mode};{}$y", setting(self.private_mode(mode)))
             }
-            _ => return,
+            _ => return self.ask_by_sequence(csi),
         };
         self.reply(text, false);
     }
@@ -60,7 +61,7 @@ impl State {
             69 => Some(self.side_margins),
             2026 => Some(self.synchronized),
             // Remembered for the terminal, but not done here: a program must not rely on them.
-            1016 | 2027 | 2031 | 2048 => None,
+            1016 | 2027 | 2031 => None,
             _ => self.modes.get(mode as u16),
         }
     }

@@ -38,6 +38,8 @@ pub struct Saved {
     old_text: Vec<(u64, u32, u32)>,
     touched: SavedTouched,
     oversized: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pixels: Option<[u16; 2]>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -195,6 +197,7 @@ impl Terminal {
             old_text,
             touched: state.touched.into(),
             oversized: self.parser.oversized,
+            pixels: state.cell().map(|_| state.pixels),
         }
     }
 
@@ -246,6 +249,7 @@ impl Terminal {
         terminal.parser.oversized = saved.oversized;
         let state = &mut terminal.state;
         state.marked_line = saved.marked_line;
+        state.pixels = saved.pixels.unwrap_or_default();
         state.touched = saved.touched.clone().into();
         let on_screens = state.screen.rows.iter_mut().chain(&mut state.hidden_screen.rows);
         for (row, line) in on_screens.zip(state.history.end()..) {

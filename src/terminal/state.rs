@@ -72,6 +72,8 @@ pub struct Touched {
 pub struct State {
     pub cols: usize,
     pub rows: usize,
+    /// The width and height of the screen, or zeros if no terminal has told.
+    pub pixels: [u16; 2],
     pub screen: Screen,
     pub hidden_screen: Screen,
     /// The mode by which the alternate screen was entered, while it is in use.
@@ -130,6 +132,12 @@ impl State {
         if self.alternate.is_some() { &self.hidden_screen } else { &self.screen }
     }
 
+    /// The width and height of a cell in pixels.
+    pub fn cell(&self) -> Option<(usize, usize)> {
+        let [width, height] = self.pixels.map(usize::from);
+        Some((width / self.cols, height / self.rows)).filter(|&(width, height)| width * height > 0)
+    }
+
     pub fn reset_region(&mut self) {
         self.region_rows = 0..self.rows;
         self.region_cols = 0..self.cols;
@@ -154,6 +162,7 @@ impl State {
         *self = Self {
             work,
             touched: self.touched,
+            pixels: self.pixels,
             watch: self.watch,
             spill: self.spill,
             marked_line: self.marked_line,

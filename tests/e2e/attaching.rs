@@ -8,7 +8,8 @@ use crate::support::{Host, Terminal, signal};
 const MODES: &str = r"\033[?1h\033[?1002h\033[?1006h\033[?1004h\033[?2004h\033[>1u\033[>4;2m\033]2;T\007\033[?25l\033[31m";
 
 fn with_modes(host: &Host) -> Terminal {
-    host.pad(&format!("printf '{MODES}READY'; read x; exit 5"));
+    // With an echo, the reports of the focus would show.
+    host.pad(&format!("stty -echo; printf '{MODES}READY'; read x; exit 5"));
     host.wait_for_text("pad", "READY");
     let mut terminal = host.attach("pad");
     terminal.wait_until("the modes", |terminal| {

@@ -36,6 +36,7 @@ mod regions;
 #[cfg(target_os = "linux")]
 mod released;
 mod remote;
+mod reports;
 mod results;
 mod rig;
 mod running;

@@ -193,7 +193,7 @@ fn the_terminal_has_the_key_modes_of_the_focus_and_hears_from_every_region() {
     let copied = format!("\x1b]52;c;{}\x1b\\", "QUJD".repeat(10_000));
     host.write(
         "output",
-        format!("\x1b[?1;2004h\x1b[>1u{copied}\x1b]9;hi\x07\x07\x1b]11;?\x07\x1b[6n"),
+        format!("\x1b[?1;2004h\x1b[>1u{copied}\x1b]9;hi\x07\x07\x1b]11;?\x1b\\\x1b[6n"),
     );
     host.ok(&[
         "send",

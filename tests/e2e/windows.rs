@@ -236,8 +236,8 @@ fn a_move_tells_programs_of_the_focus_and_leaves_the_last_one_s_key_reports_behi
     }
     let mut terminal = host.attach(&one);
     terminal.send("\x1b[98;5u\x1b[110u\x1b[57442;1:3u\x1b[1;1:3Ax\x02n");
-    terminal.wait_until("the moves", |_| host.read(&one) == "\x1b[O\x1b[I");
-    host.wait_for_file(&two, "\x1b[Ix\x1b[O");
+    terminal.wait_until("the moves", |_| host.read(&one) == "\x1b[O\x1b[I\x1b[O\x1b[I");
+    host.wait_for_file(&two, "\x1b[O\x1b[Ix\x1b[O");
 }
 
 #[test]

@@ -149,18 +149,15 @@ fn change(
         } else if old != shape {
             viewer.reshape(shown.terminal, now);
         }
-        if has_moved && may_type {
+        if (has_moved || old.regions.is_empty()) && may_type {
             harness.console.report_focus(true, &mut services.reactor);
+        }
+        if has_moved && may_type {
             harness.console.set_attention(false, services);
         }
         harness.release_if_at_rest(services);
         Some(())
     });
-    if has_moved && may_type {
-        harnesses.work_on(old_focus, services, |it, services| {
-            it.console.report_focus(false, &mut services.reactor)
-        });
-    }
     services.reactor.wake(Task::Viewer(connection));
     if has_moved || old.regions.is_empty() {
         errands::finish(services, |errand| errand.from == focus);
@@ -183,24 +180,19 @@ pub fn leave(server: &mut Server, connection: ConnectionId) -> Option<Parting> {
     let (viewer, harness) = server.viewer(connection)?;
     let (id, now) = (harness.id(), server.services.now());
     let heading = viewer.shape.is_split().then(|| bearings::heading(server, harness));
-    let (parting, answers) =
-        server.harnesses.work_on(id, &mut server.services, |it, services| {
-            let shown = it.console.shown(&services.viewers);
-            let viewer = services.viewers.get_mut(connection)?;
-            let parting = viewer.leave(&shown, heading.as_deref().unwrap_or_default(), now);
-            Some((parting, viewer.view.take_answers()))
-        })??;
-    server.deliver((id, answers));
-    Some(parting)
+    server.harnesses.work_on(id, &mut server.services, |it, services| {
+        let shown = it.console.shown(&services.viewers);
+        let viewer = services.viewers.get_mut(connection)?;
+        Some(viewer.leave(&shown, heading.as_deref().unwrap_or_default(), now))
+    })?
 }
 
 /// When the status line comes or goes, the window is resized and the terminal is not.
 fn step_back(server: &mut Server, connection: ConnectionId, shape: &Shape) {
     server.work_on_shown(connection, |harness, services| {
-        let now = services.now();
         let viewer = services.viewers.get_mut(connection);
         if let Some(viewer) = viewer.filter(|it| it.shape.status != shape.status) {
-            viewer.view.demote(&mut viewer.tty, &harness.console.terminal, now);
+            viewer.view.demote(&mut viewer.tty, &harness.console.terminal);
         }
     });
 }

@@ -27,10 +27,7 @@ pub fn run(server: &mut Server, connection: ConnectionId, command: Command) {
     viewer.end_notice();
     let ask = |question| Some(Dialog::Asking(question, Prompt::default()));
     let outcome = match command {
-        Command::Detach => {
-            errands::finish(&mut server.services, |errand| errand.viewer == connection);
-            return give_back(server, connection, Reason::Detached, &command);
-        }
+        Command::Detach => return detach(server, connection),
         Command::Paste => return paste(server, connection),
         Command::Open(_) => return give_back(server, connection, Reason::Key, &command),
         // Such a client runs the rest itself, as every client did at first.
@@ -170,6 +167,19 @@ fn tell_failure(server: &mut Server, connection: ConnectionId, outcome: Result<(
     if let Err(error) = outcome {
         tell(server, connection, error.message);
     }
+}
+
+/// If it has to wait, each of the viewer's turns comes back here.
+pub fn detach(server: &mut Server, connection: ConnectionId) {
+    let Server { services, harnesses, .. } = server;
+    let now = services.now();
+    let Some(viewer) = services.viewers.get_mut(connection) else { return };
+    let focus = harnesses.get(viewer.focus());
+    if focus.is_some_and(|it| viewer.puts_off_detach(&it.console.terminal, now)) {
+        return;
+    }
+    errands::finish(services, |errand| errand.viewer == connection);
+    give_back(server, connection, Reason::Detached, &Command::Detach);
 }
 
 /// Ends the attach, and hands the command and the keys after it to the client.

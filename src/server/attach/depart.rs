@@ -11,6 +11,10 @@ use crate::server::viewer::Parting;
 /// Lets a viewer go at once. The tty is closed before its client hears, and may take it back.
 pub fn detach(server: &mut Server, connection: ConnectionId, why: Close) {
     errands::finish(&mut server.services, |errand| errand.client == connection);
+    let now = server.services.now();
+    if let Some(viewer) = server.services.viewers.get_mut(connection) {
+        viewer.tty.queries.end(now);
+    }
     let Some(Parting { line, undo, park }) = arrange::leave(server, connection) else { return };
     let Server { services, harnesses, .. } = server;
     let Some(mut viewer) = services.viewers.remove(connection) else { return };
@@ -32,15 +36,15 @@ pub fn detach(server: &mut Server, connection: ConnectionId, why: Close) {
         }
     }
     let trail = viewer.has_commands().then(|| viewer.navigation.trail().clone());
-    let (shape, unanswered) = (viewer.shape.clone(), viewer.relay.give_up());
+    let (shape, unanswered) = (viewer.shape.clone(), viewer.tty.queries.take_ready());
     drop(viewer);
     let close = Close { name, line, undo: Bytes(undo), park: Bytes(park), trail, ..why };
     services.clients.send_close(connection, &close);
-    for id in shape.windows() {
-        harnesses.work_on(id, services, arrange::see_out);
-    }
     for delivery in unanswered {
         server.deliver(delivery);
+    }
+    for id in shape.windows() {
+        server.harnesses.work_on(id, &mut server.services, arrange::see_out);
     }
 }
 

@@ -24,15 +24,9 @@ pub fn refresh_all(server: &mut Server, id: HarnessId) {
 
 pub fn refresh(server: &mut Server, connection: ConnectionId) {
     let now = server.services.now();
-    let Some(viewer) = server.services.viewers.get_mut(connection) else { return };
-    let is_due = |at: Option<u64>| at.is_some_and(|at| now >= at);
-    let unanswered =
-        if is_due(viewer.relay.deadline) { viewer.relay.give_up() } else { Vec::new() };
-    if is_due(viewer.bearings.due) {
+    let Some(viewer) = server.services.viewers.get(connection) else { return };
+    if viewer.bearings.due.is_some_and(|at| now >= at) {
         arrange::review(server, connection);
-    }
-    for delivery in unanswered {
-        server.deliver(delivery);
     }
     match advance(server, connection) {
         Some(Next::Turn(at)) => server.services.reactor.schedule(Task::Viewer(connection), at),
@@ -69,8 +63,9 @@ fn advance(server: &mut Server, connection: ConnectionId) -> Option<Next> {
         clients.send(connection, Kind::Output, &bytes);
         viewer.known_undo = Some(undo);
     }
-    let answers = (console.id, viewer.view.take_answers());
-    server.deliver(answers);
+    for delivery in viewer.tty.queries.take_ready() {
+        server.deliver(delivery);
+    }
     Some(next)
 }
 

@@ -29,10 +29,11 @@ pub fn start(
     let (viewer, harness) = viewer.ok_or_else(|| Error::usage(READ_ONLY))?;
     let shape =
         Shape::new(viewer.shape.size, bearings::status_rows(viewer, harness, layout, true), layout);
-    let [cols, rows, ..] = shape.size_of(NEW);
+    let [cols, rows, width, height] = shape.size_of(NEW);
     let mut request = ScratchRun {
         cols: Some(cols.into()),
         rows: Some(rows.into()),
+        pixels: Some([width, height]),
         // The viewer is there before the first output is read.
         attach: false,
         session: Some(harness.place.session.clone())

@@ -114,9 +114,8 @@ pub fn go(server: &mut Server, connection: ConnectionId, to: HarnessId) -> Optio
     let viewer = server.services.viewers.get(connection)?;
     if viewer.focus() == to {
         server.work_on_shown(connection, |harness, services| {
-            let now = services.now();
             if let Some(viewer) = services.viewers.get_mut(connection) {
-                viewer.redraw(&harness.console.terminal, now);
+                viewer.redraw(&harness.console.terminal);
             }
         });
         return Some(());

@@ -1,7 +1,7 @@
 //! A viewer's turn: what its terminal has sent goes to the program, or is a command.
 
 use super::{commands, depart, output, pointer};
-use crate::escape::status;
+use crate::escape::{reply, status};
 use crate::protocol::{Close, Reason};
 use crate::server::harness::Harness;
 use crate::server::parts::Server;
@@ -13,6 +13,9 @@ pub fn give_turn(server: &mut Server, connection: ConnectionId, buffer: &mut [u8
         Some(inputs) => {
             for input in inputs {
                 take(server, connection, input);
+            }
+            if server.services.viewers.get(connection).is_some_and(|it| it.detaches_by.is_some()) {
+                commands::detach(server, connection);
             }
             output::refresh(server, connection);
         }
@@ -35,7 +38,7 @@ fn read(server: &mut Server, connection: ConnectionId, buffer: &mut [u8]) -> Opt
     }
     match if console.input.is_full() { Read::Nothing } else { viewer.tty.read(buffer) } {
         Read::Bytes(count) => {
-            viewer.view.queries.heard(now);
+            viewer.tty.queries.heard(now);
             viewer.unscanned = viewer.keys.scan(&buffer[..count], situation, &mut inputs).to_vec();
         }
         Read::Nothing if viewer.tty.channel.failure.is_none() => {
@@ -49,13 +52,14 @@ fn read(server: &mut Server, connection: ConnectionId, buffer: &mut [u8]) -> Opt
 }
 
 fn take(server: &mut Server, connection: ConnectionId, input: Input) {
-    let now = server.services.now();
     let Some(viewer) = server.services.viewers.get_mut(connection) else { return };
     let (focus, may_type) = (viewer.focus(), viewer.may_type());
     // Over a slow link, a terminal keeps the key modes of the window before for a while.
     let wants_releases = |it: &Harness| it.console.terminal.input_modes().kitty_flags != 0;
     let is_for_another = !viewer.navigation.trail().visits.is_empty()
         && !server.harnesses.get(focus).is_some_and(wants_releases);
+    let wants_focus =
+        server.harnesses.get(focus).is_some_and(|it| it.console.terminal.wants_focus_reports());
     match input {
         Input::Command(command) => commands::run(server, connection, command),
         Input::Unbound(key) => commands::refuse_key(server, connection, key),
@@ -69,30 +73,41 @@ fn take(server: &mut Server, connection: ConnectionId, input: Input) {
         // The question may cover something that a click would set off.
         Input::Report(_) if viewer.is_asked() => {}
         Input::Report(bytes) if is_key_report(&bytes) && is_for_another => {}
+        Input::Report(bytes)
+            if may_type && wants_focus && matches!(&bytes[..], b"\x1b[I" | b"\x1b[O") =>
+        {
+            server.work_on_shown(connection, |harness, services| {
+                harness.console.report_focus(bytes.ends_with(b"I"), &mut services.reactor);
+            });
+        }
         Input::Report(bytes) => {
             if pointer::take(server, connection, &bytes).is_none() && may_type {
                 server.deliver((focus, bytes));
             }
         }
-        Input::Reply { .. } if !may_type => {}
         // The server has answered that one itself.
         Input::Reply { bytes, .. } if status::is_answer(&bytes) => {}
-        // Replies come in order, and those that are late were asked for first.
-        Input::Reply { bytes, certain }
-            if viewer.relay.is_open() && viewer.view.queries.late == 0 =>
-        {
-            if let Some(delivery) = viewer.relay.replied(bytes, certain, now) {
-                server.deliver(delivery);
-            }
-        }
-        Input::Reply { mut bytes, certain } => {
-            let is_live = viewer.view.is_live();
-            if viewer.shape.has_status() {
-                bytes = correct_size_reply(bytes, &viewer.shape, focus);
-            }
-            if viewer.view.queries.replied(certain, is_live) {
-                server.deliver((focus, bytes));
-            }
-        }
+        Input::Reply { bytes, head } => take_reply(server, connection, &head, bytes),
+    }
+}
+
+fn take_reply(server: &mut Server, connection: ConnectionId, head: &[u8], mut bytes: Vec<u8>) {
+    let viewers = &mut server.services.viewers;
+    let Some(viewer) = viewers.get_mut(connection) else { return };
+    // The server sends these itself. One whose start has reached the program must be finished.
+    if reply::topic(head) == reply::SIZE_REPORT && bytes == head {
+        return;
+    }
+    if viewer.shape.has_status() {
+        bytes = correct_size_reply(bytes, &viewer.shape, viewer.focus());
+    }
+    let unasked = (viewer.may_type() && viewer.view.is_live()).then(|| viewer.focus());
+    let teaches = viewer.tty.queries.replied(head, bytes, unasked);
+    let ready = viewer.tty.queries.take_ready();
+    if teaches {
+        viewers.colours.learn(head);
+    }
+    for delivery in ready {
+        server.deliver(delivery);
     }
 }

@@ -76,6 +76,7 @@ pub fn save_core(server: &Server, kept: &mut Kept) -> snapshot::Server {
         viewers: Vec::new(),
         viewer_order: server.services.viewers.all().map(|it| it.connection.0).collect(),
         errands: server.services.viewers.errands.iter().map(Errand::save).collect(),
+        colours: server.services.viewers.colours.0.clone(),
         durable: server.durable.save(kept),
         jobs: Vec::new(),
         copied: Bulk::default(),
@@ -129,7 +130,13 @@ pub fn restore(
         has_garbage: true,
         services: Services {
             clients: Clients::restore(saved.clients, &reactor, inherited)?,
-            viewers: Viewers::restore(saved.viewers, saved.errands, &reactor, inherited)?,
+            viewers: Viewers::restore(
+                saved.viewers,
+                saved.errands,
+                saved.colours,
+                &reactor,
+                inherited,
+            )?,
             reactor,
             keeper,
             witness: Witness::new(saved.paths.root.path())?,

@@ -281,9 +281,12 @@ fn version_1_keeps_every_field() {
     let viewers = &core["harnesses"][3][1]["console"]["viewers"];
     for fields in [
         "connection attached_at ending tty/written options/read_only options/prefix keys/state keys/armed",
-        "view:view/mode size:view/size top_line:view/top_line queries:view/queries silent:view/silent",
+        "view:view/mode size:view/size top_line:view/top_line silent:view/silent",
     ] {
         each(viewers, &new["viewers"], fields);
+    }
+    for at in 0..2 {
+        assert_holds(&new["viewers"][at]["view"]["queries"], &viewers[at]["queries"], "queries");
     }
 }
 

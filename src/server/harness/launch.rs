@@ -67,9 +67,10 @@ impl Harness {
             self.keep_screen(services, &mut Budget::of_turn());
             return folders::make(&services.paths, &self.scratch_dir);
         }
-        let (cols, rows) = self.console.terminal.size();
+        let size = self.console.terminal.size_in_pixels();
         let modes = self.environment.conditions.as_ref().and_then(|it| it.tty.as_ref());
-        let opened = pty::open(cols as u16, rows as u16).and_then(|(master, slave)| {
+        let opened = pty::open(size[0], size[1]).and_then(|(master, slave)| {
+            pty::set_size(&slave, size)?;
             if let Some(modes) = modes {
                 modes.pass_on(&slave)?;
             }

@@ -151,6 +151,12 @@ impl Channel {
         }
     }
 
+    /// Throws away all but the first bytes of the queue.
+    pub fn truncate(&mut self, kept: usize) {
+        self.queue.truncate(self.sent + kept);
+        self.flush();
+    }
+
     pub fn discard(&mut self) {
         self.queue = Vec::new();
         self.sent = 0;

@@ -1,5 +1,7 @@
 //! The top of a snapshot, with the socket, the connections and the stored state.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::bulk::Bulk;
@@ -27,6 +29,9 @@ pub struct Server {
     pub viewer_order: Vec<usize>,
     #[serde(default)]
     pub errands: Vec<Errand>,
+    /// What terminals have replied about their colours, by topic.
+    #[serde(default)]
+    pub colours: BTreeMap<String, String>,
     pub durable: Durable,
     pub jobs: Vec<Job>,
     pub copied: Bulk,

@@ -23,9 +23,12 @@ pub struct Viewer {
     pub has_second_status: bool,
     #[serde(default)]
     pub is_status_on_top: bool,
-    /// The harnesses that await a reply, each with the answers that are to follow it.
+    /// The harnesses that await a reply, each with the answers that are to follow it. No longer
+    /// written, since a `Fate` says it.
     #[serde(default)]
     pub relayed: Vec<(usize, Vec<u8>)>,
+    #[serde(default)]
+    pub detaches_by: Option<u64>,
     /// Its `typed` holds the keys that have not been scanned yet.
     pub options: Attach,
     pub tty: Channel,
@@ -121,10 +124,11 @@ pub enum Mode {
     Painted,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Queries {
     /// Each with the time when it was asked.
     pub open: Vec<(Query, u64)>,
+    /// These two are no longer written.
     pub late: usize,
     pub deadline: Option<u64>,
 }
@@ -134,6 +138,28 @@ pub struct Query {
     /// The emulator's answer.
     pub text: String,
     pub certain: bool,
+    /// `None` for one that the harness in focus awaits, from a server that kept no others here.
+    #[serde(default)]
+    pub fate: Option<Fate>,
+}
+
+/// What is to become of a query's reply.
+#[derive(Serialize, Deserialize)]
+pub struct Fate {
+    pub window: usize,
+    pub role: QueryRole,
+    pub topic: String,
+    pub teaches: bool,
+    pub held: Vec<u8>,
+    pub span: (u64, u64),
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum QueryRole {
+    Open,
+    Fence,
+    Theme,
+    Dropped,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -2,13 +2,17 @@
 
 use std::os::fd::AsFd;
 
+use super::queries::{Queries, Query, Role};
 use crate::config::tty_modes::TtyModes;
-use crate::server::reactor::{Channel, Read};
+use crate::escape::reply;
+use crate::server::reactor::{Channel, HarnessId, Read};
 use crate::sys::{fd, pty, tty};
 use crate::terminal;
 
 /// How long the loop may wait to tidy the terminal of a client that was killed.
 const LAST_WRITE_MS: u32 = 20;
+/// Every terminal answers this, so it shows when one has ignored what came before.
+const IDENTIFY: &str = "\x1b[c";
 
 /// What a `View` writes to. A test's stands in for a terminal of any speed.
 pub trait Link {
@@ -19,19 +23,58 @@ pub trait Link {
     /// Writes at once if nothing is waiting, and queues the rest.
     fn send(&mut self, bytes: &[u8]);
     fn flush(&mut self);
-    /// Throws away all that has not reached the terminal.
-    fn discard(&mut self);
+    /// Throws away what has not reached the terminal. A query that is on its way goes on.
+    fn discard(&mut self, now: u64);
 }
 
 pub struct Tty {
     pub channel: Channel,
+    pub queries: Queries,
     /// Other processes have its open description too, and may make it block again.
     shared: bool,
 }
 
 impl Tty {
     pub fn new(channel: Channel, shared: bool) -> Self {
-        Self { channel, shared }
+        Self { channel, queries: Queries::default(), shared }
+    }
+
+    /// How many bytes it has been given.
+    fn position(&self) -> u64 {
+        self.channel.written() + self.queued() as u64
+    }
+
+    /// The query is among the program's bytes that are sent next. `note_queries_sent` follows those.
+    pub fn pass_query(&mut self, window: HarnessId, query: Query, now: u64) {
+        self.queries.ask(window, Role::Open, query, self.position(), now);
+    }
+
+    pub fn note_queries_sent(&mut self) {
+        self.queries.note_sent(self.position());
+    }
+
+    /// The terminal must not be inside a sequence.
+    fn ask(&mut self, window: HarnessId, role: Role, query: Query, sequence: &str, now: u64) {
+        self.queries.ask(window, role, query, self.position(), now);
+        self.queue().extend_from_slice(sequence.as_bytes());
+        self.note_queries_sent();
+    }
+
+    /// Asks for a program that it is not live for.
+    pub fn relay_query(&mut self, window: HarnessId, query: Query, sequence: &str, now: u64) {
+        self.ask(window, Role::Open, query, sequence, now);
+        self.ask(window, Role::Fence, Query::about(reply::IDENTITY), IDENTIFY, now);
+    }
+
+    /// The program is told the outcome as mode 2031 would tell it.
+    pub fn ask_for_theme(&mut self, window: HarnessId, now: u64) {
+        for (topic, sequence) in
+            [(reply::THEME, "\x1b[?996n"), (reply::BACKGROUND, "\x1b]11;?\x1b\\")]
+        {
+            let query = Query { teaches: true, ..Query::about(topic) };
+            self.ask(window, Role::Theme, query, sequence, now);
+        }
+        self.ask(window, Role::Dropped, Query::about(reply::IDENTITY), IDENTIFY, now);
     }
 
     fn keep_nonblocking(&self) {
@@ -93,7 +136,11 @@ impl Link for Tty {
         self.channel.flush();
     }
 
-    fn discard(&mut self) {
+    fn discard(&mut self, now: u64) {
+        let written = self.channel.written();
+        if let Some(end) = self.queries.discard(written, now) {
+            return self.channel.truncate(end.saturating_sub(written) as usize);
+        }
         self.channel.discard();
         tty::discard_output(self.channel.as_fd());
     }

@@ -1,10 +1,11 @@
 //! One attached terminal. It belongs to the server, and its `layout` says which windows it is on.
 //!
 //! Its parts know nothing of descriptors or of harnesses: `keys` sorts what it sends, `view`
-//! decides what it is sent of one window and `split` of several, and `queries` and `relay` see that
+//! decides what it is sent of one window and `split` of several, and `queries` sees that
 //! a program's question has one answer.
 
 mod backticks;
+mod colours;
 mod dialog;
 mod errand;
 mod keys;
@@ -12,7 +13,6 @@ mod link;
 mod painting;
 mod profile;
 mod queries;
-mod relay;
 mod saved;
 mod saved_layout;
 mod shape;
@@ -31,8 +31,8 @@ use keys::Scanner;
 pub use keys::{Input, Situation, interrupts, is_key_report};
 pub use link::{Link, Tty};
 use profile::keymap_of;
-pub use relay::Delivery;
-use relay::Relay;
+use queries::SILENCE_MS;
+pub use queries::{Delivery, Query};
 pub use saved_layout::{restore_layout, save_layout};
 pub use shape::{Shape, correct_size_reply, size_report};
 pub use shown::Shown;
@@ -44,7 +44,7 @@ use super::reactor::{ConnectionId, HarnessId};
 use crate::limits::VIEWER_STRING_BYTES;
 use crate::protocol::{Attach, Profile, Reason};
 use crate::session::{Layout, Line, Navigation};
-use crate::terminal::Undo;
+use crate::terminal::{Terminal, Undo};
 
 pub struct Viewer {
     pub connection: ConnectionId,
@@ -61,7 +61,8 @@ pub struct Viewer {
     /// It is idle while there is a `split`.
     pub view: View,
     split: Option<Split>,
-    pub relay: Relay,
+    /// It has been told to detach, and does so by this time; see `stays_until`.
+    pub detaches_by: Option<u64>,
     pub bearings: Bearings,
     /// That of its session, as its keys and its tickers last followed it.
     profile: Option<Arc<Profile>>,
@@ -138,7 +139,7 @@ impl Viewer {
             shape: Shape::default(),
             view: View::idle(),
             split: None,
-            relay: Relay::default(),
+            detaches_by: None,
             bearings: Bearings::default(),
             profile: None,
             tickers: Vec::new(),
@@ -180,14 +181,13 @@ impl Viewer {
 
     /// What its keys mean at this moment.
     pub fn situation(&self, shown: &Shown, now: u64) -> Situation {
-        let is_joining = !self.view.is_painted()
-            && shown.writer == Some(self.connection)
-            && self.view.queries.late == 0;
+        let is_joining = !self.view.is_painted() && shown.writer == Some(self.connection);
         Situation {
             now,
             kitty: shown.terminal.input_modes().kitty_flags != 0,
             live: self.view.is_live() || is_joining,
-            reply_due: self.view.queries.is_reply_due() || self.relay.is_open(),
+            reply_due: self.tty.queries.is_reply_due(now),
+            guards_replies: self.tty.queries.is_reply_due_elsewhere(self.focus(), now),
             asking: self.is_asked(),
             takes_text: matches!(self.dialog, Some(Dialog::Asking(..))),
             reads_reports: self.shape.has_status(),
@@ -203,9 +203,29 @@ impl Viewer {
         matches!(self.dialog, Some(Dialog::ConfirmRemoval | Dialog::Asking(..)))
     }
 
-    /// It has removed its harness, and has nowhere to go.
+    /// It is about to detach, or has removed its harness and has nowhere to go.
     pub fn is_leaving(&self) -> bool {
+        self.detaches_by.is_some() || self.is_removing()
+    }
+
+    fn is_removing(&self) -> bool {
         matches!(self.dialog, Some(Dialog::Removing { .. }))
+    }
+
+    /// While its terminal has yet to send a reply, or the release of the key that was last pressed
+    /// for us, until when that is waited for. If the viewer left, it would land in the user's shell.
+    fn stays_until(&self, terminal: &Terminal, now: u64) -> Option<u64> {
+        let release = self.keys.release_comes_by(terminal.input_modes().kitty_flags);
+        release.max(self.tty.queries.reply_comes_by()).filter(|&until| now < until)
+    }
+
+    /// It has been told to detach. Returns whether that has to wait.
+    pub fn puts_off_detach(&mut self, terminal: &Terminal, now: u64) -> bool {
+        let until = self.stays_until(terminal, now);
+        // A program that keeps asking must not keep the user.
+        let latest = self.detaches_by.unwrap_or(now + SILENCE_MS);
+        self.detaches_by = until.map(|until| until.min(latest)).filter(|&by| now < by);
+        self.detaches_by.is_some()
     }
 
     pub fn end_notice(&mut self) {
@@ -217,13 +237,5 @@ impl Viewer {
     pub fn takes_relays(&self) -> bool {
         let is_covered = self.dialog.is_some() && self.view.is_painted();
         (self.split.is_some() || is_covered) && self.tty.queued() < VIEWER_STRING_BYTES
-    }
-
-    pub fn take_relay(&mut self, window: HarnessId, sequence: &str, is_query: bool, now: u64) {
-        if is_query {
-            self.relay.ask(&mut self.tty, window, sequence, now);
-        } else {
-            self.tty.queue().extend_from_slice(sequence.as_bytes());
-        }
     }
 }

@@ -3,9 +3,10 @@
 use std::io;
 
 use super::keys::Scanner;
+use super::queries::Queries;
 use super::saved_layout::{restore_layout, save_layout};
 use super::view::View;
-use super::{Bearings, Dialog, Ending, Relay, Shape, Split, Tty, Viewer};
+use super::{Bearings, Dialog, Ending, Shape, Split, Tty, Viewer};
 use crate::config::bytes::Bytes;
 use crate::escape::input::Position;
 use crate::protocol::Attach;
@@ -29,12 +30,13 @@ impl Viewer {
             has_status: self.shape.has_status(),
             has_second_status: self.shape.status.count > 1,
             is_status_on_top: self.shape.status.is_on_top,
-            relayed: self.relay.save(),
+            relayed: Vec::new(),
+            detaches_by: self.detaches_by,
             options: Attach { typed: Bytes(self.unscanned.clone()), ..self.options.clone() },
             tty: self.tty.channel.save(kept),
             attached_at: self.attached_at,
             keys: save_keys(&self.keys),
-            view: self.view.save(),
+            view: self.view.save(self.tty.queries.save()),
             trail: self.navigation.trail().clone(),
             dialog: self.dialog.as_ref().map(Dialog::save),
             ending: self.ending.map(save_ending),
@@ -45,12 +47,12 @@ impl Viewer {
         let mut saved = self.save(kept);
         saved.tty.queue = snapshot::Bulk::default();
         saved.options.typed.0.clear();
-        saved.relayed.clear();
+        saved.view.queries.open.clear();
         saved
     }
 
     pub fn restore(
-        saved: snapshot::Viewer,
+        mut saved: snapshot::Viewer,
         reactor: &Reactor,
         inherited: &mut Inherited,
     ) -> io::Result<Self> {
@@ -68,6 +70,9 @@ impl Viewer {
         let status = StatusRows { count, is_on_top: saved.is_status_on_top };
         let shape = Shape::new(saved.size.unwrap_or(saved.view.size), status, &layout);
         let mut tty = Tty::new(channel, saved.options.shared);
+        let ready = (layout.focus, std::mem::take(&mut saved.view.answers));
+        let queries = std::mem::take(&mut saved.view.queries);
+        tty.queries = Queries::restore(queries, saved.relayed, ready, reactor.now());
         let split = shape.is_split().then(|| Split::new(&mut tty, shape.size[1].into(), true));
         let mut new = Self::new(connection, saved.options, tty, HarnessId(saved.shows));
         let keys = restore_keys(saved.keys, std::mem::take(&mut new.keys.keymap));
@@ -76,7 +81,7 @@ impl Viewer {
             keys,
             view: View::restore(saved.view, if shape.is_split() { 0 } else { shape.status.count }),
             split,
-            relay: Relay::restore(saved.relayed, reactor.now()),
+            detaches_by: saved.detaches_by,
             bearings: Bearings { due: Some(0), ..Bearings::default() },
             navigation: Navigation::new(saved.trail),
             dialog: saved.dialog.map(Dialog::restore),
@@ -133,6 +138,7 @@ fn restore_keys(saved: snapshot::Keys, keymap: Keymap) -> Scanner {
     Scanner {
         keymap,
         repeats_until: 0,
+        held_key: None,
         state,
         sequence,
         released,

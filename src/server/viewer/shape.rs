@@ -87,7 +87,6 @@ pub fn correct_size_reply(reply: Vec<u8>, shape: &Shape, window: HarnessId) -> V
     match values[..] {
         [4, height, width] => format!("\x1b[4;{};{width}t", height / all_rows * rows),
         [8, _, cols] => format!("\x1b[8;{rows};{cols}t"),
-        [48, ..] => size_report(size),
         _ => return reply,
     }
     .into()

@@ -42,7 +42,7 @@ impl Viewer {
             undo.clear();
         }
         let parting = match self.split.take() {
-            Some(_) => self.leave_split(focus, heading),
+            Some(_) => self.leave_split(focus, heading, now),
             None => {
                 let parting = self.view.leave(&mut self.tty, focus.terminal, now);
                 self.navigation.leave(focus.name, parting.line);
@@ -52,14 +52,14 @@ impl Viewer {
                 parting
             }
         };
-        self.view.rest();
+        self.view = View::idle();
         Parting { undo: [undo, parting.undo].concat(), ..parting }
     }
 
     /// The terminal is left with the text of the window in focus.
-    fn leave_split(&mut self, focus: &Shown, heading: &str) -> Parting {
+    fn leave_split(&mut self, focus: &Shown, heading: &str, now: u64) -> Parting {
         if self.tty.queued() > 0 {
-            self.tty.discard();
+            self.tty.discard(now);
         }
         let (mut undo, mut park) = (INTERRUPT.to_vec(), Vec::new());
         Undo::of_panes().write(&mut undo);
@@ -103,10 +103,10 @@ impl Viewer {
     }
 
     /// Paints everything again.
-    pub fn redraw(&mut self, terminal: &Terminal, now: u64) {
+    pub fn redraw(&mut self, terminal: &Terminal) {
         match &mut self.split {
             Some(split) => split.forget(),
-            None => self.view.redraw(&mut self.tty, terminal, now),
+            None => self.view.redraw(&mut self.tty, terminal),
         }
     }
 
@@ -129,37 +129,57 @@ impl Viewer {
     /// Sends what the terminal can take. `shown` has the harness of each region.
     pub fn advance(&mut self, shown: &[Shown], now: u64) -> Next {
         let is_over = self.dialog.as_ref().and_then(Dialog::deadline).is_some_and(|at| now >= at);
+        let terminal = shown[self.place_of_focus()].terminal;
+        let stays_until = self.stays_until(terminal, now);
         if is_over || self.ending.is_some() {
-            if self.is_leaving() {
+            if self.is_removing() && stays_until.is_some() && !is_over {
+                return Next::Turn(stays_until);
+            }
+            if self.is_removing() {
                 let reason = Reason::Removed;
                 return Next::Leave(Ending { reason, code: Some(0), gone: true, deadline: None });
             }
             self.end_notice();
         }
+        if self.tty.queries.expire(now) && self.view.is_live() {
+            self.view.fall_silent();
+        }
         let (output, is_up_to_date) = self.send(shown, now);
+        if !self.view.is_live() && self.tty.queued() >= VIEWER_QUEUE_BYTES {
+            // It has fallen behind, and no program is to wait for it.
+            self.tty.queries.give_up(now);
+        }
         // A question stays until it is answered, or its answer would go to something else.
         let ending = self.ending.filter(|_| self.dialog.is_none());
         let last_look = ending.and_then(|ending| ending.deadline);
+        // Sending may have asked the terminal something.
+        let stays_until = ending.and_then(|_| self.stays_until(terminal, now));
         if let Some(ending) = ending
-            && (is_up_to_date || last_look.is_some_and(|at| now >= at))
+            && (is_up_to_date && stays_until.is_none() || last_look.is_some_and(|at| now >= at))
         {
             return Next::Leave(ending);
         }
         let dialog = self.dialog.as_ref().and_then(Dialog::deadline);
-        let Self { keys, relay, bearings, .. } = self;
+        let Self { keys, tty, bearings, .. } = self;
         Next::Turn(earliest([
             output,
             keys.deadline,
             dialog,
             last_look,
-            relay.deadline,
+            stays_until,
+            self.detaches_by,
+            tty.queries.deadline(),
             bearings.due,
         ]))
     }
 
+    fn place_of_focus(&self) -> usize {
+        self.shape.windows().position(|window| window == self.focus()).unwrap_or(0)
+    }
+
     /// Returns when to send more, and whether the terminal has all that it needs of the focus.
     fn send(&mut self, shown: &[Shown], now: u64) -> (Option<u64>, bool) {
-        let at = self.shape.windows().position(|window| window == self.focus()).unwrap_or(0);
+        let at = self.place_of_focus();
         let (focus, cols) = (&shown[at], self.shape.room().0);
         let message = self.dialog.as_ref().and_then(|dialog| dialog.row(focus.name, cols));
         let message =

@@ -3,8 +3,11 @@
 //! Of a harness's viewers, the last that may write sets the size and is the only one that can be
 //! live. So a dead link never pins either.
 
+use std::collections::BTreeMap;
 use std::io;
 
+use super::colours::Colours;
+use super::queries::{self, Query};
 use super::{COMMAND_START_MS, Ending, Errand, Viewer};
 use crate::server::reactor::{ConnectionId, HarnessId, Reactor, Task};
 use crate::server::snapshot::{self, Inherited, Kept};
@@ -23,6 +26,7 @@ fn look_by(viewer: &mut Viewer, at: u64, reactor: &mut Reactor) {
 pub struct Viewers {
     all: Vec<Viewer>,
     pub errands: Vec<Errand>,
+    pub colours: Colours,
 }
 
 impl Viewers {
@@ -94,9 +98,27 @@ impl Viewers {
             .filter(|it| it.takes_relays())
     }
 
-    /// Returns whether the emulator's answer must wait for a terminal's, and has been taken.
-    pub fn hold_answer(&mut self, harness: HarnessId, answer: &str) -> bool {
-        self.all.iter_mut().any(|viewer| viewer.relay.hold(harness, answer))
+    /// Whether the keys of any viewer go to it.
+    pub fn is_focus(&self, harness: HarnessId) -> bool {
+        self.writers(harness).any(|viewer| viewer.focus() == harness)
+    }
+
+    /// Leaves a program's query to its live terminal, or asks a painted one by `sequence` if there is
+    /// one, or else takes the emulator's answer. Returns what the program is to be sent now.
+    pub fn ask(&mut self, harness: HarnessId, query: Query, sequence: &str, now: u64) -> Vec<u8> {
+        let asked = if let Some(viewer) = self.live_mut(harness) {
+            viewer.tty.pass_query(harness, query, now);
+            viewer.connection
+        } else if let Some(viewer) = self.relaying_mut(harness).filter(|_| !sequence.is_empty()) {
+            viewer.tty.relay_query(harness, query, sequence, now);
+            viewer.connection
+        } else {
+            let all = self.all.iter_mut().map(|viewer| &mut viewer.tty.queries);
+            return queries::answer(all, harness, &query.answer, now);
+        };
+        // Two terminals would not answer in order.
+        let others = self.all.iter_mut().filter(|viewer| viewer.connection != asked);
+        others.flat_map(|viewer| viewer.tty.queries.hand_over(harness, now)).collect()
     }
 
     /// Something that a status line tells of may have changed, in any harness.
@@ -142,11 +164,12 @@ impl Viewers {
     pub fn restore(
         saved: Vec<snapshot::Viewer>,
         errands: Vec<snapshot::Errand>,
+        colours: BTreeMap<String, String>,
         reactor: &Reactor,
         inherited: &mut Inherited,
     ) -> io::Result<Self> {
         let viewers = saved.into_iter().map(|viewer| Viewer::restore(viewer, reactor, inherited));
         let errands = errands.into_iter().map(Errand::restore).collect();
-        Ok(Self { all: viewers.collect::<io::Result<_>>()?, errands })
+        Ok(Self { all: viewers.collect::<io::Result<_>>()?, errands, colours: Colours(colours) })
     }
 }

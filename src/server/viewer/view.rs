@@ -10,10 +10,8 @@ mod saved;
 
 use super::link::Link;
 use super::painting::Painting;
-use super::queries::Queries;
 use super::shown::Scene;
 use crate::limits::{VIEWER_QUEUE_BYTES, VIEWER_STRING_BYTES};
-use crate::server::reactor::earliest;
 use crate::terminal::{
     CatchUp, ERASE_FROM_ROW, ERASE_IN_PLACE, Fence, INTERRUPT, ScreenPaint, Terminal, Undo,
 };
@@ -31,14 +29,11 @@ const TO_LAST_ROW: &[u8] = b"\x1b[9999H\r\n";
 pub struct View {
     /// Columns, rows, and the width and height in pixels, without the status line.
     size: [u16; 4],
-    pub queries: Queries,
     mode: Mode,
     /// The number of the row at the top of its screen, when that was last known.
     top_line: u64,
     /// It has left a query unanswered, and is painted until it types.
     silent: bool,
-    /// The emulator's answers to queries that this terminal will not answer after all.
-    answers: Vec<u8>,
     wants_skip: bool,
     hurries_until: u64,
     /// While it has a status line.
@@ -103,11 +98,9 @@ impl View {
     pub fn idle() -> Self {
         Self {
             size: [0; 4],
-            queries: Queries::default(),
             mode: Mode::Painted(Painting::default()),
             top_line: 0,
             silent: false,
-            answers: Vec::new(),
             wants_skip: false,
             hurries_until: 0,
             fence: None,
@@ -137,11 +130,6 @@ impl View {
             divider,
             ..Self::idle()
         }
-    }
-
-    /// After `leave`, becomes idle. Only the answers are still to be taken.
-    pub fn rest(&mut self) {
-        *self = Self { answers: self.take_answers(), ..Self::idle() };
     }
 
     fn cells(&self) -> (usize, usize) {
@@ -183,9 +171,9 @@ impl View {
             }
     }
 
-    /// The caller writes these to the program.
-    pub fn take_answers(&mut self) -> Vec<u8> {
-        std::mem::take(&mut self.answers)
+    /// The link seems dead.
+    pub fn fall_silent(&mut self) {
+        self.silent = true;
     }
 
     /// The user has typed, and so wants to see the present.
@@ -211,8 +199,8 @@ impl View {
     }
 
     /// Paints the whole screen again, in case something else has written to the terminal.
-    pub fn redraw(&mut self, link: &mut impl Link, terminal: &Terminal, now: u64) {
-        self.demote(link, terminal, now);
+    pub fn redraw(&mut self, link: &mut impl Link, terminal: &Terminal) {
+        self.demote(link, terminal);
         if let Mode::Painted(painting) = &mut self.mode {
             *painting = Painting::default();
         }
@@ -237,7 +225,6 @@ impl View {
             Mode::Live(_) if is_plain => {}
             // The terminal has forgotten its margins, and has moved the line as if it were text.
             Mode::Live(_) => {
-                self.queries.give_up(now, &mut self.answers);
                 self.top_line = terminal.top_line();
                 let (replay, behind_at) = (self.replay(terminal), now + REPLAY_GRACE_MS);
                 self.change_mode(link, terminal, Mode::CatchingUp { replay, behind_at });
@@ -264,9 +251,8 @@ impl View {
     }
 
     /// Stops being live, if it is. The emulator must have seen just what this terminal has.
-    pub fn demote(&mut self, link: &mut impl Link, terminal: &Terminal, now: u64) {
+    pub fn demote(&mut self, link: &mut impl Link, terminal: &Terminal) {
         if self.is_live() {
-            self.queries.give_up(now, &mut self.answers);
             self.top_line = terminal.top_line();
             self.change_mode(link, terminal, Mode::Painted(Painting::default()));
         }
@@ -296,7 +282,7 @@ impl View {
     /// Throws away what has not reached the terminal, and goes on from the last screen.
     fn skip(&mut self, link: &mut impl Link, terminal: &Terminal, now: u64) {
         self.wants_skip = false;
-        self.discard(link, now);
+        link.discard(now);
         let mut replay = self.replay(terminal);
         let mut notice = Vec::new();
         replay.skip_to(terminal.top_line(), &mut notice);
@@ -306,27 +292,19 @@ impl View {
         link.queue().extend_from_slice(&[start, &notice].concat());
     }
 
-    fn discard(&mut self, link: &mut impl Link, now: u64) {
-        link.discard();
-        self.queries.give_up(now, &mut self.answers);
-        // Those queries may be among what was thrown away.
-        self.queries.late = 0;
-    }
-
     /// Sends what the terminal can take. Returns when to come back, if no event will say.
     pub fn advance(&mut self, link: &mut impl Link, scene: &Scene, now: u64) -> Option<u64> {
         let terminal = scene.terminal;
         // Before the flush, so that a line that the program has erased is back in the same write.
         self.keep_status_line(link, scene);
         link.flush();
-        self.silent |= self.queries.deadline.is_some_and(|deadline| now >= deadline);
         let is_covered = scene.last_row.is_some() && self.fence.is_none();
         let same_size = terminal.size() == self.cells();
         let entitled = scene.may_be_live && !is_covered && !self.silent && same_size;
         let can_join = entitled && terminal.unfinished().is_some();
         match self.mode {
             Mode::Live(_) if entitled => self.watch_queue(link, terminal, now),
-            Mode::Live(_) => self.demote(link, terminal, now),
+            Mode::Live(_) => self.demote(link, terminal),
             Mode::Painted(_) if can_join && link.queued() == 0 => {
                 self.repaint(link, terminal, now + REPLAY_GRACE_MS);
             }
@@ -347,7 +325,7 @@ impl View {
                 link.flush();
             }
         }
-        let next = match &self.mode {
+        match &self.mode {
             Mode::Live(live) => {
                 let skipping_since = live.waiting_since.filter(|_| self.wants_skip);
                 live.full_since.or(skipping_since).map(|since| since + HOLD_MS)
@@ -356,8 +334,7 @@ impl View {
             _ if link.queued() > 0 || self.is_up_to_date(link, scene) => None,
             Mode::CatchingUp { .. } => Some(now),
             Mode::Painted(painting) => Some(painting.next_frame()),
-        };
-        earliest([next, self.queries.deadline])
+        }
     }
 
     /// Decides whether a live terminal is keeping up.
@@ -387,13 +364,12 @@ impl View {
             live.allowance = VIEWER_STRING_BYTES;
             live.full_since = None;
         } else {
-            self.queries.give_up(now, &mut self.answers);
             self.top_line = terminal.top_line();
             self.repaint(link, terminal, now);
         }
     }
 
-    /// Ends the view. Nothing stays queued.
+    /// Ends the view. Only a query that is on its way stays queued.
     pub fn leave(&mut self, link: &mut impl Link, terminal: &Terminal, now: u64) -> Parting {
         let mut undo = INTERRUPT.to_vec();
         let mut park = Vec::new();
@@ -401,7 +377,7 @@ impl View {
         let size = self.cells();
         match &mut self.mode {
             _ if link.queued() > 0 => {
-                self.discard(link, now);
+                link.discard(now);
                 park.extend_from_slice(TO_LAST_ROW);
             }
             Mode::Live(_) => {
@@ -421,7 +397,6 @@ impl View {
             terminal.park_under(divider, size.0, &mut park);
         }
         self.undo(terminal).write(&mut undo);
-        self.queries.give_up(now, &mut self.answers);
         Parting { line: self.top_line, undo, park }
     }
 }

@@ -24,7 +24,9 @@ fn a_painted_terminal_equals_the_original_and_stays_equal() {
         let mut copy = like(&original);
         copy.feed(&painted(&original));
         assert!(
-            copy.take_events().iter().all(|event| matches!(event, Event::Title | Event::Signal(_)))
+            copy.take_events()
+                .iter()
+                .all(|event| matches!(event, Event::Title | Event::Signal(_) | Event::Reports(_)))
         );
         assert!(!copy.state.synchronized);
         assert_same(&original, &copy, before);

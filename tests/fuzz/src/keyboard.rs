@@ -27,6 +27,7 @@ pub fn check(input: &[u8]) {
         at.kitty = settings & 8 != 0;
         at.live = settings & 16 != 0;
         at.reply_due = settings & 32 != 0;
+        at.guards_replies = at.reply_due && at.reads_reports;
         at.asking = prefix.is_some() && settings & 64 != 0;
         at.takes_text = at.asking && settings & 128 != 0;
         sent.extend_from_slice(bytes);

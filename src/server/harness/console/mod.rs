@@ -1,6 +1,7 @@
 //! A harness's terminal side: the way from its source to the emulator, and to all who want the
 //! output. Input, waiters, readers and logs are parts of their own.
 
+mod answers;
 mod output;
 
 use std::io;
@@ -47,6 +48,9 @@ pub struct Console {
     pub is_being_copied: bool,
     pub logs: Logs,
     pub input: Input,
+    /// What the program has last been told of the focus, and whose theme it knows.
+    told_focus: Option<bool>,
+    told_theme_of: Option<ConnectionId>,
     backlog: Backlog,
     /// A run has begun, and the terminal is made ready for it once the backlog has been fed.
     needs_reset: bool,
@@ -85,6 +89,8 @@ impl Console {
             is_being_copied: false,
             logs: Logs::new(id),
             input: Input::default(),
+            told_focus: None,
+            told_theme_of: None,
             backlog: Backlog::default(),
             needs_reset: false,
             draining: None,
@@ -194,13 +200,6 @@ impl Console {
         }
     }
 
-    /// Tells a program that has asked to know that a viewer's keys now go to it, or no longer do.
-    pub fn report_focus(&mut self, has_focus: bool, reactor: &mut Reactor) {
-        if self.terminal.wants_focus_reports() {
-            self.write_input(if has_focus { b"\x1b[I" } else { b"\x1b[O" }, reactor);
-        }
-    }
-
     pub fn encode_key(&self, key: Key) -> String {
         encode::key(key, self.terminal.input_modes())
     }
@@ -212,10 +211,15 @@ impl Console {
 
     /// Columns, rows, and the width and height in pixels. Lines before `first_line` stay in history.
     pub fn set_size(&mut self, size: [u16; 4], first_line: u64, reactor: &mut Reactor) {
+        let before = self.terminal.size_in_pixels();
         self.terminal.resize_from(size[0].into(), size[1].into(), first_line);
+        self.terminal.set_pixels([size[2], size[3]]);
         self.revision += 1;
         if let Some(source) = &self.source {
             source.set_size(size);
+        }
+        if before != self.terminal.size_in_pixels() {
+            self.report_size(reactor);
         }
         reactor.wake(Task::Harness(self.id));
     }
@@ -384,6 +388,8 @@ impl Console {
             is_being_copied: false,
             logs: Logs::restore(saved.logs, id, reactor, inherited)?,
             input: Input::restore(saved.input, saved.last_send, inherited)?,
+            told_focus: None,
+            told_theme_of: None,
             backlog: Backlog::restore(saved.backlog, inherited)?,
             needs_reset: saved.needs_reset,
             draining: None,

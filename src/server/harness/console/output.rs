@@ -3,14 +3,15 @@
 
 use super::Console;
 use crate::escape::status;
-use crate::limits::{QUEUED_INPUT_BYTES, VIEWER_QUEUE_BYTES};
+use crate::limits::VIEWER_QUEUE_BYTES;
 use crate::protocol::Change;
 use crate::protocol::frame::Kind;
 use crate::server::harness::backlog::Backlog;
 use crate::server::harness::source::Source;
 use crate::server::reactor::{Read, Task};
 use crate::server::services::Services;
-use crate::terminal::{Budget, Event, INTERRUPT, Reply, Watch};
+use crate::server::viewer::Link;
+use crate::terminal::{Budget, Event, INTERRUPT, Watch};
 
 /// More than a PTY holds. What is still coming after that is from a process left behind.
 const LAST_OUTPUT_BYTES: usize = 1024 * 1024;
@@ -147,23 +148,26 @@ impl Console {
         let fed = backlog.feed(&mut self.terminal, &mut self.revision, &mut self.waiters, budget);
         let has_stopped = self.terminal.is_stopped();
         let spill = self.terminal.take_spill();
-        // First, so that a viewer that stops being live at these bytes knows their queries.
+        // First, since the viewer may stop being live at these bytes.
         for event in self.terminal.take_events() {
             self.take_event(event, services);
         }
         let now = services.now();
         let Some(viewer) = services.viewers.live_mut(self.id) else { return false };
         viewer.view.pass(&mut viewer.tty, &self.terminal, fed, spill, now);
+        viewer.tty.note_queries_sent();
         budget.spend(if has_stopped { MENDING_WORK } else { 0 });
         has_stopped && viewer.view.is_live() && !backlog.is_empty() && !budget.is_spent()
     }
 
     fn take_event(&mut self, event: Event, services: &mut Services) {
         match event {
-            Event::Reply(reply) => self.answer_query(reply, services),
-            Event::Relay { sequence, is_query } => self.relay(&sequence, is_query, services),
+            Event::Reply(reply) => self.take_query(reply, services),
+            Event::Question(question) => self.take_question(question, services),
+            Event::Reports(report) => self.start_reports(report, services),
+            Event::Relay(sequence) => self.relay(&sequence, services),
             Event::Bell => {
-                self.relay("\x07", false, services);
+                self.relay("\x07", services);
                 self.set_attention(true, services);
             }
             Event::StatusQuery => self.answer_status_query(services),
@@ -173,30 +177,15 @@ impl Console {
         }
     }
 
-    fn relay(&self, sequence: &str, is_query: bool, services: &mut Services) {
-        let now = services.now();
+    fn relay(&self, sequence: &str, services: &mut Services) {
         if let Some(viewer) = services.viewers.relaying_mut(self.id) {
-            viewer.take_relay(self.id, sequence, is_query, now);
-        }
-    }
-
-    fn answer_query(&mut self, reply: Reply, services: &mut Services) {
-        let now = services.now();
-        let queued = self.source.as_ref().map_or(0, Source::queued);
-        if let Some(viewer) = services.viewers.live_mut(self.id) {
-            return viewer.view.queries.ask(reply, now);
-        }
-        // A program that asks and never reads gets no more than fits.
-        if queued <= QUEUED_INPUT_BYTES / 4 && !services.viewers.hold_answer(self.id, &reply.text) {
-            self.write_input(reply.text.as_bytes(), &mut services.reactor);
+            viewer.tty.queue().extend_from_slice(sequence.as_bytes());
         }
     }
 
     /// At once, since it counts only if it comes before the answer to the query that follows it.
     fn answer_status_query(&mut self, services: &mut Services) {
-        if self.source.as_ref().map_or(0, Source::queued) <= QUEUED_INPUT_BYTES / 4 {
-            self.write_input(status::QUERY.as_bytes(), &mut services.reactor);
-        }
+        self.tell(status::QUERY.as_bytes(), &mut services.reactor);
     }
 
     fn announce_title(&mut self, services: &mut Services) {

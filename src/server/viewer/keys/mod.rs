@@ -17,6 +17,10 @@ const HOLD_MS: u64 = 50;
 const REPLY_GAP_MS: u64 = 1000;
 /// Longer than a held key takes to start repeating.
 const REPEAT_MS: u64 = 700;
+/// Longer than a key is held down when it is typed.
+const KEY_DOWN_MS: u64 = 500;
+/// The kitty flag under which releases are reported.
+const REPORTS_RELEASES: u8 = 2;
 /// A paste whose end was lost with the link must not disable the prefix for good.
 const PASTE_GAP_MS: u64 = 5000;
 
@@ -25,10 +29,11 @@ pub enum Input {
     Typed(Vec<u8>),
     /// Mouse, focus, a key's release, or the start of something that is not known yet.
     Report(Vec<u8>),
-    /// `certain` is for the reply to a query that every terminal answers.
+    /// `head` is the reply from its start, some of which may have been let out before. It is empty
+    /// for the later pieces of a long one.
     Reply {
         bytes: Vec<u8>,
-        certain: bool,
+        head: Vec<u8>,
     },
     Command(Command),
     /// A key after the prefix that means nothing. `None` is one that has no name.
@@ -48,6 +53,8 @@ pub struct Situation {
     /// Replies pass to the program.
     pub live: bool,
     pub reply_due: bool,
+    /// One is due of which no byte may reach the program.
+    pub guards_replies: bool,
     /// The server has asked the user a question.
     pub asking: bool,
     /// Its answer is text, which is in the user's own layout.
@@ -67,6 +74,8 @@ pub struct Scanner {
     pub(super) armed: Option<Vec<u8>>,
     /// Keys whose presses the program never saw, so that it sees no release either.
     pub(super) swallowed: Vec<u32>,
+    /// The last of them with the time of its press, until it is released.
+    pub(super) held_key: Option<(u32, u64)>,
     /// The rest of this character or paste goes the way of its start, which the program never saw.
     pub(super) dropping: bool,
     pub(super) last_read: u64,
@@ -158,6 +167,12 @@ impl Scanner {
         bytes
     }
 
+    /// Until when a terminal with these flags may report the release of a key that was ours.
+    pub fn release_comes_by(&self, kitty_flags: u8) -> Option<u64> {
+        let (_, pressed) = self.held_key.filter(|_| kitty_flags & REPORTS_RELEASES != 0)?;
+        Some(pressed + KEY_DOWN_MS)
+    }
+
     /// Whether the next key is ours, and not the program's.
     fn takes_next_key(&self, at: Situation) -> bool {
         self.armed.is_some() || at.asking
@@ -169,11 +184,15 @@ impl Scanner {
         }
         let may_be_key = || self.sequence[2..].iter().all(|byte| (b'0'..=b';').contains(byte));
         let hold = match self.state {
-            Position::String | Position::StringEnd => None,
+            // Its start tells whose it is, and a short one is of use only whole.
+            Position::String | Position::StringEnd => {
+                let is_short = self.sequence.len() < LONGEST_KEY && self.has_head();
+                (at.reply_due && is_short).then_some(REPLY_GAP_MS)
+            }
             Position::Character(_) => Some(HOLD_MS),
             Position::Escape if !at.live && !at.reply_due => Some(HOLD_MS),
             _ if !at.live => Some(REPLY_GAP_MS),
-            Position::Escape => at.kitty.then_some(HOLD_MS),
+            Position::Escape => (at.kitty || at.guards_replies).then_some(HOLD_MS),
             Position::Csi if self.keymap.prefix().is_some() && may_be_key() => Some(HOLD_MS),
             _ => (at.reply_due || at.reads_reports || self.takes_next_key(at)).then_some(HOLD_MS),
         };
@@ -193,9 +212,9 @@ impl Scanner {
         self.released = self.sequence.len();
         match self.state {
             Position::String | Position::StringEnd => {
+                out.push(Input::Reply { bytes: held, head: self.head() });
                 self.sequence = Vec::new();
                 self.released = 0;
-                out.push(Input::Reply { bytes: held, certain: false });
             }
             Position::Character(_) | Position::Escape | Position::StringStart | Position::Ss3 => {
                 push_typed(out, &held)
@@ -235,6 +254,21 @@ impl Scanner {
         true
     }
 
+    /// Whether the sequence is here from its start. A string is let out in pieces.
+    fn has_head(&self) -> bool {
+        matches!(self.sequence[..], [ESC, b'[' | b']' | b'P' | b'_', ..])
+    }
+
+    fn head(&self) -> Vec<u8> {
+        let length = if self.has_head() { self.sequence.len().min(LONGEST_KEY + 1) } else { 0 };
+        self.sequence[..length].to_vec()
+    }
+
+    fn finish_reply(&mut self, out: &mut Vec<Input>) {
+        let head = self.head();
+        out.push(Input::Reply { bytes: self.take(), head });
+    }
+
     /// Ends the sequence. Returns the part of it that has not been let out.
     fn take(&mut self) -> Vec<u8> {
         self.state = Position::Ground;
@@ -249,18 +283,13 @@ impl Scanner {
             }
             (Position::Csi, [_, _, values @ .., action]) => (values, *action),
             (Position::Mouse(_), _) => return out.push(Input::Report(self.take())),
-            (Position::String | Position::StringEnd, _) => {
-                return out.push(Input::Reply { bytes: self.take(), certain: false });
-            }
+            (Position::String | Position::StringEnd, _) => return self.finish_reply(out),
             _ => return self.finish_key(0, at, out),
         };
         match (values, action) {
-            ([b'0'..=b'9', ..], b'R' | b'n') | ([b'?', ..], b'c') => {
-                out.push(Input::Reply { bytes: self.take(), certain: true })
-            }
-            ([b'?' | b'>' | b'=', ..], _) | ([_, ..], b't' | b'y' | b'x') => {
-                out.push(Input::Reply { bytes: self.take(), certain: false })
-            }
+            ([b'0'..=b'9', ..], b'R' | b'n')
+            | ([b'?' | b'>' | b'=', ..], _)
+            | ([_, ..], b't' | b'y' | b'x') => self.finish_reply(out),
             ([], b'I' | b'O') | (_, b'M' | b'm') => out.push(Input::Report(self.take())),
             (b"200", b'~') => {
                 let start = self.take();
@@ -278,6 +307,7 @@ impl Scanner {
                 let code = key.code.unwrap_or(0);
                 if key.is_release && self.swallowed.contains(&code) {
                     self.swallowed.retain(|&other| other != code);
+                    self.held_key.take_if(|(held, _)| *held == code);
                     self.take();
                 } else if key.is_release || is_modifier(code) {
                     out.push(Input::Report(self.take()));
@@ -318,6 +348,7 @@ impl Scanner {
         self.dropping = bytes.last().is_some_and(|&byte| byte >= 0xc0);
         self.swallowed.truncate(3);
         self.swallowed.insert(0, code);
+        self.held_key = Some((code, at.now));
     }
 }
 

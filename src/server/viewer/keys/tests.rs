@@ -5,6 +5,7 @@ const LIVE: Situation = Situation {
     kitty: true,
     live: true,
     reply_due: false,
+    guards_replies: false,
     asking: false,
     takes_text: false,
     reads_reports: false,

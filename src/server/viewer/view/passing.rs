@@ -52,7 +52,6 @@ impl View {
     }
 
     fn start_again(&mut self, link: &mut impl Link, terminal: &Terminal, now: u64) {
-        self.queries.give_up(now, &mut self.answers);
         self.repaint(link, terminal, now + REPLAY_GRACE_MS);
     }
 

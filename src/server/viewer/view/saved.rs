@@ -1,11 +1,11 @@
 //! A view, to and from a snapshot.
 
-use super::{Live, Mode, Painting, Queries, View};
+use super::{Live, Mode, Painting, View};
 use crate::server::snapshot;
 use crate::terminal::Fence;
 
 impl View {
-    pub fn save(&self) -> snapshot::View {
+    pub fn save(&self, queries: snapshot::Queries) -> snapshot::View {
         snapshot::View {
             size: self.size,
             mode: match self.mode {
@@ -20,8 +20,8 @@ impl View {
             top_line: self.top_line,
             wants_skip: self.wants_skip,
             silent: self.silent,
-            queries: self.queries.save(),
-            answers: self.answers.clone(),
+            queries,
+            answers: Vec::new(),
             divider: self.divider.clone(),
         }
     }
@@ -29,7 +29,6 @@ impl View {
     pub fn restore(saved: snapshot::View, status_rows: usize) -> Self {
         Self {
             size: saved.size,
-            queries: Queries::restore(saved.queries),
             mode: match saved.mode {
                 snapshot::Mode::Live { joining, allowance, waiting_since, full_since } => {
                     Mode::Live(Live { joining, allowance, waiting_since, full_since })
@@ -41,7 +40,6 @@ impl View {
             },
             top_line: saved.top_line,
             silent: saved.silent,
-            answers: saved.answers,
             wants_skip: saved.wants_skip,
             hurries_until: 0,
             fence: Fence::of(status_rows).map(Fence::inherited),

@@ -32,7 +32,7 @@ impl Link for SlowLink {
         self.received.extend(self.queue.drain(..taken));
     }
 
-    fn discard(&mut self) {
+    fn discard(&mut self, _: u64) {
         self.queue.clear();
     }
 }
@@ -156,11 +156,11 @@ fn ctrl_c_skips_what_has_not_reached_the_terminal() {
 }
 
 #[test]
-fn a_terminal_that_leaves_a_query_open_is_answered_for_and_painted_until_it_types() {
+fn a_terminal_that_leaves_a_query_open_is_painted_until_it_types() {
     let mut bench = Bench::attached_after("");
-    bench.view.queries.ask(crate::terminal::Reply { text: "answer".into(), certain: true }, 0);
+    bench.view.fall_silent();
     bench.settle();
-    assert_eq!((bench.view.is_painted(), bench.view.take_answers()), (true, b"answer".into()));
+    assert!(bench.view.is_painted());
     bench.view.typed(&bench.link, false, bench.now);
     bench.settle();
     assert!(bench.view.is_live());
