@@ -97,6 +97,8 @@ pub const STATUS_RECORDS: usize = 128;
 pub const NOTIFICATION_BYTES: usize = 2 * KIB;
 /// One prompt mark; a longer one loses its options.
 pub const MARK_BYTES: usize = 256;
+/// The places in a row where text was put by column after a cluster; past this it is one run.
+pub const ROW_SEAMS: usize = 128;
 /// One link.
 pub const URI_BYTES: usize = 2560;
 /// The links on one harness's screens.

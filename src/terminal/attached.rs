@@ -1,17 +1,17 @@
-//! What travels with a row besides its cells: prompt marks and a double size.
+//! What travels with a row besides its cells: prompt marks, seams and a double size.
 //!
 //! Few rows have any, and the others pay one pointer. It scrolls with its row, enters history with
 //! it (`record.rs`) and goes when the row is cleared. A copy of some cells leaves it behind.
 
-use crate::limits::{MARK_BYTES, MAX_COLS};
-
-const SIZE_ENTRY: &str = "line;size";
+use crate::limits::{MARK_BYTES, ROW_SEAMS};
 
 #[derive(Clone, Debug, Default)]
 pub struct Attached {
     /// In the order in which they came, which is also that of their columns. One of each kind.
     pub marks: Vec<Mark>,
     pub size: LineSize,
+    /// By column.
+    pub seams: Vec<Seam>,
 }
 
 /// A place that a shell has marked for the terminal, such as the start of a prompt.
@@ -20,6 +20,16 @@ pub struct Mark {
     pub col: usize,
     /// The body of its OSC: `133;A;aid=7`.
     pub text: Box<str>,
+}
+
+/// A column at which one run of text ends and another starts; see `seams.rs`.
+#[derive(Clone, Debug)]
+pub struct Seam {
+    pub col: usize,
+    /// The run after it was written later than the one before.
+    pub is_on_top: bool,
+    /// The end of a cluster, which that run has overwritten only where code points are counted.
+    pub cut: Box<str>,
 }
 
 /// Each is the last byte of the `ESC #` that sets it. The row keeps all its columns, as it does in
@@ -69,6 +79,11 @@ fn kind_of(body: &str) -> &str {
 }
 
 impl Attached {
+    pub fn is_empty(&self) -> bool {
+        let Self { marks, size, seams } = self;
+        marks.is_empty() && *size == LineSize::Single && seams.is_empty()
+    }
+
     /// A prompt that is drawn again takes the place of the old one.
     pub fn add_mark(&mut self, mark: Mark) {
         self.marks.retain(|earlier| kind_of(&earlier.text) != kind_of(&mark.text));
@@ -78,22 +93,12 @@ impl Attached {
         self.marks.push(mark);
     }
 
-    /// All that history keeps, as the numbers and texts that `block.rs` describes.
-    pub fn each_entry(&self, mut take: impl FnMut(usize, &str)) {
-        if self.size != LineSize::Single {
-            take(self.size as usize, SIZE_ENTRY);
-        }
-        for mark in &self.marks {
-            take(mark.col, &mark.text);
-        }
-    }
-
-    /// Takes one of those, and passes over any that it does not know.
-    pub fn add_entry(&mut self, number: usize, text: &str) {
-        if text == SIZE_ENTRY {
-            self.size = u8::try_from(number).ok().and_then(LineSize::named).unwrap_or_default();
-        } else if let Some(mark) = Mark::new(number.min(MAX_COLS), text) {
-            self.add_mark(mark);
+    /// One that is at its column already stays.
+    pub fn add_seam(&mut self, seam: Seam) {
+        if let Err(at) = self.seams.binary_search_by_key(&seam.col, |other| other.col)
+            && self.seams.len() < ROW_SEAMS
+        {
+            self.seams.insert(at, seam);
         }
     }
 }

@@ -21,7 +21,8 @@
 //! With bit 6, a run has no bytes and is an entry of what is attached to the row. It has a number
 //! in place of a foreground and a text in place of a link, so a build that does not know the bit
 //! passes over it. A prompt mark is its column and the body of its OSC. A line's size is the last
-//! byte of its `ESC #` and `line;size`.
+//! byte of its `ESC #` and `line;size`. A seam is its column and `seam;-`, or `seam;+` and what it
+//! has cut. A cell of mode 2027 is its first byte's place in the text, and `cell;` with its length.
 //!
 //! A colour is 0 for the default, 1 to 16 if named, 2^8 plus an index, or 2^24 plus RGB. The
 //! attributes' bits 0 to 7 are SGR 1, 2, 3, 5, 7, 8, 9 and 53, and above them is the n of SGR 4:n.
@@ -126,7 +127,7 @@ impl<'a> Input<'a> {
         let old_tail = self.number_if(has_extras)?;
         let length = (header >> 2).checked_add(self.number()?)?;
         let mut text = Input(self.bytes(length)?);
-        let mut last_link = None;
+        let (mut last_link, mut entries) = (None, Vec::new());
         while !self.0.is_empty() {
             let piece = text.bytes(self.number()?)?;
             let mask = *self.0.split_off_first()?;
@@ -136,7 +137,7 @@ impl<'a> Input<'a> {
             let attributes = self.number_if(mask & 8 != 0).filter(|&it| it <= MOST_ATTRIBUTES)?;
             if mask & ATTACHED != 0 {
                 piece.is_empty().then_some(())?;
-                row.attach().add_entry(fg.0 as usize, self.link()?);
+                entries.push((fg.0 as usize, self.link()?));
                 continue;
             }
             if mask & NEW_LINK != 0 {
@@ -147,6 +148,7 @@ impl<'a> Input<'a> {
             append(row, piece, &Style { fg, bg, underline, attributes, link })?;
         }
         append(row, text.0, &Style::PLAIN)?;
+        row.take_entries(&entries);
         row.wrapped = header & WRAPPED != 0;
         row.old_head = old_head;
         row.old_tail = old_tail;

@@ -47,15 +47,27 @@ pub fn new_stash() -> Rc<dyn Stash> {
 
 /// A row's cells, whether they are text or fill, after checking its invariants.
 fn cells(row: &Row, cols: usize) -> String {
-    assert_eq!(glyph::fit(&row.text, usize::MAX), (row.text.len(), row.cols), "{row:?}");
+    let clusters: Vec<_> = row.clusters().map(|(_, bytes)| bytes).collect();
+    let mut counted = row.clone();
+    counted.set_clusters(&clusters);
+    assert_eq!(counted.cols, row.cols, "{row:?}");
     assert!(
         row.cols <= cols && row.runs.last().map_or(0, |run| run.end) == row.text.len(),
         "{row:?}"
     );
     assert!(row.runs.windows(2).all(|two| two[0].end < two[1].end && two[0].style != two[1].style));
     for col in 0..row.cols {
-        assert_eq!(row.seek(col), glyph::fit(&row.text, col), "{row:?}");
+        let expected =
+            if clusters.is_empty() { glyph::fit(&row.text, col) } else { counted.seek(col) };
+        assert_eq!(row.seek(col), expected, "{row:?}");
     }
+    // A mark is painted at the nearest place that the text has, so its column may differ.
+    let marks: Vec<_> = row.marks().iter().map(|mark| &mark.text).collect();
+    let rest = (row.wrapped, row.line_size(), marks, clusters);
+    format!("{:?} {rest:?}\n", look(row, cols))
+}
+
+fn look(row: &Row, cols: usize) -> String {
     let mut row = row.clone();
     row.pad_to(cols);
     let (mut pen, mut out) = (Style::PLAIN, Vec::new());
@@ -63,10 +75,13 @@ fn cells(row: &Row, cols: usize) -> String {
         pen.change_to(style, &mut out);
         out.extend_from_slice(text);
     }
-    // A mark is painted at the nearest place that the text has, so its column may differ.
-    let marks: Vec<_> = row.marks().iter().map(|mark| &mark.text).collect();
-    let rest = (row.wrapped, row.line_size(), marks);
-    format!("{:?} {rest:?}\n", String::from_utf8(out).unwrap())
+    String::from_utf8(out).unwrap()
+}
+
+/// How each row of the screen looks, blanks included.
+#[cfg(test)]
+pub fn rows_of(terminal: &Terminal) -> Vec<String> {
+    terminal.state.screen.rows.iter().map(|row| look(row, terminal.state.cols)).collect()
 }
 
 /// Everything but history that can be seen now or can change what later output does.

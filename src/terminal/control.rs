@@ -1,7 +1,7 @@
 //! What each control character, escape sequence and control sequence does.
 
 use super::attached::LineSize;
-use super::modes::ALLOW_132_COLUMNS;
+use super::modes::{ALLOW_132_COLUMNS, CLUSTERS};
 use super::sequence::Csi;
 use super::state::State;
 use super::style::Style;
@@ -321,7 +321,10 @@ impl State {
             1048 if on => self.save_cursor(),
             1048 => self.restore_cursor(),
             2026 => self.synchronized = on,
-            _ => self.touched.modes |= self.modes.set(mode, on),
+            _ => {
+                self.touched.modes |= self.modes.set(mode, on);
+                self.clusters.are_counted = self.modes.is_on(CLUSTERS);
+            }
         }
     }
 }

@@ -28,6 +28,12 @@ impl State {
 
     fn place(&mut self, row: usize, col: usize) {
         self.cursor.row = row;
+        self.clusters.cursor_follows = false;
+        self.move_along(col);
+    }
+
+    /// For a move that counts from where the cursor is.
+    fn move_along(&mut self, col: usize) {
         self.cursor.col = col;
         self.cursor.pending_wrap = false;
     }
@@ -56,11 +62,11 @@ impl State {
     }
 
     pub fn right(&mut self, count: usize) {
-        self.place(self.cursor.row, (self.cursor.col + count).min(self.right_edge() - 1));
+        self.move_along((self.cursor.col + count).min(self.right_edge() - 1));
     }
 
     pub fn left(&mut self, count: usize) {
-        self.place(self.cursor.row, self.cursor.col.saturating_sub(count).max(self.left_edge()));
+        self.move_along(self.cursor.col.saturating_sub(count).max(self.left_edge()));
     }
 
     pub fn backspace(&mut self) {
@@ -78,6 +84,7 @@ impl State {
     }
 
     pub fn index(&mut self) {
+        self.clusters.cursor_follows = false;
         self.cursor.pending_wrap = false;
         if self.cursor.row + 1 != self.region_rows.end {
             self.aim_at(self.cursor.row + 1);
@@ -88,6 +95,7 @@ impl State {
     }
 
     pub fn reverse_index(&mut self) {
+        self.clusters.cursor_follows = false;
         self.cursor.pending_wrap = false;
         if self.cursor.row != self.region_rows.start {
             self.cursor.row = self.cursor.row.saturating_sub(1);
@@ -106,6 +114,7 @@ impl State {
         let stop = (self.cursor.col + 1..last).filter(|&col| self.is_tab_stop(col)).nth(count - 1);
         self.work += 2 * stop.unwrap_or(last).saturating_sub(self.cursor.col);
         self.cursor.col = stop.unwrap_or(last);
+        self.clusters.cursor_follows = false;
     }
 
     pub fn tab_back(&mut self, count: usize) {
@@ -126,6 +135,7 @@ impl State {
 
     pub fn save_cursor(&mut self) {
         self.screen.saved.clone_from(&self.cursor);
+        self.clusters.saved_cursor_follows = self.clusters.cursor_follows;
         self.screen.saves = self.screen.saves.wrapping_add(1);
         self.screen.saved.charsets.once = 0;
         // The margin may be gone by the time that this is restored.
@@ -134,6 +144,7 @@ impl State {
 
     pub fn restore_cursor(&mut self) {
         self.cursor.clone_from(&self.screen.saved);
+        self.clusters.cursor_follows = self.clusters.saved_cursor_follows;
         self.spill(|spill| spill.restored = true);
         let (rows, cols) = self.addressable();
         let row = self.cursor.row.clamp(rows.start, rows.end - 1);

@@ -154,6 +154,7 @@ impl State {
             _ => return,
         };
         self.cursor.pending_wrap = false;
+        self.note_erase(cols.clone());
         self.erase((row..row + 1, cols));
     }
 
@@ -209,7 +210,15 @@ impl State {
     pub fn erase_cells(&mut self, count: usize) {
         let (row, col) = (self.cursor.row, self.cursor.col);
         self.cursor.pending_wrap = false;
-        self.erase((row..row + 1, col..(col + count).min(self.cols)));
+        let cols = col..(col + count).min(self.cols);
+        self.note_erase(cols.clone());
+        self.erase((row..row + 1, cols));
+    }
+
+    fn note_erase(&mut self, cols: Range<usize>) {
+        if cols.start < self.cursor_row().cols {
+            self.note_edit(cols);
+        }
     }
 
     pub fn insert_cells(&mut self, count: usize) {

@@ -1,6 +1,9 @@
 //! Characters: their bytes, their widths, and how many fit.
 
+use unicode_segmentation::GraphemeCursor;
 use unicode_width::UnicodeWidthChar;
+
+use crate::limits::CLUSTER_BYTES;
 
 /// Columns taken by one code point, as Alacritty counts them; `None` for a control.
 pub fn width(c: char) -> Option<usize> {
@@ -44,14 +47,29 @@ fn printable_ascii(bytes: &[u8]) -> usize {
 
 /// The bytes and columns of the longest start that is all spacing characters and fits in `room`.
 pub fn spacing_run(bytes: &[u8], room: usize) -> (usize, usize) {
+    run::<false>(bytes, room)
+}
+
+/// The same, up to any character that makes a width doubtful.
+pub fn certain_run(bytes: &[u8], room: usize) -> (usize, usize) {
+    run::<true>(bytes, room)
+}
+
+/// The same for ASCII alone.
+pub fn ascii_run(bytes: &[u8], room: usize) -> (usize, usize) {
     let ascii = printable_ascii(&bytes[..bytes.len().min(room)]);
+    (ascii, ascii)
+}
+
+fn run<const CERTAIN: bool>(bytes: &[u8], room: usize) -> (usize, usize) {
+    let ascii = ascii_run(bytes, room).0;
     match bytes.get(ascii) {
-        Some(0x80..) => mixed_run(bytes, ascii, room),
+        Some(0x80..) => mixed_run::<CERTAIN>(bytes, ascii, room),
         _ => (ascii, ascii),
     }
 }
 
-fn mixed_run(bytes: &[u8], ascii: usize, room: usize) -> (usize, usize) {
+fn mixed_run<const CERTAIN: bool>(bytes: &[u8], ascii: usize, room: usize) -> (usize, usize) {
     let (mut rest, mut left) = (&bytes[ascii..], room - ascii);
     loop {
         // Ideographs and kana are most of what is wide, and are known without decoding them.
@@ -67,6 +85,7 @@ fn mixed_run(bytes: &[u8], ascii: usize, room: usize) -> (usize, usize) {
         }
         let Some((c, length)) = decode(rest) else { break };
         match width(c) {
+            _ if CERTAIN && length == 4 && (is_tone(c) || is_flag_half(c)) => break,
             Some(taken @ 1..) if taken <= left => {
                 rest = &rest[length..];
                 left -= taken;
@@ -102,16 +121,42 @@ pub fn may_have_doubtful_width(text: &[u8]) -> bool {
     })
 }
 
+/// The most columns by which a terminal makes valid text wider than its code points: one for each
+/// selector of the emoji form.
+pub fn most_growth(text: &[u8]) -> usize {
+    text.windows(3).filter(|&three| three == "\u{fe0f}".as_bytes()).count()
+}
+
+/// With any marks after it.
+pub fn is_one_wide_character(text: &[u8]) -> bool {
+    decode(text).is_some_and(|(c, _)| width(c) == Some(2)) && fit(text, 2).0 == text.len()
+}
+
 /// Whether this makes a cluster that terminals give different widths: a presentation selector, a
 /// joiner, a keycap, a skin tone or half of a flag.
 pub fn makes_width_doubtful(c: char) -> bool {
     matches!(c, '\u{fe0e}' | '\u{fe0f}' | '\u{200d}' | '\u{20e3}') || is_tone(c) || is_flag_half(c)
 }
 
-pub fn is_tone(c: char) -> bool {
+fn is_tone(c: char) -> bool {
     ('\u{1f3fb}'..='\u{1f3ff}').contains(&c)
 }
 
-pub fn is_flag_half(c: char) -> bool {
+fn is_flag_half(c: char) -> bool {
     ('\u{1f1e6}'..='\u{1f1ff}').contains(&c)
+}
+
+/// A cell's text with one more character, if Unicode makes one cluster of them and it fits a cell.
+/// Nothing joins a blank, which may be no text at all.
+pub fn joined(cell: &[u8], c: char) -> Option<String> {
+    let mut text = str::from_utf8(cell).ok().filter(|text| !text.starts_with(' '))?.to_owned();
+    text.push(c);
+    let is_apart = GraphemeCursor::new(cell.len(), text.len(), true).is_boundary(&text, 0);
+    // ASCII takes a short path, which joins nothing.
+    (is_apart == Ok(false) && text.len() <= CLUSTER_BYTES && !c.is_ascii()).then_some(text)
+}
+
+/// Whether a terminal that counts clusters would take the start of `after` for more of `cell`.
+pub fn runs_on(cell: &[u8], after: &[u8]) -> bool {
+    decode(after).is_some_and(|(c, _)| joined(cell, c).is_some())
 }

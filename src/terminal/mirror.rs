@@ -6,7 +6,7 @@ use super::attached::LineSize;
 use super::budget::{Budget, PAINTED_BYTE, ROW};
 use super::emulator::Terminal;
 use super::fence::write_row;
-use super::modes::{self, CURSOR_VISIBLE};
+use super::modes::{self, CLUSTERS, CURSOR_VISIBLE};
 use super::paint::{csi, go_to, osc};
 use super::row::Row;
 use super::status_records::Records;
@@ -105,7 +105,7 @@ impl Mirror {
         if state.alternate.is_some() {
             modes::write_switch(&mut piece, 1049, true);
         }
-        state.paint_settings(&[CURSOR_VISIBLE], &mut piece);
+        state.paint_settings(&[CURSOR_VISIBLE, CLUSTERS], &mut piece);
         if state.screen.keyboard.current != 0 {
             csi(&mut piece, ">", &[state.screen.keyboard.current.into()], "u");
         }
@@ -135,6 +135,8 @@ impl Mirror {
                 write_row(index, text, piece);
             } else if let Some(row) = state.screen.rows.get(top + index) {
                 row.slice(0..cols, &mut part);
+                part.copy_seams(row);
+                part.contain(cols - 1);
                 if row.line_size() != LineSize::Single {
                     row.line_size().write(piece);
                 }
@@ -166,6 +168,9 @@ impl Mirror {
         if self.cursor != cursor || out.len() > start {
             self.cursor = cursor;
             go_to(out, state.cursor.row - top, state.cursor.col);
+            if visible && is_done {
+                terminal.refine_cursor(0..cols, out);
+            }
             modes::write_switch(out, CURSOR_VISIBLE, visible);
         }
         is_done

@@ -28,6 +28,7 @@ pub const FOCUS_REPORTS: u16 = 1004;
 pub const BRACKETED_PASTE: u16 = 2004;
 pub const THEME_REPORTS: u16 = 2031;
 pub const SIZE_REPORTS: u16 = 2048;
+pub const CLUSTERS: u16 = 2027;
 
 /// Number, default, kind.
 const TABLE: [(u16, bool, Kind); 27] = [
@@ -54,10 +55,10 @@ const TABLE: [(u16, bool, Kind); 27] = [
     (1036, true, Preference), // Meta sends ESC.
     (1042, true, Preference), // A bell marks the window urgent.
     (BRACKETED_PASTE, false, Common),
-    (2027, false, Preference), // Grapheme clusters.
-    (2031, false, Common),     // Reports of the colour scheme.
-    (2048, false, Common),     // Reports of the size.
-    (7727, false, Rare),       // mintty's application Esc.
+    (CLUSTERS, false, Preference),
+    (2031, false, Common), // Reports of the colour scheme.
+    (2048, false, Common), // Reports of the size.
+    (7727, false, Rare),   // mintty's application Esc.
 ];
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -82,6 +83,12 @@ pub fn write_switch(out: &mut Vec<u8>, mode: u16, on: bool) {
     write(out, mode, if on { b'h' } else { b'l' });
 }
 
+/// Gives a mode the value that the terminal has saved, or this one if it saves none.
+pub fn put_back(out: &mut Vec<u8>, mode: u16, otherwise: bool) {
+    write_switch(out, mode, otherwise);
+    write(out, mode, b'r');
+}
+
 impl Modes {
     /// `None` for a mode that is not in the table.
     pub fn get(&self, mode: u16) -> Option<bool> {
@@ -101,6 +108,8 @@ impl Modes {
         self.changed.retain(|&(other, _)| other != mode && !rival(other));
         if on != default || kind == Preference {
             self.changed.push((mode, on));
+            // The painter sets this one early, wherever the program did.
+            self.changed.sort_by_key(|&(other, _)| other != CLUSTERS);
         }
         u32::from(matches!(kind, Rare | Preference)) << index
     }

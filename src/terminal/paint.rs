@@ -7,11 +7,13 @@
 use super::budget::{Budget, PAINTED_BYTE, ROW};
 use super::charset::Charsets;
 use super::emulator::Terminal;
+use super::modes;
+use super::paint_cursor::{rewrite_cell, write_cell};
 use super::row::Row;
+pub use super::sequence::{csi, go_to};
 use super::state::{Cursor, KeyboardFlags, Screen, State};
 use super::stream::Stream;
-use super::style::{Style, number};
-use super::{glyph, modes};
+use super::style::Style;
 
 /// Erases the screen. `CSI 2 J`, and in tmux `CSI J` at the top, would copy it into scrollback.
 pub const ERASE_IN_PLACE: &[u8] = b"\x1b[2H\x1b[J\x1b[H\x1b[2K";
@@ -85,7 +87,12 @@ impl CatchUp {
         if !self.stream.would_wrap(&terminal.state.primary().rows[0]) {
             self.end_line(out);
         }
-        ScreenPaint { stream: self.stream, is_on_alternate: false, row: 0 }
+        let flowing = terminal.state.flowing_rows();
+        let flowing = flowing.filter(|&count| count == terminal.state.rows || !self.is_mid_line());
+        if let Some(count) = flowing {
+            terminal.state.make_room(count, out);
+        }
+        ScreenPaint { stream: self.stream, is_on_alternate: false, row: 0, flowing }
     }
 }
 
@@ -95,6 +102,8 @@ pub struct ScreenPaint {
     is_on_alternate: bool,
     /// The next to write.
     row: usize,
+    /// How many rows to write, for the screens of `paint_flowing.rs`.
+    flowing: Option<usize>,
 }
 
 impl ScreenPaint {
@@ -105,10 +114,15 @@ impl ScreenPaint {
             if !self.write_rows(state.primary(), budget, out) {
                 return false;
             }
-            state.paint_rest_of_primary(out);
+            match self.flowing {
+                Some(count) => state.place_cursor_after(count, out),
+                None => state.paint_rest_of_primary(out),
+            }
             if state.alternate.is_some() {
                 out.extend_from_slice(ERASE_IN_PLACE);
-                *self = Self { stream: Stream::new(state.cols), is_on_alternate: true, row: 0 };
+                self.stream = Stream::new(state.cols);
+                self.is_on_alternate = true;
+                self.row = 0;
             }
         }
         if self.is_on_alternate {
@@ -121,60 +135,47 @@ impl ScreenPaint {
         // After the rows, since a prompt mark among them would drop some.
         state.records.paint(out);
         state.paint_settings(&[], out);
-        state.paint_cursor(out);
+        match self.flowing {
+            Some(_) => state.paint_pen(Style::PLAIN, out),
+            None => state.paint_cursor(out),
+        }
         true
+    }
+
+    /// As a full-screen program does, however far the last row has reached in the terminal.
+    fn place_next_row(&mut self, out: &mut Vec<u8>) {
+        if self.stream.col == self.stream.width {
+            // A terminal that counts as we do must still wrap.
+            out.push(b' ');
+            self.stream.col = 0;
+        }
+        if !self.stream.is_mid_line() {
+            go_to(out, self.row, 0);
+        }
     }
 
     /// Returns whether that was all of them.
     fn write_rows(&mut self, screen: &Screen, budget: &mut Budget, out: &mut Vec<u8>) -> bool {
-        while let Some(row) = screen.rows.get(self.row) {
+        let count = self.flowing.unwrap_or(screen.rows.len());
+        let row_at = |index: usize| screen.rows.get(index).filter(|_| index < count);
+        while let Some(row) = row_at(self.row) {
             if budget.is_spent() {
                 return false;
             }
             let before = out.len();
             self.row += 1;
-            self.stream.write_on_screen(row, screen.rows.get(self.row), out);
+            self.stream.write_on_screen(row, row_at(self.row), out);
+            if self.is_on_alternate && self.row < count && row.has_doubtful_width(0..row.cols) {
+                self.place_next_row(out);
+            }
             budget.spend(ROW + (out.len() - before) * PAINTED_BYTE);
         }
         true
     }
 }
 
-/// Writes `CSI`, the values with semicolons between them, and `end`.
-pub fn csi(out: &mut Vec<u8>, start: &str, values: &[usize], end: &str) {
-    out.extend_from_slice(b"\x1b[");
-    out.extend_from_slice(start.as_bytes());
-    for (index, &value) in values.iter().enumerate() {
-        if index > 0 {
-            out.extend_from_slice(b";");
-        }
-        number(out, value);
-    }
-    out.extend_from_slice(end.as_bytes());
-}
-
-pub fn go_to(out: &mut Vec<u8>, row: usize, col: usize) {
-    csi(out, "", &[row + 1, col + 1], "H");
-}
-
 pub fn osc(out: &mut Vec<u8>, key: &str, value: &str) {
     out.extend_from_slice(format!("\x1b]{key};{value}\x07").as_bytes());
-}
-
-/// Writes the cell that covers `col` again. `origin` is where positions count from.
-fn rewrite_cell(
-    screen: &Screen,
-    (row, col): (usize, usize),
-    origin: (usize, usize),
-    pen: &mut Style,
-    out: &mut Vec<u8>,
-) {
-    let mut cells = screen.rows[row].clone();
-    cells.pad_to(col + 1);
-    let (first_col, bytes) = cells.cell_at(col);
-    go_to(out, row - origin.0, first_col.saturating_sub(origin.1));
-    pen.change_to(cells.style_at(bytes.start), out);
-    out.extend_from_slice(&cells.text[bytes]);
 }
 
 /// Sets the keyboard flags and the saved cursor of the screen in use, and then, by the mode that
@@ -201,13 +202,9 @@ fn paint_saved_state(screen: &Screen, then_enter: Option<u16>, out: &mut Vec<u8>
         if screen.rows[saved.row].wrapped {
             saved.charsets.change_to(Charsets::default(), out);
             for next in screen.rows.range(saved.row + 1..) {
-                let mut first = next.clone();
-                first.pad_to(1);
-                let cell = &first.text[first.cell_at(0).1];
-                pen.change_to(first.style_at(0), out);
-                out.extend_from_slice(cell);
+                write_cell(next, 0, &mut pen, out);
                 // In two columns, a wide character is the last cell of its row too.
-                if !next.wrapped || glyph::fit(cell, usize::MAX).1 <= saved.col {
+                if !next.wrapped || next.width_at(0) <= saved.col {
                     break;
                 }
             }
@@ -281,51 +278,6 @@ impl State {
         if self.cursor_shape != 0 {
             csi(out, "", &[self.cursor_shape.into()], " q");
         }
-    }
-
-    pub fn paint_cursor(&self, out: &mut Vec<u8>) {
-        let (cursor, rows, cols) = (&self.cursor, &self.region_rows, &self.region_cols);
-        if rows.len() < self.rows {
-            csi(out, "", &[rows.start + 1, rows.end], "r");
-        }
-        if self.side_margins {
-            modes::write_switch(out, 69, true);
-        }
-        if self.has_side_margins() {
-            csi(out, "", &[cols.start + 1, cols.end], "s");
-        }
-        // Origin mode is written even when it is off. It moves the cursor, so it comes first.
-        modes::write_switch(out, 6, cursor.origin_mode);
-
-        // Only writing a character can leave a wrap pending, or give REP something to repeat.
-        let mut pen = Style::PLAIN;
-        let (row, col) = self.position();
-        let origin = (cursor.row - row, cursor.col - col);
-        match self.col_before_cursor().filter(|&col| cursor.pending_wrap || self.can_rewrite(col)) {
-            Some(col) => rewrite_cell(&self.screen, (cursor.row, col), origin, &mut pen, out),
-            None => go_to(out, row, col),
-        }
-        pen.change_to(&cursor.pen, out);
-        if self.insert_mode {
-            out.extend_from_slice(b"\x1b[4h");
-        }
-        if !self.autowrap {
-            out.extend_from_slice(b"\x1b[?7l");
-        }
-        Charsets::default().change_to(cursor.charsets, out);
-    }
-
-    /// Whether writing this cell is sure to leave any terminal's cursor where ours is.
-    fn can_rewrite(&self, col: usize) -> bool {
-        let row = &self.screen.rows[self.cursor.row];
-        if col >= row.cols || self.has_side_margins() {
-            return false;
-        }
-        let (first_col, bytes) = row.cell_at(col);
-        glyph::decode(&row.text[bytes.clone()]).is_some_and(|(c, length)| {
-            let alone = length == bytes.len() && c < '\u{1f000}';
-            alone && first_col + glyph::width(c).unwrap_or(0) == self.cursor.col
-        })
     }
 }
 

@@ -37,7 +37,11 @@ impl Pane {
         let (top, mut part) = (first_row(terminal, rows.len()), Row::default());
         let write = |index, piece: &mut Vec<u8>| {
             match terminal.state.screen.rows.get(top + index) {
-                Some(row) => row.slice(0..cols.len(), &mut part),
+                Some(row) => {
+                    row.slice(0..cols.len(), &mut part);
+                    part.copy_seams(row);
+                    part.contain(cols.len());
+                }
                 None => part = Row::default(),
             }
             write_part(&mut part, &cols, piece);
@@ -60,7 +64,8 @@ fn write_part(part: &mut Row, cols: &Range<usize>, out: &mut Vec<u8>) {
     let length = part.visible_len();
     // Otherwise the stream would erase to the end of the terminal's row.
     part.wrapped = true;
-    Stream { width: cols.end, col: cols.start, tinted: false }.write(part, length, out);
+    Stream { width: cols.end, col: cols.start, tinted: false }
+        .write_at(cols.start, part, length, out);
 }
 
 /// What a program has asked of the keyboard and the cursor. The default is a terminal's own.

@@ -8,11 +8,15 @@ impl State {
     /// Writes as much plain text as fits in the row, in one copy. Returns the bytes taken, which is
     /// 0 when the next character needs `print`.
     pub fn print_run(&mut self, bytes: &[u8]) -> usize {
-        if self.cursor.charsets.is_plain() { self.put_run(bytes) } else { 0 }
+        match (self.cursor.charsets.is_plain(), self.clusters.are_counted) {
+            (true, false) => self.put_run(bytes, glyph::certain_run),
+            (true, true) => self.put_run(bytes, glyph::ascii_run),
+            (false, _) => 0,
+        }
     }
 
-    /// The same for text that no character set is to change.
-    fn put_run(&mut self, bytes: &[u8]) -> usize {
+    /// The same for text that no character set is to change, as far as `measure` says.
+    fn put_run(&mut self, bytes: &[u8], measure: impl Fn(&[u8], usize) -> (usize, usize)) -> usize {
         if self.cursor.pending_wrap {
             return 0;
         }
@@ -20,7 +24,7 @@ impl State {
         // Insertion begins at the left margin.
         let is_before_margin = self.insert_mode && col < self.region_cols.start;
         let end = if is_before_margin { self.region_cols.start } else { edge };
-        let (length, cols) = glyph::spacing_run(bytes, end - col);
+        let (length, cols) = measure(bytes, end - col);
         if length > 0 {
             self.put(&bytes[..length], cols, edge);
         }
@@ -31,6 +35,8 @@ impl State {
         if self.insert_mode {
             self.insert_cells(cols);
         }
+        self.note_edit(self.cursor.col..self.cursor.col + cols);
+        self.clusters.cursor_follows = true;
         let row = &mut self.screen.rows[self.cursor.row];
         if self.cursor.col != row.cols {
             self.work += row.edit_work(&(self.cursor.col..self.cursor.col + cols));
@@ -46,20 +52,31 @@ impl State {
 
     pub fn print(&mut self, c: char) {
         let Some(cols) = glyph::width(c) else { return };
-        if cols == 0 {
-            let col = self.col_before_cursor().unwrap_or(0);
-            let row = &mut self.screen.rows[self.cursor.row];
-            if col + 1 != row.cols {
-                self.work += row.edit_work(&(col..col + 1));
-            }
-            self.work += STEP + row.index(col + 1);
-            return row.combine(col, c);
+        if self.clusters.are_counted && !c.is_ascii() && self.join_cluster(c, cols > 0) {
+            return;
         }
-        let c = self.cursor.charsets.translate(c);
-        self.put_character(c, cols);
+        if cols == 0 {
+            self.put_mark(c);
+        } else {
+            let c = self.cursor.charsets.translate(c);
+            self.put_character(c, cols);
+        }
+        if glyph::makes_width_doubtful(c) {
+            self.note_doubt();
+        }
     }
 
-    fn put_character(&mut self, c: char, cols: usize) {
+    fn put_mark(&mut self, mark: char) {
+        let col = self.col_before_cursor().unwrap_or(0);
+        let row = &mut self.screen.rows[self.cursor.row];
+        if col + 1 != row.cols {
+            self.work += row.edit_work(&(col..col + 1));
+        }
+        self.work += STEP + row.index(col + 1);
+        row.combine(col, mark);
+    }
+
+    pub fn put_character(&mut self, c: char, cols: usize) {
         if self.cursor.pending_wrap && self.autowrap {
             self.wrap();
         }
@@ -91,6 +108,7 @@ impl State {
         }
         self.cursor.col = self.region_cols.start;
         self.index();
+        self.clusters.cursor_follows = true;
     }
 
     /// REP, of the character before the cursor. It is written a row at a time.
@@ -111,7 +129,8 @@ impl State {
         let length = c.len_utf8();
         let batch = c.encode_utf8(&mut [0; 4]).repeat(left.min(per_row));
         while left > 0 {
-            let taken = self.put_run(&batch.as_bytes()[..left.min(per_row) * length]);
+            let taken =
+                self.put_run(&batch.as_bytes()[..left.min(per_row) * length], glyph::spacing_run);
             self.work += STEP + taken * PARSED_BYTE;
             if taken > 0 {
                 left -= taken / length;

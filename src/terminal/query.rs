@@ -61,7 +61,7 @@ impl State {
             69 => Some(self.side_margins),
             2026 => Some(self.synchronized),
             // Remembered for the terminal, but not done here: a program must not rely on them.
-            1016 | 2027 | 2031 => None,
+            1016 | 2031 => None,
             _ => self.modes.get(mode as u16),
         }
     }

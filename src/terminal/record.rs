@@ -5,7 +5,6 @@
 
 use std::ops::Range;
 
-use super::attached::Attached;
 use super::row::{Row, Run};
 use super::style::{Colour, Link, Style};
 use crate::limits::ROW_LINK_BYTES;
@@ -44,8 +43,8 @@ pub fn pack(row: &Row, out: &mut Vec<u8>) -> usize {
     }
     put_number(out, row.text.len() - row.cols);
     out.extend_from_slice(&row.text);
-    if let Some(attached) = &row.attached {
-        pack_attached(attached, out);
+    if row.attached.is_some() || row.has_clusters() {
+        pack_entries(row, out);
     }
 
     let (mut run_start, mut link, mut link_room) = (0, &None, ROW_LINK_BYTES);
@@ -99,8 +98,8 @@ pub fn pack(row: &Row, out: &mut Vec<u8>) -> usize {
 }
 
 #[cold]
-fn pack_attached(attached: &Attached, out: &mut Vec<u8>) {
-    attached.each_entry(|number, text| {
+fn pack_entries(row: &Row, out: &mut Vec<u8>) {
+    row.each_entry(|number, text| {
         out.extend_from_slice(&[0, ATTACHED | NEW_LINK | HAS_FG]);
         put_number(out, number);
         put_number(out, text.len());
@@ -154,13 +153,13 @@ impl<'a> Record<'a> {
         }
         let length = row.cols + self.number();
         row.text.extend_from_slice(self.take(length));
-        let (mut end, mut link) = (0, None);
+        let (mut end, mut link, mut entries) = (0, None, Vec::new());
         while !self.0.is_empty() {
             end += self.number();
             let mask = self.take(1)[0];
             if mask & ATTACHED != 0 {
                 let (number, length) = (self.number(), self.number());
-                row.attach().add_entry(number, &String::from_utf8_lossy(self.take(length)));
+                entries.push((number, str::from_utf8(self.take(length)).unwrap_or_default()));
                 continue;
             }
             let mut field = |bit: u8| if mask & 1 << bit != 0 { self.number() as u32 } else { 0 };
@@ -175,6 +174,9 @@ impl<'a> Record<'a> {
         }
         if end < length {
             row.style_up_to(length, Style::PLAIN);
+        }
+        if !entries.is_empty() {
+            row.take_entries(&entries);
         }
     }
 

@@ -173,6 +173,9 @@ impl Wrapped {
     /// Adds the columns of `source` up to `end`.
     fn add(&mut self, source: &Row, end: usize, cols: usize) {
         let mut col = 0;
+        if self.row.cols == 0 && end <= cols {
+            self.row.copy_seams(source);
+        }
         while col < end {
             let (byte, next) = source.seek(end.min(col + cols - self.row.cols));
             if next == col {

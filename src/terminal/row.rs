@@ -4,6 +4,8 @@
 //! character cannot be halved, and a combining mark simply follows its base. Invariants: the text
 //! is valid and starts with a spacing character; the runs cover it, and neighbours differ.
 
+mod clusters;
+
 use std::cell::Cell;
 use std::num::NonZeroU64;
 use std::ops::Range;
@@ -40,6 +42,7 @@ pub struct Row {
     /// One more than the revision at which a search first saw this text. Any change clears it.
     unchanged_since: Cell<Option<NonZeroU64>>,
     pub attached: Option<Box<Attached>>,
+    has_clusters: bool,
     columns: Columns,
 }
 
@@ -63,6 +66,7 @@ impl Row {
         self.old_head = 0;
         self.old_tail = 0;
         self.attached = None;
+        self.has_clusters = false;
         self.columns.clear();
     }
 
@@ -101,6 +105,12 @@ impl Row {
 
     pub fn is_blank(&self) -> bool {
         self.fill == Colour::DEFAULT && self.visible_len() == 0
+    }
+
+    /// It is as a new row is.
+    pub fn is_unwritten(&self) -> bool {
+        let is_bare = self.attached.as_deref().is_none_or(Attached::is_empty);
+        self.is_blank() && !self.wrapped && is_bare
     }
 
     /// The length of the text without the blanks at its end that look like no text at all.
@@ -186,7 +196,9 @@ impl Row {
     /// Appends whole cells of another row.
     pub fn extend(&mut self, source: &Self, cols: Range<usize>) {
         let bytes = source.seek(cols.start).0..source.seek(cols.end).0;
-        if let Some(lengths) = source.columns.lengths(cols.clone())
+        let known = if source.has_clusters { source.columns.known() } else { cols.end };
+        self.has_clusters |= source.has_clusters;
+        if let Some(lengths) = source.columns.lengths(cols.start..cols.end.min(known))
             && bytes.len() > cols.len()
         {
             self.index(self.cols);
@@ -251,7 +263,11 @@ impl Row {
         }
         self.splice_text(to..from, &[]);
         self.columns.clear();
-        self.columns.extend(&lengths);
+        if self.has_clusters {
+            self.set_clusters(&[]);
+        } else {
+            self.columns.extend(&lengths);
+        }
         self.old_head = if was_old { to as u32 } else { 0 };
         self.old_tail = self.old_head;
     }
@@ -335,6 +351,7 @@ impl Row {
             self.extend(part, 0..part.cols);
         } else if part.cols > 0 {
             let lengths = part.columns.lengths(0..part.cols);
+            self.has_clusters |= part.has_clusters;
             self.replace(text_cols.clone(), Cells { text: &part.text, runs: &part.runs, lengths });
         }
         self.erase(text_cols.end..cols.end, part.fill, width);
@@ -350,13 +367,17 @@ impl Row {
         (first_col, start..start + glyph::fit(&self.text[start..], width.unwrap_or(1)).0)
     }
 
-    /// The columns of its first cell.
-    pub fn first_width(&self) -> usize {
-        glyph::decode(&self.text).and_then(|(c, _)| glyph::width(c)).unwrap_or(1)
+    /// The columns of the cell that starts at `col`.
+    pub fn width_at(&self, col: usize) -> usize {
+        1 + usize::from(col + 1 < self.cols && self.seek(col + 1).1 == col)
     }
 
     pub fn style_at(&self, byte: usize) -> &Style {
-        &self.runs[self.run_at(byte)].style
+        &self.run_over(byte).style
+    }
+
+    pub fn run_over(&self, byte: usize) -> &Run {
+        &self.runs[self.run_at(byte)]
     }
 
     fn run_at(&self, byte: usize) -> usize {

@@ -16,7 +16,7 @@ use super::emulator::{Terminal, clamp_size};
 use super::history::History;
 use super::paint::CatchUp;
 use super::row::Row;
-use super::state::{State, Touched};
+use super::state::{Clusters, State, Touched};
 use super::stream::Stream;
 use super::style::Colour;
 use super::transcript::Transcript;
@@ -40,6 +40,17 @@ pub struct Saved {
     oversized: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pixels: Option<[u16; 2]>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    clusters: Option<SavedClusters>,
+}
+
+/// Painting would give seams of its own, and in an earlier build it made one after each cluster.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+struct SavedClusters {
+    cursor_follows: bool,
+    saved_cursor_follows: bool,
+    /// A line for each: its row on the two screens, and its entry as `block.rs` describes it.
+    seams: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -198,6 +209,7 @@ impl Terminal {
             touched: state.touched.into(),
             oversized: self.parser.oversized,
             pixels: state.cell().map(|_| state.pixels),
+            clusters: state.clusters.are_seen.then(|| state.save_clusters()),
         }
     }
 
@@ -255,7 +267,40 @@ impl Terminal {
         for (row, line) in on_screens.zip(state.history.end()..) {
             restore(row, line);
         }
+        state.restore_clusters(saved.clusters.as_ref());
         Ok(terminal)
+    }
+}
+
+impl State {
+    fn save_clusters(&self) -> SavedClusters {
+        let mut seams = String::new();
+        for (index, row) in self.screen.rows.iter().chain(&self.hidden_screen.rows).enumerate() {
+            row.each_seam_entry(|col, text| seams += &format!("{index} {col} {text}\n"));
+        }
+        let Clusters { cursor_follows, saved_cursor_follows, .. } = self.clusters;
+        SavedClusters { cursor_follows, saved_cursor_follows, seams }
+    }
+
+    fn restore_clusters(&mut self, saved: Option<&SavedClusters>) {
+        let mut rows: Vec<_> =
+            self.screen.rows.iter_mut().chain(&mut self.hidden_screen.rows).collect();
+        for attached in rows.iter_mut().filter_map(|row| row.attached.as_mut()) {
+            attached.seams.clear();
+        }
+        let Some(saved) = saved else { return };
+        for line in saved.seams.lines() {
+            let mut words = line.splitn(3, ' ');
+            let mut number = || words.next().and_then(|word| word.parse::<usize>().ok());
+            if let (Some(index), Some(col), Some(text)) = (number(), number(), words.next())
+                && let Some(row) = rows.get_mut(index)
+            {
+                row.take_entries(&[(col, text)]);
+            }
+        }
+        self.clusters.are_seen = true;
+        self.clusters.cursor_follows = saved.cursor_follows;
+        self.clusters.saved_cursor_follows = saved.saved_cursor_follows;
     }
 }
 

@@ -51,6 +51,19 @@ impl Screen {
     }
 }
 
+/// See `clusters.rs`.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Clusters {
+    /// Mode 2027, where the short paths can see it.
+    pub are_counted: bool,
+    /// Text of doubtful width has been written. Until then, nothing here costs anything.
+    pub are_seen: bool,
+    /// The cursor has come by writing, and has not been sent to a column or a row since. So a
+    /// terminal that counts otherwise has it somewhere else.
+    pub cursor_follows: bool,
+    pub saved_cursor_follows: bool,
+}
+
 /// The uncommon things that the program has ever changed. Undoing them all is right at any time,
 /// even for a terminal that has missed some output.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -98,6 +111,7 @@ pub struct State {
     pub modify_other_keys: u8,
     pub cursor_shape: u8,
     pub modes: Modes,
+    pub clusters: Clusters,
 
     pub title: Option<String>,
     pub titles: Vec<Option<String>>,

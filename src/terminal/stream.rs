@@ -1,9 +1,9 @@
 //! Rows as a stream of text, which a terminal wraps and scrolls by itself.
 
-use super::attached::LineSize;
 use super::glyph;
+use super::modes::{self, CLUSTERS};
 use super::row::Row;
-use super::style::{Colour, Style, number};
+use super::style::{Colour, Style};
 use crate::limits::ROW_LINK_BYTES;
 
 /// Where the receiving terminal's cursor is. Between rows its pen is plain.
@@ -17,9 +17,15 @@ pub struct Stream {
 }
 
 /// The terminal's pen within one row.
-struct Pen {
-    style: Style,
+pub struct Pen {
+    pub style: Style,
     link_room: usize,
+}
+
+impl Pen {
+    pub fn new(style: Style) -> Self {
+        Self { style, link_room: ROW_LINK_BYTES }
+    }
 }
 
 impl Stream {
@@ -33,61 +39,40 @@ impl Stream {
 
     /// Whether `next`, written now, would start on the terminal's next row.
     pub fn would_wrap(&self, next: &Row) -> bool {
-        self.col + next.first_width() > self.width
+        self.col + next.width_at(0) > self.width
     }
 
     /// Writes the first `length` bytes of a row, and unless it is wrapped, the colour after them.
     pub fn write(&mut self, row: &Row, length: usize, out: &mut Vec<u8>) {
-        let mut pen = Pen { style: Style::PLAIN, link_room: ROW_LINK_BYTES };
+        self.write_at(0, row, length, out);
+    }
+
+    /// The same where rows start at the terminal's column `left`.
+    pub fn write_at(&mut self, left: usize, row: &Row, length: usize, out: &mut Vec<u8>) {
+        let mut pen = Pen::new(Style::PLAIN);
         if row.attached.is_some() {
-            self.write_attached(row, row.marked_len(length), &mut pen, out);
+            self.write_attached(row, length, left, &mut pen, out);
         } else {
             self.write_text(row, length, &mut pen, out);
+            self.write_fill(row, &mut pen, out);
         }
+        pen.style.change_to(&Style::PLAIN, out);
+    }
+
+    pub fn write_fill(&mut self, row: &Row, pen: &mut Pen, out: &mut Vec<u8>) {
         if !row.wrapped && (self.tinted || row.fill != Colour::DEFAULT) && self.col < self.width {
             pen.style.change_to(&Style::blank(row.fill), out);
             out.extend_from_slice(b"\x1b[K");
             self.tinted = false;
         }
-        pen.style.change_to(&Style::PLAIN, out);
     }
 
-    /// Marks go between the characters, since some terminals give each cell the last mark's meaning.
-    #[cold]
-    fn write_attached(&mut self, row: &Row, length: usize, pen: &mut Pen, out: &mut Vec<u8>) {
-        let has_size = row.line_size() != LineSize::Single;
-        if has_size || row.marks().first().is_some_and(|mark| row.seek(mark.col).0 == 0) {
-            self.enter(row, pen, out);
+    /// Nothing comes between the characters but styles, so that each terminal joins them in its way.
+    pub fn write_text(&mut self, row: &Row, length: usize, pen: &mut Pen, out: &mut Vec<u8>) {
+        if row.has_clusters() {
+            return self.write_with_clusters(row, length, pen, out);
         }
-        if has_size && !self.is_mid_line() {
-            row.line_size().write(out);
-        }
-        let (mut start, mut part) = (0, Row::default());
-        for mark in row.marks() {
-            let end = row.seek(mark.col).1;
-            row.slice(start..end, &mut part);
-            self.write_text(&part, part.text.len(), pen, out);
-            mark.write(out);
-            start = end;
-        }
-        row.slice(start..row.cols - (row.text.len() - length), &mut part);
-        self.write_text(&part, part.text.len(), pen, out);
-    }
-
-    /// If the row's first character would make the terminal wrap, makes it wrap now.
-    fn enter(&mut self, row: &Row, pen: &mut Pen, out: &mut Vec<u8>) {
-        if self.would_wrap(row) {
-            let mut first = Row::default();
-            row.slice(0..row.first_width(), &mut first);
-            first.pad_to(1);
-            self.write_text(&first, first.text.len(), pen, out);
-            out.push(b'\r');
-            self.col = 0;
-        }
-    }
-
-    fn write_text(&mut self, row: &Row, length: usize, pen: &mut Pen, out: &mut Vec<u8>) {
-        let (mut left, mut cluster) = (length, Cluster::default());
+        let mut left = length;
         let is_placed = length > 0 && !row.is_ascii() && self.place_whole(row, length);
         for (text, style) in row.pieces() {
             let text = &text[..text.len().min(left)];
@@ -96,11 +81,11 @@ impl Stream {
             }
             left -= text.len();
             pen.style.change_within(style, &mut pen.link_room, out);
+            out.extend_from_slice(text);
             let wrapped = if is_placed || row.is_ascii() {
-                out.extend_from_slice(text);
                 !is_placed && self.advance(text.len())
             } else {
-                self.write_mixed(text, &mut cluster, out)
+                self.advance_over(text)
             };
             if wrapped {
                 self.tinted = style.bg != Colour::DEFAULT;
@@ -108,12 +93,37 @@ impl Stream {
         }
     }
 
-    /// Moves past a row that need not be decoded, as it lands on one row of any terminal. Returns
+    /// Mode 2027 is on for just the cells that it made, since the row may have others from before.
+    #[cold]
+    fn write_with_clusters(&mut self, row: &Row, length: usize, pen: &mut Pen, out: &mut Vec<u8>) {
+        let (mut clusters, mut at) = (row.clusters().peekable(), 0);
+        while at < length {
+            let run = row.run_over(at);
+            pen.style.change_within(&run.style, &mut pen.link_room, out);
+            let wrapped = if let Some((col, bytes)) = clusters.next_if(|(_, it)| it.start == at) {
+                let before = col.checked_sub(1).map_or(0..0, |col| row.cell_at(col).1);
+                write_cluster(&row.text[before], &row.text[bytes.clone()], out);
+                at = bytes.end;
+                self.advance_by(2)
+            } else {
+                let next = clusters.peek().map_or(length, |(_, bytes)| bytes.start);
+                let text = &row.text[at..next.min(run.end)];
+                out.extend_from_slice(text);
+                at += text.len();
+                self.advance_over(text)
+            };
+            if wrapped {
+                self.tinted = run.style.bg != Colour::DEFAULT;
+            }
+        }
+    }
+
+    /// Moves past a row that need not be decoded, as it lands on one row of the terminal. Returns
     /// whether it is such a row. What follows its first `length` bytes is blanks.
     fn place_whole(&mut self, row: &Row, length: usize) -> bool {
         let wraps_first = self.would_wrap(row);
         let end = if wraps_first { 0 } else { self.col } + row.cols - (row.text.len() - length);
-        if end > self.width || glyph::may_have_doubtful_width(&row.text) {
+        if end > self.width {
             return false;
         }
         self.col = end;
@@ -133,25 +143,20 @@ impl Stream {
         wrapped
     }
 
-    /// Terminals disagree about the width of emoji sequences. So each is written unbroken, and the
-    /// text after it is placed by column.
-    fn write_mixed(&mut self, mut text: &[u8], cluster: &mut Cluster, out: &mut Vec<u8>) -> bool {
+    /// The same for any text.
+    fn advance_over(&mut self, mut text: &[u8]) -> bool {
         let mut wrapped = false;
         while let Some((c, length)) = glyph::decode(text) {
-            let cols = glyph::width(c).unwrap_or(0);
-            let ended_in_doubt = cluster.step(c, cols);
-            if self.col + cols > self.width {
-                self.col = 0;
-                wrapped = true;
-            } else if ended_in_doubt {
-                out.extend_from_slice(b"\x1b[");
-                number(out, self.col + 1);
-                out.push(b'G');
-            }
-            self.col += cols;
-            out.extend_from_slice(&text[..length]);
+            wrapped |= self.advance_by(glyph::width(c).unwrap_or(0));
             text = &text[length..];
         }
+        wrapped
+    }
+
+    /// The same for one cell.
+    fn advance_by(&mut self, cols: usize) -> bool {
+        let wrapped = self.col + cols > self.width;
+        self.col = if wrapped { cols } else { self.col + cols };
         wrapped
     }
 
@@ -187,22 +192,12 @@ impl Stream {
     }
 }
 
-#[derive(Default)]
-struct Cluster {
-    doubtful: bool,
-    after_joiner: bool,
-    in_flag: bool,
-}
-
-impl Cluster {
-    /// Returns whether `c` is the first character after a cluster of doubtful width.
-    fn step(&mut self, c: char, cols: usize) -> bool {
-        let ends_flag = self.in_flag && glyph::is_flag_half(c);
-        let continues = cols == 0 || self.after_joiner || ends_flag || glyph::is_tone(c);
-        let ended_in_doubt = self.doubtful && !continues;
-        self.doubtful = self.doubtful && continues || glyph::makes_width_doubtful(c);
-        self.after_joiner = c == '\u{200d}';
-        self.in_flag = glyph::is_flag_half(c) && !ends_flag;
-        ended_in_doubt
-    }
+fn write_cluster(before: &[u8], cluster: &[u8], out: &mut Vec<u8>) {
+    // Its first character must not be taken for more of the cell before it.
+    let first = glyph::decode(cluster).filter(|_| glyph::runs_on(before, cluster));
+    let (first, rest) = cluster.split_at(first.map_or(0, |(_, length)| length));
+    out.extend_from_slice(first);
+    modes::write_switch(out, CLUSTERS, true);
+    out.extend_from_slice(rest);
+    modes::put_back(out, CLUSTERS, false);
 }

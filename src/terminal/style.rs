@@ -5,6 +5,7 @@ use std::hash::{DefaultHasher, Hasher};
 use std::rc::Rc;
 
 use super::sequence::Csi;
+pub use super::sequence::number;
 
 /// 0 is the default, 1 to 16 the named colours, then the 256 indexed ones, then RGB. A named colour
 /// is kept apart from its index because terminals brighten only the former when bold.
@@ -256,20 +257,5 @@ impl Style {
         self.fg.write(30, out);
         self.bg.write(40, out);
         self.underline.write(50, out);
-    }
-}
-
-/// Appends a decimal number. Replaying history writes many, and `fmt` is slow at it.
-pub fn number(out: &mut Vec<u8>, value: usize) {
-    let digit = |value: usize| b'0' + (value % 10) as u8;
-    match value {
-        ..10 => out.push(digit(value)),
-        10..100 => out.extend_from_slice(&[digit(value / 10), digit(value)]),
-        _ => {
-            if value >= 1000 {
-                number(out, value / 1000);
-            }
-            out.extend_from_slice(&[digit(value / 100), digit(value / 10), digit(value)]);
-        }
     }
 }

@@ -144,14 +144,14 @@ fn a_wide_character_at_the_edge_survives_shrinking() {
 }
 
 #[test]
-fn emoji_come_back_unbroken_with_the_text_after_them_in_place() {
+fn emoji_come_back_as_they_were_written() {
     let host = Host::new();
     let family = "👨\u{200d}👩\u{200d}👧";
     host.recording_pad(&format!("[⚠\u{fe0f}]x{family}y🇳🇿z"));
     let mut terminal = host.attach("pad");
     terminal.wait_for_text("READY");
     assert_eq!([3, 10, 13].map(|col| terminal.cell(0, col).c), ['x', 'y', 'z']);
-    assert_eq!(terminal.count_raw(&format!("{family}\x1b[11Gy🇳🇿\x1b[14Gz")), 1);
+    assert_eq!(terminal.count_raw(&format!("[⚠\u{fe0f}]x{family}y🇳🇿z")), 1);
 }
 
 #[test]

@@ -126,6 +126,10 @@ impl Split {
         out.extend_from_slice(&[b"\x1b[?2026h\x1b[?25l\x1b[?7l", &body[..], b"\x1b[?7h"].concat());
         if let Some((row, col)) = cursor {
             go_to(out, row, col);
+            if self.parts[scene.focus].revision == Some(scene.shown[scene.focus].revision) {
+                let cols = scene.shape.regions[scene.focus].cols.clone();
+                scene.shown[scene.focus].terminal.refine_cursor(cols, out);
+            }
             out.extend_from_slice(b"\x1b[?25h");
         }
         out.extend_from_slice(b"\x1b[?2026l");

@@ -87,13 +87,6 @@ fn a_wide_character_at_the_edge_survives_any_size() {
 }
 
 #[test]
-fn text_after_an_emoji_sequence_is_placed_by_column() {
-    let painted = painted(&after(30, 2, "[⚠\u{fe0f}]👨\u{200d}👩\u{200d}👧x🇳🇿🇫🇷y\r\n"));
-    let expected = "[⚠\u{fe0f}\x1b[3G]👨\u{200d}👩\u{200d}👧\x1b[10Gx🇳🇿\x1b[13G🇫🇷\x1b[15Gy";
-    assert!(String::from_utf8(painted).unwrap().starts_with(expected));
-}
-
-#[test]
 fn only_bells_and_notifications_call_for_attention() {
     for (output, calls) in [
         ("\x07", true),

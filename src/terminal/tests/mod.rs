@@ -1,10 +1,12 @@
-//! The emulator alone: examples, seeded properties, and a comparison with Alacritty.
+//! The emulator alone: examples, seeded properties, and comparisons with Alacritty and tmux.
 
 mod attached;
 mod blocks;
+mod clusters;
 mod examples;
 pub mod oracle;
 pub mod output;
 pub mod properties;
 mod speed;
+mod tmux;
 mod work;

@@ -2,7 +2,7 @@
 
 use super::tests::SlowLink;
 use super::*;
-use crate::terminal::compare::history;
+use crate::terminal::compare::{history, rows_of};
 use crate::terminal::tests::oracle::{scrollback, seen};
 use crate::terminal::tests::output::{self, Dice, EDITS, MODES, MOVES, STYLES, TEXT};
 use crate::terminal::tests::properties::seeds;
@@ -83,12 +83,6 @@ impl Bench {
         terminal.feed(&self.link.received);
         terminal
     }
-}
-
-fn rows_of(terminal: &Terminal) -> Vec<String> {
-    let mut rows: Vec<String> = terminal.capture(true).lines().map(String::from).collect();
-    rows.resize(terminal.size().1, String::new());
-    rows
 }
 
 #[test]
