@@ -38,6 +38,11 @@ pub const SCREEN_COMMANDS: usize = 2048;
 /// What those commands have set in one session, and how much of it may be keys and backticks.
 pub const SCREEN_PROFILE_BYTES: usize = 64 * KIB;
 pub const SCREEN_BINDINGS: usize = 512;
+pub const SCREEN_LAYOUTS: usize = 32;
+/// After `ESC k`, with its end.
+pub const SCREEN_TITLE_BYTES: usize = KIB;
+/// Commands from keys and prompts that are waiting for a file.
+pub const SCREEN_CHORES: usize = 64;
 pub const BACKTICKS: usize = 32;
 /// The part of a backtick's line that is kept.
 pub const BACKTICK_BYTES: usize = KIB;

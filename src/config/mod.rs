@@ -7,6 +7,7 @@ pub mod env_file;
 pub mod file;
 pub mod log_file;
 pub mod paths;
+pub mod screen_files;
 pub mod serial;
 pub mod settings;
 pub mod socket;

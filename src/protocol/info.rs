@@ -90,6 +90,9 @@ pub struct Info {
     /// It is a serial line whose device has gone, and is waited for.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub disconnected: bool,
+    /// Its program has ended, and screen's `zombie` keeps it among the windows.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub zombie: bool,
     /// The name of its session. Empty from a server that has no sessions.
     pub session: String,
     pub session_label: Option<String>,

@@ -20,6 +20,6 @@ pub use event::{Change, Event};
 pub use hello::{ALSO_STARTED, ClientHello, PROTO_VERSION, ServerHello, VERSION, same_major};
 pub use info::{Info, Provenance, RunState, Status};
 pub use loop_death::{is_loop_death, loop_died};
-pub use profile::{Backtick, Profile};
+pub use profile::{Backtick, Profile, Zombie};
 pub use reply::Reply;
 pub use request::{Operation, Request};

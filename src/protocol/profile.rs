@@ -21,6 +21,11 @@ pub struct Profile {
     pub logs: bool,
     pub log_file: Option<String>,
     pub hardcopy_folder: Option<Bytes>,
+    pub appends_hardcopies: bool,
+    pub buffer_file: Option<Bytes>,
+    pub monitors: bool,
+    pub watches_silence: bool,
+    pub silence_wait_s: Option<u32>,
     pub registers: Vec<(u8, Bytes)>,
 
     /// The names of the prefix, and of the key after it that sends it.
@@ -29,6 +34,19 @@ pub struct Profile {
     pub bindings: Vec<(String, String)>,
     /// The same for keys that need no prefix.
     pub direct_bindings: Vec<(String, String)>,
+    /// The same by the class and the key.
+    pub class_bindings: Vec<((String, String), String)>,
+    /// Keys of copy mode, each with the usual key that it stands for.
+    pub mark_keys: Vec<(char, char)>,
+
+    /// What tells of a hidden window, as format strings, and for how long.
+    pub activity_message: Option<String>,
+    pub bell_message: Option<String>,
+    pub message_wait_s: Option<u32>,
+    /// A program cannot set its window's title.
+    pub has_fixed_titles: bool,
+    pub zombie: Option<Zombie>,
+    pub quits_at_hangup: bool,
 
     pub has_hardstatus: bool,
     pub is_hardstatus_first: bool,
@@ -45,6 +63,16 @@ pub struct Profile {
     /// The letters of attributes, each with the change that comes with it.
     pub attribute_colours: Vec<(char, String)>,
     pub backticks: Vec<Backtick>,
+}
+
+/// A window stays when its program has ended, until one of two keys is typed in it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Zombie {
+    pub destroy: char,
+    pub resurrect: char,
+    /// Only if the program has failed.
+    pub needs_error: bool,
 }
 
 /// A program whose last line of output is part of a format string.

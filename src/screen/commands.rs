@@ -1,7 +1,7 @@
 //! `-X` and `-Q`. What needs a file, or is known to every server, is done from here; the rest is
 //! sent to the server as it was written.
 
-use std::path::Path;
+use std::io::Write;
 
 use super::call::Call;
 use super::log;
@@ -12,15 +12,16 @@ use super::window::{self, Site};
 use crate::client::Client;
 use crate::cmdline::output;
 use crate::config::bytes::Bytes;
-use crate::config::{paths, read_text};
-use crate::error::{Code, Context, Error, Result};
+use crate::config::paths;
+use crate::config::screen_files::{create_hardcopy, explain_write};
+use crate::error::{Code, Error, Result};
 use crate::protocol::reply::Screened;
 use crate::protocol::request::{
     Capture, CopyText, Lines, Logs, Remove, ScreenCommands, SendBreak, SendInput, Stop,
 };
 use crate::protocol::{Info, Provenance};
 use crate::screenrc::words::{self, Word};
-use crate::screenrc::{NewWindow, Order, Setting, not_offered};
+use crate::screenrc::{self, NewWindow, Order, Setting, not_offered};
 use crate::text;
 
 /// The session that commands are for.
@@ -123,7 +124,10 @@ impl<'a> Target<'a> {
         let is_ours = match &order {
             Order::Quit | Order::Kill | Order::Detach | Order::Stuff(_) => true,
             Order::Break | Order::Hardcopy { .. } | Order::ReadRegister(..) => true,
-            Order::Log(_) | Order::WriteBuffer(_) | Order::Set(Setting::Register(b'.', _)) => true,
+            Order::RemoveBuffer
+            | Order::Log(_)
+            | Order::WriteBuffer(_)
+            | Order::Set(Setting::Register(b'.', _)) => true,
             Order::Select(_) => is_alone,
             Order::Windows | Order::Number(None) | Order::Title(None) => {
                 is_alone
@@ -165,10 +169,11 @@ impl<'a> Target<'a> {
                 client.call(&SendInput { name, text, raw: true, ..SendInput::default() }).map(drop)
             }
             Order::Hardcopy { history, file } => {
-                let usual = format!("hardcopy.{}", session.number_of(info));
-                let usual = profile.hardcopy_folder.clone().unwrap_or_default().path().join(usual);
-                let path = folder.join(file.map_or(usual, |it| it.path().into()));
-                hardcopy(client, info, history, &path)
+                let path =
+                    screenrc::hardcopy_file(&profile, &folder, file, session.number_of(info));
+                let copy = hardcopy(client, info, history)?;
+                let mut file = create_hardcopy(&path, profile.appends_hardcopies)?;
+                explain_write(file.write_all(&copy), &path)
             }
             Order::Log(wish) => {
                 let number = session.number_of(info);
@@ -182,14 +187,13 @@ impl<'a> Target<'a> {
                     commands: Vec::new(),
                     wants_copied: true,
                 };
-                write(&folder.join(file.path()), &client.call(&request)?.copied.0)
+                screenrc::buffer_file(&profile, &folder, file)
+                    .write(&client.call(&request)?.copied.0)
             }
+            Order::RemoveBuffer => screenrc::buffer_file(&profile, &folder, None).remove(),
             Order::Set(Setting::Register(_, text)) => client.call(&CopyText { text }).map(drop),
             Order::ReadRegister(register, file) => {
-                let path = folder.join(file.path());
-                let failed = || format!("cannot read {}", path.display());
-                let text =
-                    read_text(&path).or_next(Code::BadRequest, failed, "give another file")?;
+                let text = screenrc::buffer_file(&profile, &folder, file).read()?;
                 let words = vec![b"register".into(), vec![register], text.clone()];
                 self.take(Step {
                     words,
@@ -213,7 +217,10 @@ impl<'a> Target<'a> {
     fn open(&mut self, window: &NewWindow, folder: Option<Bytes>) -> Result<()> {
         // Settings must have taken effect, but a blank region is to stay until this fills it.
         let is_layout = |words: &Vec<Word>| {
-            matches!(Order::parse(words, &|_| None), Ok(Order::Regions(_) | Order::Select(_)))
+            matches!(
+                Order::parse(words, &|_| None),
+                Ok(Order::Regions(_) | Order::Layouts(_) | Order::Select(_))
+            )
         };
         let layout = self.batch.extract_if(.., |words| is_layout(words)).collect();
         self.flush()?;
@@ -240,7 +247,7 @@ impl<'a> Target<'a> {
 }
 
 /// As in screen, blank rows are written too.
-fn hardcopy(client: &mut Client, info: &Info, history: bool, path: &Path) -> Result<()> {
+fn hardcopy(client: &mut Client, info: &Info, history: bool) -> Result<Vec<u8>> {
     let screen = client.call(&Capture { name: info.name.clone(), ..Capture::default() })?.text;
     let mut copy = if history {
         let logs = Logs { name: info.name.clone(), lines: Some(Lines::All), ..Logs::default() };
@@ -249,10 +256,5 @@ fn hardcopy(client: &mut Client, info: &Info, history: bool, path: &Path) -> Res
         screen.clone().into_bytes()
     };
     copy.resize(copy.len() + info.rows.saturating_sub(screen.lines().count()), b'\n');
-    write(path, &copy)
-}
-
-fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    let failed = || format!("cannot write {}", path.display());
-    std::fs::write(path, bytes).or_next(Code::BadRequest, failed, "give a file that you can write")
+    Ok(copy)
 }

@@ -24,8 +24,11 @@ pub fn path(profile: &Profile, session: &str, number: u32, title: String) -> Res
         time: Time::of(clock::local()),
         ..Facts::default()
     };
-    let file = screenrc::plain(profile.log_file.as_deref().unwrap_or("screenlog.%n"), &facts);
-    paths::absolute(&profile.folder.clone().unwrap_or_default().path().join(file))
+    paths::absolute(&screenrc::log_file(
+        profile,
+        profile.folder.clone().unwrap_or_default().path(),
+        &facts,
+    ))
 }
 
 /// With no wish, it is turned the other way. One that is turned off is complete on return.

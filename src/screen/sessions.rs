@@ -31,7 +31,7 @@ impl Sessions {
     pub fn find(call: &Call) -> Result<Self> {
         let mut client = call.context.try_connect(Wants::Control)?;
         let mut running = client.as_mut().map_or(Ok(Vec::new()), Client::list)?;
-        running.retain(Info::is_running);
+        running.retain(|info| info.is_running() || info.zombie);
         let scratchpads = running.iter().filter(|info| info.provenance == Provenance::Scratch);
         let sessions = client::by_session(scratchpads.cloned().collect());
         let mut found: Vec<Session> = sessions.into_iter().rev().map(Session::of_windows).collect();

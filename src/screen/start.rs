@@ -97,7 +97,9 @@ fn run_to_end(call: &Call) -> Result<u8> {
 /// The windows of this one's session; none if the server has gone.
 fn running_beside(client: &mut Client, window: &Info) -> Vec<Info> {
     let mut infos = client.list().unwrap_or_default();
-    infos.retain(|info| info.session_name() == window.session_name() && info.is_running());
+    infos.retain(|info| {
+        info.session_name() == window.session_name() && (info.is_running() || info.zombie)
+    });
     infos
 }
 
@@ -251,7 +253,11 @@ impl Startup<'_> {
         match order {
             Order::Detach => self.attaches = false,
             // A file's `select 0` often stands before there is any window.
-            Order::Select(_) | Order::Title(_) | Order::Scrollback(_)
+            Order::Select(_)
+            | Order::Title(_)
+            | Order::Scrollback(_)
+            | Order::Monitor(_)
+            | Order::Silence(_)
                 if self.windows.is_empty() => {}
             Order::Select(window) if !self.has_window(&window) => {}
             Order::Log(wish) => self.turn_log(wish).unwrap_or_else(|error| note(&error)),

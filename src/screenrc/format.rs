@@ -95,7 +95,8 @@ struct Reader<'a> {
     room: usize,
 }
 
-/// A row of `cols` columns. One that `stands_out` starts in the profile's rendition.
+/// A row of `cols` columns. One that `stands_out` starts in the profile's rendition, and is filled
+/// to its end with its last colours.
 pub fn draw(
     format: &str,
     facts: &Facts,
@@ -106,7 +107,7 @@ pub fn draw(
     let standout = profile.rendition.as_ref().and_then(|it| Pen::standout().changed(it));
     let pen = if stands_out { standout.unwrap_or(Pen::standout()) } else { Pen::default() };
     let mut reader = Reader::of(format, facts, &profile.alert_renditions, pen);
-    let last = reader.pen().coloured(&profile.attribute_colours);
+    let last = if stands_out { reader.pen().coloured(&profile.attribute_colours) } else { pen };
     for (_, pen) in &mut reader.pieces {
         *pen = pen.coloured(&profile.attribute_colours);
     }

@@ -1,12 +1,12 @@
 //! screen's keys, as changes to our keymap, and its ways to name a key.
 
 use super::words::{self, text_of};
-use crate::key::{Base, Key};
+use crate::key::Key;
 use crate::protocol::Profile;
-use crate::session::identify;
+use crate::session::{Keymap, identify};
 
 /// Our commands, each with its keys. Those that screen has no use for keep their usual meaning.
-const USUAL: [(&str, &str); 23] = [
+const USUAL: &[(&str, &str)] = &[
     ("screenrc screen", "c C-c"),
     ("screenrc next", "n Space C-n C-Space"),
     ("screenrc prev", "p C-p C-h Backspace"),
@@ -22,18 +22,27 @@ const USUAL: [(&str, &str); 23] = [
     ("screenrc time", "t C-t"),
     ("screenrc xon", "q C-q"),
     ("screenrc xoff", "s C-s"),
-    ("rename", "A"),
+    ("screenrc title", "A"),
+    ("screenrc clear", "C"),
+    ("screenrc reset", "Z"),
+    ("screenrc monitor", "M"),
+    ("screenrc silence", "_"),
+    ("screenrc log", "H"),
+    ("screenrc hardcopy", "h"),
+    ("screenrc writebuf", ">"),
+    ("screenrc readbuf", "<"),
+    ("screenrc removebuf", "="),
+    ("screenrc version", "v"),
     ("remove", "k C-k K"),
     ("paste", "] C-]"),
     ("history", "[ Esc"),
     ("detach", "d C-d"),
     ("picker", "\""),
-    // In screen these log, lock and suspend, and a habit must not do something else here.
-    ("none", "H J L x z"),
-    ("none", "- ,"),
+    // In screen these lock, suspend and the like, and a habit must not do something else here.
+    ("none", "J L x z - ,"),
 ];
 
-const TERMCAP: [(&str, &str); 23] = [
+const TERMCAP: &[(&str, &str)] = &[
     ("k1", "F1"),
     ("k2", "F2"),
     ("k3", "F3"),
@@ -46,6 +55,17 @@ const TERMCAP: [(&str, &str); 23] = [
     ("k;", "F10"),
     ("F1", "F11"),
     ("F2", "F12"),
+    ("F3", "S-F1"),
+    ("F4", "S-F2"),
+    ("F5", "S-F3"),
+    ("F6", "S-F4"),
+    ("F7", "S-F5"),
+    ("F8", "S-F6"),
+    ("F9", "S-F7"),
+    ("FA", "S-F8"),
+    ("k0", "F10"),
+    ("kb", "Backspace"),
+    ("kB", "S-Tab"),
     ("ku", "Up"),
     ("kd", "Down"),
     ("kl", "Left"),
@@ -65,7 +85,7 @@ pub fn usual() -> Vec<(String, String)> {
     let each = |(command, keys): (&'static str, &'static str)| {
         keys.split(' ').map(move |key| (key.into(), command.into()))
     };
-    USUAL.into_iter().flat_map(each).chain(digits).collect()
+    USUAL.iter().copied().flat_map(each).chain(digits).collect()
 }
 
 /// What follows from a prefix and a profile, on top of the usual.
@@ -85,17 +105,18 @@ pub fn of_profile(prefix: Option<Key>, profile: &Profile) -> Vec<(String, String
 }
 
 pub fn as_changes(bindings: &[(String, String)]) -> Vec<(String, String)> {
-    let change = |(key, line): &(String, String)| {
-        let command = match line.as_str() {
-            "" => "none".into(),
-            // The client's pages know these two.
-            "detach" => line.clone(),
-            "meta" => "send-prefix".into(),
-            _ => format!("screenrc {line}"),
-        };
-        (key.clone(), command)
-    };
-    bindings.iter().map(change).collect()
+    bindings.iter().map(|(key, line)| (key.clone(), as_command(line))).collect()
+}
+
+/// One of our commands that runs this line.
+pub fn as_command(line: &str) -> String {
+    match line {
+        "" => "none".into(),
+        // The client's pages know these two.
+        "detach" => line.into(),
+        "meta" => "send-prefix".into(),
+        _ => format!("screenrc {line}"),
+    }
 }
 
 /// Within single quotes `^A` and `\001` are still spelt out.
@@ -103,11 +124,24 @@ fn characters(word: &[u8]) -> Vec<char> {
     text_of(&words::expand(word, &|_| None)).chars().collect()
 }
 
-/// The names of the two keys in `^Aa`.
-pub fn escape(word: &[u8]) -> Option<(String, String)> {
+/// The two keys in `^Aa`.
+pub fn pair(word: &[u8]) -> Option<[char; 2]> {
     let as_given: Vec<char> = text_of(word).chars().collect();
-    let keys = if as_given.len() == 2 { as_given } else { characters(word) };
-    let [prefix, meta] = keys[..] else { return None };
+    if as_given.len() == 2 { as_given } else { characters(word) }.try_into().ok()
+}
+
+/// Each new key in `h=^B:$=^E=E`, with the one that it stands for.
+pub fn marks(word: &[u8]) -> Vec<(char, char)> {
+    let mut marks = Vec::new();
+    for part in characters(word).split(|&c| c == ':') {
+        marks.extend(part.iter().step_by(2).skip(1).map(|&key| (key, part[0])));
+    }
+    marks
+}
+
+/// The names of the prefix, and of the key after it that sends it.
+pub fn escape(word: &[u8]) -> Option<(String, String)> {
+    let [prefix, meta] = pair(word)?;
     // Esc starts every other key.
     (prefix != '\x1b').then(|| (Key::of(prefix).to_string(), Key::of(meta).to_string()))
 }
@@ -121,13 +155,16 @@ pub fn termcap(name: &str) -> Option<String> {
     TERMCAP.iter().find(|(other, _)| *other == name).map(|(_, key)| (*key).into())
 }
 
-/// The key that sends an escape sequence.
+/// A character, or one with Alt, is known in any encoding. Longer sequences count only as they are
+/// written: files bind `ESC [ 5 D` for an old terminal's Ctrl-Left, which to any other is Left.
 pub fn sequence(word: &[u8]) -> Option<String> {
     let sent = match word.strip_prefix(b"\\E").or(word.strip_prefix(b"\\e")) {
-        Some(rest) => [b"\x1b", rest].concat(),
-        None => words::expand(word, &|_| None),
+        Some(rest) => format!("\x1b{}", text_of(rest)),
+        None => characters(word).into_iter().collect(),
     };
-    let key = identify(&sent, false).filter(|_| sent.len() > 1 && sent[0] == 0x1b)?;
-    let is_typing = matches!(key.base, Base::Character(_)) && key.modifiers == 0;
-    Some(key.to_string()).filter(|name| !is_typing && Key::parse(name).is_ok())
+    match sent.chars().collect::<Vec<_>>()[..] {
+        [] => None,
+        [_] | ['\x1b', _] => Some(identify(sent.as_bytes(), false)?.to_string()),
+        _ => Some(Keymap::name_of_sequence(&sent)),
+    }
 }

@@ -1,17 +1,9 @@
-//! What the words of one command mean.
+//! What a command can mean.
 
-use super::keys;
-use super::vocabulary::{has_no_meaning, refusal};
-use super::words::{self, Variables, Word, text_of};
+use super::words::Word;
 use crate::config::bytes::Bytes;
-use crate::error::{Code, Error, Result};
-use crate::limits::HISTORY_LINES;
-use crate::protocol::Backtick;
-use crate::session::{Axis, Command, Direction, Page};
-use crate::text;
-
-/// The terminal types whose title screen takes for a status line.
-const WITH_TITLE: [&str; 5] = ["xterm", "rxvt", "kterm", "Eterm", "tmux"];
+use crate::protocol::{Backtick, Zombie};
+use crate::session::{Axis, Command, Direction};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Order {
@@ -26,9 +18,18 @@ pub enum Order {
     /// The window that was shown before.
     Other,
     Regions(Regions),
-    /// Without a value, these three tell the present one.
+    Layouts(Layouts),
+    /// Without a value, a title, a number or a name is told.
     Title(Option<String>),
     Number(Option<u32>),
+    /// Adds this to the number.
+    MoveNumber(i32),
+    /// Changes numbers with the next window, or the previous.
+    Bump {
+        is_onward: bool,
+    },
+    /// Numbers the windows anew from 0, with no gaps.
+    Collapse,
     SessionName(Option<String>),
     Windows,
     Scrollback(usize),
@@ -45,19 +46,28 @@ pub enum Order {
     /// On a serial line.
     Break,
     Redisplay,
+    Clear,
+    Reset,
+    /// With no value, these two go the other way.
+    Monitor(Option<bool>),
+    Silence(Option<bool>),
+    SilenceAfter(u32),
+    /// The next key is taken as after the prefix, or from a class of `bind -c`.
+    Prefix(Option<String>),
     /// Opens the prompt with this text in it.
     Ask(String),
     /// One of our own, which means the same.
     Viewer(Command),
 
-    /// These read or write files, so only a client runs them.
+    /// These read or write files. With none, a buffer is in the `bufferfile`.
     Source(Bytes),
     Hardcopy {
         history: bool,
         file: Option<Bytes>,
     },
-    ReadRegister(u8, Bytes),
-    WriteBuffer(Bytes),
+    ReadRegister(u8, Option<Bytes>),
+    WriteBuffer(Option<Bytes>),
+    RemoveBuffer,
     /// With no value, the other way.
     Log(Option<bool>),
 }
@@ -73,12 +83,24 @@ pub enum Setting {
     Logs(bool),
     LogFile(String),
     HardcopyFolder(Bytes),
+    AppendsHardcopies(bool),
+    BufferFile(Option<Bytes>),
+    Monitors(bool),
+    WatchesSilence(bool),
+    SilenceWait(u32),
+    ActivityMessage(String),
+    BellMessage(String),
+    MessageWait(u32),
+    DynamicTitles(bool),
+    Zombie(Option<Zombie>),
+    AutoDetach(bool),
+    MarkKeys(Vec<(char, char)>),
     Register(u8, Bytes),
     Escape(String, String),
     Bind {
         key: String,
         line: String,
-        is_direct: bool,
+        table: Table,
     },
     /// Where or whether the line is shown, and its format. What is `None` stays as it is.
     Hardstatus(Option<Place>, Option<String>),
@@ -89,6 +111,30 @@ pub enum Setting {
     AttributeColour(char, String),
     /// One with no program is taken away.
     Backtick(Backtick),
+}
+
+/// When a binding counts.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Table {
+    AfterPrefix,
+    Always,
+    Class(String),
+}
+
+/// A layout is named by its number or its title.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Layouts {
+    New(Option<String>),
+    Save(Option<String>),
+    Select(String),
+    /// The one to start with.
+    Attach(String),
+    Next,
+    Previous,
+    Remove(Option<String>),
+    Title(String),
+    AutoSave(bool),
+    Show,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -120,6 +166,8 @@ pub enum Regions {
     Towards(Direction),
     Remove,
     Only,
+    /// Gives the regions beside the one in focus the same size as it.
+    Even,
     /// With no axis, along the one that it can.
     Resize(Option<Axis>, Amount),
 }
@@ -129,288 +177,4 @@ pub struct Amount {
     pub value: i32,
     pub is_relative: bool,
     pub is_percent: bool,
-}
-
-impl Order {
-    pub fn parse(words: &[Word], variables: Variables) -> Result<Self> {
-        let texts: Vec<String> = words.iter().map(|word| text_of(word)).collect();
-        let texts: Vec<&str> = texts.iter().map(String::as_str).collect();
-        let Some(&name) = texts.first() else { return Ok(Self::Nothing) };
-        if name == "stuff" && words.len() != 2 {
-            return Err(Error::new(Code::BadRequest, "`stuff` takes one argument")
-                .next(r"quote the text: stuff 'two words\n'"));
-        }
-        let line = Line { words, texts: &texts, variables };
-        let order = line.setting().map(Self::Set).or_else(|| line.regions().map(Self::Regions));
-        let order = order.or_else(|| line.action());
-        let order = order.or_else(|| line.is_without_meaning().then_some(Self::Nothing));
-        order.ok_or_else(|| refusal(name, &text::cut(&text::inert(&texts.join(" ")), 60)))
-    }
-}
-
-/// The words twice: as they came, for paths and programs, and as text.
-struct Line<'a> {
-    words: &'a [Word],
-    texts: &'a [&'a str],
-    variables: Variables<'a>,
-}
-
-impl Line<'_> {
-    fn bytes(&self, at: usize) -> Bytes {
-        Bytes(self.words[at].clone())
-    }
-
-    fn rest(&self, from: usize) -> Vec<Bytes> {
-        self.words[from..].iter().cloned().map(Bytes).collect()
-    }
-
-    fn home(&self) -> Word {
-        (self.variables)(b"HOME").unwrap_or_else(|| b"/".into())
-    }
-
-    /// The last word, with its `~` spelt out.
-    fn path(&self) -> Bytes {
-        match self.words.last().map_or(&[][..], Vec::as_slice) {
-            [b'~', rest @ ..] if matches!(rest, [] | [b'/', ..]) => {
-                Bytes([&self.home()[..], rest].concat())
-            }
-            path => Bytes(path.into()),
-        }
-    }
-
-    fn setting(&self) -> Option<Setting> {
-        let format = |rest: &[&str]| rest.first().map(|&it| String::from(it));
-        Some(match *self.texts {
-            ["chdir"] => Setting::Folder(Bytes(self.home())),
-            ["chdir", _] => Setting::Folder(self.path()),
-            ["shell" | "defshell", _] => Setting::Shell(self.bytes(1)),
-            ["shelltitle", title] => Setting::ShellTitle(title.into()),
-            // Programs would send what only screen understands, such as `ESC k`, to the terminal.
-            ["term", term] if !term.starts_with("screen") => Setting::Term(term.into()),
-            ["defscrollback", lines] => Setting::Scrollback(scrollback(lines)?),
-            ["setenv", name, _] if !name.is_empty() && !name.contains('=') => {
-                Setting::Variable(self.bytes(1), Some(self.bytes(2)))
-            }
-            ["unsetenv", _] => Setting::Variable(self.bytes(1), None),
-            ["deflog", state @ ("on" | "off")] => Setting::Logs(state == "on"),
-            ["logfile", _] => Setting::LogFile(text_of(&self.path().0)),
-            ["hardcopydir", _] => Setting::HardcopyFolder(self.path()),
-            ["register", name, _] => Setting::Register(register(name)?, self.bytes(2)),
-            ["escape" | "defescape", _] => {
-                let (prefix, meta) = keys::escape(&self.words[1])?;
-                Setting::Escape(prefix, meta)
-            }
-            ["bind", "-k", name, ..] => self.binding(keys::termcap(name)?, 3, false),
-            ["bind", key, ..] if key != "-c" => self.binding(keys::single(key)?, 2, false),
-            ["bindkey", ..] => self.direct_binding()?,
-            ["hardstatus", "string", text] => Setting::Hardstatus(None, Some(text.into())),
-            ["hardstatus", kind, ref rest @ ..] if rest.len() < 2 => {
-                Setting::Hardstatus(Some(self.place(kind)?), format(rest))
-            }
-            ["caption", "top" | "bottom", kind, ref rest @ ..]
-            | ["caption", kind, ref rest @ ..]
-                if rest.len() < 2 =>
-            {
-                match kind {
-                    "always" | "splitonly" => {
-                        Setting::Caption(Some(kind == "always"), format(rest))
-                    }
-                    "string" => Setting::Caption(None, Some(format(rest)?)),
-                    _ => return None,
-                }
-            }
-            ["sorendition", ref rest @ ..] | ["rendition", "so", ref rest @ ..]
-                if matches!(rest.len(), 1 | 2) =>
-            {
-                Setting::Rendition(rest.join(" "))
-            }
-            ["rendition", alert @ ("bell" | "monitor" | "silence"), ref rest @ ..]
-                if matches!(rest.len(), 1 | 2) =>
-            {
-                Setting::AlertRendition(alert.into(), rest.join(" "))
-            }
-            ["attrcolor", letter, ref rest @ ..] => {
-                Setting::AttributeColour(letter.parse().ok()?, rest.join(" "))
-            }
-            ["defhstatus" | "hstatus", status] => Setting::DefaultStatus(status.into()),
-            ["backtick", id] => {
-                Setting::Backtick(Backtick { id: id.parse().ok()?, ..Backtick::default() })
-            }
-            ["backtick", id, lifespan, refresh, _, ..] => Setting::Backtick(Backtick {
-                id: id.parse().ok()?,
-                lifespan_s: lifespan.parse().ok()?,
-                refresh_s: refresh.parse().ok()?,
-                argv: self.rest(4),
-            }),
-            _ => return None,
-        })
-    }
-
-    /// `lastline` asks for a row only where screen cannot use the terminal's title.
-    fn place(&self, kind: &str) -> Option<Place> {
-        let term = (self.variables)(b"TERM").unwrap_or_default();
-        let has_title = WITH_TITLE.iter().any(|start| term.starts_with(start.as_bytes()));
-        Some(match kind {
-            "lastline" | "firstline" if has_title => Place::Nowhere,
-            "lastline" | "alwayslastline" => Place::Last,
-            "firstline" | "alwaysfirstline" => Place::First,
-            "message" | "alwaysmessage" | "ignore" | "alwaysignore" => Place::Nowhere,
-            _ => return None,
-        })
-    }
-
-    fn binding(&self, key: String, from: usize, is_direct: bool) -> Setting {
-        Setting::Bind { key, line: words::join(&self.words[from..]), is_direct }
-    }
-
-    fn direct_binding(&self) -> Option<Setting> {
-        let at = 1 + self.texts[1..].iter().take_while(|it| matches!(**it, "-d" | "-t")).count();
-        Some(match self.texts[at..] {
-            ["-k", name, ..] => self.binding(keys::termcap(name)?, at + 2, true),
-            [_, ..] => self.binding(keys::sequence(&self.words[at])?, at + 1, true),
-            [] => return None,
-        })
-    }
-
-    fn regions(&self) -> Option<Regions> {
-        Some(match *self.texts {
-            ["split"] => Regions::Split(Axis::Stacked),
-            ["split", "-v"] => Regions::Split(Axis::SideBySide),
-            ["focus"] | ["focus", "next"] => Regions::Next,
-            ["focus", "prev"] => Regions::Previous,
-            ["focus", "top"] => Regions::First,
-            ["focus", "bottom"] => Regions::Last,
-            ["focus", "up"] => Regions::Towards(Direction::Up),
-            ["focus", "down"] => Regions::Towards(Direction::Down),
-            ["focus", "left"] => Regions::Towards(Direction::Left),
-            ["focus", "right"] => Regions::Towards(Direction::Right),
-            ["remove"] => Regions::Remove,
-            ["only"] => Regions::Only,
-            ["resize", size] | ["resize", "-l", size] => Regions::Resize(None, amount(size)?),
-            ["resize", "-h", size] => Regions::Resize(Some(Axis::SideBySide), amount(size)?),
-            ["resize", "-v", size] => Regions::Resize(Some(Axis::Stacked), amount(size)?),
-            _ => return None,
-        })
-    }
-
-    fn action(&self) -> Option<Order> {
-        Some(match *self.texts {
-            ["screen", ..] => Order::Open(self.new_window()?),
-            ["select" | "resize"] => Order::Ask(format!("{} ", self.texts[0])),
-            ["select", window] => Order::Select(window.into()),
-            ["next"] => Order::Next,
-            ["prev"] => Order::Previous,
-            ["other"] => Order::Other,
-            ["title"] => Order::Title(None),
-            ["title", title] => Order::Title(Some(title.into())),
-            ["number"] => Order::Number(None),
-            ["number", number] => Order::Number(Some(window_number(number)?)),
-            ["sessionname"] => Order::SessionName(None),
-            ["sessionname", name] => Order::SessionName(Some(name.into())),
-            ["windows"] => Order::Windows,
-            ["echo", text] | ["echo", "-n", text] => Order::Echo(text.replace('%', "%%")),
-            ["echo", "-p", format] | ["time", format] => Order::Echo(format.into()),
-            ["time"] => Order::Echo("%c:%s %M %d %H %l".into()),
-            ["stuff", _] => Order::Stuff(self.bytes(1)),
-            ["xon"] => Order::Stuff(Bytes(vec![0x11])),
-            ["xoff"] => Order::Stuff(Bytes(vec![0x13])),
-            ["paste"] => Order::Paste(b".".into()),
-            ["paste" | "process", _] => Order::Paste(self.words[1].clone()),
-            ["at", windows, command, ..] if command != "at" => {
-                Order::At(windows.into(), self.words[2..].to_vec())
-            }
-            ["kill"] => Order::Kill,
-            ["quit"] => Order::Quit,
-            ["detach" | "pow_detach"] | ["detach", "-h"] => Order::Detach,
-            ["break"] | ["break", _] => Order::Break,
-            ["redisplay"] => Order::Redisplay,
-            ["colon"] => Order::Ask(String::new()),
-            ["colon", text] => Order::Ask(text.into()),
-            ["copy"] => Order::Viewer(Command::Open(Page::History)),
-            ["help"] => Order::Viewer(Command::Open(Page::Keys)),
-            ["windowlist"] | ["windowlist", "-b" | "-m" | "-g", ..] => {
-                Order::Viewer(Command::Open(Page::Picker))
-            }
-            ["meta"] => Order::Viewer(Command::SendPrefix),
-            ["source", _] => Order::Source(self.path()),
-            ["hardcopy"] => Order::Hardcopy { history: false, file: None },
-            ["hardcopy", "-h"] => Order::Hardcopy { history: true, file: None },
-            ["hardcopy", _] => Order::Hardcopy { history: false, file: Some(self.bytes(1)) },
-            ["hardcopy", "-h", _] => Order::Hardcopy { history: true, file: Some(self.bytes(2)) },
-            ["scrollback", lines] => Order::Scrollback(scrollback(lines)?),
-            ["log"] => Order::Log(None),
-            ["log", state @ ("on" | "off")] => Order::Log(Some(state == "on")),
-            ["writebuf", _] => Order::WriteBuffer(self.path()),
-            ["readbuf", _] => Order::ReadRegister(b'.', self.path()),
-            ["readreg", name, _] => Order::ReadRegister(register(name)?, self.path()),
-            _ => return None,
-        })
-    }
-
-    fn new_window(&self) -> Option<NewWindow> {
-        let mut window = NewWindow::default();
-        let mut at = 1;
-        loop {
-            match self.texts[at..] {
-                ["--", ..] => {
-                    at += 1;
-                    break;
-                }
-                ["-t", title, ..] => window.title = Some(title.into()),
-                ["-T", term, ..] => window.term = Some(term.into()),
-                ["-h", lines, ..] => window.scrollback = Some(scrollback(lines)?),
-                ["-L", ..] => window.logs = true,
-                // Flow control, utmp, the termcap and monitoring.
-                ["-f" | "-fn" | "-fy" | "-fa" | "-l" | "-ln" | "-ly" | "-a" | "-M" | "-U", ..] => {}
-                [flag, ..] if flag.starts_with('-') => return None,
-                _ => break,
-            }
-            at += 1 + usize::from(matches!(self.texts[at], "-t" | "-T" | "-h"));
-        }
-        window.number = self.texts.get(at).and_then(|word| window_number(word));
-        window.argv = self.rest(at + usize::from(window.number.is_some()));
-        // Groups and telnet.
-        window.argv.first().is_none_or(|it| !it.0.starts_with(b"//")).then_some(window)
-    }
-
-    fn is_without_meaning(&self) -> bool {
-        match *self.texts {
-            ["hardstatus"] | ["hardstatus", "on" | "off"] | ["autodetach", "on"] => true,
-            ["logfile", "flush", _] | ["windowlist", "string" | "title", _] => true,
-            ["multiuser" | "defmonitor" | "monitor" | "defsilence" | "silence" | "idle", "off"] => {
-                true
-            }
-            ["defencoding" | "encoding", name, ..] => {
-                name.replace('-', "").eq_ignore_ascii_case("utf8")
-            }
-            ["term", _] | ["zombie"] | ["password", "none"] => true,
-            _ => has_no_meaning(self.texts[0]),
-        }
-    }
-}
-
-fn scrollback(lines: &str) -> Option<usize> {
-    Some(lines.parse::<usize>().ok()?.min(HISTORY_LINES))
-}
-
-fn window_number(word: &str) -> Option<u32> {
-    word.parse::<u16>().ok().filter(|_| !word.starts_with('+')).map(u32::from)
-}
-
-fn register(name: &str) -> Option<u8> {
-    if let [name] = *name.as_bytes() { Some(name) } else { None }
-}
-
-fn amount(word: &str) -> Option<Amount> {
-    let word = match word {
-        "max" | "_" => "100%",
-        "min" => "1",
-        word => word,
-    };
-    let value = word.trim_end_matches('%').parse::<i16>().ok()?.into();
-    Some(Amount {
-        value,
-        is_relative: word.starts_with(['+', '-']),
-        is_percent: word.ends_with('%'),
-    })
 }

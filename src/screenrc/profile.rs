@@ -1,6 +1,6 @@
 //! How settings change a session's profile, and what follows from it.
 
-use super::order::{Place, Setting};
+use super::order::{Place, Setting, Table};
 use super::words::Word;
 use crate::config::bytes::Bytes;
 use crate::error::{Code, Error, Result};
@@ -31,8 +31,27 @@ pub fn apply(profile: &mut Profile, setting: Setting) {
         Setting::HardcopyFolder(folder) => profile.hardcopy_folder = Some(folder),
         Setting::Register(name, text) => put(&mut profile.registers, name, text),
         Setting::Escape(prefix, meta) => profile.escape = Some((prefix, meta)),
-        Setting::Bind { key, line, is_direct: false } => put(&mut profile.bindings, key, line),
-        Setting::Bind { key, line, .. } => put(&mut profile.direct_bindings, key, line),
+        Setting::Bind { key, line, table } => match table {
+            Table::AfterPrefix => put(&mut profile.bindings, key, line),
+            Table::Always => put(&mut profile.direct_bindings, key, line),
+            Table::Class(class) => put(&mut profile.class_bindings, (class, key), line),
+        },
+        Setting::MarkKeys(keys) => {
+            for (key, meaning) in keys {
+                put(&mut profile.mark_keys, key, meaning);
+            }
+        }
+        Setting::AppendsHardcopies(appends) => profile.appends_hardcopies = appends,
+        Setting::BufferFile(file) => profile.buffer_file = file,
+        Setting::Monitors(monitors) => profile.monitors = monitors,
+        Setting::WatchesSilence(watches) => profile.watches_silence = watches,
+        Setting::SilenceWait(seconds) => profile.silence_wait_s = Some(seconds),
+        Setting::ActivityMessage(format) => profile.activity_message = Some(format),
+        Setting::BellMessage(format) => profile.bell_message = Some(format),
+        Setting::MessageWait(seconds) => profile.message_wait_s = Some(seconds),
+        Setting::DynamicTitles(are_dynamic) => profile.has_fixed_titles = !are_dynamic,
+        Setting::Zombie(zombie) => profile.zombie = zombie,
+        Setting::AutoDetach(detaches) => profile.quits_at_hangup = !detaches,
         Setting::Hardstatus(place, format) => {
             if let Some(place) = place {
                 profile.has_hardstatus = place != Place::Nowhere;
@@ -57,13 +76,20 @@ pub fn apply(profile: &mut Profile, setting: Setting) {
     }
 }
 
+/// How long a window must be quiet to count as silent.
+pub fn silence_wait_s(profile: &Profile) -> u32 {
+    profile.silence_wait_s.unwrap_or(30)
+}
+
 pub fn check_size(profile: &Profile) -> Result<()> {
     let bytes = serde_json::to_vec(profile).map_or(0, |json| json.len());
     let excess = if bytes > SCREEN_PROFILE_BYTES {
         format!("{} KiB of settings and registers", SCREEN_PROFILE_BYTES / 1024)
     } else if profile.backticks.len() > BACKTICKS {
         format!("{BACKTICKS} backticks")
-    } else if profile.bindings.len() + profile.direct_bindings.len() > SCREEN_BINDINGS {
+    } else if profile.bindings.len() + profile.direct_bindings.len() + profile.class_bindings.len()
+        > SCREEN_BINDINGS
+    {
         format!("{SCREEN_BINDINGS} bindings")
     } else {
         return Ok(());

@@ -51,10 +51,29 @@ fn every_usual_key_can_be_read_and_has_a_command() {
 }
 
 #[test]
-fn screen_s_own_terminal_types_are_not_passed_on() {
-    let order = |line| Order::parse(&split(line), &variables).unwrap();
-    assert_eq!(order("term screen-256color"), Order::Nothing);
-    assert_eq!(order("term vt220"), Order::Set(Setting::Term("vt220".into())));
+fn screen_s_dialect_is_translated_however_it_is_cut() {
+    let output = b"a\x1bkone\x1b\\\x1b[0;3;38;5;3mb\x1b[23m\x1bg\x1b_hs\x1b\\\x1bktwo\x1b\\\x1b[3A";
+    for (is_screen_type, expected) in [
+        (true, "a\x1b[0;7;38;5;3mb\x1b[27m\x1b]2;hs\x1b\\\x1b[3A"),
+        (false, "a\x1b[0;3;38;5;3mb\x1b[23m\x1bg\x1b_hs\x1b\\\x1b[3A"),
+    ] {
+        for length in 1..output.len() {
+            let mut dialect = Dialect { is_screen_type, ..Dialect::default() };
+            let (mut shown, mut title) = (Vec::new(), None);
+            for piece in output.chunks(length) {
+                shown.extend(dialect.translate(piece, &mut title));
+            }
+            assert_eq!((&words::text_of(&shown)[..], title.as_deref()), (expected, Some("two")));
+        }
+    }
+}
+
+#[test]
+fn a_title_that_never_ends_holds_only_so_much_back() {
+    let text = vec![b'x'; crate::limits::SCREEN_TITLE_BYTES];
+    let mut dialect = Dialect::default();
+    assert_eq!(dialect.translate(b"\x1bk", &mut None), b"");
+    assert_eq!(dialect.translate(&text, &mut None), text);
 }
 
 #[test]

@@ -4,29 +4,29 @@ use crate::error::{Code, Error};
 use crate::text;
 
 /// They tune screen's own emulator, its messages or its start, or ask for what is always so.
-const WITHOUT_MEANING: &str = "activity allpartial altscreen attrcolor autonuke bce bell bell_msg \
-    blankerprg breaktype c1 charset cjkwidth compacthist crlf debug defautonuke defbce \
-    defbreaktype defc1 defcharset defdynamictitle defflow defgr deflogin defmode defmousetrack \
-    defnonblock defobuflimit defslowpaste defutf8 defwrap defwritelock dynamictitle fit flow \
-    focusminsize gr ignorecase login logtstamp mapdefault mapnotnext maptimeout maxwin mousetrack \
-    msgminwait msgwait nethack nonblock obuflimit partial pastefont pow_detach_msg printcmd \
-    setsid silencewait sleep slowpaste startup_message termcap termcapinfo terminfo utf8 vbell \
-    vbell_msg vbellwait verbose zmodem zombie_timeout";
+const WITHOUT_MEANING: &str = "allpartial altscreen autonuke bce blankerprg breaktype c1 charset \
+    cjkwidth compacthist crlf debug defautonuke defbce defbreaktype defc1 defcharset defflow \
+    defgr deflogin defmode defmousetrack defnonblock defobuflimit defslowpaste defutf8 defwrap \
+    defwritelock fit flow focusminsize gr height ignorecase login logtstamp mapdefault mapnotnext \
+    maptimeout maxwin mousetrack msgminwait nethack nonblock obuflimit partial pastefont \
+    pow_detach_msg printcmd setsid sleep slowpaste startup_message termcap termcapinfo terminfo \
+    truecolor utf8 vbell vbell_msg vbellwait verbose width wrap zmodem zombie_timeout";
 
 const FOR_OTHER_USERS: &str =
     "acladd aclchg acldel aclgrp aclumask addacl chacl multiuser password su umask writelock";
 
 /// Those that are offered, in some of their forms at least, and those that are not.
-const OTHERS: &str = "at autodetach backtick bind bindkey blanker break bufferfile bumpleft \
-    bumpright caption chdir clear collapse colon command console copy defencoding defescape \
-    defhstatus deflog defmonitor defscrollback defshell defsilence detach digraph dinfo displays \
-    dumptermcap echo encoding escape eval exec focus group hardcopy hardcopy_append hardcopydir \
-    hardstatus height help history hstatus idle info kill lastmsg layout license lockscreen log \
-    logfile markkeys meta monitor next number only other paste pow_break pow_detach prev process \
-    quit readbuf readreg redisplay register remove removebuf rendition reset resize screen \
-    scrollback select sessionname setenv shell shelltitle silence sorendition sort source split \
-    stuff suspend term time title unbindall unsetenv version wall width windowlist windows wrap \
-    writebuf xoff xon zombie";
+const OTHERS: &str = "activity at attrcolor autodetach backtick bell bell_msg bind bindkey \
+    blanker break bufferfile bumpleft bumpright caption chdir clear collapse colon command \
+    console copy defdynamictitle defencoding defescape defhstatus defkanji deflog defmonitor \
+    defscrollback defshell defsilence defzombie detach digraph dinfo displays dumptermcap \
+    dynamictitle echo encoding escape eval exec focus group hardcopy hardcopy_append hardcopydir \
+    hardstatus help history hstatus idle info kanji kill lastmsg layout license lockscreen log \
+    logfile markkeys meta monitor msgwait next number only other paste pow_break pow_detach prev \
+    process quit readbuf readreg redisplay register remove removebuf rendition reset resize \
+    screen scrollback select sessionname setenv shell shelltitle silence silencewait sorendition \
+    sort source split stuff suspend term time title unbindall unsetenv version wall windowlist \
+    windows writebuf xoff xon zombie";
 
 fn is_among(name: &str, names: &str) -> bool {
     names.split(' ').any(|other| other == name)

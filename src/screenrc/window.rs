@@ -1,10 +1,38 @@
-//! What a profile makes of a new window.
+//! What a profile makes of a window: its program and its files.
 
+use std::path::{Path, PathBuf};
+
+use super::format::{Facts, Listed, plain};
 use super::order::NewWindow;
 use super::profile::variable;
 use crate::config::bytes::Bytes;
+use crate::config::screen_files::BufferFile;
 use crate::protocol::Profile;
 use crate::protocol::request::ScratchRun;
+
+/// These three give paths from the session's folder.
+pub fn buffer_file(profile: &Profile, folder: &Path, given: Option<Bytes>) -> BufferFile {
+    BufferFile(given.or(profile.buffer_file.clone()).map(|file| folder.join(file.path())))
+}
+
+pub fn hardcopy_file(
+    profile: &Profile,
+    folder: &Path,
+    given: Option<Bytes>,
+    number: u32,
+) -> PathBuf {
+    let within = profile.hardcopy_folder.clone().unwrap_or_default();
+    folder
+        .join(given.map_or(within.path().join(format!("hardcopy.{number}")), |it| it.path().into()))
+}
+
+pub fn log_file(profile: &Profile, folder: &Path, facts: &Facts) -> PathBuf {
+    // A program can set its title, and must not choose the folder by that.
+    let harmless = |it: &Listed| Listed { title: it.title.replace('/', "_"), ..it.clone() };
+    let windows: Vec<Listed> = facts.windows.iter().map(harmless).collect();
+    let facts = Facts { windows: &windows, status: "", ..facts.clone() };
+    folder.join(plain(profile.log_file.as_deref().unwrap_or("screenlog.%n"), &facts))
+}
 
 /// Gives a request the window's program, title and number, and the session's settings.
 pub fn prepare(request: &mut ScratchRun, window: &NewWindow, profile: &Profile) {

@@ -5,6 +5,7 @@
 
 mod attach;
 mod birth;
+mod chores;
 mod clients;
 mod control;
 mod durable;
@@ -127,6 +128,7 @@ impl Loop {
             Task::Keeper => self.hear_keeper(),
             Task::Server => {
                 control::accept(server);
+                attach::finish_chores(server);
                 server.fetches.advance(
                     &mut server.durable,
                     &mut server.harnesses,

@@ -2,6 +2,7 @@
 
 use std::os::fd::OwnedFd;
 
+use super::chores::Chore;
 use super::clients::{Caller, Listener};
 use super::durable::Durable;
 use super::fetches::Fetches;
@@ -23,6 +24,7 @@ pub struct Server {
     pub durable: Durable,
     pub jobs: Jobs,
     pub fetches: Fetches,
+    pub chores: Vec<Chore>,
     pub listener: Listener,
     /// `None` if another server has the folder that holds the scratch folders.
     pub folder_lock: Option<OwnedFd>,

@@ -77,6 +77,7 @@ pub fn start(
         durable,
         jobs: Jobs::default(),
         fetches: Fetches::default(),
+        chores: Vec::new(),
         listener,
         folder_lock,
         copied: Vec::new(),

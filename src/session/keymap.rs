@@ -45,12 +45,19 @@ const SHORT_FORMS: [(&str, &str); 3] = [
     ("H, Ctrl-Left, J, Ctrl-Down, K, Ctrl-Up, L, Ctrl-Right", "H, J, K, L"),
 ];
 
+const SEQUENCE: &str = "sent:";
+
 #[derive(Clone, Default)]
 pub struct Keymap {
     prefix: Option<Key>,
     bindings: Vec<(Key, Command)>,
     /// Keys that are commands with no prefix before them.
     direct: Vec<(Key, Command)>,
+    sequences: Vec<(String, Command)>,
+    /// The first bytes of those two.
+    direct_starts: Vec<u8>,
+    /// Keys that count only after a command has chosen their class.
+    classes: Vec<(String, Key, Command)>,
 }
 
 /// With no command, the key is unbound.
@@ -107,11 +114,46 @@ impl Keymap {
         map
     }
 
-    /// Only a key that sends an escape sequence is seen without the prefix.
+    /// What `with_direct` takes for these very bytes, whichever keys send them.
+    pub fn name_of_sequence(sent: &str) -> String {
+        format!("{SEQUENCE}{sent}")
+    }
+
     pub fn with_direct(mut self, bindings: &[(String, String)]) -> Self {
-        let bindings = bindings.iter().filter_map(|(key, command)| read(key, command).ok());
-        self.direct = bindings.filter_map(|(key, command)| Some((key, command?))).collect();
+        for (name, command) in bindings {
+            if let Some(sent) = name.strip_prefix(SEQUENCE).filter(|sent| !sent.is_empty()) {
+                let command = Command::parse(command).ok();
+                self.sequences.extend(command.map(|command| (sent.into(), command)));
+            } else if let Ok((key, Some(command))) = read(name, command) {
+                self.direct.push((key, command));
+            }
+        }
+        let characters = self.direct.iter().filter_map(|(key, _)| key.character());
+        let sent = characters.map(String::from).chain(self.sequences.iter().map(|it| it.0.clone()));
+        self.direct_starts = sent.map(|sent| sent.as_bytes()[0]).collect();
+        self.direct_starts.sort_unstable();
+        self.direct_starts.dedup();
         self
+    }
+
+    pub fn bind_in_class(&mut self, class: &str, key: &str, command: &str) {
+        if let Ok((key, Some(command))) = read(key, command) {
+            self.classes.push((class.into(), key, command));
+        }
+    }
+
+    pub fn class_command(&self, class: &str, key: Key) -> Option<&Command> {
+        self.classes.iter().find(|it| it.0 == class && it.1 == key).map(|it| &it.2)
+    }
+
+    pub fn direct_starts(&self) -> &[u8] {
+        &self.direct_starts
+    }
+
+    /// The command of a sequence that these bytes start with, and its length.
+    pub fn sequence_command(&self, bytes: &[u8]) -> Option<(usize, &Command)> {
+        let found = self.sequences.iter().find(|(sent, _)| bytes.starts_with(sent.as_bytes()));
+        found.map(|(sent, command)| (sent.len(), command))
     }
 
     pub fn direct_command(&self, key: Key) -> Option<&Command> {

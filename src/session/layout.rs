@@ -156,6 +156,14 @@ impl<W: Copy + PartialEq> Layout<W> {
         shared.max_by_key(|&(cells, _)| cells).map(|(_, window)| window)
     }
 
+    /// Gives the region in focus and those in line with it one size. As in GNU screen, the cells
+    /// that are left over go to the last of them.
+    pub fn even_out(&mut self, size: (usize, usize)) {
+        if self.regions(size).is_some() {
+            self.root.even_out(self.focus, size);
+        }
+    }
+
     /// Moves the border after the region in focus, or if it has none, the one before it. Returns
     /// whether there is such a border.
     pub fn resize(&mut self, way: Direction, cells: usize, size: (usize, usize)) -> bool {
@@ -264,6 +272,21 @@ impl<W: Copy + PartialEq> Node<W> {
         }
         if parts.len() == 1 {
             *self = parts.remove(0).1;
+        }
+    }
+
+    fn even_out(&mut self, window: W, (cols, rows): (usize, usize)) {
+        let Self::Split(axis, parts) = self else { return };
+        let Some(at) = parts.iter().position(|(_, part)| part.has(window)) else { return };
+        let is_across = *axis == Axis::SideBySide;
+        let sizes = sizes(*axis, parts, if is_across { cols } else { rows });
+        if let inner @ Self::Split(..) = &mut parts[at].1 {
+            return inner
+                .even_out(window, if is_across { (sizes[at], rows) } else { (cols, sizes[at]) });
+        }
+        let room: usize = sizes.iter().sum();
+        for (at, (share, _)) in parts.iter_mut().enumerate() {
+            *share = (room + at) / sizes.len();
         }
     }
 

@@ -8,6 +8,7 @@ mod keymap;
 pub mod layout;
 mod navigation;
 mod prompt;
+mod shelf;
 mod status;
 mod words;
 
@@ -18,5 +19,6 @@ pub use keymap::Keymap;
 pub use layout::{Layout, Region};
 pub use navigation::{Navigation, Window, hidden, is_listed};
 pub use prompt::{Prompt, Typed};
+pub use shelf::{Shelf, Shelved};
 pub use status::{Bar, Line, StatusRows, Tab, message_row};
 pub use words::{READ_ONLY, question};

@@ -139,6 +139,7 @@ impl<'a> Stay<'a> {
             paths: &self.context.paths,
             current: self.last.as_ref().map(|last| last.close.name.as_str()),
             read_only: self.options.read_only,
+            has_screen_keys: screen_keys,
             keymap: &keymap,
         };
         draw(&mut Screen::enter(&mut self.tty, &keymap), &viewer)

@@ -1,5 +1,7 @@
 //! The history pager: less's keys over a copy of a harness's history and screen.
 
+mod copy_mode;
+
 use std::ops::Range;
 use std::os::fd::AsFd;
 
@@ -61,12 +63,14 @@ struct Pager {
     typing: Option<(char, String)>,
     count: Option<usize>,
     message: Option<String>,
+    /// Only in screen's copy mode: keys, each with the usual one that it stands for.
+    mark_keys: Option<Vec<(char, char)>>,
 }
 
 enum Action {
     Copy(Range<usize>),
     Reload,
-    Help,
+    Help(&'static str),
     Quit,
 }
 
@@ -85,6 +89,9 @@ pub fn page(screen: &mut Screen, viewer: &Viewer, name: &str) -> Result<Paged> {
         }
         loaded => loaded?,
     };
+    if viewer.has_screen_keys {
+        pager.enter_copy_mode(&mut client, name);
+    }
     let mut after_prefix = false;
     loop {
         pager.finish_search(screen, name)?;
@@ -98,7 +105,7 @@ pub fn page(screen: &mut Screen, viewer: &Viewer, name: &str) -> Result<Paged> {
         if viewer.detaches(key, &mut after_prefix, pager.typing.is_some()) {
             return Ok(Paged::Detach);
         }
-        match pager.take(key) {
+        match pager.take_in_copy_mode(key) {
             Some(Action::Copy(range)) if range.len() > QUEUED_INPUT_BYTES => {
                 pager.message =
                     Some("too much to copy; `harness logs` can write it to a file".into());
@@ -116,7 +123,7 @@ pub fn page(screen: &mut Screen, viewer: &Viewer, name: &str) -> Result<Paged> {
                 Ok(newer) => pager = Pager { search: pager.search, ..newer },
                 Err(error) => pager.message = Some(error.to_string()),
             },
-            Some(Action::Help) => dialog::read(screen, viewer, KEYS, false)?,
+            Some(Action::Help(keys)) => dialog::read(screen, viewer, keys, false)?,
             Some(Action::Quit) => return Ok(Paged::Closed(None)),
             None if key == Key::Char('\x0c') => screen.forget(),
             None => {}
@@ -233,7 +240,7 @@ impl Pager {
             Char(ESC) if selecting => self.anchor = None,
             Char('q' | 'Q' | ESC | '\x03') => return Some(Action::Quit),
             Char('r' | 'R' | 'F') => return Some(Action::Reload),
-            Char('h' | 'H') if !selecting => return Some(Action::Help),
+            Char('h' | 'H') if !selecting => return Some(Action::Help(KEYS)),
             Char(key @ ('w' | 'e' | 'W' | 'B' | 'E')) => self.go_by_words(key, times),
             Char('b') if selecting || self.by_words => self.go_by_words('b', times),
             Down | Char('j' | ENTER | '\n' | '\x0e' | '\x05') => self.step(times, !selecting),
@@ -403,6 +410,8 @@ impl Pager {
         }
         let row = self.row_of(self.cursor);
         let hint = self.message.as_deref().unwrap_or(match self.anchor {
+            Some(_) if self.mark_keys.is_some() => "move to select  Space copy  Esc leave",
+            None if self.mark_keys.is_some() => "Space mark  / ? search  i help  Esc leave",
             Some(_) => "move to select  y copy  Esc cancel",
             None => "q quit  / search  v select  h help",
         });

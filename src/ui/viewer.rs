@@ -13,6 +13,7 @@ pub struct Viewer<'a> {
     /// The harness that the user came from, if any.
     pub current: Option<&'a str>,
     pub read_only: bool,
+    pub has_screen_keys: bool,
     pub keymap: &'a Keymap,
 }
 

@@ -43,6 +43,7 @@ mod running;
 mod scratch_folders;
 mod scratchpads;
 mod screen;
+mod screen_windows;
 mod screen_words;
 mod screenrc;
 mod scripts;

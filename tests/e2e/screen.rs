@@ -115,13 +115,22 @@ impl Drop for Rig {
     }
 }
 
+/// After `by_the_name:` come scenarios that need screen's own files or keys, which `harness` lacks.
 macro_rules! with_each_screen {
+    (by_the_name: $($scenario:ident),* $(,)?) => {$(
+        $crate::screen::with_each_screen!(@module $scenario {});
+    )*};
     ($($scenario:ident),* $(,)?) => {$(
-        mod $scenario {
+        $crate::screen::with_each_screen!(@module $scenario {
             #[test]
             fn as_harness() {
                 super::$scenario(&super::Rig::harness());
             }
+        });
+    )*};
+    (@module $scenario:ident { $($more:item)* }) => {
+        mod $scenario {
+            $($more)*
 
             #[test]
             fn through_a_link() {
@@ -134,7 +143,7 @@ macro_rules! with_each_screen {
                 super::$scenario(&super::Rig::gnu());
             }
         }
-    )*};
+    };
 }
 pub(crate) use with_each_screen;
 

@@ -4,29 +4,12 @@
 use alacritty_terminal::term::cell::Flags;
 use alacritty_terminal::vte::ansi::{Color, NamedColor};
 
-use crate::screen::Rig;
+use crate::screen::{Rig, with_each_screen};
 use crate::support::{Terminal, eventually, is_alive};
 
-const THREE: &str = "screen -t aa 0 cat\nscreen -t bb 1 cat\nscreen -t cc 5 cat\nselect 1\n";
+pub const THREE: &str = "screen -t aa 0 cat\nscreen -t bb 1 cat\nscreen -t cc 5 cat\nselect 1\n";
 
-macro_rules! with_both {
-    ($($scenario:ident),* $(,)?) => {$(
-        mod $scenario {
-            #[test]
-            fn through_a_link() {
-                super::$scenario(&super::Rig::link());
-            }
-
-            #[test]
-            #[ignore = "needs screen"]
-            fn with_gnu_screen() {
-                super::$scenario(&super::Rig::gnu());
-            }
-        }
-    )*};
-}
-
-with_both!(
+with_each_screen!(by_the_name:
     a_file_opens_windows_with_the_settings_above_them,
     scripts_open_rename_and_end_windows,
     a_command_inside_a_session_opens_a_window,
@@ -40,19 +23,19 @@ with_both!(
     a_nohup_job_outlives_quit,
 );
 
-fn write_rc(rig: &Rig, lines: &str) {
+pub fn write_rc(rig: &Rig, lines: &str) {
     let quiet = "startup_message off\ndeflogin off\nmsgwait 0\nmsgminwait 0\n";
     rig.host.write(".screenrc", format!("{quiet}{lines}"));
 }
 
 #[track_caller]
-fn wait_for_answer(rig: &Rig, query: &str, expected: &str) {
+pub fn wait_for_answer(rig: &Rig, query: &str, expected: &str) {
     let line = format!("-S s {query}");
     eventually(&format!("{expected:?} from {line}"), || rig.run(&line).stdout == expected);
 }
 
 #[track_caller]
-fn wait_for_bar(terminal: &mut Terminal, expected: &str) {
+pub fn wait_for_bar(terminal: &mut Terminal, expected: &str) {
     terminal.wait_for(expected, |screen| screen.last_row().trim_end() == expected);
 }
 
@@ -250,12 +233,12 @@ fn scrollback_shortens_a_window_s_history() {
 #[test]
 fn what_is_lacking_is_named_once_and_stops_nothing() {
     let rig = Rig::link();
-    let lines = "nethack on\nzombie kr\nzombie qr\nmultiuser on\nshelltitel x\nsource .screenrc\n\
+    let lines = "nethack on\nidle 9 blanker\nidle 5 blanker\nmultiuser on\nshelltitel x\nsource .screenrc\n\
                  bind 'x\nchdir nowhere\nscreen nosuchprogram\nscreen -t kept cat\n";
     rig.host.write(".screenrc", lines);
     let outcome = rig.run("-dmS s");
     let told = [
-        ".screenrc:2: screen's `zombie kr` is not offered",
+        ".screenrc:2: screen's `idle 9 blanker` is not offered",
         ".screenrc:4: screen's `multiuser on` is not offered",
         ".screenrc:5: screen has no command 'shelltitel'",
         ".screenrc:6: `source` leads to",

@@ -4,7 +4,7 @@
 use super::{bearings, errands, lead, nesting};
 use crate::keeper::Key;
 use crate::protocol::Change;
-use crate::server::harness::{Harness, Registration};
+use crate::server::harness::Harness;
 use crate::server::parts::Server;
 use crate::server::reactor::{ConnectionId, HarnessId, Task};
 use crate::server::services::Services;
@@ -34,18 +34,26 @@ pub fn review(server: &mut Server, connection: ConnectionId) {
     let others = layout.windows().into_iter().filter(|&id| id != layout.focus);
     let ended =
         others.filter_map(|id| server.harnesses.get(id)).find(|it| has_ended(server, it.id()));
-    let notice = ended.map(|harness| bearings::end_notice(server, harness));
+    let notice = ended
+        .filter(|it| is_end_told(server, connection, it))
+        .map(|it| bearings::end_notice(server, it));
     apply(server, connection, layout, size, false);
     if let Some(notice) = notice {
         tell(server, connection, notice);
     }
 }
 
+/// As in screen, one of its windows goes without a word, unless it could not start.
+pub fn is_end_told(server: &Server, connection: ConnectionId, window: &Harness) -> bool {
+    let has_screen_keys =
+        server.services.viewers.get(connection).is_some_and(|it| it.options.screen_keys);
+    !has_screen_keys || window.place.profile.is_none() || window.failure.is_some()
+}
+
 /// It does not take the place of a question.
 pub fn tell(server: &mut Server, connection: ConnectionId, notice: String) {
     let now = server.services.now();
     if let Some(viewer) = server.services.viewers.get_mut(connection).filter(|it| !it.is_asked()) {
-        viewer.view.hurry(&viewer.tty);
         viewer.dialog = Some(Dialog::notice(notice, now));
     }
 }
@@ -63,10 +71,7 @@ fn measure(server: &Server, connection: ConnectionId, focus: HarnessId) -> Optio
 }
 
 pub fn has_ended(server: &Server, id: HarnessId) -> bool {
-    server
-        .harnesses
-        .get(id)
-        .is_none_or(|it| it.life.is_at_rest() || it.registration == Registration::Leaving)
+    !server.harnesses.get(id).is_some_and(Harness::is_open)
 }
 
 /// Takes a window out of a layout. Returns whether its region has gone back to an earlier window.
@@ -170,7 +175,7 @@ fn leave_for_another(server: &mut Server, connection: ConnectionId) -> Option<bo
     let parting = leave(server, connection)?;
     let (viewer, harness) = server.viewer(connection)?;
     // No later visit would bring the last screen of an ended program into the scrollback.
-    let for_good = harness.life.is_at_rest() && !viewer.shape.is_split();
+    let for_good = harness.life.is_at_rest() && !harness.is_zombie() && !viewer.shape.is_split();
     let name = harness.name().to_owned();
     server.services.viewers.get_mut(connection)?.tidy(&name, parting, for_good);
     Some(!for_good)

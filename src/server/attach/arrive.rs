@@ -81,7 +81,7 @@ fn find(server: &Server, options: &mut Attach) -> Result<HarnessId> {
     }
     let is_singled_out = harness.project().is_some() && harness.name() == options.name;
     if let Some(commands) = &mut options.commands
-        && (is_singled_out || harness.life.is_at_rest())
+        && (is_singled_out || harness.life.is_at_rest() && !harness.is_zombie())
     {
         commands.trail.ends_with = Some(harness.name().into());
     }

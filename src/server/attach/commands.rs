@@ -1,10 +1,9 @@
 //! The one place where a viewer's commands are run. `session/` says what they mean.
 
-use super::arrange::tell;
-use super::orders::{self, Sequel};
+use super::orders::{self, Origin, Sequel};
 use super::regions::{self, Edit};
 use super::shell::{self, NEW};
-use super::{bearings, depart, errands, lead, travel};
+use super::{arrange, bearings, depart, errands, lead, screen_windows, travel};
 use crate::config::bytes::Bytes;
 use crate::error::{Error, Result};
 use crate::key::Key;
@@ -14,7 +13,7 @@ use crate::protocol::{Close, Reason};
 use crate::screenrc;
 use crate::server::harness::Registration;
 use crate::server::parts::Server;
-use crate::server::reactor::{ConnectionId, Task};
+use crate::server::reactor::{ConnectionId, Pending, Task};
 use crate::server::viewer::{Dialog, Question, interrupts};
 use crate::session::{Command, Prompt, READ_ONLY, Target, Typed};
 use crate::supervisor::names::{self, Reading};
@@ -50,7 +49,7 @@ pub fn run(server: &mut Server, connection: ConnectionId, command: Command) {
         Command::Ask => return show(server, connection, ask(Question::Command)),
         Command::SendPrefix => return send_prefix(server, connection),
         Command::Break => send_break(server, connection),
-        Command::Screenrc(line) => return run_screenrc(server, connection, &line, true),
+        Command::Screenrc(line) => return run_screenrc(server, connection, &line, Origin::Key),
         Command::Split(axis) => regions::split(server, connection, axis),
         Command::Focus(way) => regions::edit(server, connection, Edit::Focus(way)),
         Command::Resize(way, cells) => regions::edit(server, connection, Edit::Resize(way, cells)),
@@ -61,10 +60,10 @@ pub fn run(server: &mut Server, connection: ConnectionId, command: Command) {
     tell_failure(server, connection, outcome);
 }
 
-fn run_screenrc(server: &mut Server, connection: ConnectionId, line: &str, is_key: bool) {
-    match orders::run_line(server, connection, line, is_key) {
+fn run_screenrc(server: &mut Server, connection: ConnectionId, line: &str, origin: Origin) {
+    match orders::run_line(server, connection, line, origin) {
         Ok(sequel) => follow_up(server, sequel),
-        Err(error) => tell(server, connection, error.message),
+        Err(error) => answer_with(server, connection, error.message),
     }
 }
 
@@ -79,18 +78,36 @@ pub fn run_for_client(
     Ok(reply)
 }
 
-fn follow_up(server: &mut Server, Sequel { viewer, commands, prompt, message }: Sequel) {
-    let Some(connection) = viewer else { return };
+/// Goes on with screen's commands whose files have been read or written.
+pub fn finish_chores(server: &mut Server) {
+    for mut chore in std::mem::take(&mut server.chores) {
+        let viewer = chore.viewer;
+        let Some(done) = Pending::take(&mut chore.work) else {
+            server.chores.push(chore);
+            continue;
+        };
+        let sequel = orders::resume(server, chore, done);
+        follow_up(
+            server,
+            sequel.unwrap_or_else(|it| Sequel { viewer, message: it.message, ..Sequel::default() }),
+        );
+    }
+}
+
+fn follow_up(server: &mut Server, sequel: Sequel) {
+    let Sequel { viewer, commands, keys, question, message, notice } = sequel;
+    let Some(viewer) = viewer.and_then(|it| server.services.viewers.get_mut(it)) else { return };
+    let connection = viewer.connection;
+    viewer.unscanned.splice(..0, keys);
     // The very next key may have a new binding.
     bearings::update(server, connection);
     for command in commands {
         run(server, connection, command);
     }
-    if let Some(before) = prompt {
-        let prompt = Prompt { before, ..Prompt::default() };
-        show(server, connection, Some(Dialog::Asking(Question::Command, prompt)));
-    } else if !message.is_empty() {
-        tell(server, connection, message);
+    if question.is_some() {
+        show(server, connection, question);
+    } else if let Some(text) = [message, notice].into_iter().find(|text| !text.is_empty()) {
+        answer_with(server, connection, text);
     }
     server.services.reactor.wake(Task::Viewer(connection));
 }
@@ -98,7 +115,7 @@ fn follow_up(server: &mut Server, Sequel { viewer, commands, prompt, message }: 
 pub fn refuse_key(server: &mut Server, connection: ConnectionId, key: Option<Key>) {
     let Some(viewer) = server.services.viewers.get(connection) else { return };
     if viewer.has_commands() && !viewer.is_leaving() {
-        tell(server, connection, viewer.keys.keymap.unbound(key));
+        answer_with(server, connection, viewer.keys.keymap.unbound(key));
     }
 }
 
@@ -106,9 +123,13 @@ pub fn refuse_key(server: &mut Server, connection: ConnectionId, key: Option<Key
 pub fn answer(server: &mut Server, connection: ConnectionId, key: Option<Key>) {
     let Some(viewer) = server.services.viewers.get_mut(connection) else { return };
     let Some(Dialog::Asking(question, prompt)) = &mut viewer.dialog else {
-        viewer.dialog = None;
-        let outcome =
-            remove(server, connection, matches!(key.and_then(Key::character), Some('y' | 'Y')));
+        let yes = matches!(key.and_then(Key::character), Some('y' | 'Y'));
+        let session = viewer.bearings.session.clone();
+        let outcome = match viewer.dialog.take() {
+            Some(Dialog::ConfirmQuit) if yes => screen_windows::quit(server, &session),
+            Some(Dialog::ConfirmQuit) => Ok(()),
+            _ => remove(server, connection, yes),
+        };
         return tell_failure(server, connection, outcome);
     };
     let (question, line) = match key.map_or(Typed::More, |key| prompt.take(key)) {
@@ -122,11 +143,11 @@ pub fn answer(server: &mut Server, connection: ConnectionId, key: Option<Key>) {
     match question {
         _ if line.trim().is_empty() => {}
         Question::Label { session } => rename(server, connection, session, line.trim()),
-        Question::Command if is_screen_s => run_screenrc(server, connection, &line, false),
+        Question::Command if is_screen_s => run_screenrc(server, connection, &line, Origin::Prompt),
         Question::Command => match Command::parse(&line) {
             Ok(command) => run(server, connection, command),
             Err(Error { message, next, .. }) => {
-                tell(server, connection, format!("{message}; {}", next.unwrap_or_default()));
+                answer_with(server, connection, format!("{message}; {}", next.unwrap_or_default()));
             }
         },
     }
@@ -148,7 +169,12 @@ pub fn type_keys(server: &mut Server, connection: ConnectionId, keys: &[u8]) {
             harnesses.work_on(id, services, lead::follow);
         }
     }
+    if server.viewer(connection).is_some_and(|(_, harness)| harness.is_zombie()) {
+        let outcome = screen_windows::type_to_zombie(server, connection, keys);
+        return tell_failure(server, connection, outcome);
+    }
     server.work_on_shown(connection, |harness, services| {
+        let keys = harness.console.screen.dialect.as_ref().map_or(keys, |it| it.key(keys));
         harness.console.write_input(keys, &mut services.reactor);
         harness.console.set_attention(false, services);
     });
@@ -163,9 +189,17 @@ fn show(server: &mut Server, connection: ConnectionId, dialog: Option<Dialog>) {
     }
 }
 
+/// What a key has caused must not wait behind older output.
+fn answer_with(server: &mut Server, connection: ConnectionId, notice: String) {
+    if let Some(viewer) = server.services.viewers.get_mut(connection) {
+        viewer.view.hurry(&viewer.tty);
+    }
+    arrange::tell(server, connection, notice);
+}
+
 fn tell_failure(server: &mut Server, connection: ConnectionId, outcome: Result<()>) {
     if let Err(error) = outcome {
-        tell(server, connection, error.message);
+        answer_with(server, connection, error.message);
     }
 }
 
@@ -213,7 +247,7 @@ fn send_break(server: &mut Server, connection: ConnectionId) -> Result<()> {
     server
         .harnesses
         .ask(id, &mut server.services, |it, services| it.console.send_break(None, services))?;
-    tell(server, connection, "sending a break".into());
+    arrange::tell(server, connection, "sending a break".into());
     Ok(())
 }
 
@@ -241,7 +275,7 @@ fn rename(server: &mut Server, connection: ConnectionId, session: bool, label: &
     let has_status = viewer.shape.has_status();
     let label = match names::new_label(label) {
         Ok(label) => label,
-        Err(error) => return tell(server, connection, error.message),
+        Err(error) => return answer_with(server, connection, error.message),
     };
     if session {
         let name = harness.place.session.clone();
@@ -251,7 +285,7 @@ fn rename(server: &mut Server, connection: ConnectionId, session: bool, label: &
     }
     bearings::update(server, connection);
     if let Some(label) = label.filter(|_| !has_status) {
-        tell(server, connection, format!("renamed to {label}"));
+        arrange::tell(server, connection, format!("renamed to {label}"));
     }
 }
 
@@ -265,6 +299,7 @@ fn remove(server: &mut Server, connection: ConnectionId, yes: bool) -> Result<()
         }
         harness.check_removable()?;
         server.work_on_shown(connection, |harness, services| {
+            harness.hangs_up = harness.is_scratch() && harness.place.profile.is_some();
             harness.remove(harness.grace_ms(), services);
         });
     }

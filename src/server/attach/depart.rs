@@ -1,6 +1,6 @@
 //! Letting a viewer go.
 
-use super::{arrange, errands};
+use super::{arrange, errands, screen_windows};
 use crate::config::bytes::Bytes;
 use crate::keeper::Key;
 use crate::protocol::{Close, Reason};
@@ -35,6 +35,12 @@ pub fn detach(server: &mut Server, connection: ConnectionId, why: Close) {
             harnesses.sessions.remember(&viewer.bearings.session, &viewer.layout);
         }
     }
+    let profile = harnesses.get(viewer.focus()).and_then(|it| it.place.profile.as_ref());
+    let session = viewer.bearings.session.clone();
+    let quits = profile.is_some_and(|it| it.quits_at_hangup)
+        && viewer.sets_layout()
+        && viewer.tty.has_hung_up()
+        && services.viewers.all().all(|it| it.bearings.session != session);
     let trail = viewer.has_commands().then(|| viewer.navigation.trail().clone());
     let (shape, unanswered) = (viewer.shape.clone(), viewer.tty.queries.take_ready());
     drop(viewer);
@@ -45,6 +51,9 @@ pub fn detach(server: &mut Server, connection: ConnectionId, why: Close) {
     }
     for id in shape.windows() {
         server.harnesses.work_on(id, &mut server.services, arrange::see_out);
+    }
+    if quits && let Err(error) = screen_windows::quit(server, &session) {
+        server.services.log(&error.message);
     }
 }
 

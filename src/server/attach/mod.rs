@@ -12,6 +12,7 @@ mod orders;
 mod output;
 mod pointer;
 mod regions;
+mod screen_alerts;
 mod screen_lines;
 mod screen_windows;
 mod shell;
@@ -20,7 +21,7 @@ mod typing;
 
 pub use arrange::resize;
 pub use arrive::{attach, resume};
-pub use commands::run_for_client;
+pub use commands::{finish_chores, run_for_client};
 pub use depart::{detach, detach_all};
 pub use output::refresh_all;
 pub use typing::give_turn;

@@ -77,9 +77,15 @@ fn see_off(server: &mut Server, connection: ConnectionId, ending: Ending) {
         && reason != Reason::Shutdown
     {
         let onward = viewer.navigation.after_end(harness.name(), &travel::windows(server, viewer));
-        let notice = bearings::end_notice(server, harness);
+        let notice = arrange::is_end_told(server, connection, harness)
+            .then(|| bearings::end_notice(server, harness));
         if travel::go_on(server, connection, &onward).is_ok() {
-            return arrange::tell(server, connection, notice);
+            match (notice, server.services.viewers.get_mut(connection)) {
+                (Some(notice), _) => arrange::tell(server, connection, notice),
+                (None, Some(viewer)) => viewer.end_notice(),
+                (None, None) => {}
+            }
+            return;
         }
     }
     depart::detach(server, connection, Close { code, gone, ..Close::because(reason) });

@@ -1,6 +1,6 @@
 //! What a session's profile gives its viewers: screen's keys, `hardstatus` and `caption`.
 
-use super::screen_windows;
+use super::{screen_alerts, screen_windows};
 use crate::protocol::Profile;
 use crate::screenrc::{self, Facts};
 use crate::server::harness::Harness;
@@ -16,6 +16,7 @@ pub fn update(server: &mut Server, connection: ConnectionId) -> Option<()> {
     let profile = focus.place.profile.clone().filter(|_| viewer.has_commands());
     server.services.viewers.get_mut(connection)?.take_profile(profile.as_ref());
     let profile = profile?;
+    screen_alerts::update(server, connection, &profile);
     let Formats { caption, hardstatus } =
         Formats::of(&profile, server.services.viewers.get(connection)?);
     let formats: Vec<&str> = caption.into_iter().chain(hardstatus).collect();
@@ -32,7 +33,7 @@ pub fn update(server: &mut Server, connection: ConnectionId) -> Option<()> {
         screen_windows::with_facts(server, window, &windows, |facts| {
             let has_focus = is_caption && window.id() == focus.id();
             let facts = Facts { has_focus, backticks: &backticks, ..facts };
-            // Below a caption, the other line starts with a plain pen.
+            // Below a caption, the other line is plain where its format does not say.
             screenrc::draw(format, &facts, &profile, is_caption || caption.is_none(), cols)
         })
     };

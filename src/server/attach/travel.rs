@@ -15,7 +15,7 @@ pub fn windows(server: &Server, viewer: &Viewer) -> Vec<Window> {
     let (now, in_view) = (server.services.now(), viewer.layout.windows());
     let window = |it: &Harness| {
         let mut status = it.status(now);
-        if it.is_starting() {
+        if it.is_starting() || it.is_zombie() {
             status.state = RunState::Running;
         }
         let last = server.harnesses.sessions.layout(&it.place.session).map(|layout| layout.focus);
@@ -47,10 +47,8 @@ pub fn entrance<'a>(server: &'a Server, found: Found<'a>) -> &'a Harness {
         last.into_iter().flat_map(|layout| [layout.focus].into_iter().chain(layout.windows()));
     let shown = shown.filter_map(|id| harnesses.get(id)).filter(|it| it.place.session == *session);
     let candidates: Vec<&Harness> = shown.chain(harnesses.windows_of(session)).collect();
-    let is_open =
-        |it: &&&Harness| !it.life.is_at_rest() && it.registration != Registration::Leaving;
     let is_there = |it: &&&Harness| it.registration != Registration::Gone;
-    candidates.iter().find(is_open).or(candidates.iter().find(is_there)).unwrap_or(&first)
+    candidates.iter().find(|it| it.is_open()).or(candidates.iter().find(is_there)).unwrap_or(&first)
 }
 
 /// What a viewer has once it has gone to a window: its own regions within a session, and those

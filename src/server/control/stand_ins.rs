@@ -9,7 +9,9 @@ use crate::server::harness::{Harness, Registration};
 use crate::server::parts::Server;
 
 fn is_live_window(harness: &Harness, stand_in: i32) -> bool {
-    harness.place.pid() == Some(stand_in) && harness.is_scratch() && !harness.life.is_at_rest()
+    harness.place.pid() == Some(stand_in)
+        && harness.is_scratch()
+        && (!harness.life.is_at_rest() || harness.is_zombie())
 }
 
 pub fn register(server: &mut Server, caller: &Caller, request: &StandIn) -> Result<StoodFor> {

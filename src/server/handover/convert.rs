@@ -118,6 +118,7 @@ pub fn restore(
         durable: Durable::restore(saved.durable, inherited)?,
         jobs: Jobs::restore(saved.jobs),
         fetches: Fetches::default(),
+        chores: Vec::new(),
         listener: Listener::restore(saved.listener, &reactor, inherited)?,
         folder_lock: saved.folder_lock.map(|lock| inherited.take(lock)).transpose()?,
         copied: inherited.bytes(saved.copied)?,

@@ -16,12 +16,17 @@ pub struct Backlog {
 }
 
 impl Backlog {
-    pub fn of_output(bytes: &[u8]) -> Self {
+    pub fn of_output(bytes: impl Into<Vec<u8>>) -> Self {
         Self { bytes: bytes.into(), fed: 0, is_replay: false }
     }
 
     pub fn of_log(bytes: Vec<u8>) -> Self {
         Self { bytes, fed: 0, is_replay: true }
+    }
+
+    pub fn append(&mut self, bytes: &[u8]) {
+        self.is_replay &= !self.is_empty();
+        self.bytes.extend_from_slice(bytes);
     }
 
     pub fn is_empty(&self) -> bool {

@@ -79,6 +79,7 @@ impl Harness {
                 .or_else(|| console.logs.problem(now)),
             suspended,
             disconnected,
+            zombie: self.is_zombie(),
             session: self.place.session.clone(),
             session_label: self.place.session_label.clone(),
             session_pid: self.place.pid().filter(|&pid| services.clients.has_stand_in(pid)),

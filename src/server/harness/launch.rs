@@ -67,6 +67,7 @@ impl Harness {
             self.keep_screen(services, &mut Budget::of_turn());
             return folders::make(&services.paths, &self.scratch_dir);
         }
+        self.follow_profile();
         let size = self.console.terminal.size_in_pixels();
         let modes = self.environment.conditions.as_ref().and_then(|it| it.tty.as_ref());
         let opened = pty::open(size[0], size[1]).and_then(|(master, slave)| {

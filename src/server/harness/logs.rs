@@ -29,6 +29,8 @@ pub struct Logs {
     has_closed_pipe: bool,
     /// The user's log gets no more, and is closed once it has what is queued.
     pub is_user_off: bool,
+    /// The user's log is being opened, and the program waits so that it misses nothing.
+    pub is_user_coming: bool,
     /// Why some output is missing from one of them.
     loss: Option<String>,
 }
@@ -54,6 +56,7 @@ impl Logs {
             awaited_since: None,
             has_closed_pipe: false,
             is_user_off: false,
+            is_user_coming: false,
             loss: None,
         }
     }
@@ -64,6 +67,10 @@ impl Logs {
 
     pub fn has_user(&self) -> bool {
         self.user.is_some()
+    }
+
+    pub fn is_user_on(&self) -> bool {
+        self.has_user() && !self.is_user_off
     }
 
     /// What the log holds from earlier servers then comes from `read_earlier`.
@@ -122,7 +129,10 @@ impl Logs {
     pub fn holds_program(&self) -> bool {
         // A program that is told to stop may have a last word to say.
         let most = LOG_QUEUE_BYTES * if self.stage == Stage::Stopping { 2 } else { 1 };
-        self.has_earlier() || self.is_awaited() || self.heeded().any(|log| log.queued() >= most)
+        self.is_user_coming
+            || self.has_earlier()
+            || self.is_awaited()
+            || self.heeded().any(|log| log.queued() >= most)
     }
 
     /// Whether a script that looked now would find all the output so far.
@@ -297,6 +307,7 @@ impl Logs {
             awaited_since: saved.awaited_since,
             has_closed_pipe: saved.has_closed_pipe,
             is_user_off: saved.is_user_off,
+            is_user_coming: false,
             loss: saved.problem,
         })
     }

@@ -1,5 +1,6 @@
 //! One supervised program or serial line, with its terminal. This carries out what its lifecycle decides.
 
+mod as_window;
 mod backlog;
 mod census;
 mod console;
@@ -19,6 +20,7 @@ mod readers;
 mod recovery;
 pub mod registry;
 mod saved;
+mod screen_state;
 mod serial;
 mod sessions;
 mod source;
@@ -207,6 +209,7 @@ impl Harness {
         self.advance_serial(services);
         if let Some(code) = self.console.take_exit(services, buffer) {
             services.emit(self.name(), Change::HarnessExited { code });
+            self.keep_as_zombie_if_wanted(code, services);
             self.on(Event::Reaped(code), services);
             if self.hangs_up && self.life.is_stopping() {
                 self.on(Event::SessionEmpty, services);
@@ -221,10 +224,11 @@ impl Harness {
         self.cleaner.take_if(|removal| removal.advance(task, services.reactor.workers()));
         self.agent.advance(&services.paths, &self.agent_link, task, services.reactor.workers());
         let console = self.console.take_turn(services, buffer);
+        let window = self.advance_window(services);
         let sweep = self.sweep.as_ref().and_then(Sweep::due);
         let copy = self.kept_screen.advance(&mut self.console, services);
         let serial = self.console.serial().and_then(Serial::due);
-        let next = earliest([console, self.life.deadline(), sweep, copy, serial]);
+        let next = earliest([console, window, self.life.deadline(), sweep, copy, serial]);
         services.reactor.schedule(Task::Harness(self.id()), next);
     }
 
@@ -340,7 +344,9 @@ impl Harness {
         };
         let code = self.life.last_exit_code;
         let gone = self.registration != Registration::Registered;
-        services.viewers.end(self.id(), Ending { reason, code, gone, deadline });
+        if !self.is_zombie() {
+            services.viewers.end(self.id(), Ending { reason, code, gone, deadline });
+        }
         for errand in services.viewers.take_errands(|errand| errand.to == self.id()) {
             let close = Close { name: errand.name, code, gone, ..Close::because(reason) };
             services.clients.send_close(errand.client, &close);

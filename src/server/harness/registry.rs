@@ -353,6 +353,7 @@ impl Harnesses {
             stopping: self.stopping,
             all: Vec::new(),
             layouts: self.sessions.save(),
+            shelves: self.sessions.save_shelves(),
         }
     }
 
@@ -371,7 +372,7 @@ impl Harnesses {
         let mut harnesses = Self {
             last_id: saved.last_id,
             stopping: saved.stopping,
-            sessions: Sessions::restore(saved.layouts),
+            sessions: Sessions::restore(saved.layouts, saved.shelves),
             ..Self::default()
         };
         for (harness, terminal) in saved.all.into_iter().zip(terminals) {

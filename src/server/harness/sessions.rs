@@ -6,8 +6,8 @@ use std::sync::Arc;
 use crate::protocol::Profile;
 use crate::server::reactor::HarnessId;
 use crate::server::snapshot;
-use crate::server::viewer::{restore_layout, save_layout};
-use crate::session::Layout;
+use crate::server::viewer::{restore_layout, restore_shelf, save_layout, save_shelf};
+use crate::session::{Layout, Shelf};
 
 /// Where a harness is among the sessions.
 #[derive(Clone)]
@@ -25,6 +25,8 @@ pub struct Sessions {
     windows: HashMap<String, BTreeMap<u32, HarnessId>>,
     /// What was last shown of each that has several windows. Some of them may have gone since.
     layouts: BTreeMap<String, Layout<HarnessId>>,
+    /// What screen's `layout` has stored.
+    pub shelves: BTreeMap<String, Shelf<HarnessId>>,
 }
 
 impl Sessions {
@@ -61,6 +63,7 @@ impl Sessions {
         if windows.is_empty() {
             self.windows.remove(&place.session);
             self.layouts.remove(&place.session);
+            self.shelves.remove(&place.session);
         }
     }
 
@@ -90,10 +93,18 @@ impl Sessions {
             .collect()
     }
 
+    pub fn save_shelves(&self) -> Vec<(String, snapshot::Shelf)> {
+        self.shelves.iter().map(|(session, shelf)| (session.clone(), save_shelf(shelf))).collect()
+    }
+
     /// With no windows yet.
-    pub fn restore(saved: Vec<(String, snapshot::Layout)>) -> Self {
+    pub fn restore(
+        saved: Vec<(String, snapshot::Layout)>,
+        shelves: Vec<(String, snapshot::Shelf)>,
+    ) -> Self {
         let layouts = saved.into_iter().filter_map(|(name, it)| Some((name, restore_layout(it)?)));
-        Self { layouts: layouts.collect(), ..Self::default() }
+        let shelves = shelves.into_iter().map(|(name, it)| (name, restore_shelf(it))).collect();
+        Self { layouts: layouts.collect(), shelves, ..Self::default() }
     }
 }
 

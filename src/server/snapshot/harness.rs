@@ -81,6 +81,9 @@ impl Harness {
         console.waiters.clear();
         console.texts.clear();
         console.backlog = Backlog::default();
+        if let Some((_, held)) = &mut console.screen.dialect {
+            held.clear();
+        }
         // By the time that this is read, all of it may have been written, or read back.
         let logs = &mut console.logs;
         logs.user_write = None;
@@ -198,6 +201,27 @@ pub struct Console {
     pub needs_reset: bool,
     #[serde(default)]
     pub texts: Vec<Text>,
+    #[serde(default, skip_serializing_if = "ScreenState::is_unused")]
+    pub screen: ScreenState,
+}
+
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ScreenState {
+    /// Whether `TERM` is one of screen's, and the output that is held back.
+    pub dialect: Option<(bool, Vec<u8>)>,
+    pub marks_prompts: bool,
+    pub monitors: bool,
+    pub has_activity: bool,
+    pub silence_s: Option<u32>,
+    pub is_silent: bool,
+    pub was_kept: bool,
+}
+
+impl ScreenState {
+    fn is_unused(&self) -> bool {
+        *self == Self::default()
+    }
 }
 
 /// Output that the emulator has yet to take.

@@ -8,7 +8,7 @@ use super::bulk::Bulk;
 use super::descriptors::{Descriptor, Kept};
 use super::harness::Harness;
 use super::shared::{Caller, Channel};
-use super::viewer::{Errand, Layout, Viewer};
+use super::viewer::{Errand, Layout, Shelf, Viewer};
 use crate::config::bytes::Bytes;
 use crate::config::state::{Project, Record};
 use crate::keeper::Death;
@@ -107,6 +107,8 @@ pub struct Harnesses {
     /// What was last shown of each session that has several windows.
     #[serde(default)]
     pub layouts: Vec<(String, Layout)>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub shelves: Vec<(String, Shelf)>,
 }
 
 #[derive(Serialize, Deserialize)]

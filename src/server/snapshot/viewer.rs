@@ -52,6 +52,13 @@ pub struct Layout {
 }
 
 #[derive(Serialize, Deserialize)]
+pub struct Shelf {
+    /// Each with its number, its title, and whether it is saved when it is left.
+    pub all: Vec<(Layout, u32, String, bool)>,
+    pub current: Option<u32>,
+}
+
+#[derive(Serialize, Deserialize)]
 pub enum Node {
     Region(usize),
     Split { side_by_side: bool, parts: usize },
@@ -166,6 +173,7 @@ pub enum QueryRole {
 pub enum Dialog {
     Notice { text: String, until: u64 },
     ConfirmRemoval,
+    ConfirmQuit,
     Command { before: String, after: String },
     Label { session: bool, before: String, after: String },
     Removing { until: u64 },

@@ -15,6 +15,8 @@ pub enum Dialog {
     Notice { text: String, until: u64 },
     /// The next key is the answer.
     ConfirmRemoval,
+    /// The same for the whole session.
+    ConfirmQuit,
     /// Keys go to the prompt, up to Enter or Esc.
     Asking(Question, Prompt),
     /// The user has removed the harness and has no other to go to. The viewer stays for a moment,
@@ -44,7 +46,7 @@ impl Dialog {
     pub fn deadline(&self) -> Option<u64> {
         match *self {
             Self::Notice { until, .. } | Self::Removing { until } => Some(until),
-            Self::ConfirmRemoval | Self::Asking(..) => None,
+            Self::ConfirmRemoval | Self::ConfirmQuit | Self::Asking(..) => None,
         }
     }
 
@@ -53,6 +55,7 @@ impl Dialog {
         Some(match self {
             Self::Notice { text, .. } => message_row(text, cols),
             Self::ConfirmRemoval => message_row(&session::question("remove", name, cols), cols),
+            Self::ConfirmQuit => message_row("quit and end all windows? (y/n)", cols),
             Self::Asking(question, prompt) => {
                 let words = match question {
                     Question::Command => ":",
@@ -69,6 +72,7 @@ impl Dialog {
         match self.clone() {
             Self::Notice { text, until } => snapshot::Dialog::Notice { text, until },
             Self::ConfirmRemoval => snapshot::Dialog::ConfirmRemoval,
+            Self::ConfirmQuit => snapshot::Dialog::ConfirmQuit,
             Self::Asking(Question::Command, Prompt { before, after }) => {
                 snapshot::Dialog::Command { before, after }
             }
@@ -83,6 +87,7 @@ impl Dialog {
         match saved {
             snapshot::Dialog::Notice { text, until } => Self::Notice { text, until },
             snapshot::Dialog::ConfirmRemoval => Self::ConfirmRemoval,
+            snapshot::Dialog::ConfirmQuit => Self::ConfirmQuit,
             snapshot::Dialog::Command { before, after } => {
                 Self::Asking(Question::Command, Prompt { before, after })
             }

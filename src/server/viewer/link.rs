@@ -1,5 +1,6 @@
 //! The way to a viewer's terminal.
 
+use std::io::IsTerminal;
 use std::os::fd::AsFd;
 
 use super::queries::{Queries, Query, Role};
@@ -98,6 +99,10 @@ impl Tty {
         if self.shared {
             _ = fd::set_nonblocking(&self.channel, false);
         }
+    }
+
+    pub fn has_hung_up(&self) -> bool {
+        !self.channel.as_fd().is_terminal()
     }
 
     pub fn read(&mut self, buffer: &mut [u8]) -> Read {

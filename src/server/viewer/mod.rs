@@ -22,6 +22,7 @@ mod split;
 pub mod table;
 mod view;
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use backticks::Ticker;
@@ -33,7 +34,7 @@ pub use link::{Link, Tty};
 use profile::keymap_of;
 use queries::SILENCE_MS;
 pub use queries::{Delivery, Query};
-pub use saved_layout::{restore_layout, save_layout};
+pub use saved_layout::{restore_layout, restore_shelf, save_layout, save_shelf};
 pub use shape::{Shape, correct_size_reply, size_report};
 pub use shown::Shown;
 use split::Split;
@@ -67,6 +68,8 @@ pub struct Viewer {
     /// That of its session, as its keys and its tickers last followed it.
     profile: Option<Arc<Profile>>,
     pub tickers: Vec<Ticker>,
+    /// What it has been told of hidden windows, for as long as that holds.
+    pub alerts: HashSet<(HarnessId, Alert)>,
     pub navigation: Navigation,
     pub dialog: Option<Dialog>,
     /// The harness in focus has no more to show.
@@ -93,6 +96,13 @@ pub struct Bearings {
     pub last_look: u64,
     /// Of any window of the session.
     pub last_output: Option<u64>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Alert {
+    Activity,
+    Bell,
+    Silence,
 }
 
 /// Nothing tells when another command comes to the foreground, so it is looked for this long after
@@ -143,6 +153,7 @@ impl Viewer {
             bearings: Bearings::default(),
             profile: None,
             tickers: Vec::new(),
+            alerts: HashSet::new(),
             navigation: Navigation::new(trail.unwrap_or_default()),
             dialog: None,
             ending: None,
@@ -200,7 +211,10 @@ impl Viewer {
     }
 
     pub fn is_asked(&self) -> bool {
-        matches!(self.dialog, Some(Dialog::ConfirmRemoval | Dialog::Asking(..)))
+        matches!(
+            self.dialog,
+            Some(Dialog::ConfirmRemoval | Dialog::ConfirmQuit | Dialog::Asking(..))
+        )
     }
 
     /// It is about to detach, or has removed its harness and has nowhere to go.

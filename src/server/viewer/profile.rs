@@ -15,8 +15,12 @@ pub fn keymap_of(options: &Attach, profile: Option<&Profile>) -> Keymap {
     let prefix = named.or(options.prefix.map(|byte| Key::of(byte.into())));
     let own = commands.map_or(&[][..], |it| &it.keys);
     let Some(profile) = profile else { return Keymap::new(prefix, options.screen_keys, own) };
-    Keymap::new(prefix, true, &[own, &keys::of_profile(prefix, profile)].concat())
-        .with_direct(&keys::as_changes(&profile.direct_bindings))
+    let mut keymap = Keymap::new(prefix, true, &[own, &keys::of_profile(prefix, profile)].concat())
+        .with_direct(&keys::as_changes(&profile.direct_bindings));
+    for ((class, key), line) in &profile.class_bindings {
+        keymap.bind_in_class(class, key, &keys::as_command(line));
+    }
+    keymap
 }
 
 /// Those that have not changed run on.

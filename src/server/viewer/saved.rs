@@ -139,6 +139,7 @@ fn restore_keys(saved: snapshot::Keys, keymap: Keymap) -> Scanner {
         keymap,
         repeats_until: 0,
         held_key: None,
+        class: None,
         state,
         sequence,
         released,

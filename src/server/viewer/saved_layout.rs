@@ -3,7 +3,7 @@
 use crate::server::reactor::HarnessId;
 use crate::server::snapshot;
 use crate::session::layout::Node;
-use crate::session::{Axis, Layout};
+use crate::session::{Axis, Layout, Shelf, Shelved};
 
 pub fn save_layout(layout: &Layout<HarnessId>) -> snapshot::Layout {
     fn add(share: usize, node: &Node<HarnessId>, nodes: &mut Vec<(usize, snapshot::Node)>) {
@@ -38,4 +38,17 @@ pub fn restore_layout(saved: snapshot::Layout) -> Option<Layout<HarnessId>> {
     let covered =
         saved.covered.into_iter().map(|(top, under)| (HarnessId(top), HarnessId(under))).collect();
     Some(Layout { root, focus: HarnessId(saved.focus), zoomed: saved.zoomed, covered })
+}
+
+pub fn save_shelf(shelf: &Shelf<HarnessId>) -> snapshot::Shelf {
+    let save =
+        |it: &Shelved<_>| (save_layout(&it.layout), it.number, it.title.clone(), it.autosaves);
+    snapshot::Shelf { all: shelf.all.iter().map(save).collect(), current: shelf.current }
+}
+
+pub fn restore_shelf(saved: snapshot::Shelf) -> Shelf<HarnessId> {
+    let restore = |(layout, number, title, autosaves)| {
+        Some(Shelved { number, title, layout: restore_layout(layout)?, autosaves })
+    };
+    Shelf { all: saved.all.into_iter().filter_map(restore).collect(), current: saved.current }
 }

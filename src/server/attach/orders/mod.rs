@@ -1,23 +1,27 @@
 //! Running screen's commands, whether they come from a client, a key or the prompt.
 
+mod files;
+mod layouts;
 mod regions;
 mod runner;
+mod windows;
 
 use self::runner::Runner;
-pub use self::runner::Sequel;
+pub use self::runner::{Origin, Sequel};
 use super::{screen_windows, travel};
 use crate::config::bytes::Bytes;
 use crate::error::{Error, Result};
 use crate::limits::SCREEN_COMMANDS;
 use crate::protocol::reply::Screened;
 use crate::protocol::request::ScreenCommands;
+use crate::screenrc;
 use crate::screenrc::words::{self, Word};
-use crate::screenrc::{self, Order};
+use crate::server::chores::{Chore, Step};
 use crate::server::harness::finding::Found;
 use crate::server::harness::registry::removed_meanwhile;
 use crate::server::parts::Server;
 use crate::server::reactor::ConnectionId;
-use crate::session::{Command, READ_ONLY};
+use crate::session::READ_ONLY;
 use crate::supervisor::names::Reading;
 
 /// For a client. What needs a viewer goes to the session's latest.
@@ -40,10 +44,11 @@ pub fn answer(
         window = shown.unwrap_or_else(|| travel::entrance(server, Found::Session(window)));
     }
     let (id, viewer) = (window.id(), viewer.map(|it| it.connection));
-    let runner = Runner::new(server, connection, viewer, id).ok_or_else(removed_meanwhile)?;
+    let runner = Runner::new(server, connection, Origin::Client, viewer, id)
+        .ok_or_else(removed_meanwhile)?;
     let commands = request.commands.iter().map(|it| it.iter().map(|it| it.0.clone()).collect());
     let orders = runner.parse(&commands.collect::<Vec<_>>())?;
-    let (id, mut sequel) = runner.run(orders)?;
+    let (id, mut sequel) = runner.run(orders.into_iter().map(Step::Order))?;
     let window = server.harnesses.get(id).ok_or_else(removed_meanwhile)?;
     let reply = Screened {
         window: window.name().into(),
@@ -55,12 +60,11 @@ pub fn answer(
     Ok((reply, sequel))
 }
 
-/// A key asks before it ends anything; what is typed at the prompt does not.
 pub fn run_line(
     server: &mut Server,
     connection: ConnectionId,
     line: &str,
-    is_key: bool,
+    origin: Origin,
 ) -> Result<Sequel> {
     let (viewer, window) = server.viewer(connection).ok_or_else(removed_meanwhile)?;
     if viewer.options.read_only {
@@ -72,14 +76,19 @@ pub fn run_line(
     let commands: Vec<Vec<Word>> =
         words::commands(words::split(line.as_bytes(), &variables)?, &variables)?;
     let id = window.id();
-    let runner = Runner::new(server, connection, Some(connection), id);
+    let runner = Runner::new(server, connection, origin, Some(connection), id);
     let runner = runner.ok_or_else(removed_meanwhile)?;
-    let asking = |order| match order {
-        Order::Kill if is_key => Order::Viewer(Command::Remove),
-        Order::Quit if is_key => Order::Ask("quit".into()),
-        Order::Title(None) => Order::Viewer(Command::Rename { session: false, label: None }),
-        order => order,
-    };
-    let orders = runner.parse(&commands)?.into_iter().map(asking).collect();
-    Ok(runner.run(orders)?.1)
+    let orders = runner.parse(&commands)?;
+    Ok(runner.run(orders.into_iter().map(Step::Order))?.1)
+}
+
+/// Goes on after the work of a chore. Its failure does not stop the rest.
+pub fn resume(server: &mut Server, chore: Chore, done: Result<Vec<Step>>) -> Result<Sequel> {
+    let Chore { rest, window, connection, viewer, allowance, .. } = chore;
+    let viewer = viewer.filter(|&it| server.services.viewers.get(it).is_some());
+    let runner = Runner::new(server, connection, Origin::Prompt, viewer, window);
+    let mut runner = runner.ok_or_else(removed_meanwhile)?;
+    runner.allowance = allowance;
+    let steps = done.unwrap_or_else(|error| vec![Step::Tell(error.message)]);
+    Ok(runner.run(steps.into_iter().chain(rest))?.1)
 }

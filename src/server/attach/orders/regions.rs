@@ -6,10 +6,10 @@ use crate::server::reactor::HarnessId;
 use crate::session::{Axis, Direction, Layout};
 
 /// Numbers from here on stand for blank regions. No harness has one.
-const FIRST_BLANK: usize = usize::MAX / 2;
+pub const FIRST_BLANK: HarnessId = HarnessId(usize::MAX / 2);
 
 pub fn is_blank(window: HarnessId) -> bool {
-    window.0 >= FIRST_BLANK
+    window >= FIRST_BLANK
 }
 
 pub fn edit(layout: &mut Layout<HarnessId>, step: Regions, room: (usize, usize)) -> Result<()> {
@@ -17,12 +17,14 @@ pub fn edit(layout: &mut Layout<HarnessId>, step: Regions, room: (usize, usize))
     let (windows, focus) = (layout.windows(), layout.focus);
     match step {
         Regions::Split(axis) => {
-            let blank = windows.iter().map(|it| it.0 + 1).max().unwrap_or(0).max(FIRST_BLANK);
+            let blank = windows.iter().map(|it| it.0 + 1).max().unwrap_or(0).max(FIRST_BLANK.0);
             if !layout.split(axis, HarnessId(blank), room) {
                 return Err(Error::usage("there is no room for another region").next("remove one"));
             }
+            layout.even_out(room);
             layout.show(focus);
         }
+        Regions::Even => layout.even_out(room),
         Regions::Next => layout.show(layout.next()),
         Regions::Previous => {
             let at = windows.iter().position(|&it| it == focus).unwrap_or(0);

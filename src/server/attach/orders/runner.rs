@@ -1,24 +1,27 @@
 //! One batch of orders. They work on copies of the profile and the layout, which take effect at the
 //! end, so that `split`, `focus` and `screen` in a row make one change.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use super::regions::{self, is_blank};
+use crate::config::bytes::Bytes;
 use crate::error::{Code, Error, Result};
 use crate::keeper::Key;
-use crate::limits::SCREEN_COMMANDS;
+use crate::limits::{QUEUED_INPUT_BYTES, SCREEN_COMMANDS};
 use crate::protocol::Profile;
 use crate::screenrc::words::{self, Word};
-use crate::screenrc::{self, NewWindow, Order};
+use crate::screenrc::{self, NewWindow, Order, Setting};
 use crate::server::attach::{arrange, nesting, screen_windows, travel};
+use crate::server::chores::Step;
 use crate::server::harness::Harness;
 use crate::server::harness::finding::Found;
 use crate::server::harness::registry::removed_meanwhile;
 use crate::server::parts::Server;
 use crate::server::reactor::{ConnectionId, HarnessId};
 use crate::server::scratchpad;
-use crate::server::viewer::Viewer;
-use crate::session::{Command, Layout, Target};
+use crate::server::viewer::{Dialog, Question, Viewer};
+use crate::session::{Command, Layout, Prompt, Target};
 use crate::supervisor::names;
 
 /// What is left to do for a viewer, once the orders have run.
@@ -26,39 +29,62 @@ use crate::supervisor::names;
 pub struct Sequel {
     pub viewer: Option<ConnectionId>,
     pub commands: Vec<Command>,
-    /// Opens the prompt with this text in it.
-    pub prompt: Option<String>,
+    /// For the page that one of those opens.
+    pub keys: Vec<u8>,
+    pub question: Option<Dialog>,
+    /// What was asked for, which a client gets too.
     pub message: String,
+    /// What has been done, which only a viewer is told.
+    pub notice: String,
+}
+
+/// A key asks before it ends anything, and only a client is told a title.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Origin {
+    Client,
+    Key,
+    Prompt,
 }
 
 pub struct Runner<'a> {
-    server: &'a mut Server,
+    pub(super) server: &'a mut Server,
     /// Of whoever gave the orders.
-    connection: ConnectionId,
-    session: String,
+    pub(super) connection: ConnectionId,
+    pub(super) origin: Origin,
+    pub(super) session: String,
     /// The one that orders are about.
-    window: HarnessId,
-    profile: Profile,
+    pub(super) window: HarnessId,
+    pub(super) profile: Profile,
     has_new_profile: bool,
-    layout: Layout<HarnessId>,
+    pub(super) layout: Layout<HarnessId>,
     has_new_layout: bool,
     room: (usize, usize),
+    pub(super) steps: VecDeque<Step>,
     /// The orders that it may still run, since all of them share one turn of the loop.
-    allowance: usize,
-    sequel: Sequel,
+    pub(super) allowance: usize,
+    pub(super) sequel: Sequel,
 }
 
-/// How many orders it counts as to start a program or to paste.
-const HEAVY: usize = 32;
+/// How many orders it counts as to start a program, to paste or to copy.
+pub const HEAVY: usize = 32;
 
-fn refusal(message: impl Into<String>, next: &str) -> Error {
+pub fn refusal(message: impl Into<String>, next: &str) -> Error {
     Error::new(Code::BadRequest, message).next(next)
+}
+
+fn too_many() -> Error {
+    refusal("these are too many commands at once", "split them up")
+}
+
+fn no_viewer() -> Error {
+    refusal("that needs a terminal, and none is attached", "attach with -r")
 }
 
 impl<'a> Runner<'a> {
     pub fn new(
         server: &'a mut Server,
         connection: ConnectionId,
+        origin: Origin,
         viewer: Option<ConnectionId>,
         window: HarnessId,
     ) -> Option<Self> {
@@ -74,16 +100,21 @@ impl<'a> Runner<'a> {
                 (layout, harness.console.terminal.size())
             }
         };
+        let profile = harness.place.profile.as_deref().cloned().unwrap_or_default();
+        // Regions have their captions within their room.
+        let room = (room.0, room.1 + usize::from(profile.has_caption && !layout.is_split()));
         Some(Self {
-            profile: harness.place.profile.as_deref().cloned().unwrap_or_default(),
+            profile,
             server,
             connection,
+            origin,
             session,
             window,
             has_new_profile: false,
             layout,
             has_new_layout: false,
             room,
+            steps: VecDeque::new(),
             allowance: SCREEN_COMMANDS,
             sequel: Sequel { viewer, ..Sequel::default() },
         })
@@ -98,8 +129,12 @@ impl<'a> Runner<'a> {
 
     /// As in screen, one that fails does not stop the rest. Returns the first error, or else the
     /// window that the next order would be about.
-    pub fn run(mut self, orders: Vec<Order>) -> Result<(HarnessId, Sequel)> {
-        let outcome = orders.into_iter().map(|order| self.carry_out(order)).collect::<Vec<_>>();
+    pub fn run(mut self, steps: impl IntoIterator<Item = Step>) -> Result<(HarnessId, Sequel)> {
+        self.steps.extend(steps);
+        let mut outcome = Ok(());
+        while let Some(step) = self.steps.pop_front() {
+            outcome = outcome.and(self.take(step));
+        }
         if self.has_new_profile {
             screenrc::check_size(&self.profile)?;
             let Server { harnesses, services, .. } = &mut *self.server;
@@ -108,11 +143,10 @@ impl<'a> Runner<'a> {
         if self.has_new_layout {
             self.arrange()?;
         }
-        outcome.into_iter().collect::<Result<()>>()?;
-        Ok((self.window, self.sequel))
+        outcome.map(|()| (self.window, self.sequel))
     }
 
-    fn harness(&self) -> Result<&Harness> {
+    pub(super) fn harness(&self) -> Result<&Harness> {
         self.server.harnesses.get(self.window).ok_or_else(removed_meanwhile)
     }
 
@@ -120,13 +154,23 @@ impl<'a> Runner<'a> {
         self.server.services.viewers.get(self.sequel.viewer?)
     }
 
-    fn windows(&self) -> impl Iterator<Item = &Harness> {
+    pub(super) fn windows(&self) -> impl Iterator<Item = &Harness> {
         screen_windows::open(self.server, &self.session)
     }
 
-    fn spend(&mut self, cost: usize) -> Result<()> {
-        let too_many = || refusal("these are too many commands at once", "split them up");
+    pub(super) fn spend(&mut self, cost: usize) -> Result<()> {
         self.allowance = self.allowance.checked_sub(cost).ok_or_else(too_many)?;
+        Ok(())
+    }
+
+    fn take(&mut self, step: Step) -> Result<()> {
+        match step {
+            Step::Order(order) => self.carry_out(order)?,
+            Step::About(window) => self.window = window,
+            Step::Tell(notice) => self.sequel.notice = notice,
+            Step::TakeLog(file) => self.take_log(file)?,
+            Step::CopyHistory(place, file, path) => self.copy_history(place, file, path)?,
+        }
         Ok(())
     }
 
@@ -134,6 +178,10 @@ impl<'a> Runner<'a> {
         self.spend(1)?;
         match order {
             Order::Nothing => {}
+            Order::Set(Setting::Register(b'.', Bytes(mut text))) => {
+                text.truncate(QUEUED_INPUT_BYTES);
+                self.server.copied = text;
+            }
             Order::Set(setting) => {
                 screenrc::apply(&mut self.profile, setting);
                 self.has_new_profile = true;
@@ -155,10 +203,21 @@ impl<'a> Runner<'a> {
                 regions::edit(&mut self.layout, step, self.room)?;
                 self.show(self.layout.focus);
             }
+            Order::Layouts(step) => self.edit_layouts(step)?,
             Order::Title(Some(title)) => self.set_title(&title),
-            Order::Title(None) => self.say("%t")?,
-            Order::Number(Some(number)) => {
-                self.server.harnesses.renumber(self.window, number, &mut self.server.services);
+            Order::Title(None) if self.origin == Origin::Client => self.say("%t")?,
+            Order::Title(None) => {
+                let title = screen_windows::title(self.harness()?);
+                self.ask_user(Question::Label { session: false }, title)?;
+            }
+            Order::Number(Some(number)) => self.renumber(number),
+            Order::MoveNumber(step) => {
+                self.renumber(self.harness()?.place.number.saturating_add_signed(step))
+            }
+            Order::Bump { is_onward } => self.bump(is_onward)?,
+            Order::Collapse => {
+                self.spend(HEAVY)?;
+                self.collapse();
             }
             Order::Number(None) => self.say("%n (%t)")?,
             Order::SessionName(Some(name)) => {
@@ -173,14 +232,19 @@ impl<'a> Runner<'a> {
                 self.sequel.message = screenrc::window_list(&windows, current);
             }
             Order::Echo(format) => self.say(&format)?,
+            // As in `eval copy "stuff ^b"`.
+            Order::Stuff(text) if matches!(self.sequel.commands.last(), Some(Command::Open(_))) => {
+                self.sequel.keys.extend(text.0);
+            }
             Order::Stuff(text) => self.server.deliver((self.window, text.0)),
             Order::Paste(registers) => self.paste(&registers)?,
             Order::At(windows, words) => self.at(&windows, words)?,
-            Order::Kill => self.end(self.window)?,
-            Order::Quit => {
-                let windows: Vec<HarnessId> = self.windows().map(Harness::id).collect();
-                windows.into_iter().try_for_each(|window| self.end(window))?;
+            Order::Kill if self.origin == Origin::Key => self.ask_viewer(Command::Remove)?,
+            Order::Kill => screen_windows::hang_up(self.server, self.window)?,
+            Order::Quit if self.origin == Origin::Key => {
+                self.sequel.question = Some(Dialog::ConfirmQuit)
             }
+            Order::Quit => screen_windows::quit(self.server, &self.session)?,
             Order::Detach => self.ask_viewer(Command::Detach)?,
             Order::Break => self.ask_viewer(Command::Break)?,
             Order::Redisplay => {
@@ -188,35 +252,41 @@ impl<'a> Runner<'a> {
                     travel::go(self.server, viewer, focus);
                 }
             }
-            Order::Ask(text) => {
-                self.need_viewer()?;
-                self.sequel.prompt = Some(text);
-            }
+            Order::Ask(text) => self.ask_user(Question::Command, text)?,
             Order::Viewer(command) => self.ask_viewer(command)?,
             Order::Scrollback(lines) => {
-                self.server.harnesses.work_on(self.window, &mut self.server.services, |it, _| {
-                    it.console.terminal.set_scrollback(lines);
-                });
+                self.work_on_window(|it, _| it.console.terminal.set_scrollback(lines))
             }
-            Order::Log(_)
-            | Order::WriteBuffer(_)
-            | Order::Source(_)
-            | Order::Hardcopy { .. }
-            | Order::ReadRegister(..) => {
-                return Err(refusal("a key or the prompt cannot use a file", "use `screen -X`"));
+            Order::Clear => self.clear(),
+            Order::Reset => self.reset(),
+            Order::Monitor(wish) => self.monitor(wish)?,
+            Order::Silence(wish) => self.silence(wish)?,
+            Order::SilenceAfter(seconds) => self.watch_silence(Some(seconds)),
+            Order::Prefix(class) => {
+                let viewer =
+                    self.sequel.viewer.and_then(|it| self.server.services.viewers.get_mut(it));
+                viewer.ok_or_else(no_viewer)?.keys.arm(class);
             }
+            Order::Log(wish) => self.log(wish)?,
+            Order::WriteBuffer(file) => self.write_buffer(file)?,
+            Order::RemoveBuffer => self.remove_buffer()?,
+            Order::Source(file) => self.source(&file)?,
+            Order::Hardcopy { history, file } => self.hardcopy(history, file)?,
+            Order::ReadRegister(name, file) => self.read_register(name, file)?,
         }
         Ok(())
     }
 
-    fn need_viewer(&self) -> Result<()> {
-        let error = || refusal("that needs a terminal, and none is attached", "attach with -r");
-        self.viewer().map(drop).ok_or_else(error)
+    fn ask_viewer(&mut self, command: Command) -> Result<()> {
+        self.viewer().ok_or_else(no_viewer)?;
+        self.sequel.commands.push(command);
+        Ok(())
     }
 
-    fn ask_viewer(&mut self, command: Command) -> Result<()> {
-        self.need_viewer()?;
-        self.sequel.commands.push(command);
+    fn ask_user(&mut self, question: Question, before: String) -> Result<()> {
+        self.viewer().ok_or_else(no_viewer)?;
+        self.sequel.question =
+            Some(Dialog::Asking(question, Prompt { before, ..Prompt::default() }));
         Ok(())
     }
 
@@ -229,7 +299,7 @@ impl<'a> Runner<'a> {
         Ok(())
     }
 
-    fn show(&mut self, window: HarnessId) {
+    pub(super) fn show(&mut self, window: HarnessId) {
         self.layout.show(window);
         self.has_new_layout = true;
         if !is_blank(window) {
@@ -263,22 +333,11 @@ impl<'a> Runner<'a> {
     fn open(&mut self, window: &NewWindow) -> Result<HarnessId> {
         self.spend(HEAVY)?;
         let request = screen_windows::request_beside(self.harness()?, window, &self.profile);
+        let (id, _) = scratchpad::run(self.server, self.connection, &request, None)?;
         if window.logs || self.profile.logs {
-            self.sequel.message =
-                "this window is not logged; `screen -X screen` can log one".into();
+            self.turn_log(id, Some(true))?;
         }
-        Ok(scratchpad::run(self.server, self.connection, &request, None)?.0)
-    }
-
-    fn set_title(&mut self, title: &str) {
-        let label = names::label(title);
-        self.server.harnesses.work_on(self.window, &mut self.server.services, |it, services| {
-            // A client takes a label that is the session's name for no title.
-            if it.is_scratch() {
-                it.definition.description.clone_from(&label);
-            }
-            it.set_label(label, services);
-        });
+        Ok(id)
     }
 
     fn paste(&mut self, registers: &[u8]) -> Result<()> {
@@ -314,21 +373,17 @@ impl<'a> Runner<'a> {
         if orders.iter().any(|order| matches!(order, Order::At(..))) {
             return Err(refusal("`at` cannot be nested", "give each by itself"));
         }
-        for window in meant {
-            self.window = window;
-            orders.iter().try_for_each(|order| self.carry_out(order.clone()))?;
+        if meant.len() * orders.len() > self.allowance {
+            return Err(too_many());
         }
-        self.window = before;
+        self.steps.push_front(Step::About(before));
+        for window in meant.into_iter().rev() {
+            for order in orders.iter().rev() {
+                self.steps.push_front(Step::Order(order.clone()));
+            }
+            self.steps.push_front(Step::About(window));
+        }
         Ok(())
-    }
-
-    fn end(&mut self, window: HarnessId) -> Result<()> {
-        self.server.harnesses.ask(window, &mut self.server.services, |harness, services| {
-            harness.check_removable()?;
-            harness.hangs_up = harness.is_scratch();
-            harness.remove(harness.grace_ms(), services);
-            Ok(())
-        })
     }
 
     /// A region cannot stay blank. For a viewer it gets a hidden window or a shell; else it goes.
@@ -347,7 +402,8 @@ impl<'a> Runner<'a> {
                     self.layout.show(window);
                     self.layout.show(if focus == blank { window } else { focus });
                 }
-                None => self.layout.close(blank),
+                None if self.layout.is_split() => self.layout.close(blank),
+                None => self.layout = Layout::of(self.window),
             }
         }
         self.window = self.layout.focus;

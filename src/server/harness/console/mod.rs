@@ -11,6 +11,7 @@ use super::encode;
 use super::input::Input;
 use super::logs::Logs;
 use super::readers::Readers;
+use super::screen_state::ScreenState;
 use super::serial::Serial;
 use super::source::Source;
 use super::texts::{Texts, Wanted};
@@ -48,6 +49,7 @@ pub struct Console {
     pub is_being_copied: bool,
     pub logs: Logs,
     pub input: Input,
+    pub screen: ScreenState,
     /// What the program has last been told of the focus, and whose theme it knows.
     told_focus: Option<bool>,
     told_theme_of: Option<ConnectionId>,
@@ -89,6 +91,7 @@ impl Console {
             is_being_copied: false,
             logs: Logs::new(id),
             input: Input::default(),
+            screen: ScreenState::default(),
             told_focus: None,
             told_theme_of: None,
             backlog: Backlog::default(),
@@ -188,6 +191,7 @@ impl Console {
     /// A viewer has come on this connection. Its own event tells that attention is cleared.
     pub fn welcome(&mut self, connection: ConnectionId) {
         self.attention = false;
+        self.screen.note_seen();
         self.held_for.take_if(|held| *held == connection);
     }
 
@@ -365,6 +369,7 @@ impl Console {
             backlog: self.backlog.save(kept),
             needs_reset: self.needs_reset,
             texts: self.texts.save(),
+            screen: self.screen.save(),
         }
     }
 
@@ -396,6 +401,7 @@ impl Console {
             is_drained: false,
             postponed: Vec::new(),
             texts: Texts::restore(saved.texts),
+            screen: ScreenState::restore(saved.screen),
             readers: Readers::restore(saved.readers),
             waiters: Waiters::restore(saved.waiters),
             attention: saved.attention,

@@ -8,7 +8,7 @@ use crate::protocol::Change;
 use crate::protocol::frame::Kind;
 use crate::server::harness::backlog::Backlog;
 use crate::server::harness::source::Source;
-use crate::server::reactor::{Read, Task};
+use crate::server::reactor::{Reactor, Read, Task};
 use crate::server::services::Services;
 use crate::server::viewer::Link;
 use crate::terminal::{Budget, Event, INTERRUPT, Watch};
@@ -96,7 +96,15 @@ impl Console {
         }
         let Read::Bytes(count) = source.read(buffer) else { return };
         let bytes = &buffer[..count];
-        self.backlog = Backlog::of_output(bytes);
+        self.backlog = match &mut self.screen.dialect {
+            Some(dialect) => {
+                Backlog::of_output(dialect.translate(bytes, &mut self.screen.new_title))
+            }
+            None => Backlog::of_output(bytes),
+        };
+        if self.screen.note_output(|| services.viewers.of(self.id).next().is_some()) {
+            services.viewers.note_change(&mut services.reactor);
+        }
         self.draining = self.draining.map(|left| left.saturating_sub(count));
         if let Some(connection) = self.piped_to {
             services.clients.send(connection, Kind::Output, bytes);
@@ -104,12 +112,18 @@ impl Console {
         self.logs.write(bytes, services);
     }
 
+    /// As if the program had written them, after all that has been read. No log gets them.
+    pub fn show(&mut self, bytes: &[u8], reactor: &mut Reactor) {
+        self.backlog.append(&[INTERRUPT, bytes].concat());
+        reactor.wake(Task::Harness(self.id));
+    }
+
     /// They are no part of the raw output, so a pipe and a `--log` do not get them.
     fn show_notes(&mut self, notes: &str, services: &mut Services) {
         let new_line: &[u8] = if self.terminal.cursor().1 > 0 { b"\r\n" } else { b"" };
         let bytes = [INTERRUPT, new_line, notes.as_bytes()].concat();
         self.logs.write_durable(&bytes, services);
-        self.backlog = Backlog::of_output(&bytes);
+        self.backlog = Backlog::of_output(bytes);
     }
 
     /// The live viewer gets just the bytes that the emulator has taken, so it is never ahead.
@@ -219,7 +233,7 @@ impl Console {
             let new_line: &[u8] = if self.terminal.cursor().1 > 0 { b"\r\n" } else { b"" };
             self.logs.write_durable(&[&reset, new_line].concat(), services);
             self.terminal.park(&mut reset);
-            self.backlog = Backlog::of_output(&reset);
+            self.backlog = Backlog::of_output(reset);
             while !self.backlog.is_empty() {
                 self.feed(services, &mut Budget::of_turn());
             }

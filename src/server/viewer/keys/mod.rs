@@ -72,6 +72,8 @@ pub struct Scanner {
     pub(super) released: usize,
     /// The prefix as it was sent, while the key after it is awaited.
     pub(super) armed: Option<Vec<u8>>,
+    /// That key is looked up in this class.
+    pub(super) class: Option<String>,
     /// Keys whose presses the program never saw, so that it sees no release either.
     pub(super) swallowed: Vec<u32>,
     /// The last of them with the time of its press, until it is released.
@@ -115,6 +117,12 @@ impl Scanner {
         Self { keymap, ..Self::default() }
     }
 
+    /// Takes the next key as if it followed the prefix, or as one of a class.
+    pub fn arm(&mut self, class: Option<String>) {
+        self.armed = Some(Vec::new());
+        self.class = class;
+    }
+
     /// Scans up to the first command or answer. Returns the bytes after it.
     pub fn scan<'a>(
         &mut self,
@@ -146,7 +154,12 @@ impl Scanner {
             let plain = match self.state {
                 _ if self.dropping => Some(0),
                 Position::Ground if !self.takes_next_key(at) && at.now >= self.repeats_until => {
-                    bytes.iter().position(|&b| b == ESC || Some(b) == prefix)
+                    if let Some((length, command)) = self.keymap.sequence_command(bytes) {
+                        out.push(Input::Command(command.clone()));
+                        return &bytes[length..];
+                    }
+                    let starts = self.keymap.direct_starts();
+                    bytes.iter().position(|b| *b == ESC || Some(*b) == prefix || starts.contains(b))
                 }
                 Position::Paste(0) => bytes.iter().position(|&b| b == ESC),
                 _ => Some(0),
@@ -301,6 +314,7 @@ impl Scanner {
                 }
                 self.state = Position::Paste(0);
                 self.armed = None;
+                self.class = None;
             }
             _ => {
                 let key = KeyParameters::parse(values, action).unwrap_or_default();
@@ -327,7 +341,11 @@ impl Scanner {
         let is_prefix = prefix.is_some() && (key == prefix || as_text == prefix);
         let may_be_command = self.armed.is_some() || at.now < self.repeats_until;
         let mut forms = [as_text, key].into_iter().flatten().filter(|_| may_be_command);
-        let command = forms.find_map(|it| self.keymap.command(it));
+        let class = self.class.take();
+        let command = forms.find_map(|it| match &class {
+            Some(class) => self.keymap.class_command(class, it),
+            None => self.keymap.command(it),
+        });
         self.swallowed.retain(|&other| other != code);
         let resizes = matches!(command, Some(Command::Resize(..))) && !at.asking;
         let repeats = resizes && at.now < self.repeats_until && !is_prefix;
@@ -341,8 +359,12 @@ impl Scanner {
                 _ => return push_typed(out, &bytes),
             },
             (Some(_), Some(Command::SendPrefix)) if is_prefix => return push_typed(out, &whole),
-            (Some(prefix), Some(Command::SendPrefix)) => return push_typed(out, &prefix),
+            (Some(prefix), Some(Command::SendPrefix)) if !prefix.is_empty() => {
+                return push_typed(out, &prefix);
+            }
             (Some(_), Some(command)) => out.push(Input::Command(command.clone())),
+            // Any other key is the way out of a class.
+            (Some(_), None) if class.is_some() => {}
             (Some(_), None) => out.push(Input::Unbound(as_text)),
         }
         self.dropping = bytes.last().is_some_and(|&byte| byte >= 0xc0);
