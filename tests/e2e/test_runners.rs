@@ -156,6 +156,42 @@ fn a_project_s_script_wins() {
     expect(&host, &[], json!({"errors": 1, "returncode": 2}));
 }
 
+#[test]
+#[ignore = "needs pytest"]
+fn a_strict_pytest_runs_with_or_without_a_slow_marker() {
+    for settings in ["addopts = --strict-markers", "strict_markers = true"] {
+        let host = Host::new();
+        host.write("pytest.ini", format!("[pytest]\n{settings}"));
+        host.write("test_good.py", "def test_quick(): pass");
+        expect(&host, &[], json!({"passed": 1, "returncode": 0}));
+        let declare = "def pytest_configure(config):\n  \
+            for it in 'slow', 'web': config.addinivalue_line('markers', it)";
+        host.write("conftest.py", declare);
+        host.write("test_good.py", PYTHON_TESTS);
+        expect(&host, &[], json!({"passed": 2, "deselected": 2}));
+    }
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn each_failure_is_named_whatever_pytest_is_told_to_report() {
+    let host = python_project();
+    let test = "import pytest\n@pytest.mark.parametrize('x', ['5%'])\ndef test_it(x): assert 0";
+    host.write("tests/test_bad.py", test);
+    let named = json!({"failed_lines": ["FAILED tests/test_bad.py::test_it[5%] - assert 0"]});
+    for args in [&["-rs"][..], &["-r", "N", "--tb=no"], &["-qrE"]] {
+        expect(&host, args, named.clone());
+    }
+    expect(&host, &["--command", "pytest -rs"], json!({"failed_lines": ["FAILED test_it[5%]"]}));
+    let cut = json!({"failed_lines": ["FAILED tests/test_bad.py::test_it[5%]"]});
+    expect(&host, &["--command", "COLUMNS=40 CI= BUILD_NUMBER= pytest"], cut);
+
+    let conftest = host.write("conftest.py", "import absent").display().to_string();
+    let cause = "ModuleNotFoundError: No module named 'absent'";
+    let line = format!("ImportError while loading conftest '{conftest}' - {cause}");
+    expect(&host, &[], json!({"returncode": 4, "failed_lines": [line]}));
+}
+
 fn rust_project(outer_tests: &str) -> Host {
     let host = Host::new();
     let manifest =
@@ -205,4 +241,19 @@ fn a_binary_that_dies_and_a_build_that_fails_are_reported() {
 
     let report = expect(&rust_project("fn f() { g() }"), &[], json!({"passed": null}));
     assert!(report["failed_lines"][0].as_str().unwrap().starts_with("error[E0425]"), "{report}");
+}
+
+#[test]
+fn a_crate_is_cargo_s_beside_a_linter_s_settings_and_its_ignored_doctests_stay_so() {
+    let host = Host::new();
+    host.write("Cargo.toml", "[package]\nname = 'small'\nedition = '2021'\n[workspace]");
+    let examples = "//! ```ignore\n//! not Rust\n//! ```\n//! ```\n//! assert!(true);\n//! ```";
+    host.write("src/lib.rs", format!("{examples}\n#[test] #[ignore] fn long() {{}}"));
+    host.write("pyproject.toml", "[tool.ruff.lint.flake8-pytest-style]");
+    let fields = json!({"runner": "cargo", "passed": 2, "skipped": 1, "returncode": 0});
+    expect(&host, &["--full"], fields);
+
+    host.write("python/tests/test_it.py", "");
+    host.script(".venv/bin/pytest", "true");
+    expect(&host, &[], json!({"runner": "pytest"}));
 }

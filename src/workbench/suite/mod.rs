@@ -19,7 +19,7 @@ use super::child::{self, Streams};
 use super::escapes::Stripper;
 use super::root::Root;
 use crate::error::{Error, Result};
-use crate::sys::clock;
+use crate::sys::{account, clock};
 use crate::text;
 use archive::Archive;
 use record::{Counts, VERSION};
@@ -41,6 +41,12 @@ pub fn run(
     let mut command = Command::new(&plan.argv[0]);
     // Into a pipe, Python would hold its output back, and lose it in a crash.
     command.args(&plan.argv[1..]).current_dir(&plan.folder).env("PYTHONUNBUFFERED", "1");
+    if let Some(rustdoc) = &plan.rustdoc {
+        // In a run within a run, the user's own is there already.
+        let is_nested = account::variable("HARNESS_RUSTDOC").is_some();
+        let own = account::variable("RUSTDOC").unwrap_or("rustdoc".into());
+        command.env("RUSTDOC", rustdoc).envs((!is_nested).then_some(("HARNESS_RUSTDOC", own)));
+    }
     let running = match child::start(command, Streams::StdoutAndStderr) {
         Ok(running) => running,
         Err(error) => {

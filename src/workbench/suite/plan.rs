@@ -1,7 +1,9 @@
 //! Which runner a project has, and the command line that it gets.
 
 use std::ffi::{OsStr, OsString};
+use std::fs::{self, Permissions};
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 
 use super::programs::{is_on_path, not_installed};
@@ -9,6 +11,7 @@ use super::pytest;
 use super::request::Request;
 use super::summary::Dialect;
 use crate::error::{Code, Error, Result};
+use crate::workbench::files;
 use crate::workbench::root::Root;
 use crate::workbench::runner::{Runner, SCRIPT};
 
@@ -17,26 +20,55 @@ pub struct Plan {
     pub argv: Vec<OsString>,
     pub folder: PathBuf,
     pub dialect: Dialect,
+    /// What cargo is to run in the place of rustdoc.
+    pub rustdoc: Option<PathBuf>,
 }
 
 pub fn plan(root: &Root, request: &Request) -> Result<Plan> {
     if let Some(command) = request.command {
         let argv = shell(command, request.arguments);
         let folder = root.current.clone();
-        return Ok(Plan { runner: "command", argv, folder, dialect: Dialect::Any });
+        return Ok(Plan { runner: "command", argv, folder, dialect: Dialect::Any, rustdoc: None });
     }
     let runner = request.runner.or_else(|| Runner::marked_in(&root.path));
     let runner = runner.ok_or_else(|| not_found(root, &Runner::ALL))?;
     let (argv, folder, dialect) = match runner {
         Runner::Script => (script(root, request)?, &root.path, Dialect::Script),
         Runner::Pytest => {
-            let (arguments, dialect) = pytest::arguments(root, request);
-            ([pytest::program(root)?, arguments].concat(), &root.path, dialect)
+            let (argv, dialect) = pytest::command(root, request)?;
+            (argv, &root.path, dialect)
         }
         // Cargo finds the root by itself.
         Runner::Cargo => (cargo(request)?, &root.current, Dialect::Cargo),
     };
-    Ok(Plan { runner: runner.name(), argv, folder: folder.clone(), dialect })
+    let includes_ignored = |words: &[OsString]| words.iter().any(|it| it == "--include-ignored");
+    let is_ours = includes_ignored(&argv) && !includes_ignored(request.arguments);
+    let rustdoc = is_ours.then(|| write_rustdoc(root)).transpose()?;
+    Ok(Plan { runner: runner.name(), argv, folder: folder.clone(), dialect, rustdoc })
+}
+
+/// An `ignore` doctest is not slow: it is not meant to compile. Cargo gives rustdoc the flags of the
+/// test binaries, and has no way to keep one back.
+const RUSTDOC: &str = r#"#!/bin/sh
+# `harness test --full` runs ignored tests, but no ignored doctests.
+for word do
+    shift
+    case $word in
+    --include-ignored) set -- "$@" '' ;;
+    --test-args=--include-ignored) ;;
+    *) set -- "$@" "$word" ;;
+    esac
+done
+exec "${HARNESS_RUSTDOC:-rustdoc}" "$@"
+"#;
+
+fn write_rustdoc(root: &Root) -> Result<PathBuf> {
+    let path = root.make_folder("bin")?.join("rustdoc");
+    files::replace_with(&path, |draft| {
+        fs::write(draft, RUSTDOC)?;
+        fs::set_permissions(draft, Permissions::from_mode(0o755))
+    })?;
+    Ok(path)
 }
 
 fn not_found(root: &Root, runners: &[Runner]) -> Error {

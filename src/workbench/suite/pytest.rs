@@ -52,7 +52,7 @@ pub fn python(root: &Root) -> Result<OsString> {
 }
 
 /// The words that start pytest.
-pub fn program(root: &Root) -> Result<Vec<OsString>> {
+fn program(root: &Root) -> Result<Vec<OsString>> {
     let as_module = |python: &OsStr| {
         let mut probe = Command::new(python);
         probe.args(["-c", "import pytest"]).current_dir(&root.path);
@@ -73,24 +73,57 @@ pub fn program(root: &Root) -> Result<Vec<OsString>> {
 }
 
 /// pytest obeys only the last `-m`, so ours must include the one that it would have obeyed.
-pub fn arguments(root: &Root, request: &Request) -> (Vec<OsString>, Dialect) {
-    let mut configured = configured_options(root);
+pub fn command(root: &Root, request: &Request) -> Result<(Vec<OsString>, Dialect)> {
+    let mut words = program(root)?;
+    let (mut configured, is_set_strict) = configured_options(root);
     let from_variable = account::variable("PYTEST_ADDOPTS").unwrap_or_default();
     configured.extend(shell_words(&from_variable.to_string_lossy()));
     let configured = Options::read(configured);
     let typed = Options::read(seen_from_root(root, request.arguments));
+    let mut options = configured.others.iter().chain(&typed.others);
+    let may_be_strict = is_set_strict || options.any(|it| it.to_string_lossy().contains("strict"));
     let marks = match (request.full, typed.marks, configured.marks) {
         (true, Some(marks), _) => Some(marks),
         (true, None, marks) => marks.as_deref().and_then(admit_slow),
+        // A strict pytest refuses a marker that is not declared, so no test has it either.
+        (false, marks, _) if may_be_strict && refuses_slow(root, &words, &typed.others) => marks,
         (false, typed, configured) => Some(match typed.or(configured) {
             Some(marks) if !marks.trim().is_empty() => format!("({marks}) and not slow"),
             _ => "not slow".to_owned(),
         }),
     };
-    let mut words = marks.map_or(Vec::new(), |marks| vec!["-m".into(), marks.into()]);
-    words.extend(typed.others);
+    words.extend(marks.into_iter().flat_map(|marks| ["-m".into(), marks.into()]));
+    // The last `-r` is obeyed too, and the report takes the failures from what it selects.
+    let wider = typed.reported.or(configured.reported).filter(|it| !names_failures(it));
+    let end = typed.others.iter().position(|word| word == "--").unwrap_or(typed.others.len());
+    words.extend_from_slice(&typed.others[..end]);
+    words.extend(wider.map(|letters| format!("-r{letters}fE").into()));
+    words.extend_from_slice(&typed.others[end..]);
     let silent = configured.verbosity + typed.verbosity <= -2;
-    (words, if silent { Dialect::SilentPytest } else { Dialect::Pytest })
+    Ok((words, if silent { Dialect::SilentPytest } else { Dialect::Pytest }))
+}
+
+fn names_failures(letters: &str) -> bool {
+    let letters = letters.rsplit('N').next().unwrap_or_default();
+    letters.contains(['a', 'A']) || letters.contains(['f', 'F']) && letters.contains('E')
+}
+
+/// A plugin or a `conftest.py` may declare it, so only pytest can tell. The quick question
+/// comes first; the second is for settings that are strict about something else.
+fn refuses_slow(root: &Root, program: &[OsString], arguments: &[OsString]) -> bool {
+    let ask = |question: &[&str]| {
+        let mut probe = Command::new(&program[0]);
+        probe.args(&program[1..]).args(question).args(arguments).current_dir(&root.path);
+        let output = probe.stdin(Stdio::null()).output();
+        let bytes = output.map(|it| [it.stdout, it.stderr].concat()).unwrap_or_default();
+        String::from_utf8_lossy(&bytes).into_owned()
+    };
+    let declared = ask(&["--markers", "--color=no"]);
+    if ["@pytest.mark.slow:", "@pytest.mark.slow("].iter().any(|it| declared.contains(it)) {
+        return false;
+    }
+    let answer = ask(&["--collect-only", "-q", "-m", "slow"]);
+    answer.lines().any(|line| line.contains("ERROR: Unknown marker") && line.contains("slow"))
 }
 
 /// Cancels a `not slow` in the project's own settings, and keeps whatever else they exclude.
@@ -119,6 +152,8 @@ pub fn seen_from_root(root: &Root, words: &[OsString]) -> Vec<OsString> {
 struct Options {
     /// The last `-m`.
     marks: Option<String>,
+    /// The letters of the last `-r`.
+    reported: Option<String>,
     verbosity: i32,
     others: Vec<OsString>,
 }
@@ -126,13 +161,18 @@ struct Options {
 impl Options {
     fn read(words: Vec<OsString>) -> Self {
         let mut options = Self::default();
-        let mut words = words.into_iter();
+        let mut words = words.into_iter().peekable();
         while let Some(word) = words.next() {
             let typed = word.to_str().unwrap_or_default();
             let (switches, rest) = short_flags(typed).unwrap_or_default();
             options.verbosity += i32::from(typed == "--verbose") - i32::from(typed == "--quiet");
             for switch in switches.chars() {
                 options.verbosity += i32::from(switch == 'v') - i32::from(switch == 'q');
+            }
+            match rest.strip_prefix('r').or(typed.strip_prefix("--report-chars")) {
+                Some("") => options.reported = words.peek().map(|it| it.display().to_string()),
+                Some(letters) => options.reported = Some(letters.trim_start_matches('=').into()),
+                None => {}
             }
             let marks = match rest.strip_prefix('m') {
                 Some("") => words.next().map(|marks| marks.display().to_string()),
@@ -158,8 +198,9 @@ fn short_flags(word: &str) -> Option<(&str, &str)> {
     Some((&letters[..letters.len() - rest.len()], rest))
 }
 
-/// `addopts` in the settings file that pytest will read.
-fn configured_options(root: &Root) -> Vec<OsString> {
+/// `addopts` in the settings file that pytest will read, and whether that may be strict about
+/// markers in another way.
+fn configured_options(root: &Root) -> (Vec<OsString>, bool) {
     const SECTIONS: [(&str, &str); 8] = [
         ("pytest.toml", "pytest"),
         (".pytest.toml", "pytest"),
@@ -174,15 +215,20 @@ fn configured_options(root: &Root) -> Vec<OsString> {
         for (name, section) in SECTIONS {
             let Ok(Some(bytes)) = files::read(&folder.join(name)) else { continue };
             let read = if name.ends_with(".toml") { toml_options } else { ini_options };
-            match read(&String::from_utf8_lossy(&bytes), section) {
-                Some(options) => return options,
+            let contents = String::from_utf8_lossy(&bytes);
+            match read(&contents, section) {
+                Some(options) => return (options, contents.lines().any(is_strict_setting)),
                 // pytest's own files win even when they are empty.
-                None if name.contains("pytest") => return Vec::new(),
+                None if name.contains("pytest") => return (Vec::new(), false),
                 None => {}
             }
         }
     }
-    Vec::new()
+    (Vec::new(), false)
+}
+
+fn is_strict_setting(line: &str) -> bool {
+    matches!(line.split(['=', ':']).next().map(str::trim), Some("strict" | "strict_markers"))
 }
 
 /// `None` if the file has no such section.

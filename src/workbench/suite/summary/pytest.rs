@@ -25,6 +25,10 @@ pub struct Reader {
     well_placed: bool,
     just_summarised: bool,
     all_tests_ran: bool,
+    /// `FAILED` or `ERROR`, in the section that has those.
+    section: Option<&'static str>,
+    /// The failures by their headings, for when `-r` keeps them out of the short summary.
+    headed: FailedLines,
 }
 
 impl Reader {
@@ -48,19 +52,45 @@ impl Reader {
         } else if let Some(heading) = heading.filter(|heading| is_section(heading)) {
             self.withdraw();
             self.in_captured &= self.in_inner_run;
+            self.section = match heading {
+                _ if self.in_inner_run => self.section,
+                "FAILURES" => Some("FAILED"),
+                "ERRORS" => Some("ERROR"),
+                _ => None,
+            };
             if heading == "short test summary info" {
                 self.run.failed = FailedLines::default();
             }
         } else if title(line, '-').is_some_and(|title| title.starts_with("Captured ")) {
             self.withdraw();
             self.in_captured = true;
-        } else if line.ends_with("%]") {
+        } else if let Some((outcome, test)) = self.section.zip(test_heading(line)) {
+            if !self.in_inner_run {
+                self.headed.push(&format!("{outcome} {}", test.trim_start_matches("ERROR ")));
+            }
+        } else if shows_percentage(line) {
             self.all_tests_ran = line.ends_with("[100%]");
             self.go_on(dialect);
         } else if is_progress(line) {
             self.withdraw();
         } else if names_a_failure(line) && (!self.in_captured || self.in_inner_run) {
             self.run.failed.push(line);
+        } else if !self.is_in_tests() && self.run.totals.is_none() {
+            self.read_before_run(line);
+        }
+    }
+
+    /// A `conftest.py` that cannot be imported ends pytest before its banner.
+    fn read_before_run(&mut self, line: &str) {
+        const REFUSAL: &str = "ImportError while loading conftest";
+        if line.starts_with(REFUSAL) {
+            self.run.failed.push(line);
+        } else if let Some(last) = self.run.failed.lines.last_mut()
+            && let Some(cause) = line.strip_prefix("E   ").filter(|it| !it.starts_with(' '))
+            && last.starts_with(REFUSAL)
+            && last.ends_with("'.")
+        {
+            *last = format!("{} - {cause}", last.trim_end_matches('.'));
         }
     }
 
@@ -87,6 +117,16 @@ impl Reader {
     }
 
     fn end_run(&mut self) {
+        self.section = None;
+        let headed = take(&mut self.headed);
+        let failed = &mut self.run.failed;
+        let is_missing = |outcome: &&str| !failed.lines.iter().any(|it| it.starts_with(outcome));
+        let missing: Vec<&str> = ["FAILED ", "ERROR "].into_iter().filter(is_missing).collect();
+        failed.omitted += if failed.lines.is_empty() { headed.omitted } else { 0 };
+        for line in headed.lines.iter().filter(|line| missing.iter().any(|it| line.starts_with(it)))
+        {
+            failed.push(line);
+        }
         if let Some(totals) = self.run.totals.as_ref().filter(|totals| !totals.has_failures()) {
             // Tests printed these, unless pytest refused its command line.
             let none_passed = totals.counts[PASSED] == 0;
@@ -114,6 +154,17 @@ impl Reader {
 fn title(line: &str, rule: char) -> Option<&str> {
     let inside = line.strip_prefix(rule)?.strip_suffix(rule)?;
     inside.trim_matches(rule).strip_prefix(' ')?.strip_suffix(' ')
+}
+
+/// The test in `___ test_name ___`. A line of `_ _ _` parts the frames of a traceback.
+fn test_heading(line: &str) -> Option<&str> {
+    title(line, '_').filter(|test| test.contains(|c| c != '_' && c != ' '))
+}
+
+/// As in `[ 40%]`. A test's id or its message may end so too, in the short summary.
+fn shows_percentage(line: &str) -> bool {
+    let before = line.rsplit_once('[').map_or("", |(before, _)| before.trim_end());
+    line.ends_with("%]") && (!names_a_failure(line) || is_progress(before))
 }
 
 fn is_section(heading: &str) -> bool {
