@@ -92,7 +92,7 @@ fn the_environment_is_the_short_set_and_then_the_file_read_at_each_start() {
     host.kill_server();
     host.start(&["cat"]);
     assert_eq!(host.wait_for_text("home/web", r"^no.*\.$"), line("changed"));
-    host.write(".env", "A=1\nhunter3\n");
+    host.write(".env", "A=1\nmy hunter3\n");
     let outcome = host.run(&["restart", "home/web"]);
     outcome.assert_failed(1, ".env:2: expected NAME=value");
     assert!(!outcome.stderr.contains("hunter3"));
