@@ -134,6 +134,8 @@ pub const COMPILED_REGEX_BYTES: usize = 2 * MIB;
 pub const REGEX_CACHE_BYTES: usize = 256 * KIB;
 /// `wait --for` sees a longer line in pieces.
 pub const MATCHED_LINE_BYTES: usize = 16 * KIB;
+/// The last rows with text at a `send`, which `wait --for` knows when they are drawn again.
+pub const REPAINTED_ROWS: usize = 256;
 
 /// A `harness.toml` or an `env_file`.
 pub const CONFIG_BYTES: usize = MIB;

@@ -70,6 +70,13 @@ pub fn nearest<'a>(word: &str, choices: &[&'a str]) -> Option<(&'a str, usize)> 
     scored.min_by_key(|&(_, edits)| edits)
 }
 
+/// The same, if the word could be a slip of the fingers, or the start of that choice.
+pub fn likely<'a>(word: &str, choices: &[&'a str]) -> Option<&'a str> {
+    let near = nearest(word, choices).filter(|&(_, edits)| edits <= 2 && edits * 2 <= word.len());
+    let longer = || choices.iter().find(|choice| word.len() > 2 && choice.starts_with(word));
+    near.map(|(choice, _)| choice).or_else(|| longer().copied())
+}
+
 /// `digits` (at most 16) hex digits that depend on all the bytes. Stored paths hold these, so the
 /// function never changes.
 pub fn digest(bytes: &[u8], digits: usize) -> String {

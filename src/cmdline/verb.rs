@@ -91,7 +91,11 @@ impl Verbs {
     pub fn unknown(self, name: &str) -> Error {
         let names: Vec<&str> =
             self.all().flat_map(Verb::names).filter(|name| name.len() > 2).collect();
-        Error::usage(format!("unknown verb '{name}'")).next(match text::nearest(name, &names) {
+        let error = Error::usage(format!("unknown verb '{name}'"));
+        if let Some(ours) = our_word_for(name) {
+            return error.next(format!("try `harness {ours}`"));
+        }
+        error.next(match text::nearest(name, &names) {
             Some((near, ..=2)) if name.len() > 4 => format!("try `harness {near}`"),
             _ if name.contains(' ') => "see `harness help`".to_owned(),
             _ => format!(
@@ -100,6 +104,25 @@ impl Verbs {
             ),
         })
     }
+}
+
+/// The verb for what tmux, docker or systemctl call by another name.
+fn our_word_for(name: &str) -> Option<&'static str> {
+    Some(match name {
+        "kill" | "kill-session" | "kill-window" | "delete" | "del" | "remove" | "destroy" => "rm",
+        "close" | "quit" | "terminate" => "rm",
+        "new" | "new-session" | "new-window" | "create" | "spawn" | "launch" => "run",
+        "a" | "at" | "attach-session" | "resume" | "connect" | "join" => "attach",
+        "list-sessions" | "list-windows" | "sessions" | "status" => "list",
+        "info" | "inspect" | "show" | "has-session" => "describe",
+        "log" | "output" | "history" => "logs",
+        "send-keys" | "stuff" | "type" => "send",
+        "capture-pane" | "hardcopy" => "capture",
+        "rename-session" | "rename-window" => "rename",
+        "kill-server" | "shutdown" => "daemon stop",
+        "version" => "--version",
+        _ => return None,
+    })
 }
 
 /// A command line, with the table that it is read against.

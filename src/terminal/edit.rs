@@ -175,6 +175,7 @@ impl State {
             if used > 0 {
                 self.note_history();
             }
+            self.repaints.note_cleared(used);
             for row in self.screen.rows.range(..used) {
                 self.work += self.history.push(row);
             }

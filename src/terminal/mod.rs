@@ -33,6 +33,7 @@ mod query;
 mod question;
 mod record;
 mod reflow;
+mod repaints;
 mod row;
 mod saved;
 mod seams;

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::budget::{Budget, ROW};
 use super::emulator::Terminal;
+use super::repaints::Repaints;
 use super::row::Row;
 use crate::limits::MATCHED_LINE_BYTES;
 
@@ -67,6 +68,24 @@ impl Terminal {
             row.mark_old();
         }
         state.marked_line = state.history.end();
+        state.repaints = Repaints::default();
+    }
+
+    /// Until the next mark, what is on the screens now does not become new by being drawn again.
+    pub fn expect_repaints(&mut self) {
+        let state = &mut self.state;
+        let hidden = state.alternate.map(|_| &state.hidden_screen.rows);
+        let cursor_at = hidden.map_or(0, |rows| rows.len()) + state.cursor.row;
+        let rows = hidden.into_iter().flatten().chain(&state.screen.rows);
+        state.repaints = Repaints::of(rows, cursor_at, state.history.end());
+    }
+
+    /// For after a feed, and before a search. `now` is in milliseconds.
+    pub fn discount_repaints(&mut self, now: u64, budget: &mut Budget) {
+        let state = &mut self.state;
+        let hidden = state.alternate.map(|_| &mut state.hidden_screen.rows);
+        let rows = hidden.into_iter().flatten().chain(&mut state.screen.rows);
+        state.repaints.discount(rows, state.history.end(), now, budget);
     }
 
     /// Shows the lines that a search has yet to see, in history and then on the screens, until
@@ -149,5 +168,59 @@ impl Terminal {
             }
         }
         true
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The new text after these pieces, which come at these times.
+    fn new_text(before: &str, pieces: &[(u64, &str)]) -> Vec<String> {
+        let mut terminal = Terminal::new(30, 4, 100);
+        terminal.feed(before.as_bytes());
+        terminal.mark();
+        terminal.expect_repaints();
+        for (now, piece) in pieces {
+            terminal.feed(piece.as_bytes());
+            terminal.discount_repaints(*now, &mut Budget::of_turn());
+        }
+        let mut found = Vec::new();
+        let mut look = |line: &[u8], fresh: std::ops::Range<usize>, _: &mut Budget| {
+            found.push(String::from_utf8_lossy(&line[fresh]).trim().to_owned());
+            true
+        };
+        terminal.search(&mut Search::default(), 1, &mut Budget::of_turn(), &mut look);
+        found
+    }
+
+    #[test]
+    fn text_that_is_moved_or_drawn_again_is_old_and_one_more_copy_is_new() {
+        for screen in ["", "\x1b[?1049h"] {
+            let before = format!("{screen}a\r\ndone\r\n");
+            for clear in ["\x1b[H\x1b[J", "\x1b[2J\x1b[H", "\x1b[2J\x1b[3J\x1b[H", "\x1bc"] {
+                let after = |text| new_text(&before, &[(0, clear), (100, text)]);
+                assert_eq!(after("a\r\ndone\r\nb"), ["b"]);
+                assert_eq!(after("  done  \r\nb"), ["b"]);
+                assert_eq!(after("done\r\na\r\ndone"), ["done"]);
+            }
+            assert_eq!(new_text(&before, &[(0, "done")]), ["done"]);
+        }
+    }
+
+    #[test]
+    fn text_that_has_been_away_or_has_scrolled_off_is_new_again() {
+        assert_eq!(new_text("done", &[(0, "\rbusy"), (50, "\rdone")]), ["done"]);
+        assert_eq!(new_text("done", &[(0, "\r\x1b[K"), (500, "done")]), ["done"]);
+        assert_eq!(new_text("done\r\n\n\n", &[(0, "done\r\n")]), ["done"]);
+        assert_eq!(new_text("> ", &[(0, "\x1b[2J\x1b[H> ")]), [">"]);
+    }
+
+    #[test]
+    fn a_changed_row_is_new_only_between_the_words_that_it_keeps() {
+        let ticks = [(0, "\rdone at 10 s"), (900, "\rdone at 11 s"), (1800, "\rdone at 12 s")];
+        assert_eq!(new_text("done at 9 s", &ticks), ["12"]);
+        assert_eq!(new_text("is done", &[(0, "\ris busy"), (900, "\ris done")]), ["done"]);
+        assert_eq!(new_text("is not ready", &[(0, "\r\x1b[Kis ready")]), ["ready"]);
     }
 }

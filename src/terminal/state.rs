@@ -9,6 +9,7 @@ use super::charset::Charsets;
 use super::event::{Pending, Signal};
 use super::history::History;
 use super::modes::Modes;
+use super::repaints::Repaints;
 use super::row::Row;
 use super::status_records::Records;
 use super::style::Style;
@@ -94,6 +95,7 @@ pub struct State {
     pub history: History,
     /// Rows from this number on may hold text written since the last mark.
     pub marked_line: u64,
+    pub repaints: Repaints,
 
     pub cursor: Cursor,
     /// The scroll region.
@@ -180,6 +182,7 @@ impl State {
             watch: self.watch,
             spill: self.spill,
             marked_line: self.marked_line,
+            repaints: std::mem::take(&mut self.repaints),
             events: std::mem::take(&mut self.events),
             ..Self::new(self.cols, self.rows, std::mem::take(&mut self.history))
         };

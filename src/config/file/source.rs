@@ -126,13 +126,20 @@ impl<'a> Source<'a> {
     pub fn refuse_unknown(&self, table: &DeTable, known: &[&str]) -> Result<()> {
         let unknown = Entry::all(table).into_iter().find(|entry| !known.contains(&entry.key));
         let Some(Entry { key, at, .. }) = unknown else { return Ok(()) };
-        let nearest = match key {
-            "cmd" | "command" => "args",
+        // What other supervisors call ours.
+        let meant = match key {
+            "cmd" | "command" | "run" | "exec" | "argv" | "script" => "args",
+            "cwd" | "dir" | "directory" | "working_dir" | "working_directory" => "workdir",
+            "env" | "environment" | "dotenv" => "env_file",
+            "autorestart" | "restart_policy" => "restart",
+            "autostart" => "enabled",
             "device" | "tty" => "serial",
             "speed" | "baudrate" | "baud_rate" => "baud",
-            _ => text::nearest(key, known).map_or("", |(nearest, _)| nearest),
+            _ => "",
         };
-        let message = format!("unknown key '{key}'; the nearest is '{nearest}'");
+        let nearest = known.contains(&meant).then_some(meant).or_else(|| text::likely(key, known));
+        let hint = nearest.map(|it| format!("; the nearest is '{it}'")).unwrap_or_default();
+        let message = format!("unknown key '{key}'{hint}");
         Err(self.mistake(at, &message, &format!("use one of {}", known.join(", "))))
     }
 

@@ -44,6 +44,7 @@ impl Backlog {
         terminal: &mut Terminal,
         revision: &mut u64,
         waiters: &mut Waiters,
+        now: u64,
         budget: &mut Budget,
     ) -> &[u8] {
         let start = self.fed;
@@ -52,6 +53,7 @@ impl Backlog {
             let piece = if self.is_replay { rest } else { waiters.next_piece(rest) };
             self.fed += terminal.feed_within(piece, budget);
             *revision += 1;
+            terminal.discount_repaints(now, budget);
             if !self.is_replay && !self.is_empty() {
                 // It leaves some of the budget only if every search has caught up.
                 waiters.search(terminal, *revision, budget);

@@ -91,7 +91,6 @@ impl Harness {
 
     /// Of a program that is running.
     pub fn foreground(&self) -> Option<Foreground> {
-        let process = self.console.source.as_ref()?.process()?;
-        Some(Foreground::of(&process.pty, process.pid()?))
+        self.console.source.as_ref()?.foreground()
     }
 }

@@ -15,6 +15,7 @@ use crate::protocol::send::{LineLengths, Typing};
 use crate::server::clients::{Caller, Clients};
 use crate::server::reactor::{Channel, ConnectionId, earliest};
 use crate::server::snapshot::{self, Inherited, Kept};
+use crate::sys::foreground::Foreground;
 use crate::sys::tty::COOKED_LINE_BYTES;
 use crate::terminal::{Budget, Terminal};
 
@@ -116,6 +117,10 @@ impl Input {
         let pastes = continues || modes.bracketed_paste && !raw && !text.is_empty();
         if !continues {
             terminal.mark();
+            // What a shell's next command prints is new, even after a `clear`.
+            if !source.foreground().is_some_and(Foreground::is_interactive_shell) {
+                terminal.expect_repaints();
+            }
         }
         if pastes {
             self.open_paste = more.then_some(caller.connection);

@@ -9,6 +9,7 @@ use super::serial::{Ending, Serial};
 use crate::server::keeper_link::KeeperLink;
 use crate::server::reactor::{Channel, HarnessId, Reactor, Read};
 use crate::server::snapshot::{self, Inherited, Kept};
+use crate::sys::foreground::Foreground;
 use crate::sys::tty;
 
 pub enum Source {
@@ -72,6 +73,12 @@ impl Source {
             Self::Process(process) => Some(process),
             Self::Serial(_) => None,
         }
+    }
+
+    /// Of a program that is running.
+    pub fn foreground(&self) -> Option<Foreground> {
+        let process = self.process()?;
+        Some(Foreground::of(&process.pty, process.pid()?))
     }
 
     /// Columns, rows, and the width and height in pixels.

@@ -134,7 +134,7 @@ impl Console {
         self.last_output = services.now();
         let mut backlog = std::mem::take(&mut self.backlog);
         if backlog.is_replaying() {
-            backlog.feed(&mut self.terminal, &mut self.revision, &mut self.waiters, budget);
+            self.feed_from(&mut backlog, budget);
             // Whatever asked or rang in a replay did so long ago.
             self.terminal.take_events();
         } else {
@@ -144,6 +144,11 @@ impl Console {
         if !backlog.is_empty() {
             self.backlog = backlog;
         }
+    }
+
+    fn feed_from<'a>(&mut self, backlog: &'a mut Backlog, budget: &mut Budget) -> &'a [u8] {
+        let Self { terminal, revision, waiters, last_output, .. } = self;
+        backlog.feed(terminal, revision, waiters, *last_output, budget)
     }
 
     /// Feeds up to the next step that the live viewer must see to. Returns whether to go on.
@@ -159,7 +164,7 @@ impl Console {
             viewer.view.join(&mut viewer.tty, &self.terminal);
             self.terminal.set_watch(viewer.view.watch());
         }
-        let fed = backlog.feed(&mut self.terminal, &mut self.revision, &mut self.waiters, budget);
+        let fed = self.feed_from(backlog, budget);
         let has_stopped = self.terminal.is_stopped();
         let spill = self.terminal.take_spill();
         // First, since the viewer may stop being live at these bytes.
