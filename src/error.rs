@@ -15,6 +15,7 @@ pub enum Code {
     AmbiguousName,
     NotRemovable,
     NotRunning,
+    NotReady,
     SpawnFailed,
     InvalidProject,
     ProjectCollision,

@@ -48,6 +48,15 @@ pub const BACKTICKS: usize = 32;
 pub const BACKTICK_BYTES: usize = KIB;
 /// What is read and written for one format string.
 pub const FORMAT_CHARACTERS: usize = 8192;
+/// In the global file.
+pub const ACTIVITY_RULES: usize = 64;
+/// How many alerts go at once, and the milliseconds between those that follow.
+pub const ALERTS_OF_ONE: (u64, u64) = (3, 5000);
+pub const ALERTS_OF_ALL: (u64, u64) = (5, 1000);
+/// Each of another harness.
+pub const WAITING_ALERTS: usize = 32;
+/// Runs of `notify`; the oldest is killed to make room.
+pub const NOTIFY_COMMANDS: usize = 8;
 /// Deaths of the loop that `doctor` tells of; the log has more.
 pub const LOOP_DEATHS: usize = 16;
 

@@ -1,5 +1,6 @@
 //! Turns an outcome into a message and an exit code.
 
+mod activity;
 mod cli;
 mod client;
 mod cmdline;

@@ -10,6 +10,7 @@ use crate::config::paths;
 use crate::config::state::{self, State};
 use crate::error::Result;
 use crate::protocol::Info;
+use crate::protocol::activity::Activity;
 use crate::protocol::reply::{Described, Viewer};
 use crate::protocol::request::{Describe, Lines, Logs};
 use crate::text;
@@ -67,7 +68,13 @@ fn describe(args: &Args) -> Result<u8> {
     if args.json() {
         return output::json(&answer.json).map(|()| 0);
     }
-    let Described { info, attached } = answer.reply;
+    let Described { info, attached, activity_reason } = answer.reply;
+    let Activity { state, kind, source, seconds, message } = info.activity.clone();
+    let activity = state.zip(seconds).map(|(state, seconds)| {
+        let kind = kind.map(|kind| format!(" ({})", kind.name())).unwrap_or_default();
+        format!("{}{kind} for {}", state.name(), text::age(seconds))
+    });
+    let signal = source.zip(activity_reason).map(|(it, reason)| format!("{}: {reason}", it.name()));
     let started = info
         .started_at
         .as_ref()
@@ -84,6 +91,9 @@ fn describe(args: &Args) -> Result<u8> {
         ("session", has_session.then_some(session)),
         ("window", has_session.then(|| info.window.to_string())),
         ("state", Some(info.status().to_string())),
+        ("activity", activity),
+        ("decided by", signal),
+        ("message", message),
         ("problem", info.problem.clone()),
         ("description", info.description.clone()),
         ("provenance", Some(info.provenance.to_string())),

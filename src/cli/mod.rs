@@ -1,5 +1,6 @@
 //! The command line: one table of verbs, and one file for each family of them.
 
+mod agent;
 mod attach;
 mod completions;
 mod control;
@@ -38,7 +39,7 @@ const SECTIONS: &[(&str, &[Verb])] = &[
         ],
     ),
     ("Control", &[control::START, control::STOP, control::RESTART, control::RM]),
-    ("Scripts", &[script::SEND, script::CAPTURE, script::WAIT, script::EVENTS]),
+    ("Scripts", &[script::SEND, script::CAPTURE, script::WAIT, agent::ASK, script::EVENTS]),
     ("Projects and config", &[project::UP, project::DOWN, project::PS, project::RELOAD]),
     (
         "Tests, results and skills",

@@ -1,22 +1,19 @@
 //! `send`, `capture`, `wait` and `events`: driving a program with no sleep.
 
 use std::io::{Read, stdin};
-use std::sync::mpsc;
-use std::thread;
-use std::time::Duration;
 
-use crate::client::Wants;
+use super::agent;
+use crate::client::{Wants, within};
 use crate::cmdline::{Args, Context, Flag, Takes, Verb, output, time_flag};
 use crate::config::bytes::Bytes;
-use crate::error::{Code, Context as _, Error, Result};
+use crate::error::{Code, Context as _, Result};
 use crate::key::Key;
+use crate::limits::HARNESSES;
 use crate::pattern::Pattern;
 use crate::protocol::request::{Capture, SendBreak, SendInput, Wait};
 
 /// Long text goes in pieces, each when the program has taken the last.
 const PIECE_BYTES: u64 = 256 * 1024;
-/// How long after a timeout the server's own word of it may come.
-const ANSWER_GRACE_MS: u64 = 500;
 
 pub const SEND: Verb = Verb::new("send", "Type text and keys into a harness", send)
     .operands("NAME [TEXT|-]", Takes::Between(1, 2))
@@ -36,10 +33,15 @@ pub const CAPTURE: Verb = Verb::new("capture", "Print a harness's screen", captu
     .flags(&[Flag::switch("ansi", "Keep colours and attributes")]);
 
 pub const WAIT: Verb =
-    Verb::new("wait", "Wait for a harness to exit, to print or to fall quiet", wait)
-        .operands("NAME", Takes::Between(1, 1))
-        .details("With neither --for nor --idle, it waits for the exit and returns that status.")
+    Verb::new("wait", "Wait for a harness to exit, to print, to fall quiet or to need you", wait)
+        .operands("NAME...", Takes::Between(1, HARNESSES))
+        .details(
+            "With no flag that says what for, it waits for the exit and returns that status.\n\
+             --activity takes several names, and prints the first that is in such a state:\n\
+             working, blocked, idle, done or error.",
+        )
         .flags(&[
+            Flag::valued("activity", "STATES", "One of these states, reached since the last send"),
             Flag::valued("for", "REGEX", "A line written since the last send, which it prints"),
             Flag::valued("idle", "TIME", "No output for this long"),
             Flag::valued("timeout", "TIME", "Give up after this long, with exit code 124"),
@@ -72,6 +74,7 @@ fn send(args: &Args) -> Result<u8> {
             return if args.json() { output::json(&answer.json).map(|()| 0) } else { Ok(0) };
         }
     }
+    let mut was_blocked = false;
     let answer = loop {
         let mut text = Vec::new();
         let read = source.by_ref().take(PIECE_BYTES).read_to_end(&mut text);
@@ -84,11 +87,18 @@ fn send(args: &Args) -> Result<u8> {
             keys: if more { Vec::new() } else { keys.clone() },
             raw: args.has("raw"),
             more,
+            turn: None,
         })?;
+        was_blocked |= answer.reply.blocked;
         if !more {
             break answer;
         }
     };
+    if was_blocked {
+        output::note(&format!(
+            "warning: {name} was blocked, so that went to its dialog, where any text may count as a yes; `harness ask` is safer"
+        ));
+    }
     if args.json() {
         output::json(&answer.json)?;
     } else if answer.reply.queued {
@@ -111,6 +121,14 @@ fn capture(args: &Args) -> Result<u8> {
 }
 
 fn wait(args: &Args) -> Result<u8> {
+    match (args.has("activity"), args.has("for") || args.has("idle")) {
+        (true, true) => return Err(args.misuse("--activity goes with neither --for nor --idle")),
+        (true, false) => return agent::wait(args),
+        _ if args.operands.len() > 1 => {
+            return Err(args.misuse("`wait` takes one NAME, unless --activity is given"));
+        }
+        _ => {}
+    }
     let request = Wait {
         name: args.words().remove(0),
         pattern: args.text("for"),
@@ -127,32 +145,13 @@ fn wait(args: &Args) -> Result<u8> {
     let context = Context::new(args)?;
     let timeout_ms = request.timeout_ms;
     let ask = move || context.connect_for(&request.name)?.call_with_json(&request);
-    let answer = match timeout_ms {
-        Some(ms) => within(ms + ANSWER_GRACE_MS, ask)?,
-        None => ask()?,
-    };
+    let answer = within(timeout_ms, ask)?;
     if args.json() {
         output::json(&answer.json)?;
     } else if let Some(line) = &answer.reply.line {
         output::print(format!("{line}\n"))?;
     }
     Ok(answer.reply.code.unwrap_or(0) as u8)
-}
-
-/// A server that is stopped can hold a client anywhere, even in `connect`, so a thread is held in
-/// its place.
-fn within<T: Send + 'static>(
-    ms: u64,
-    ask: impl FnOnce() -> Result<T> + Send + 'static,
-) -> Result<T> {
-    let (sender, receiver) = mpsc::channel();
-    // The send fails only once the time is up.
-    let started = thread::Builder::new().spawn(move || _ = sender.send(ask()));
-    started.or_next(Code::Internal, || "cannot keep the time".into(), "end some processes")?;
-    receiver.recv_timeout(Duration::from_millis(ms)).unwrap_or_else(|_| {
-        Err(Error::new(Code::Timeout, "timed out: the server does not answer")
-            .next("if `harness daemon` is suspended, resume it with `kill -CONT`"))
-    })
 }
 
 fn events(args: &Args) -> Result<u8> {

@@ -13,12 +13,15 @@ use crate::sys::pty;
 use crate::text;
 use crate::ui::{self, Captions};
 
-const HEADINGS: Row<&str> = ["NAME", "STATE", "AGE", "VIEWERS", "WINDOW", "FOLDER", "COMMAND"];
+const HEADINGS: Row<&str> =
+    ["NAME", "STATE", "AGE", "VIEWERS", "ACTIVITY", "WINDOW", "FOLDER", "COMMAND"];
 const NAME: usize = 0;
 const STATE: usize = 1;
-const WINDOW: usize = 4;
-const FOLDER: usize = 5;
-const COMMAND: usize = 6;
+const ACTIVITY: usize = 4;
+const WINDOW: usize = 5;
+const FOLDER: usize = 6;
+const COMMAND: usize = 7;
+const MESSAGE_MARK: char = '↳';
 const GAP: usize = 2;
 /// Where the table is too wide, a cell that is longer than this does not widen its column.
 const USUAL: [(usize, usize); 2] = [(NAME, 20), (STATE, 12)];
@@ -28,7 +31,7 @@ const NARROWEST: [(usize, usize); 2] = [(WINDOW, 12), (FOLDER, 10)];
 const COMMAND_COLS: usize = 16;
 const LEAST_COMMAND_COLS: usize = 8;
 
-type Row<T> = [T; 7];
+type Row<T> = [T; 8];
 
 fn cells(info: &Info, captions: &Captions, widths: &Row<usize>) -> Row<String> {
     let title =
@@ -39,6 +42,7 @@ fn cells(info: &Info, captions: &Captions, widths: &Row<usize>) -> Row<String> {
         info.status().to_string(),
         info.age_s.map_or("-".into(), text::age),
         info.viewers.to_string(),
+        info.activity.at_a_glance().unwrap_or("-".into()),
         captions.window(info, widths[WINDOW]).unwrap_or("-".into()),
         captions.folder(info, widths[FOLDER]),
         command + &title.unwrap_or_default(),
@@ -50,7 +54,7 @@ fn cells(info: &Info, captions: &Captions, widths: &Row<usize>) -> Row<String> {
 fn widths(infos: &[Info], captions: &Captions, cols: usize) -> Row<usize> {
     let rows: Vec<Row<usize>> = infos
         .iter()
-        .map(|info| cells(info, captions, &[usize::MAX; 7]).map(|cell| text::width(&cell)))
+        .map(|info| cells(info, captions, &[usize::MAX; 8]).map(|cell| text::width(&cell)))
         .collect();
     let widest = |column: usize, most: usize| {
         let width = rows.iter().map(|row| row[column]).filter(|&width| width <= most).max()?;
@@ -59,6 +63,9 @@ fn widths(infos: &[Info], captions: &Captions, cols: usize) -> Row<usize> {
     let mut widths: Row<usize> = std::array::from_fn(|at| widest(at, usize::MAX).unwrap_or(0));
     if infos.iter().all(|info| captions.window(info, usize::MAX).is_none()) {
         widths[WINDOW] = 0;
+    }
+    if infos.iter().all(|info| info.activity.at_a_glance().is_none()) {
+        widths[ACTIVITY] = 0;
     }
     widths[COMMAND] = widths[COMMAND].min(COMMAND_COLS);
     let is_too_wide = |widths: &Row<usize>| {
@@ -120,11 +127,21 @@ pub fn print(infos: Vec<Info>) -> Result<()> {
     let cols = terminal.filter(|&cols| cols > 0).unwrap_or(usize::MAX);
     let widths = widths(&infos, &captions, cols);
     let coloured = output::wants_colour();
-    let mut table = line(HEADINGS.map(String::from), [coloured.then_some("1"); 7], &widths, cols);
+    let mut table = line(HEADINGS.map(String::from), [coloured.then_some("1"); 8], &widths, cols);
     for info in &infos {
-        let mut styles = [None; 7];
+        let mut styles = [None; 8];
         styles[STATE] = coloured.then(|| ui::state_colour(info));
-        table += &line(cells(info, &captions, &room_in_row(info, widths)), styles, &widths, cols);
+        styles[ACTIVITY] = ui::activity_colour(info).filter(|_| coloured);
+        let mut row = cells(info, &captions, &room_in_row(info, widths));
+        let message = info.activity.message.as_deref().map(text::inert);
+        // At a terminal, a message is too important to be cut off with the command.
+        if let Some(message) = message.as_ref().filter(|_| cols == usize::MAX) {
+            row[COMMAND] += &format!("  {MESSAGE_MARK} {message}");
+        }
+        table += &line(row, styles, &widths, cols);
+        if let Some(message) = message.filter(|_| cols < usize::MAX) {
+            table += &(text::cut(&format!("  {MESSAGE_MARK} {message}"), cols) + "\n");
+        }
     }
     output::print(table)
 }

@@ -250,6 +250,27 @@ impl Client {
         Ok(outcomes)
     }
 
+    /// Makes several requests, and returns the first answer. A refusal with the code `passed_over`
+    /// counts only if all have it.
+    pub fn call_any<O: Operation>(
+        &mut self,
+        operations: impl IntoIterator<Item = O>,
+        passed_over: Code,
+    ) -> Result<O::Reply> {
+        let mut left = 0;
+        for operation in operations {
+            self.request(&operation)?;
+            left += 1;
+        }
+        loop {
+            left -= 1;
+            match self.next_response()?.answer::<O>() {
+                Err(error) if error.code == passed_over && left > 0 => {}
+                outcome => return Ok(outcome?.reply),
+            }
+        }
+    }
+
     /// The whole text of a `logs`, and how it ended. It comes as a stream, so it can outgrow a frame.
     pub fn read_logs(&mut self, logs: Logs) -> Result<(Vec<u8>, Close)> {
         self.call(&Logs { stream: true, ..logs })?;

@@ -1,5 +1,6 @@
 //! Definitions, the files that users write, settings, and where things are kept.
 
+pub mod alerts;
 pub mod bytes;
 pub mod conditions;
 pub mod definition;

@@ -1,5 +1,6 @@
 //! The settings. A flag beats a variable, which beats the file.
 
+use super::alerts::AlertSettings;
 use super::status_line::StatusLine;
 use crate::error::{Error, Result};
 use crate::key::{Base, Key};
@@ -46,7 +47,7 @@ pub struct Binding {
     pub place: String,
 }
 
-/// What `[settings]` and `[keys]` hold.
+/// What `[settings]`, `[keys]` and `[[activity]]` hold.
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
     pub prefix: Option<Prefix>,
@@ -54,6 +55,8 @@ pub struct Settings {
     pub status: Option<StatusLine>,
     /// A later one beats an earlier one.
     pub keys: Vec<Binding>,
+    /// Only the file has these.
+    pub alerts: AlertSettings,
 }
 
 impl Settings {
@@ -62,7 +65,7 @@ impl Settings {
             scrollback: variable("HARNESS_SCROLLBACK", &scrollback_forms(), parse_scrollback)?,
             prefix: variable("HARNESS_PREFIX", PREFIX_FORMS, Prefix::parse)?,
             status: variable("HARNESS_STATUS", STATUS_FORMS, parse_status)?,
-            keys: Vec::new(),
+            ..Self::default()
         })
     }
 
@@ -73,6 +76,7 @@ impl Settings {
             scrollback: self.scrollback.or(weaker.scrollback),
             status: self.status.or(weaker.status),
             keys: [&weaker.keys[..], &self.keys].concat(),
+            alerts: weaker.alerts.clone(),
         }
     }
 

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::activity::Activity;
 use super::info::RunState;
 
 #[derive(Serialize)]
@@ -22,6 +23,7 @@ pub enum Change<'a> {
     ViewerAttached { viewers: usize },
     ViewerDetached { viewers: usize },
     AttentionChanged { attention: bool },
+    ActivityChanged(Activity),
     TitleChanged { title: Option<&'a str> },
     LabelChanged { label: Option<&'a str>, session_label: Option<&'a str> },
 }

@@ -65,8 +65,8 @@ impl ServerHello {
 
     pub fn new(notices: Vec<String>, pid: u32) -> Self {
         let capabilities = [
-            "control", "events", "attach", "scratch", "projects", "scripts", "upgrade", SERIAL,
-            STAND_IN,
+            "control", "events", "attach", "scratch", "projects", "scripts", "upgrade", "activity",
+            SERIAL, STAND_IN,
         ];
         Self {
             capabilities: capabilities.map(String::from).into(),

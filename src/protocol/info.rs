@@ -4,6 +4,7 @@ use std::fmt::{self, Display};
 
 use serde::{Deserialize, Serialize};
 
+use super::activity::Activity;
 use crate::config::bytes::Bytes;
 use crate::text;
 
@@ -105,6 +106,8 @@ pub struct Info {
     pub cwd: Option<Bytes>,
     /// The name of the command in the foreground.
     pub foreground: Option<String>,
+    #[serde(flatten)]
+    pub activity: Activity,
 }
 
 impl Info {

@@ -2,6 +2,7 @@
 //!
 //! Fields are only ever added, and unknown ones are ignored.
 
+pub mod activity;
 mod attach;
 mod event;
 pub mod frame;

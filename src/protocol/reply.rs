@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::activity::Reached;
 use super::info::Info;
 use super::profile::Profile;
 use crate::config::bytes::Bytes;
@@ -27,6 +28,7 @@ pub enum Reply {
     Captured(Captured),
     Sent(Sent),
     Waited(Waited),
+    Reached(Reached),
     Copied(Copied),
     Applied(Applied),
     Checked(Checked),
@@ -82,6 +84,9 @@ pub struct Described {
     pub info: Info,
     #[serde(default)]
     pub attached: Vec<Viewer>,
+    /// What was seen that has decided its activity.
+    #[serde(default)]
+    pub activity_reason: Option<String>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -176,6 +181,9 @@ pub struct Sent {
     pub name: String,
     /// The program is not reading, and will get the input when it does.
     pub queued: bool,
+    /// Text was typed at a program that was blocked.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub blocked: bool,
 }
 
 /// Has the one field that the wait was for.

@@ -6,6 +6,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::activity::{Reached, WaitActivity};
 use super::hello::VERSION;
 use super::info::Info;
 use super::profile::Profile;
@@ -74,6 +75,7 @@ operations! {
     "send": SendInput as Typing -> reply::Sent,
     "break": SendBreak -> reply::Sent,
     "wait": Wait -> reply::Waited,
+    "wait_activity": WaitActivity -> Reached,
     "copy": CopyText -> reply::Copied,
     "project_up": ProjectUp -> reply::Applied,
     "project_down": ProjectDown -> reply::Applied,

@@ -19,6 +19,9 @@ pub struct SendInput {
     /// The text goes on in the next request.
     #[serde(default)]
     pub more: bool,
+    /// Only if an agent is ready for a prompt, and is still at this turn. That begins the next.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub turn: Option<u64>,
 }
 
 /// The same, with all that takes a pass over the whole of it worked out while it was read.
@@ -31,6 +34,7 @@ pub struct Typing {
     pub keys: Result<Vec<Key>>,
     pub raw: bool,
     pub more: bool,
+    pub turn: Option<u64>,
 }
 
 /// Of text as a cooked terminal would gather it.
@@ -43,7 +47,7 @@ pub struct LineLengths {
 }
 
 impl From<SendInput> for Typing {
-    fn from(SendInput { name, text: Bytes(text), keys, raw, more }: SendInput) -> Self {
+    fn from(SendInput { name, text: Bytes(text), keys, raw, more, turn }: SendInput) -> Self {
         let mut lengths = text.split(|byte| matches!(byte, b'\n' | b'\r' | 4)).map(<[u8]>::len);
         let first = lengths.next().unwrap_or(0);
         let mut lines = LineLengths { first, longest: first, last: None };
@@ -52,6 +56,6 @@ impl From<SendInput> for Typing {
             lines.last = Some(length);
         }
         let keys = keys.iter().map(|name| Key::parse(name)).collect();
-        Self { name, text, lines, keys, raw, more }
+        Self { name, text, lines, keys, raw, more, turn }
     }
 }

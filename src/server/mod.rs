@@ -3,6 +3,7 @@
 //! In each round, every task that is ready gets one turn of bounded work. One that has more to do
 //! wakes itself for the next round.
 
+mod alerts;
 mod attach;
 mod birth;
 mod chores;
@@ -35,6 +36,7 @@ use handover::{HistoryMove, Upgrade};
 use parts::Server;
 use reactor::{Channel, HarnessId, Port, Readiness, Signals, Task, earliest};
 use recovery::Keeping;
+use services::Services;
 
 use crate::config::paths::Paths;
 use crate::error::{Code, Context, Result};
@@ -201,6 +203,8 @@ impl Loop {
             &mut self.server;
         jobs.advance(harnesses, &durable.store, services);
 
+        let Services { alerts, viewers, reactor, paths, .. } = services;
+        let alerts = alerts.advance(viewers, reactor, paths);
         let first_client = leaves_at.filter(|&at| !*had_client && at > now);
         let upgrade = self.upgrade.as_ref().and_then(Upgrade::deadline);
         services.reactor.schedule(
@@ -209,6 +213,7 @@ impl Loop {
                 durable.store.due(),
                 harnesses.due(),
                 jobs.due(now),
+                alerts,
                 first_client,
                 upgrade,
                 *opens_at,

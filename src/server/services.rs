@@ -1,5 +1,6 @@
 //! What a harness works with: the loop, its clients and viewers, the keeper, and the places on disk.
 
+use super::alerts::Alerts;
 use super::clients::Clients;
 use super::keeper_link::KeeperLink;
 use super::reactor::Reactor;
@@ -14,6 +15,7 @@ pub struct Services {
     pub reactor: Reactor,
     pub clients: Clients,
     pub viewers: Viewers,
+    pub alerts: Alerts,
     pub keeper: KeeperLink,
     pub witness: Witness,
     pub paths: Paths,

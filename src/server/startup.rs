@@ -2,6 +2,7 @@
 
 use std::os::fd::OwnedFd;
 
+use super::alerts::Alerts;
 use super::clients::{Clients, Listener};
 use super::durable::Durable;
 use super::fetches::Fetches;
@@ -58,6 +59,7 @@ pub fn start(
         reactor,
         clients: Clients::default(),
         viewers: Viewers::default(),
+        alerts: Alerts::default(),
         paths,
         defaults,
     };

@@ -44,6 +44,8 @@ pub enum Target {
     Last,
     /// A window's number, or a session's place in the list.
     Number(u32),
+    /// The next that is blocked, or that has finished, failed or rung unseen.
+    Needy,
     NextSession,
     PreviousSession,
     /// As `attach` reads it.
@@ -73,11 +75,12 @@ pub enum Direction {
 }
 
 /// Those that take no arguments.
-const PLAIN: [(&str, Command); 17] = [
+const PLAIN: [(&str, Command); 18] = [
     ("detach", Command::Detach),
     ("next", Command::Go(Target::Next)),
     ("previous", Command::Go(Target::Previous)),
     ("last", Command::Go(Target::Last)),
+    ("attention", Command::Go(Target::Needy)),
     ("next-session", Command::Go(Target::NextSession)),
     ("previous-session", Command::Go(Target::PreviousSession)),
     ("remove", Command::Remove),

@@ -6,12 +6,13 @@ use crate::key::Key;
 use crate::limits::BINDINGS;
 
 /// Commands, each with its keys. The digits are besides these.
-const USUAL: [(&str, &str); 29] = [
+const USUAL: [(&str, &str); 30] = [
     ("detach", "d C-d"),
     ("new", "c C-c"),
     ("next", "n Space C-n"),
     ("previous", "p C-p"),
     ("last", "l"),
+    ("attention", "!"),
     ("previous-session", "("),
     ("next-session", ")"),
     ("picker", "w \""),
@@ -184,12 +185,18 @@ impl Keymap {
         self.bindings.iter().find(|(other, _)| *other == key).map(|(_, command)| command)
     }
 
+    /// The prefix and a key after it, as a user would read them.
+    pub fn keys_for(&self, command: &Command) -> Option<String> {
+        let (key, _) = self.bindings.iter().find(|(_, other)| other == command)?;
+        Some(format!("{} {key}", self.prefix?))
+    }
+
     /// What a user is told of a key that is not bound.
     pub fn unbound(&self, key: Option<Key>) -> String {
         let prefix = self.prefix.map(|prefix| prefix.to_string()).unwrap_or_default();
         let key = key.map_or("that key".into(), |key| key.to_string());
-        let help = self.bindings.iter().find(|(_, command)| *command == Command::Open(Page::Keys));
-        let help = help.map(|(help, _)| format!("; {prefix} {help} lists the keys"));
+        let help = self.keys_for(&Command::Open(Page::Keys));
+        let help = help.map(|keys| format!("; {keys} lists the keys"));
         format!("{prefix} {key} is not bound{}", help.unwrap_or_default())
     }
 
@@ -237,6 +244,7 @@ impl Keymap {
             Command::Go(Target::Previous) => "the previous window",
             Command::Go(Target::Number(_)) => "the window of that number",
             Command::Go(Target::Last) => "the one before this",
+            Command::Go(Target::Needy) => "the next that needs you",
             Command::Go(Target::NextSession) => "the next session",
             Command::Go(Target::PreviousSession) => "the previous session",
             Command::Remove => "remove this window",

@@ -20,6 +20,8 @@ pub struct Window {
     pub was_last: bool,
     /// The terminal has it in a region already.
     pub is_in_view: bool,
+    /// How much it needs the user; 0 for not at all.
+    pub urgency: u8,
 }
 
 /// Whether a window counts, in the status line and for the keys. One whose program has finished well
@@ -114,6 +116,7 @@ impl Navigation {
             Target::NextSession | Target::PreviousSession => {
                 (other_sessions(current, windows), "no other session is running")
             }
+            Target::Needy => (needy(current, windows), "no other harness needs you"),
             Target::Last => {
                 (self.earlier(current, windows), "no harness that you were in before is running")
             }
@@ -220,6 +223,16 @@ fn entries<'a>(current: &str, windows: &'a [Window]) -> Vec<&'a Window> {
     entries
 }
 
+/// The most urgent first, and among equals, from the current one on.
+fn needy(current: &str, windows: &[Window]) -> Vec<String> {
+    let at = windows.iter().position(|window| window.name == current).unwrap_or(0);
+    let around = windows[at..].iter().chain(&windows[..at]);
+    let mut needy: Vec<&Window> =
+        around.filter(|it| it.urgency > 0 && it.is_open() && it.name != current).collect();
+    needy.sort_by_key(|window| Reverse(window.urgency));
+    needy.into_iter().map(|window| window.name.clone()).collect()
+}
+
 fn other_sessions(current: &str, windows: &[Window]) -> Vec<String> {
     following(current, &entries(current, windows))
 }
@@ -286,7 +299,7 @@ mod tests {
             let state = if number == 1 { RunState::Exited } else { RunState::Running };
             let status = Status { state, last_exit_code: Some(4), ..Status::default() };
             let (name, session) = (format!("x{number}"), "x".into());
-            Window { name, status, session, number, was_last: number == 3, is_in_view: false }
+            Window { name, status, session, number, was_last: number == 3, ..Window::default() }
         }));
         windows
     }

@@ -3,9 +3,9 @@
 use std::io;
 use std::os::fd::OwnedFd;
 use std::os::unix::process::CommandExt;
-use std::process::Command;
+use std::process::{Child, Command};
 
-use nix::sys::signal::SigSet;
+use nix::sys::signal::{SigSet, Signal};
 use nix::sys::stat::{Mode, umask};
 use nix::unistd;
 
@@ -38,4 +38,20 @@ pub fn set_apart(command: &mut Command) {
     command.process_group(0);
     // SAFETY: the closure makes one system call, and allocates nothing.
     unsafe { command.pre_exec(|| Ok(SigSet::empty().thread_set_mask()?)) };
+}
+
+/// A child that was `set_apart`, and that a loop may reap at any time.
+pub struct Apart(pub Child);
+
+impl Apart {
+    pub fn is_running(&mut self) -> bool {
+        matches!(self.0.try_wait(), Ok(None))
+    }
+
+    /// With all of its group. Only while it has not been reaped is its number still its own.
+    pub fn kill(&mut self) {
+        if self.is_running() {
+            process::signal(-(self.0.id() as i32), Signal::SIGKILL);
+        }
+    }
 }

@@ -30,7 +30,7 @@ impl State {
             // The prompt of a command's second line, or the one on the right, is no new one.
             Some("A" | "N") if words.any(|word| matches!(word, "k=s" | "k=c" | "k=r")) => return,
             Some("A" | "N") => {
-                self.keep_records(status::State::is_result);
+                self.end_reports();
                 Signal::Prompt
             }
             Some("C") => Signal::Command,
@@ -40,10 +40,10 @@ impl State {
         self.events.signal(signal);
     }
 
-    pub fn keep_records(&mut self, is_kept: fn(status::State) -> bool) {
+    fn end_reports(&mut self) {
         let before = self.records.count();
         self.work += before * STEP;
-        self.records.keep(|record| is_kept(record.state));
+        self.records.keep(|record| record.state.is_result());
         if self.records.count() < before {
             self.events.signal(Signal::Status(self.records.leading()));
         }
@@ -103,7 +103,7 @@ impl Terminal {
     }
 
     /// For when the program that set them has gone.
-    pub fn keep_records(&mut self, is_kept: fn(status::State) -> bool) {
-        self.state.records.keep(|record| is_kept(record.state));
+    pub fn end_reports(&mut self) {
+        self.state.records.keep(|record| record.state.is_result());
     }
 }

@@ -1,5 +1,6 @@
 //! The colour of a harness's state, in the picker and in `list`.
 
+use crate::protocol::activity::State;
 use crate::protocol::{Info, RunState};
 
 /// SGR parameters.
@@ -10,5 +11,16 @@ pub fn state_colour(info: &Info) -> &'static str {
         (RunState::Stopped, _) | (RunState::Exited, Some(0)) => "2",
         (RunState::Exited | RunState::Failed, _) => "31",
         _ => "33",
+    }
+}
+
+/// `None` for what needs no colour of its own.
+pub fn activity_colour(info: &Info) -> Option<&'static str> {
+    match info.activity.state? {
+        State::Blocked => Some("1;33"),
+        State::Error => Some("1;31"),
+        State::Done => Some("1;32"),
+        State::Working => Some("36"),
+        State::Idle => None,
     }
 }

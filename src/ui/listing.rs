@@ -1,8 +1,9 @@
 //! The picker's table of harnesses, fitted to the terminal's width.
 
 use super::captions::{Captions, with_foreground};
-use super::colour::state_colour;
+use super::colour::{activity_colour, state_colour};
 use super::screen::styled;
+use crate::protocol::activity::State;
 use crate::protocol::{Info, Status};
 use crate::text;
 
@@ -36,15 +37,26 @@ struct Widths {
     folder: usize,
 }
 
-/// What the last column says: the program's title, or else its description or its command.
+/// What the last column says: the program's message or title, or else its description or its command.
 pub fn title(info: &Info) -> String {
+    if let Some(message) = &info.activity.message {
+        return message.clone();
+    }
     let title = info.title.clone().filter(|title| !title.is_empty());
     with_foreground(info, title.or(info.description.clone()).unwrap_or_else(|| info.command_line()))
 }
 
-/// Attention has a mark of its own here.
+/// Attention has a mark of its own here. What a program is doing says more than that it runs.
 fn state(info: &Info) -> String {
-    Status { attention: false, ..info.status() }.to_string()
+    let status = Status { attention: false, ..info.status() }.to_string();
+    match (status.strip_prefix("running"), info.activity.at_a_glance()) {
+        (Some(marks), Some(activity)) => activity + marks,
+        _ => status,
+    }
+}
+
+fn colour(info: &Info) -> &'static str {
+    activity_colour(info).filter(|_| info.is_running()).unwrap_or(state_colour(info))
 }
 
 impl Widths {
@@ -122,19 +134,20 @@ impl Listing<'_> {
         for (row, &place) in self.listed.iter().enumerate().skip(self.top).take(self.height) {
             let info = &self.infos[place];
             let is_selected = row == self.selected;
+            let needs_user = info.attention || info.activity.state == Some(State::Blocked);
             let margin = format!(
                 "{} {} {}",
                 if is_selected { '>' } else { ' ' },
                 char::from_digit(place as u32, 10).unwrap_or(' '),
-                if info.attention { '!' } else { ' ' },
+                if needs_user { '!' } else { ' ' },
             );
             let window = self.captions.window(info, widths.window).unwrap_or_default();
             let age = info.age_s.map_or("-".into(), text::age);
             let folder = self.captions.folder(info, widths.folder);
-            let (style, state_style) = match (is_selected, info.attention) {
+            let (style, state_style) = match (is_selected, needs_user) {
                 (true, _) => ("7", "7"),
-                (false, true) => ("1", state_colour(info)),
-                (false, false) => ("0", state_colour(info)),
+                (false, true) => ("1", colour(info)),
+                (false, false) => ("0", colour(info)),
             };
             let cells: [&str; 7] =
                 [&margin, &info.name, &window, &state(info), &age, &folder, &title(info)];

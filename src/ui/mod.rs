@@ -16,7 +16,7 @@ mod viewer;
 mod words;
 
 pub use captions::{Captions, with_foreground};
-pub use colour::state_colour;
+pub use colour::{activity_colour, state_colour};
 pub use dialog::{confirm, list_keys, tell};
 pub use pager::{Paged, page};
 pub use picker::{Choice, pick};

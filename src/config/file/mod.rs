@@ -4,6 +4,7 @@
 
 mod keys;
 mod record;
+mod rules;
 mod source;
 
 use std::io::ErrorKind;
@@ -11,6 +12,7 @@ use std::path::{Path, PathBuf};
 
 use toml::de::DeTable;
 
+use super::alerts::AlertSettings;
 use super::bytes::Bytes;
 use super::definition::{self, Definition};
 use super::paths::{self, Paths};
@@ -21,7 +23,7 @@ use source::{Entry, Source};
 
 pub const FILE_NAME: &str = "harness.toml";
 
-const GLOBAL_TABLES: &[&str] = &["harness", "settings", "keys"];
+const GLOBAL_TABLES: &[&str] = &["harness", "settings", "keys", "activity"];
 const PROJECT_TABLES: &[&str] = &["harness", "project"];
 
 /// The global file. A mistake in a harness leaves the settings usable.
@@ -113,14 +115,27 @@ fn read(path: &Path, code: Code) -> std::result::Result<String, (ErrorKind, Erro
 }
 
 fn settings(source: &Source, document: &DeTable) -> Result<Settings> {
-    let SettingsTable { prefix, scrollback, status } = source.section(document, "settings")?;
-    Ok(Settings { prefix, scrollback, status, keys: keys::read(source, document)? })
+    let SettingsTable { prefix, scrollback, status, alerts, notify } =
+        source.section(document, "settings")?;
+    let mut notify: Vec<Bytes> = notify.into_iter().map(Bytes::of).collect();
+    // A bare name is looked for on the PATH.
+    if let Some(program) = notify.first_mut().filter(|program| program.0.contains(&b'/')) {
+        *program = Bytes::of(paths::expand(program.path(), source.folder()));
+    }
+    let rules = rules::read(source, document)?;
+    let alerts = AlertSettings { is_silent: alerts == Some(false), notify, rules };
+    Ok(Settings { prefix, scrollback, status, keys: keys::read(source, document)?, alerts })
 }
 
 /// In the order of the file. `tables` are those that this kind of file may have.
 fn harnesses(source: &Source, document: &DeTable, tables: &[&str]) -> Result<Vec<Definition>> {
     let global = "the global file";
-    for (name, home) in [("settings", global), ("keys", global), ("project", "a project's file")] {
+    for (name, home) in [
+        ("settings", global),
+        ("keys", global),
+        ("activity", global),
+        ("project", "a project's file"),
+    ] {
         if let Some(entry) = Entry::find(document, name).filter(|_| !tables.contains(&name)) {
             let message = format!("[{name}] belongs in {home} only");
             return Err(source.mistake(entry.at, &message, "move it there, or take it out"));

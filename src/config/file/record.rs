@@ -4,6 +4,7 @@ use serde::de::{DeserializeOwned, Error as _};
 use serde::{Deserialize, Deserializer};
 use toml::Spanned;
 
+use crate::config::alerts::Rule;
 use crate::config::serial::{self, BAUD_FORMS};
 use crate::config::settings::{self, PREFIX_FORMS, Prefix, STATUS_FORMS};
 use crate::config::status_line::StatusLine;
@@ -13,6 +14,8 @@ use crate::config::status_line::StatusLine;
 pub const BAD_VALUE: &str = "bad value: ";
 
 const TEXT: &str = "text in quotes";
+const SWITCH: &str = "true or false, without quotes";
+const REGEX: &str = "a regex, best in single quotes";
 const NUMBER: &str = "a number, without quotes or a unit";
 
 pub trait Table: DeserializeOwned {
@@ -47,7 +50,7 @@ impl Table for HarnessTable {
         ("workdir", TEXT),
         ("env_file", TEXT),
         ("description", TEXT),
-        ("enabled", "true or false, without quotes"),
+        ("enabled", SWITCH),
         ("restart", TEXT),
         ("restart_delay", NUMBER),
         ("stop_signal", TEXT),
@@ -79,6 +82,8 @@ pub struct SettingsTable {
     pub scrollback: Option<usize>,
     #[serde(deserialize_with = "status")]
     pub status: Option<StatusLine>,
+    pub alerts: Option<bool>,
+    pub notify: Vec<String>,
 }
 
 impl Table for SettingsTable {
@@ -86,6 +91,21 @@ impl Table for SettingsTable {
         ("prefix", TEXT),
         ("scrollback", NUMBER),
         ("status", r#""auto", "on" or "off", in quotes"#),
+        ("alerts", SWITCH),
+        ("notify", r#"a list of quoted words: ["my-script"], or ["sh", "-c", "a shell line"]"#),
+    ];
+}
+
+impl Table for Rule {
+    const KEYS: &[(&str, &str)] = &[
+        ("state", TEXT),
+        ("kind", TEXT),
+        ("message", TEXT),
+        ("program", TEXT),
+        ("title", REGEX),
+        ("screen", REGEX),
+        ("unless_below", REGEX),
+        ("prompt", REGEX),
     ];
 }
 
@@ -128,5 +148,6 @@ mod tests {
         assert_keys_are_the_fields::<HarnessTable>();
         assert_keys_are_the_fields::<ProjectTable>();
         assert_keys_are_the_fields::<SettingsTable>();
+        assert_keys_are_the_fields::<Rule>();
     }
 }

@@ -1,12 +1,12 @@
 //! What tells a viewer where it is: its status line, its captions, and a window's name.
 
-use super::screen_lines;
+use super::{activity_line, screen_lines};
 use crate::config::status_line::StatusLine;
 use crate::protocol::RunState;
 use crate::screenrc;
 use crate::server::harness::{Harness, Registration};
 use crate::server::parts::Server;
-use crate::server::reactor::{ConnectionId, HarnessId};
+use crate::server::reactor::{ConnectionId, HarnessId, earliest};
 use crate::server::viewer::{Bearings, Viewer};
 use crate::session::{self, Bar, Layout, Line, StatusRows, Tab};
 use crate::supervisor::names;
@@ -68,15 +68,14 @@ pub fn heading(server: &Server, harness: &Harness) -> String {
 fn mark(harness: &Harness, is_focus: bool, now: u64) -> String {
     let status = harness.status(now);
     match (&status.state, status.last_exit_code) {
-        (RunState::Running, _) if status.attention && !is_focus => "!".into(),
-        (RunState::Running, _) => String::new(),
+        (RunState::Running, _) => activity_line::mark(harness, is_focus, now).into(),
         _ if harness.is_starting() => String::new(),
         (RunState::Exited | RunState::Failed, Some(code)) => format!(" (exit {code})"),
         (state, _) => format!(" ({state})"),
     }
 }
 
-fn status_line(server: &Server, viewer: &Viewer, focus: &Harness) -> Line {
+fn status_line(server: &Server, viewer: &Viewer, focus: &Harness, news: Option<&str>) -> Line {
     let mut windows: Vec<&Harness> = listed(server, focus).collect();
     let at = windows.iter().position(|it| it.id() == focus.id()).unwrap_or_else(|| {
         // It has lost its number, and is shown for a last moment.
@@ -96,7 +95,7 @@ fn status_line(server: &Server, viewer: &Viewer, focus: &Harness) -> Line {
         session: focus.place.session_label.as_ref().unwrap_or(&focus.place.session),
         tabs: &tabs,
         focus: at - first,
-        title: focus.console.terminal.title().unwrap_or_default(),
+        title: news.or(focus.console.terminal.title()).unwrap_or_default(),
         host: &account::host_name(),
     };
     bar.draw(viewer.shape.room().0)
@@ -108,10 +107,13 @@ pub fn update(server: &mut Server, connection: ConnectionId) {
         let harness = server.harnesses.get(id).filter(|_| viewer.shape.is_split());
         harness.map(|it| format!("{} {}", it.place.number, short_name(it))).unwrap_or_default()
     };
+    let told = viewer.shape.has_status().then(|| activity_line::news(server, focus, short_name));
+    let (news, outdated_at) = told.flatten().unzip();
     let bearings = Bearings {
+        due: earliest([viewer.bearings.due, outdated_at]),
         session: focus.place.session.clone(),
         status: if viewer.shape.has_status() {
-            status_line(server, viewer, focus)
+            status_line(server, viewer, focus, news.as_deref())
         } else {
             Line::default()
         },

@@ -175,8 +175,7 @@ pub fn type_keys(server: &mut Server, connection: ConnectionId, keys: &[u8]) {
     }
     server.work_on_shown(connection, |harness, services| {
         let keys = harness.console.screen.dialect.as_ref().map_or(keys, |it| it.key(keys));
-        harness.console.write_input(keys, &mut services.reactor);
-        harness.console.set_attention(false, services);
+        harness.console.type_keys(keys, services);
     });
 }
 

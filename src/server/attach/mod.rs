@@ -1,5 +1,6 @@
 //! Where viewers meet harnesses: arriving, typing, commands, moving and leaving.
 
+mod activity_line;
 mod arrange;
 mod arrive;
 mod bearings;

@@ -25,6 +25,7 @@ pub fn windows(server: &Server, viewer: &Viewer) -> Vec<Window> {
             session: it.place.session.clone(),
             number: it.place.number,
             was_last: last == Some(it.id()),
+            urgency: it.console.urgency(),
             is_in_view: in_view.contains(&it.id()),
         }
     };

@@ -56,6 +56,7 @@ pub fn operate(
         Request::SendInput(it) => return scripts::send(server, caller, it),
         Request::SendBreak(it) => return scripts::send_break(server, caller, &it),
         Request::Wait(it) => return scripts::wait(server, caller, &it),
+        Request::WaitActivity(it) => return scripts::wait_for_activity(server, caller, it),
         Request::CopyText(it) => Reply::Copied(scripts::copy(server, it)),
 
         Request::ProjectUp(it) => {

@@ -35,7 +35,8 @@ pub fn describe(server: &mut Server, caller: &Caller, request: &Describe) -> Res
     let mut words = frame::to_json(&std::mem::take(&mut info.command));
     words.pop();
     words.remove(0);
-    let reply = Reply::Described(Described { info, attached });
+    let activity_reason = harness.console.activity_reason().map(String::from);
+    let reply = Reply::Described(Described { info, attached, activity_reason });
     let [before, after] = payload::response_around(&caller.id, &caller.op, &reply, "command");
     let pieces = vec![before.into(), words.into(), after.into()];
     let services = &mut server.services;

@@ -76,6 +76,7 @@ fn abridge(mut info: Info, words: usize) -> Info {
     for word in &mut info.command {
         word.0.truncate(40);
     }
+    info.activity.message = None;
     Info { description: None, title: None, cwd: None, ..info }
 }
 

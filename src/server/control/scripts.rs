@@ -2,6 +2,7 @@
 
 use crate::error::Result;
 use crate::limits::QUEUED_INPUT_BYTES;
+use crate::protocol::activity::WaitActivity;
 use crate::protocol::reply::Copied;
 use crate::protocol::request::{Capture, CopyText, SendBreak, Wait};
 use crate::protocol::send::Typing;
@@ -45,6 +46,16 @@ pub fn wait(server: &mut Server, caller: &Caller, request: &Wait) -> Result<()> 
     };
     let id = server.harnesses.resolve(&request.name, Reading::Usual)?;
     add_waiter(server, caller, id, until, request.timeout_ms)
+}
+
+pub fn wait_for_activity(
+    server: &mut Server,
+    caller: &Caller,
+    request: WaitActivity,
+) -> Result<()> {
+    let WaitActivity { name, states, from_turn, timeout_ms } = request;
+    let id = server.harnesses.resolve(&name, Reading::Usual)?;
+    add_waiter(server, caller, id, Until::activity(&states, from_turn)?, timeout_ms)
 }
 
 fn add_waiter(

@@ -30,7 +30,7 @@ impl Durable {
     /// Brings up what the global file and the state hold, and notes what a user should hear of it.
     pub fn bring_back(&mut self, harnesses: &mut Harnesses, services: &mut Services) {
         let global = Global::read(&services.paths);
-        self.take_settings(&global.settings.unwrap_or_default(), harnesses);
+        self.take_settings(&global.settings.unwrap_or_default(), harnesses, services);
         let has_harnesses = global.harnesses.as_ref().is_ok_and(|found| !found.is_empty());
         if let Err(refusal) = self.own_state(Some(Store::open()), harnesses, services)
             && (has_harnesses || !refusal.has_no_folder)
@@ -77,7 +77,13 @@ impl Durable {
         folders::sweep(&services.paths, &named, services.reactor.workers());
     }
 
-    fn take_settings(&mut self, file: &Settings, harnesses: &mut Harnesses) {
+    fn take_settings(
+        &mut self,
+        file: &Settings,
+        harnesses: &mut Harnesses,
+        services: &mut Services,
+    ) {
+        services.alerts.configure(file.alerts.clone());
         let settings = Settings::from_variables().unwrap_or_default().or(file);
         self.scrollback = settings.scrollback.unwrap_or(DEFAULT_SCROLLBACK);
         for id in harnesses.ids(|harness| !harness.is_scratch()) {
@@ -134,7 +140,7 @@ impl Durable {
             apply::check(&Owner::Config, &definitions, code, harnesses)?;
         }
         services.paths = Self::paths_after(&request, &services.paths);
-        self.take_settings(&settings, harnesses);
+        self.take_settings(&settings, harnesses, services);
         self.path = request.path.or(self.path.take());
         self.plan_global(definitions, harnesses);
         Ok(())

@@ -7,6 +7,7 @@ use std::os::fd::OwnedFd;
 use crate::config::bytes::Bytes;
 use crate::config::paths::Paths;
 use crate::keeper::check_handover_version;
+use crate::server::alerts::Alerts;
 use crate::server::clients::{Caller, Clients, Listener};
 use crate::server::durable::Durable;
 use crate::server::fetches::Fetches;
@@ -78,6 +79,7 @@ pub fn save_core(server: &Server, kept: &mut Kept) -> snapshot::Server {
         errands: server.services.viewers.errands.iter().map(Errand::save).collect(),
         colours: server.services.viewers.colours.0.clone(),
         durable: server.durable.save(kept),
+        alerts: server.services.alerts.settings().clone(),
         jobs: Vec::new(),
         copied: Bulk::default(),
         umask: defaults.umask,
@@ -138,6 +140,7 @@ pub fn restore(
                 &reactor,
                 inherited,
             )?,
+            alerts: Alerts::new(saved.alerts),
             reactor,
             keeper,
             witness: Witness::new(saved.paths.root.path())?,

@@ -86,6 +86,7 @@ impl Harness {
             window: self.place.number,
             cwd: foreground.and_then(Foreground::folder).map(Bytes::of),
             foreground: foreground.and_then(Foreground::name),
+            activity: console.activity(now),
         }
     }
 

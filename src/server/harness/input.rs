@@ -15,6 +15,7 @@ use crate::protocol::send::{LineLengths, Typing};
 use crate::server::clients::{Caller, Clients};
 use crate::server::reactor::{Channel, ConnectionId, earliest};
 use crate::server::snapshot::{self, Inherited, Kept};
+use crate::server::viewer::cancels;
 use crate::sys::foreground::Foreground;
 use crate::sys::tty::COOKED_LINE_BYTES;
 use crate::terminal::{Budget, Terminal};
@@ -35,6 +36,10 @@ pub struct Input {
     pub discarding: bool,
     /// When `send` last took a request or a step.
     pub last_send: u64,
+    /// A step has been written since this was last taken, and whether that was Esc or Ctrl-C.
+    pub sent: Option<bool>,
+    /// Those whose next answer says that the program was blocked.
+    pub warned: Vec<ConnectionId>,
     full: bool,
     /// How much the program had taken when it last took any, and when that was.
     taken: u64,
@@ -46,10 +51,6 @@ pub struct Input {
     open_paste: Option<ConnectionId>,
     /// What `send` has added to the line that a cooked terminal is gathering.
     line_bytes: usize,
-}
-
-fn sent(name: &str, queued: bool) -> Result<Reply> {
-    Ok(Reply::Sent(Sent { name: name.into(), queued }))
 }
 
 fn not_reading(name: &str) -> Error {
@@ -85,9 +86,16 @@ impl Input {
 
     /// A sender that is cut off or refused must not leave the program inside a paste.
     pub fn forget(&mut self, connection: ConnectionId) {
+        self.warned.retain(|&other| other != connection);
         if self.open_paste.take_if(|sender| *sender == connection).is_some() {
             self.steps.push(0, PASTE_END.into(), None);
         }
+    }
+
+    fn reply(&mut self, name: &str, caller: &Caller, queued: bool) -> Result<Reply> {
+        let blocked = self.warned.contains(&caller.connection);
+        self.warned.retain(|&other| other != caller.connection);
+        Ok(Reply::Sent(Sent { name: name.into(), queued, blocked }))
     }
 
     fn unread(&self, channel: &Channel) -> usize {
@@ -179,7 +187,10 @@ impl Input {
         }
         let callers: Vec<_> = self.steps.callers().filter_map(|(it, _)| it.take()).collect();
         for caller in callers {
-            clients.answer(&caller, if fits { sent(name, true) } else { Err(not_reading(name)) });
+            clients.answer(
+                &caller,
+                if fits { self.reply(name, &caller, true) } else { Err(not_reading(name)) },
+            );
             if !fits {
                 self.forget(caller.connection);
             }
@@ -208,8 +219,11 @@ impl Input {
             self.discarding = false;
             self.last_send = now;
             self.queue(channel, &step.bytes, now);
+            if !step.bytes.is_empty() {
+                self.sent = Some(cancels(&step.bytes));
+            }
             if let Some(caller) = step.caller {
-                clients.answer(&caller, sent(name, false));
+                clients.answer(&caller, self.reply(name, &caller, false));
             }
         }
         None
@@ -225,7 +239,10 @@ impl Input {
             let Some(caller) = caller.take() else { continue };
             let message = format!("{name} ended before it had taken all the input");
             let error = Error::new(Code::NotRunning, message).next("see `harness logs`");
-            clients.answer(&caller, if unsent { Err(error) } else { sent(name, false) });
+            clients.answer(
+                &caller,
+                if unsent { Err(error) } else { self.reply(name, &caller, false) },
+            );
         }
     }
 
@@ -274,6 +291,7 @@ impl Input {
             pause_ends: saved.pause_ends,
             open_paste: sender.map(ConnectionId),
             line_bytes: saved.line_bytes,
+            ..Self::default()
         })
     }
 }

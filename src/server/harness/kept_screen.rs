@@ -115,6 +115,7 @@ impl KeptScreen {
             had_history: console.terminal.first_line() < console.terminal.top_line(),
             revision: console.revision,
             attention: console.attention(),
+            activity: console.save_activity(),
             tokens: console.tokens().into(),
         })
     }

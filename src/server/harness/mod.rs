@@ -14,6 +14,7 @@ mod kept_screen;
 mod launch;
 mod logs;
 mod matching;
+mod news;
 mod paste;
 mod process;
 mod readers;
@@ -44,6 +45,7 @@ pub use sweep::terminate_stored;
 pub use texts::Wanted;
 pub use waiters::Until;
 
+use super::alerts::News;
 use super::clients::Caller;
 use super::reactor::{HarnessId, Task, earliest};
 use super::services::Services;
@@ -210,6 +212,9 @@ impl Harness {
         if let Some(code) = self.console.take_exit(services, buffer) {
             services.emit(self.name(), Change::HarnessExited { code });
             self.keep_as_zombie_if_wanted(code, services);
+            self.console.end_activity(services);
+            self.console.take_news();
+            self.post(News::Exit(code), services);
             self.on(Event::Reaped(code), services);
             if self.hangs_up && self.life.is_stopping() {
                 self.on(Event::SessionEmpty, services);
@@ -225,6 +230,9 @@ impl Harness {
         self.agent.advance(&services.paths, &self.agent_link, task, services.reactor.workers());
         let console = self.console.take_turn(services, buffer);
         let window = self.advance_window(services);
+        if let Some(news) = self.console.take_news() {
+            self.post(news, services);
+        }
         let sweep = self.sweep.as_ref().and_then(Sweep::due);
         let copy = self.kept_screen.advance(&mut self.console, services);
         let serial = self.console.serial().and_then(Serial::due);

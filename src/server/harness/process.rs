@@ -7,6 +7,7 @@ use nix::sys::signal::Signal;
 use crate::server::keeper_link::KeeperLink;
 use crate::server::reactor::{Channel, HarnessId, Port, Reactor};
 use crate::server::snapshot::{self, Inherited, Kept};
+use crate::sys::foreground::Foreground;
 use crate::sys::session::Session;
 use crate::sys::{process, pty};
 
@@ -67,9 +68,18 @@ impl Process {
         self.has_begun() && self.listed_pid().is_none()
     }
 
+    pub fn foreground(&self) -> Option<Foreground> {
+        Some(Foreground::of(&self.pty, self.pid?))
+    }
+
+    /// One system call, where `foreground` reads files.
+    pub fn foreground_group(&self) -> Option<i32> {
+        process::foreground_group(&self.pty)
+    }
+
     /// Full-screen programs draw everything anew at this signal.
     pub fn ask_to_redraw(&self) {
-        if let Some(group) = process::foreground_group(&self.pty) {
+        if let Some(group) = self.foreground_group() {
             process::nudge(-group, Signal::SIGWINCH);
         }
     }

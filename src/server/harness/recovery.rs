@@ -51,6 +51,7 @@ impl Harness {
         }
         saved.console.revision = screen.revision + 1;
         saved.console.attention = screen.attention;
+        saved.console.activity = screen.activity;
         saved.console.tokens = screen.tokens;
         saved.console.last_output = reactor.now();
         Self::restore(saved, terminal, reactor, inherited)

@@ -1,10 +1,11 @@
-//! Requests that wait on a program: for its exit, for text, for quiet, or for a new screen.
+//! Requests that wait on a program: for its exit, for text, for quiet, for an activity, or for a new screen.
 
 use super::matching::Matching;
 use super::texts::{Texts, Wanted};
 use crate::error::{Code, Error, Result};
 use crate::limits::WAITING_REQUESTS;
 use crate::protocol::Reply;
+use crate::protocol::activity::{Reached, State};
 use crate::protocol::reply::Waited;
 use crate::server::clients::{Caller, Clients};
 use crate::server::reactor::{ConnectionId, Task, Workers, earliest};
@@ -40,11 +41,28 @@ struct Ended {
     code: Option<i32>,
 }
 
+impl Ended {
+    fn how(self) -> String {
+        self.code.map_or("is not running".into(), |code| format!("exited with status {code}"))
+    }
+}
+
 pub enum Until {
     Exit,
     Text(Matching),
-    Idle { ms: u64 },
-    Change { after: u64, ansi: bool },
+    Idle {
+        ms: u64,
+    },
+    Change {
+        after: u64,
+        ansi: bool,
+    },
+    /// `reached` holds the first such state, which may be over by the harness's next turn.
+    Activity {
+        states: Vec<State>,
+        from_turn: Option<u64>,
+        reached: Option<Box<Reached>>,
+    },
 }
 
 /// The harness as its waiters see it.
@@ -77,6 +95,14 @@ impl Until {
         Matching::new(pattern).map(Self::Text)
     }
 
+    pub fn activity(wanted: &[State], from_turn: Option<u64>) -> Result<Self> {
+        let states: Vec<State> = State::ALL.into_iter().filter(|it| wanted.contains(it)).collect();
+        if states.is_empty() {
+            return Err(Error::new(Code::BadRequest, "`states` is empty").next("give at least one"));
+        }
+        Ok(Self::Activity { states, from_turn, reached: None })
+    }
+
     /// What the program did not do, for the error at a timeout.
     fn awaited(&self) -> String {
         match self {
@@ -84,6 +110,10 @@ impl Until {
             Self::Text(text) => format!("write a line that matches '{}'", text.source),
             Self::Idle { .. } => "fall quiet".into(),
             Self::Change { .. } => "change".into(),
+            Self::Activity { states, .. } => {
+                let names: Vec<&str> = states.iter().map(|state| state.name()).collect();
+                format!("reach the state {}", names.join(" or "))
+            }
         }
     }
 }
@@ -105,7 +135,15 @@ impl Waiter {
             (Until::Change { after, ansi }, _) if *after != watched.revision => {
                 Verdict::Changed { ansi: *ansi }
             }
-            (Until::Change { .. }, _) | (Until::Exit, None) => Verdict::NotYet(None),
+            (Until::Activity { reached: Some(reached), .. }, _) => {
+                Verdict::Answer(Ok(Reply::Reached(Reached::clone(reached))))
+            }
+            (Until::Change { .. }, _) | (Until::Exit | Until::Activity { .. }, None) => {
+                Verdict::NotYet(None)
+            }
+            (Until::Activity { .. }, Some(ended)) => {
+                gone(format!("{name} {}, and did not {}", ended.how(), self.until.awaited()))
+            }
             (Until::Exit, Some(Ended { code: None })) => gone(format!("{name} has not run")),
             (Until::Exit, Some(Ended { code })) => done(Waited { code, ..Waited::default() }),
             (Until::Idle { ms }, None) if now - watched.quiet_since < *ms => {
@@ -121,12 +159,8 @@ impl Waiter {
                 }
                 _ if text.is_behind(watched.revision) => Verdict::Searching,
                 (None, None) => Verdict::NotYet(None),
-                (None, Some(Ended { code })) => {
-                    let how = match code {
-                        Some(code) => format!("exited with status {code}"),
-                        None => "is not running".into(),
-                    };
-                    gone(format!("{name} {how}, and no line matched '{}'", text.source))
+                (None, Some(ended)) => {
+                    gone(format!("{name} {}, and no line matched '{}'", ended.how(), text.source))
                 }
             },
         }
@@ -163,6 +197,23 @@ impl Waiters {
     pub fn end(&mut self, code: Option<i32>) {
         for waiter in self.all.iter_mut().filter(|waiter| waiter.ended.is_none()) {
             waiter.ended = Some(Ended { code });
+        }
+    }
+
+    pub fn has_activity(&self) -> bool {
+        self.all.iter().any(|it| matches!(it.until, Until::Activity { reached: None, .. }))
+    }
+
+    /// `is_fresh` says that the state is not from before the last `send`.
+    pub fn take_activity(&mut self, present: &Reached, is_fresh: bool) {
+        for waiter in &mut self.all {
+            if let Until::Activity { states, from_turn, reached: reached @ None } =
+                &mut waiter.until
+                && present.activity.state.is_some_and(|state| states.contains(&state))
+                && from_turn.map_or(is_fresh, |turn| present.turn >= turn)
+            {
+                *reached = Some(present.clone().into());
+            }
         }
     }
 
@@ -270,6 +321,9 @@ impl Waiters {
                 Until::Text(ref text) => text.save(),
                 Until::Idle { ms } => snapshot::Until::Idle { ms },
                 Until::Change { after, ansi } => snapshot::Until::Change { after, ansi },
+                Until::Activity { ref states, from_turn, .. } => {
+                    snapshot::Until::Activity { states: states.clone(), from_turn }
+                }
             },
             deadline: waiter.deadline,
             has_ended: waiter.ended.is_some(),
@@ -287,6 +341,9 @@ impl Waiters {
                 ),
                 snapshot::Until::Idle { ms } => Until::Idle { ms },
                 snapshot::Until::Change { after, ansi } => Until::Change { after, ansi },
+                snapshot::Until::Activity { states, from_turn } => {
+                    Until::Activity { states, from_turn, reached: None }
+                }
             };
             let ended = waiter.has_ended.then_some(Ended { code: waiter.code });
             let caller = Caller::restore(waiter.caller);

@@ -2,12 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::activity::Activity;
 use super::bulk::Bulk;
 use super::shared::{Caller, Channel};
 use crate::config::bytes::Bytes;
 use crate::config::conditions::Conditions;
 use crate::config::definition::Definition;
 use crate::error::Error;
+use crate::protocol::activity::State;
 use crate::protocol::{Profile, RunState};
 use crate::terminal::SavedTranscript;
 
@@ -201,6 +203,8 @@ pub struct Console {
     pub needs_reset: bool,
     #[serde(default)]
     pub texts: Vec<Text>,
+    #[serde(default)]
+    pub activity: Activity,
     #[serde(default, skip_serializing_if = "ScreenState::is_unused")]
     pub screen: ScreenState,
 }
@@ -382,4 +386,5 @@ pub enum Until {
     Text { pattern: String, next_line: u64, searched: Option<u64>, found: Option<String> },
     Idle { ms: u64 },
     Change { after: u64, ansi: bool },
+    Activity { states: Vec<State>, from_turn: Option<u64> },
 }

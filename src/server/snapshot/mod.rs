@@ -5,6 +5,7 @@
 //! default, or else raise `VERSION` and migrate, as `v1.rs` does. Times are milliseconds on the
 //! monotonic clock, which runs on across an `exec`.
 
+mod activity;
 mod bulk;
 mod descriptors;
 mod file;
@@ -16,6 +17,7 @@ mod stash;
 mod v1;
 mod viewer;
 
+pub use activity::*;
 pub use bulk::Bulk;
 pub use descriptors::{BulkGoes, Inherited, Kept};
 pub use file::{Draft, HANDOVER_VARIABLE, Loaded, has_keeper, read};

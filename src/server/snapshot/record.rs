@@ -8,6 +8,7 @@ use std::io;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::activity::Activity;
 use super::descriptors::{Inherited, Kept};
 use super::shared::Channel;
 use crate::keeper::Record;
@@ -21,6 +22,8 @@ pub struct Screen {
     pub had_history: bool,
     pub revision: u64,
     pub attention: bool,
+    #[serde(default)]
+    pub activity: Activity,
     pub tokens: Vec<(String, Option<u64>)>,
 }
 

@@ -9,6 +9,7 @@ use super::descriptors::{Descriptor, Kept};
 use super::harness::Harness;
 use super::shared::{Caller, Channel};
 use super::viewer::{Errand, Layout, Shelf, Viewer};
+use crate::config::alerts::AlertSettings;
 use crate::config::bytes::Bytes;
 use crate::config::state::{Project, Record};
 use crate::keeper::Death;
@@ -33,6 +34,8 @@ pub struct Server {
     #[serde(default)]
     pub colours: BTreeMap<String, String>,
     pub durable: Durable,
+    #[serde(default)]
+    pub alerts: AlertSettings,
     pub jobs: Vec<Job>,
     pub copied: Bulk,
     pub umask: u32,

@@ -85,6 +85,7 @@ impl Handover {
             keeper: None,
             viewer_order: Vec::new(),
             deaths: Vec::new(),
+            alerts: Default::default(),
             descriptors: kept,
         }
     }
@@ -346,6 +347,7 @@ impl Harness {
                 backlog: harness::Backlog::default(),
                 needs_reset: false,
                 texts: Vec::new(),
+                activity: Default::default(),
             },
         }
     }

@@ -4,6 +4,8 @@ use crate::server::snapshot;
 use crate::session::{self, Prompt, message_row};
 
 const NOTICE_MS: u64 = 2500;
+/// For news of another harness, which the user is not looking out for.
+const ALERT_MS: u64 = 4000;
 /// For the name of a window that has been gone to.
 const GLANCE_MS: u64 = 1200;
 /// A removal that takes longer goes on unwatched.
@@ -33,6 +35,10 @@ pub enum Question {
 impl Dialog {
     pub fn notice(text: impl Into<String>, now: u64) -> Self {
         Self::Notice { text: text.into(), until: now + NOTICE_MS }
+    }
+
+    pub fn alert(text: String, now: u64) -> Self {
+        Self::Notice { text, until: now + ALERT_MS }
     }
 
     pub fn glance(text: String, now: u64) -> Self {

@@ -4,6 +4,7 @@
 //! decides what it is sent of one window and `split` of several, and `queries` sees that
 //! a program's question has one answer.
 
+mod alert;
 mod backticks;
 mod colours;
 mod dialog;
@@ -29,7 +30,7 @@ use backticks::Ticker;
 pub use dialog::{Dialog, Question};
 pub use errand::Errand;
 use keys::Scanner;
-pub use keys::{Input, Situation, interrupts, is_key_report};
+pub use keys::{Input, Situation, cancels, interrupts, is_key_report};
 pub use link::{Link, Tty};
 use profile::keymap_of;
 use queries::SILENCE_MS;
@@ -80,6 +81,8 @@ pub struct Viewer {
     pub known_undo: Option<Undo>,
     /// What tidies up after earlier windows, for as long as it may not have reached the terminal.
     unsent_undo: Vec<u8>,
+    /// The latest, until its terminal can take it.
+    notification: Option<String>,
 }
 
 /// What tells the user where they are. `attach/bearings.rs` keeps it up to date.
@@ -160,6 +163,7 @@ impl Viewer {
             is_dragging: false,
             known_undo: None,
             unsent_undo: Vec::new(),
+            notification: None,
         }
     }
 

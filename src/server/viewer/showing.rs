@@ -181,6 +181,7 @@ impl Viewer {
     fn send(&mut self, shown: &[Shown], now: u64) -> (Option<u64>, bool) {
         let at = self.place_of_focus();
         let (focus, cols) = (&shown[at], self.shape.room().0);
+        self.send_notification(focus.terminal);
         let message = self.dialog.as_ref().and_then(|dialog| dialog.row(focus.name, cols));
         let message =
             message.or_else(|| focus.is_discarding.then(|| message_row(DISCARDING, cols)));

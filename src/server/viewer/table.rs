@@ -64,6 +64,10 @@ impl Viewers {
         self.all.iter()
     }
 
+    pub fn all_mut(&mut self) -> impl Iterator<Item = &mut Viewer> {
+        self.all.iter_mut()
+    }
+
     pub fn of(&self, harness: HarnessId) -> impl DoubleEndedIterator<Item = &Viewer> {
         self.all.iter().filter(move |viewer| viewer.shows(harness))
     }

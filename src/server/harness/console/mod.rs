@@ -2,9 +2,13 @@
 //! output. Input, waiters, readers and logs are parts of their own.
 
 mod answers;
+mod activity;
 mod output;
+mod saved_activity;
 
 use std::io;
+
+use activity::Watch;
 
 use super::backlog::Backlog;
 use super::encode;
@@ -18,6 +22,7 @@ use super::texts::{Texts, Wanted};
 use super::waiters::{Until, Waiters, Watched};
 use crate::error::{Code, Error, Result};
 use crate::key::Key;
+use crate::protocol::activity::State;
 use crate::protocol::send::Typing;
 use crate::protocol::{Change, Close, Reason};
 use crate::server::clients::Caller;
@@ -65,6 +70,7 @@ pub struct Console {
     texts: Texts,
     readers: Readers,
     waiters: Waiters,
+    watch: Watch,
     attention: bool,
     last_output: u64,
     /// Marks of viewers that may come back, with the row that each had reached.
@@ -102,6 +108,7 @@ impl Console {
             texts: Texts::default(),
             readers: Readers::default(),
             waiters: Waiters::default(),
+            watch: Watch::default(),
             attention: false,
             last_output: now,
             tokens: Vec::new(),
@@ -149,8 +156,13 @@ impl Console {
         let input = self.source.as_mut().and_then(|source| {
             self.input.advance(&self.name, source.channel_mut()?, now, &mut services.clients)
         });
+        if let Some(cancels) = self.input.sent.take() {
+            self.note_send(cancels, services);
+        }
         self.take_output(services, buffer);
         self.take_earlier_output(services);
+        let look = self.look_if_due(services);
+        let fresh = self.tell_waiters(now);
         self.waiters.compile(Task::Harness(self.id), services.reactor.workers());
         let logs = self.logs.advance(false, services);
         self.terminal.work_within(&mut Budget::of_turn());
@@ -178,10 +190,11 @@ impl Console {
         let more_output = !self.is_held(services) && (self.has_output() || self.draining.is_some());
         let has_more =
             more_output || more_logs || !self.texts.is_empty() || self.terminal.has_work();
-        if has_more { Some(now) } else { earliest([input, waiters, logs]) }
+        if has_more { Some(now) } else { earliest([input, waiters, logs, look, fresh]) }
     }
 
     pub fn set_attention(&mut self, attention: bool, services: &mut Services) {
+        self.watch.is_unseen &= attention;
         if self.attention != attention {
             self.attention = attention;
             services.emit(&self.name, Change::AttentionChanged { attention });
@@ -192,6 +205,7 @@ impl Console {
     pub fn welcome(&mut self, connection: ConnectionId) {
         self.attention = false;
         self.screen.note_seen();
+        self.watch.is_unseen = false;
         self.held_for.take_if(|held| *held == connection);
     }
 
@@ -275,10 +289,18 @@ impl Console {
         request: Typing,
         services: &mut Services,
     ) -> Result<()> {
+        if let Some(turn) = request.turn.filter(|_| self.source.is_some()) {
+            self.claim_turn(turn, services)?;
+        }
         let name = &self.name;
         let source = self.source.as_ref().ok_or_else(|| not_running(name))?;
+        let blocked =
+            self.watch.tracker.state() == Some(State::Blocked) && !request.text.is_empty();
         let taken = self.input.send(name, source, &mut self.terminal, caller, request);
         taken.inspect_err(|_| self.input.forget(caller.connection))?;
+        if blocked {
+            self.input.warned.push(caller.connection);
+        }
         self.input.last_send = services.now();
         services.clients.link(caller.connection, self.id);
         Ok(())
@@ -334,6 +356,7 @@ impl Console {
         self.draining = None;
         self.logs.flush(services.now());
         self.terminal.shrink();
+        self.end_activity(services);
         self.waiters.end(code);
         if let Some(connection) = self.piped_to.take() {
             let name = self.name.clone();
@@ -356,6 +379,7 @@ impl Console {
             name: self.name.clone(),
             source: self.source.as_ref().map(|source| source.save(kept)),
             revision: self.revision,
+            activity: self.watch.save(),
             attention: self.attention,
             last_output: self.last_output,
             last_send: self.input.last_send,
@@ -404,6 +428,7 @@ impl Console {
             screen: ScreenState::restore(saved.screen),
             readers: Readers::restore(saved.readers),
             waiters: Waiters::restore(saved.waiters),
+            watch: Watch::restore(saved.activity, reactor.now()),
             attention: saved.attention,
             last_output: saved.last_output,
             tokens: saved.tokens,

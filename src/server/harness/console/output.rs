@@ -138,6 +138,10 @@ impl Console {
             // Whatever asked or rang in a replay did so long ago.
             self.terminal.take_events();
         } else {
+            self.watch.stir(services.now());
+            if self.watch.tracker.has_claims() {
+                self.follow_new_command(services);
+            }
             while self.feed_piece(&mut backlog, services, budget) {}
             self.terminal.set_watch(Watch::default());
         }
@@ -168,7 +172,13 @@ impl Console {
         let has_stopped = self.terminal.is_stopped();
         let spill = self.terminal.take_spill();
         // First, since the viewer may stop being live at these bytes.
-        for event in self.terminal.take_events() {
+        let events = self.terminal.take_events();
+        if !self.watch.tracker.has_claims()
+            && events.iter().any(|it| matches!(it, Event::Signal(_)))
+        {
+            self.follow_new_command(services);
+        }
+        for event in events {
             self.take_event(event, services);
         }
         let now = services.now();
@@ -187,11 +197,11 @@ impl Console {
             Event::Relay(sequence) => self.relay(&sequence, services),
             Event::Bell => {
                 self.relay("\x07", services);
-                self.set_attention(true, services);
+                self.ring(None, services);
             }
             Event::StatusQuery => self.answer_status_query(services),
-            Event::Signal(_) => {}
-            Event::Notification(_) => self.set_attention(true, services),
+            Event::Signal(signal) => self.take_signal(signal, services),
+            Event::Notification(text) => self.ring(Some(text), services),
             Event::Title => self.announce_title(services),
         }
     }
@@ -210,6 +220,7 @@ impl Console {
     fn announce_title(&mut self, services: &mut Services) {
         let title = self.terminal.title();
         if title != self.announced_title.as_deref() {
+            self.watch.titled_at = services.now();
             self.announced_title = title.map(String::from);
             services.emit(&self.name, Change::TitleChanged { title });
         }
@@ -219,6 +230,7 @@ impl Console {
         self.source = Some(source);
         self.last_output = services.now();
         self.logs.begin_run();
+        self.begin_activity(services);
         self.needs_reset = true;
         self.reset_if_due(services);
     }

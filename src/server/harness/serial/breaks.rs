@@ -62,7 +62,7 @@ impl Breaks {
         channel.is_paused = self.work.is_some();
         let unheard = outcome.clone().err().filter(|_| self.callers.is_empty());
         for caller in self.callers.drain(..) {
-            let sent = |()| Reply::Sent(Sent { name: name.into(), queued: false });
+            let sent = |()| Reply::Sent(Sent { name: name.into(), ..Sent::default() });
             services.clients.answer(&caller, outcome.clone().map(sent));
         }
         unheard

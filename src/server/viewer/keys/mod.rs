@@ -104,6 +104,11 @@ pub fn interrupts(keys: &[u8]) -> bool {
     keys.len() < LONGEST_KEY && (keys.contains(&3) || holds(b"[99;5") || holds(b"[27;5;99~"))
 }
 
+/// Whether keys are Esc alone, or hold a Ctrl-C.
+pub fn cancels(keys: &[u8]) -> bool {
+    matches!(keys, b"\x1b" | b"\x1b[27u" | b"\x1b[27;1u" | b"\x1b[27;1;27~") || interrupts(keys)
+}
+
 fn push_typed(out: &mut Vec<Input>, bytes: &[u8]) {
     match out.last_mut() {
         _ if bytes.is_empty() => {}
