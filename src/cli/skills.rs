@@ -9,13 +9,19 @@ use crate::text;
 use crate::workbench::root::Root;
 use crate::workbench::skills::{self, Outcome, SkillFile};
 
-pub const INSTALL: Verb =
-    Verb::new("skills install", "Give coding agents /scratchpad and /test-harness", install)
-        .flags(&[
-            Flag::switch("user", "Install in the home folder, for every project"),
-            Flag::switch("force", "Replace files that were edited"),
-        ])
-        .details("For Claude Code, Codex and Crush. Neither skill ever activates by itself.");
+pub const INSTALL: Verb = Verb::new(
+    "skills install",
+    "Give coding agents scratchpad, supervise and test-harness",
+    install,
+)
+.flags(&[
+    Flag::switch("user", "Install in the home folder, for every project"),
+    Flag::switch("force", "Replace files that were edited"),
+])
+.details(
+    "For Claude Code (/NAME), Codex ($NAME), Gemini CLI and Crush. Each is marked to\n\
+             be used only when you name it, but Gemini CLI does not heed that mark.",
+);
 
 fn install(args: &Args) -> Result<u8> {
     let homeless = || Error::new(Code::BadRequest, "there is no home folder").next("set HOME");

@@ -1,5 +1,8 @@
 //! End-to-end tests: the real binary, on real PTYs. One module for each behaviour.
 
+mod activity;
+mod agents;
+mod alerts;
 mod as_root;
 mod asking;
 mod attaching;

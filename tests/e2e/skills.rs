@@ -18,16 +18,16 @@ fn follow(host: &Host, skill: &str) -> Vec<String> {
     let instructions = host.read(&format!(".agents/skills/{skill}/SKILL.md"));
     let run = |block: &str| {
         let lines: Vec<&str> = block.split("```").next().unwrap().lines().map(str::trim).collect();
-        host.shell(&lines.join("\n")).assert_ok()
+        host.shell(&format!("set -e; PATH=$HOME:$PATH\n{}", lines.join("\n"))).assert_ok()
     };
     instructions.split("```sh\n").skip(1).map(run).collect()
 }
 
 #[test]
-fn both_skills_are_explicit_only_for_every_agent() {
+fn each_skill_is_marked_explicit_only_for_every_agent() {
     let host = installed();
     for folder in [".claude/skills", ".agents/skills"] {
-        for skill in ["scratchpad", "test-harness"] {
+        for skill in ["scratchpad", "supervise", "test-harness"] {
             let instructions = host.read(&format!("{folder}/{skill}/SKILL.md"));
             let front = instructions.strip_prefix("---\n").unwrap().split("---\n").next().unwrap();
             assert!(front.starts_with(&format!("name: {skill}\ndescription: ")), "{front}");
@@ -94,4 +94,14 @@ fn the_test_harness_skill_s_commands_work() {
     assert!(host.read(report["output_path"].as_str().unwrap()).starts_with("-m not slow\n"));
     assert!(host.read(".harness/test-results/latest.txt").starts_with("-k login\n"));
     assert_eq!(full, last);
+}
+
+#[test]
+fn the_supervise_skill_s_commands_work() {
+    let host = installed();
+    host.agent_program("claude");
+    let printed = follow(&host, "supervise");
+    assert!(printed[0].ends_with("listening on 8000\n") && printed[1].ends_with("42 in /\n"));
+    assert_eq!(host.read("heard"), "Summarize README.md\n");
+    assert!(printed[2].contains("\ndone\n") && host.names().is_empty());
 }

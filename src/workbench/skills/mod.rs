@@ -1,4 +1,4 @@
-//! `harness skills install`: the two skills, where coding agents look for them.
+//! `harness skills install`: the skills, where coding agents look for them.
 //!
 //! A file's last line holds a digest of the rest. So a file that an older harness wrote can be told
 //! from one that somebody edited, with no record kept elsewhere.
@@ -10,11 +10,12 @@ use super::files;
 use crate::error::Result;
 use crate::text;
 
-const SKILLS: [(&str, &str); 2] = [
+const SKILLS: [(&str, &str); 3] = [
     ("scratchpad", include_str!("scratchpad.md")),
+    ("supervise", include_str!("supervise.md")),
     ("test-harness", include_str!("test-harness.md")),
 ];
-/// Claude Code reads the first, Codex the second, and Crush both.
+/// Claude Code reads the first, Codex and Gemini CLI the second, and Crush both.
 const FOLDERS: [&str; 2] = [".claude/skills", ".agents/skills"];
 /// Codex takes "only when asked" from here, and not from the front matter.
 const CODEX_POLICY: &str = "policy:\n  allow_implicit_invocation: false\n";

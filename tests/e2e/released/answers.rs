@@ -15,7 +15,7 @@ type Transcript = Vec<(String, Value)>;
 const CHANGING: [&str; 6] = ["pid", "started_at", "age_s", "idle_s", "idle_ms", "revision"];
 
 /// Fields that a release did not have.
-pub const ADDED: [&str; 9] = [
+pub const ADDED: [&str; 14] = [
     "loop_pid",
     "loop_deaths",
     "suspended",
@@ -25,6 +25,11 @@ pub const ADDED: [&str; 9] = [
     "window",
     "cwd",
     "foreground",
+    "activity",
+    "activity_kind",
+    "activity_source",
+    "activity_s",
+    "activity_reason",
 ];
 
 /// Messages that have been reworded or corrected since a release: the old words, and the new.
@@ -60,6 +65,10 @@ fn blank_changing_fields(value: &mut Value) {
             }
         }
         Value::Object(fields) => {
+            // An error has always had one.
+            if fields.contains_key("activity") {
+                fields.remove("message");
+            }
             fields.retain(|name, _| !ADDED.contains(&name.as_str()));
             for (name, field) in fields {
                 if CHANGING.contains(&name.as_str()) {

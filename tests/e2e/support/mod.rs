@@ -1,5 +1,6 @@
 //! What the tests stand on: a private host, and terminals on it.
 
+mod agents;
 mod deadline;
 #[allow(unsafe_code)]
 #[path = "../../../src/sys/default_signals.rs"]
@@ -15,6 +16,7 @@ mod terminal;
 mod windows;
 mod wire;
 
+pub use agents::report;
 pub use deadline::{DEADLINE, Task, connect_to_port, eventually, readable};
 pub use host::Host;
 pub use process::{Background, Outcome, bare_command};

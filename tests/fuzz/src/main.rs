@@ -109,6 +109,7 @@ static TARGET: LazyLock<Target> = LazyLock::new(|| {
         // It has a tighter limit of its own for each turn.
         Ok("large") => (emulator::check_large, 2500),
         Ok("keys") => (keyboard::check, 25),
+        Ok("status") => (texts::status_reports, 25),
         Ok("frame") => (texts::frames, 25),
         Ok("env_file") => (texts::variables, 25),
         Ok("summary") => (texts::summaries, 100),

@@ -90,3 +90,16 @@ pub fn summaries(input: &[u8]) {
     // An invalid byte becomes three, and a line may get a few words added.
     assert!(summary.failed.lines.iter().all(|line| line.len() <= 4 * TEST_LINE_BYTES));
 }
+
+/// A report of OSC 7501 that is taken holds only text, and means the same when it is written again.
+pub fn status_reports(input: &[u8]) {
+    use crate::escape::status::Report;
+
+    let Some(Report::Set(record)) = Report::parse(&String::from_utf8_lossy(input)) else { return };
+    let texts = [&record.id, &record.app, &record.title, &record.message];
+    assert!(!texts.iter().any(|text| text.contains(char::is_control)));
+    let mut written = Vec::new();
+    record.write(&mut written);
+    let body = str::from_utf8(&written["\x1b]7501;".len()..written.len() - 2]).unwrap();
+    assert_eq!(Report::parse(body), Some(Report::Set(record)));
+}
