@@ -41,8 +41,8 @@ use services::Services;
 use crate::config::paths::Paths;
 use crate::error::{Code, Context, Result};
 use crate::keeper::{Key, News};
-use crate::sys::memory;
 use crate::sys::process::{self, Change};
+use crate::sys::{memory, spawn};
 
 const BUFFER_BYTES: usize = 16 * 1024;
 /// Work that is left over gets this long in a round, and then the loop looks for news again.
@@ -56,6 +56,7 @@ struct Loop {
     /// Brings back the histories that an upgrade, done or refused, has left in its file.
     returning: HistoryMove,
     keeping: Keeping,
+    owes_reaping: bool,
     /// One buffer serves every read.
     buffer: Vec<u8>,
 }
@@ -69,7 +70,9 @@ pub fn run(paths: Paths) -> Result<u8> {
     let keeping = Keeping::begin(&mut server);
     let buffer = vec![0; BUFFER_BYTES];
     let returning = HistoryMove::into_memory(&server.harnesses);
-    Loop { server, signals, upgrade: None, returning, keeping, buffer }.run().map(|()| 0)
+    Loop { server, signals, upgrade: None, returning, keeping, owes_reaping: false, buffer }
+        .run()
+        .map(|()| 0)
 }
 
 impl Loop {
@@ -137,6 +140,7 @@ impl Loop {
                     &mut server.services,
                 );
                 server.services.keeper.mark(Key::Server);
+                self.reap();
                 self.watch_upgrade();
             }
         }
@@ -167,17 +171,26 @@ impl Loop {
         server.services.reactor.wake(Task::Keeper);
     }
 
-    /// The loop's only child is the one that checks a new binary.
-    fn watch_upgrade(&mut self) {
-        if self.signals.take_child() {
-            while let Some((pid, change)) = process::next_change(None) {
-                if let Change::Ended(code) = change
-                    && let Some(upgrade) = &mut self.upgrade
-                {
-                    upgrade.child_ended(pid, code);
-                }
+    /// The loop's children are the check of a new binary, backticks and `notify`. While one of the
+    /// others is being started, which may hang, they are left for a later turn.
+    fn reap(&mut self) {
+        self.owes_reaping |= self.signals.take_child();
+        if !self.owes_reaping {
+            return;
+        }
+        let allowed = spawn::reaping_allowed();
+        self.owes_reaping = allowed.is_none();
+        let only = self.upgrade.as_ref().and_then(Upgrade::checker).filter(|_| allowed.is_none());
+        while (allowed.is_some() || only.is_some())
+            && let Some((pid, change)) = process::next_change(only)
+        {
+            if let (Change::Ended(code), Some(upgrade)) = (change, &mut self.upgrade) {
+                upgrade.child_ended(pid, code);
             }
         }
+    }
+
+    fn watch_upgrade(&mut self) {
         if self.upgrade.take_if(|upgrade| !upgrade.advance(&mut self.server)).is_some() {
             self.returning = HistoryMove::into_memory(&self.server.harnesses);
         }

@@ -4,6 +4,7 @@ use std::io;
 use std::os::fd::OwnedFd;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command};
+use std::sync::{RwLock, RwLockWriteGuard};
 
 use nix::sys::signal::{SigSet, Signal};
 use nix::sys::stat::{Mode, umask};
@@ -33,17 +34,28 @@ pub fn take_terminal(terminal: &OwnedFd) -> io::Result<()> {
     pty::take_terminal()
 }
 
-/// Gives a command a process group of its own, and none of its thread's blocked signals.
-pub fn set_apart(command: &mut Command) {
-    command.process_group(0);
-    // SAFETY: the closure makes one system call, and allocates nothing.
-    unsafe { command.pre_exec(|| Ok(SigSet::empty().thread_set_mask()?)) };
+/// Held for reading while a thread starts a child. If that start fails, the standard library reaps
+/// the child, and panics if it has gone already.
+static STARTING: RwLock<()> = RwLock::new(());
+
+/// While this is held, any child may be reaped. `None` while a thread is starting one.
+pub fn reaping_allowed() -> Option<RwLockWriteGuard<'static, ()>> {
+    STARTING.try_write().ok()
 }
 
-/// A child that was `set_apart`, and that a loop may reap at any time.
+/// A child that a thread has started, and that the loop may reap at any time.
 pub struct Apart(pub Child);
 
 impl Apart {
+    /// Gives it a process group of its own, and none of the thread's blocked signals.
+    pub fn start(command: &mut Command) -> io::Result<Self> {
+        command.process_group(0);
+        // SAFETY: the closure makes one system call, and allocates nothing.
+        unsafe { command.pre_exec(|| Ok(SigSet::empty().thread_set_mask()?)) };
+        let _starting = STARTING.read();
+        command.spawn().map(Self)
+    }
+
     pub fn is_running(&mut self) -> bool {
         matches!(self.0.try_wait(), Ok(None))
     }

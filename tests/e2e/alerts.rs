@@ -57,13 +57,13 @@ fn a_notification_waits_for_the_end_of_the_program_s_sequence() {
     host.puppet(&["--in", "here"], "agent");
     let mut terminal = host.attach("here");
     terminal.wait_until_live(&host, "here");
-    host.say("here", r"\033]2;a long ");
-    terminal.wait_until("half a title", |it| it.count_raw("]2;a long ") == 1);
+    host.say("here", r"\033]2;a long");
+    terminal.wait_until("half a title", |it| it.count_raw("]2;a long") == 1);
     host.say("agent", &report("done", ""));
     host.wait_for_activity("agent", "done", "osc7501");
-    host.say("here", r"title\a");
+    host.say("here", r"er title\a");
     terminal.wait_until("the notification", |it| it.count_raw("]9;harness: agent is done") == 1);
-    assert_eq!(terminal.count_raw("]2;a long title\x07"), 1);
+    assert_eq!(terminal.count_raw("]2;a longer title\x07"), 1);
 }
 
 #[test]

@@ -30,10 +30,12 @@ fn a_lone_shell_says_what_it_runs_and_where() {
     let host = Host::new();
     let shell = host.start(&["sh"]);
     sleep_in(&host, &shell, "src");
+    host.wait_for_field(&shell, "activity", "working");
     let rows = table(&host);
-    assert_eq!(rows[0], ["NAME", "STATE", "AGE", "VIEWERS", "FOLDER", "COMMAND"]);
+    assert_eq!(rows[0], ["NAME", "STATE", "AGE", "VIEWERS", "ACTIVITY", "FOLDER", "COMMAND"]);
     assert_eq!(rows[1][..2], [&shell, "running"]);
-    assert_eq!(rows[1][3..], ["0", "~/src", "sleep", "(sh)"]);
+    assert_eq!(rows[1][3..5], ["0", "working"]);
+    assert_eq!(rows[1][6..], ["~/src", "sleep", "(sh)"]);
     let described = host.ok(&["describe", &shell]);
     let cwd = format!("cwd:         {}/src", host.home.display());
     for line in [&format!("session:     {shell}"), "window:      0", "foreground:  sleep", &cwd] {

@@ -40,8 +40,8 @@ mod regions;
 #[cfg(target_os = "linux")]
 mod released;
 mod remote;
-mod reports;
 mod repaints;
+mod reports;
 mod results;
 mod rig;
 mod running;

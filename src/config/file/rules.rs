@@ -29,7 +29,7 @@ fn rule(source: &Source, heading: Entry) -> Result<Rule> {
     match flaw(&rule) {
         Some((key, error)) => {
             let entry = Entry::find(source.table(heading)?, key).unwrap_or(heading);
-            Err(source.locate(entry.at, error))
+            Err(source.locate(entry.at, error.exit(1)))
         }
         None => Ok(rule),
     }

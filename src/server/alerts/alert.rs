@@ -1,7 +1,7 @@
 //! What is said of one harness.
 
-use crate::protocol::activity::{Activity, State};
-use crate::server::reactor::HarnessId;
+use crate::protocol::activity::{Activity, Source, State};
+use crate::server::reactor::{ConnectionId, HarnessId};
 use crate::text;
 
 const NAME_COLS: usize = 40;
@@ -24,7 +24,8 @@ pub struct Alert {
     pub label: Option<String>,
     pub session: String,
     pub window: u32,
-    pub viewers: usize,
+    /// Those that showed it at the time, and so have seen for themselves.
+    pub viewers: Vec<ConnectionId>,
     pub is_running: bool,
     pub activity: Activity,
 }
@@ -32,6 +33,11 @@ pub struct Alert {
 impl Alert {
     pub fn is_blocked(&self) -> bool {
         matches!(self.news, News::State(State::Blocked))
+    }
+
+    /// Only these are told to a viewer with screen's keys, which has screen's own messages.
+    pub fn is_agent_s(&self) -> bool {
+        matches!(self.news, News::State(_)) && !self.activity.source.is_some_and(Source::is_shell_s)
     }
 
     fn event(&self) -> &'static str {
@@ -73,7 +79,7 @@ impl Alert {
             ("HARNESS_LABEL", text::inert(self.label.as_deref().unwrap_or_default())),
             ("HARNESS_SESSION", self.session.clone()),
             ("HARNESS_WINDOW", self.window.to_string()),
-            ("HARNESS_VIEWERS", self.viewers.to_string()),
+            ("HARNESS_VIEWERS", self.viewers.len().to_string()),
             ("HARNESS_ACTIVITY", state.map_or("", State::name).into()),
             ("HARNESS_ACTIVITY_KIND", kind.map_or("", |kind| kind.name()).into()),
             ("HARNESS_MESSAGE", text::inert(message.as_deref().unwrap_or_default())),

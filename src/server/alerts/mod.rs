@@ -13,6 +13,7 @@ pub use alert::{Alert, News};
 use notify::Notifier;
 
 use super::reactor::{HarnessId, Reactor, Task, earliest};
+use super::viewer::Viewer;
 use super::viewer::table::Viewers;
 use crate::activity::{Allowance, Rules};
 use crate::config::alerts::AlertSettings;
@@ -85,8 +86,13 @@ impl Alerts {
             self.of_each.entry(alert.harness).or_default().take(ALERTS_OF_ONE, now);
             self.of_all.take(ALERTS_OF_ALL, now);
             self.notifier.run(&self.settings.notify, &alert, paths, reactor.workers());
-            let hears = !self.settings.is_silent;
-            for viewer in viewers.all_mut().filter(|it| hears && !it.shows(alert.harness)) {
+            let hears = |viewer: &&mut Viewer| {
+                !self.settings.is_silent
+                    && !viewer.shows(alert.harness)
+                    && !alert.viewers.contains(&viewer.connection)
+                    && (!viewer.options.screen_keys || alert.is_agent_s())
+            };
+            for viewer in viewers.all_mut().filter(hears) {
                 viewer.alert(&alert.line(), alert.is_running, now);
                 reactor.wake(Task::Viewer(viewer.connection));
             }

@@ -1,7 +1,7 @@
 //! Runs the user's `notify` command. A thread starts it, since that can hang, and the loop reaps it.
 
 use std::collections::VecDeque;
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 
 use super::alert::Alert;
 use crate::config::bytes::Bytes;
@@ -11,12 +11,12 @@ use crate::limits::NOTIFY_COMMANDS;
 use crate::server::reactor::{Pending, Task, Workers};
 use crate::server::storage::journal;
 use crate::sys::process::ROLE_VARIABLES;
-use crate::sys::spawn::{self, Apart};
+use crate::sys::spawn::Apart;
 use crate::text;
 
 #[derive(Default)]
 pub struct Notifier {
-    starting: Vec<Option<Pending<std::io::Result<Child>>>>,
+    starting: Vec<Option<Pending<std::io::Result<Apart>>>>,
     /// The oldest first.
     running: VecDeque<Apart>,
 }
@@ -35,11 +35,10 @@ impl Notifier {
         }
         command.envs(alert.variables()).env("HARNESS_SOCKET", &paths.socket);
         command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-        spawn::set_apart(&mut command);
         let (paths, program, for_log) =
             (paths.clone(), text::inert(&program.text()), workers.clone());
         let start = move || {
-            command.spawn().inspect_err(|error| {
+            Apart::start(&mut command).inspect_err(|error| {
                 let message = format!("cannot run `notify`, {program}: {}", cause(error));
                 journal::write_from_loop(&paths, &message, &for_log);
             })
@@ -50,7 +49,7 @@ impl Notifier {
     /// Ends the oldest of those that hang, to make room for one more.
     fn tidy(&mut self) {
         let started = self.starting.iter_mut().filter_map(|slot| Pending::take(slot)?.ok());
-        self.running.extend(started.map(Apart));
+        self.running.extend(started);
         self.starting.retain(Option::is_some);
         self.running.retain_mut(Apart::is_running);
         while self.running.len() >= NOTIFY_COMMANDS

@@ -78,8 +78,12 @@ impl Upgrade {
         matches!(self.stage, Stage::Moving(..))
     }
 
+    pub fn checker(&self) -> Option<i32> {
+        if let Stage::Checking { checker, .. } = self.stage { Some(checker) } else { None }
+    }
+
     pub fn child_ended(&mut self, pid: i32, code: i32) {
-        if matches!(self.stage, Stage::Checking { checker, .. } if checker == pid) {
+        if self.checker() == Some(pid) {
             self.stage = Stage::Checked(code);
         }
     }

@@ -10,10 +10,11 @@ const AFTER_KEY_MS: u64 = 3000;
 impl Harness {
     pub(super) fn post(&self, news: News, services: &mut Services) {
         let now = services.now();
-        let viewers = services.viewers.of(self.id()).count();
+        let viewers = services.viewers.connections_of(self.id());
         let is_expected = self.life.is_stopping()
             || self.console.piped_to.is_some()
-            || viewers > 0 && self.console.typed_at().is_some_and(|at| now < at + AFTER_KEY_MS);
+            || !viewers.is_empty()
+                && self.console.typed_at().is_some_and(|at| now < at + AFTER_KEY_MS);
         if is_expected || !services.alerts.has_audience(&services.viewers) {
             return;
         }

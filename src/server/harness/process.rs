@@ -7,7 +7,6 @@ use nix::sys::signal::Signal;
 use crate::server::keeper_link::KeeperLink;
 use crate::server::reactor::{Channel, HarnessId, Port, Reactor};
 use crate::server::snapshot::{self, Inherited, Kept};
-use crate::sys::foreground::Foreground;
 use crate::sys::session::Session;
 use crate::sys::{process, pty};
 
@@ -68,11 +67,7 @@ impl Process {
         self.has_begun() && self.listed_pid().is_none()
     }
 
-    pub fn foreground(&self) -> Option<Foreground> {
-        Some(Foreground::of(&self.pty, self.pid?))
-    }
-
-    /// One system call, where `foreground` reads files.
+    /// One system call, where a `Foreground` reads files.
     pub fn foreground_group(&self) -> Option<i32> {
         process::foreground_group(&self.pty)
     }

@@ -6,22 +6,21 @@
 use std::fs::File;
 use std::io::{ErrorKind, Read};
 use std::os::fd::OwnedFd;
-use std::process::{Child, Command, Stdio};
-
-use nix::sys::signal::Signal;
+use std::process::{Command, Stdio};
 
 use crate::config::bytes::{Bytes, name_and_value};
 use crate::limits::BACKTICK_BYTES;
 use crate::protocol::Backtick;
 use crate::server::reactor::{Pending, Task, Workers};
-use crate::sys::{fd, process, spawn};
+use crate::sys::fd;
+use crate::sys::spawn::Apart;
 
 /// The bounds of the time between two looks at a pipe, which grows with its program's age.
 const LOOK_MS: (u64, u64) = (20, 500);
 const LEAST_GAP_MS: u64 = 1000;
 
 struct Run {
-    child: Child,
+    child: Apart,
     pipe: File,
 }
 
@@ -38,10 +37,7 @@ pub struct Ticker {
 
 impl Drop for Run {
     fn drop(&mut self) {
-        // Only while it has not been reaped is its number still its own.
-        if let Ok(None) = self.child.try_wait() {
-            process::signal(-(self.child.id() as i32), Signal::SIGKILL);
-        }
+        self.child.kill();
     }
 }
 
@@ -50,9 +46,8 @@ fn start(argv: &[Bytes], environment: &[Bytes], folder: &Bytes) -> Option<Run> {
     command.args(argv[1..].iter().map(Bytes::os)).current_dir(folder.path());
     command.env_clear().envs(environment.iter().filter_map(|it| name_and_value(&it.0)));
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
-    spawn::set_apart(&mut command);
-    let mut child = command.spawn().ok()?;
-    let pipe = File::from(OwnedFd::from(child.stdout.take()?));
+    let mut child = Apart::start(&mut command).ok()?;
+    let pipe = File::from(OwnedFd::from(child.0.stdout.take()?));
     let run = Run { child, pipe };
     fd::set_nonblocking(&run.pipe, true).ok().map(|_| run)
 }

@@ -4,6 +4,7 @@
 //! looked at soon after output or keys, and never while the program is silent.
 
 use super::Console;
+use super::observer::{LOOKS_MS, Observer};
 use crate::activity::{Front, Job, Reading, Sight, Tracker};
 use crate::error::{Code, Error, Result};
 use crate::protocol::Change;
@@ -16,9 +17,6 @@ use crate::server::viewer::cancels;
 use crate::terminal::{Signal, Terminal};
 use crate::text;
 
-/// The looks that follow the last output or key. Only under a shell is there more than one, since
-/// a command may start some time after the echo of its name.
-const LOOKS_MS: [u64; 3] = [80, 300, 1000];
 /// After this long without output, a program has drawn what it was drawing.
 const PAUSE_MS: u64 = 50;
 /// The screen's last rows, which the rules see.
@@ -28,28 +26,6 @@ const ROW_BYTES: usize = 1024;
 const LONG_COMMAND_MS: u64 = 2000;
 /// A bell this soon after an agent's news tells of the same thing.
 const SAME_NEWS_MS: u64 = 2000;
-
-#[derive(Default)]
-pub struct Watch {
-    pub tracker: Tracker,
-    pub look_at: Option<u64>,
-    /// When output or keys last came.
-    stirred_at: u64,
-    pub titled_at: u64,
-    /// When a viewer last typed.
-    pub typed_at: Option<u64>,
-    /// It has blocked, finished or failed since a viewer last showed it.
-    pub is_unseen: bool,
-    pub news: Option<News>,
-}
-
-impl Watch {
-    pub fn stir(&mut self, now: u64) {
-        self.stirred_at = now;
-        let soon = now + LOOKS_MS[0];
-        self.look_at = Some(self.look_at.map_or(soon, |at| at.min(soon)));
-    }
-}
 
 fn row_text(terminal: &Terminal, row: usize) -> String {
     let mut bytes = Vec::new();
@@ -65,29 +41,29 @@ fn last_rows(terminal: &Terminal) -> Vec<String> {
 
 impl Console {
     pub fn activity(&self, now: u64) -> Activity {
-        self.watch.tracker.activity(now)
+        self.observer.tracker.activity(now)
     }
 
     pub fn activity_reason(&self) -> Option<&str> {
-        self.watch.tracker.current.as_ref().map(|reading| reading.reason.as_str())
+        self.observer.tracker.current.as_ref().map(|reading| reading.reason.as_str())
     }
 
     /// How much it needs the user: 0 for not at all, and more for what has not been seen yet.
     pub fn urgency(&self) -> u8 {
-        let is_blocked = self.watch.tracker.state() == Some(State::Blocked);
-        u8::from(is_blocked) + 2 * u8::from(self.watch.is_unseen || self.attention)
+        let is_blocked = self.observer.tracker.state() == Some(State::Blocked);
+        u8::from(is_blocked) + 2 * u8::from(self.observer.is_unseen || self.attention)
     }
 
     pub fn typed_at(&self) -> Option<u64> {
-        self.watch.typed_at
+        self.observer.typed_at
     }
 
     pub fn take_news(&mut self) -> Option<News> {
-        self.watch.news.take()
+        self.observer.news.take()
     }
 
     pub fn save_activity(&self) -> snapshot::Activity {
-        self.watch.save()
+        self.observer.save()
     }
 
     /// Returns when the state will count, if it does not yet and someone waits.
@@ -95,7 +71,7 @@ impl Console {
         if !self.waiters.has_activity() {
             return None;
         }
-        let tracker = &self.watch.tracker;
+        let tracker = &self.observer.tracker;
         let reached = Reached {
             name: self.name.clone(),
             activity: tracker.activity(now),
@@ -109,19 +85,19 @@ impl Console {
     /// A viewer has typed these.
     pub fn type_keys(&mut self, keys: &[u8], services: &mut Services) {
         self.write_input(keys, &mut services.reactor);
-        self.watch.typed_at = Some(services.now());
+        self.observer.typed_at = Some(services.now());
+        self.set_attention(false, services);
         self.note_keys(cancels(keys), services);
     }
 
     /// A step of a `send` has been written.
     pub(super) fn note_send(&mut self, cancels: bool, services: &mut Services) {
         self.note_keys(cancels, services);
-        self.watch.tracker.fresh_at = None;
+        self.observer.tracker.fresh_at = None;
     }
 
     fn note_keys(&mut self, cancels: bool, services: &mut Services) {
-        self.set_attention(false, services);
-        self.watch.stir(services.now());
+        self.observer.stir(services.now());
         self.change_activity(services, |tracker| tracker.take_keys(cancels));
     }
 
@@ -129,7 +105,7 @@ impl Console {
     /// turn after this one, so that two prompts are never mixed.
     pub(super) fn claim_turn(&mut self, turn: u64, services: &mut Services) -> Result<()> {
         self.look(services);
-        let tracker = &mut self.watch.tracker;
+        let tracker = &mut self.observer.tracker;
         let is_free = matches!(tracker.state(), Some(State::Idle | State::Done | State::Error));
         if tracker.turn != turn || !is_free || tracker.is_at_shell() {
             let (name, quoted) = (&self.name, text::shell_quote(&self.name));
@@ -156,7 +132,7 @@ impl Console {
 
     /// Work may be over before the next look, so it is taken at once. All else waits for the screen.
     fn take_title(&mut self, title: &str, services: &mut Services) {
-        let tracker = &mut self.watch.tracker;
+        let tracker = &mut self.observer.tracker;
         tracker.has_title = true;
         let is_working = |reading: &Reading| reading.state == State::Working;
         if tracker.report.is_some() || tracker.matched.as_ref().is_some_and(is_working) {
@@ -172,7 +148,7 @@ impl Console {
 
     /// A bell, or a notification with its text.
     pub(super) fn ring(&mut self, text: Option<String>, services: &mut Services) {
-        let tracker = &self.watch.tracker;
+        let tracker = &self.observer.tracker;
         let text =
             text.filter(|text| !text.is_empty() && tracker.notification.as_ref() != Some(text));
         let is_told = match tracker.state() {
@@ -181,7 +157,7 @@ impl Console {
             _ => false,
         };
         if !is_told && (text.is_some() || !self.attention) {
-            self.watch.news.get_or_insert(News::Bell);
+            self.observer.news.get_or_insert(News::Bell);
         }
         if text.is_some() {
             self.change_activity(services, |tracker| tracker.notification = text);
@@ -193,8 +169,8 @@ impl Console {
     /// return to the shell waits for a look, since the last command's output may still be unread.
     pub(super) fn follow_new_command(&mut self, services: &mut Services) {
         let process = self.source.as_ref().and_then(Source::process);
-        let known = self.watch.tracker.front.as_ref().map(|front| front.group);
-        let shell = self.watch.tracker.shell.map(|(group, _)| group);
+        let known = self.observer.tracker.front.as_ref().map(|front| front.group);
+        let shell = self.observer.tracker.shell.map(|(group, _)| group);
         let group = process.and_then(|process| process.foreground_group());
         if group != known && group != shell {
             self.follow_foreground(services);
@@ -204,7 +180,7 @@ impl Console {
     fn follow_foreground(&mut self, services: &mut Services) {
         let Some(source) = &self.source else { return };
         let Some(process) = source.process().filter(|process| process.has_begun()) else { return };
-        let Some((group, foreground)) = process.foreground_group().zip(process.foreground()) else {
+        let Some((group, foreground)) = process.foreground_group().zip(source.foreground()) else {
             return;
         };
         let job = match process.pid() {
@@ -226,22 +202,22 @@ impl Console {
 
     /// Returns when the next look is due.
     pub(super) fn look_if_due(&mut self, services: &mut Services) -> Option<u64> {
-        if self.watch.look_at? <= services.now() {
+        if self.observer.look_at? <= services.now() {
             self.look(services);
         }
-        self.watch.look_at
+        self.observer.look_at
     }
 
     fn look(&mut self, services: &mut Services) {
         let now = services.now();
-        if self.has_output() && self.watch.tracker.has_claims() {
+        if self.has_output() && self.observer.tracker.has_claims() {
             self.follow_new_command(services);
         } else {
             self.follow_foreground(services);
         }
         let is_whole = self.match_rules(services);
         let is_confirmed = self.confirm_foreground(now);
-        let Watch { tracker, stirred_at, look_at, .. } = &mut self.watch;
+        let Observer { tracker, stirred_at, look_at, .. } = &mut self.observer;
         let has_shell = tracker.front.as_ref().is_some_and(|front| front.job != Job::Program);
         let looks = &LOOKS_MS[..if has_shell { LOOKS_MS.len() } else { 1 }];
         let later = looks.iter().map(|delay| *stirred_at + delay).find(|&at| at > now);
@@ -252,22 +228,22 @@ impl Console {
     /// After a `send`, a shell that is still at its prompt may have run the command already, or may
     /// not have read it yet. Returns false while that cannot be told.
     fn confirm_foreground(&mut self, now: u64) -> bool {
-        let Some(source) = self.source.as_ref().filter(|_| self.watch.tracker.awaits_look()) else {
+        let Some(source) = self.source.as_ref().filter(|_| self.observer.tracker.awaits_look())
+        else {
             return true;
         };
-        let is_asleep =
-            || source.process().and_then(|it| it.foreground()).is_some_and(|it| it.is_asleep());
-        let is_settled = self.watch.tracker.state() == Some(State::Working)
+        let is_asleep = || source.foreground().is_some_and(|it| it.is_asleep());
+        let is_settled = self.observer.tracker.state() == Some(State::Working)
             || now >= self.input.last_send + PAUSE_MS && source.queued() == 0 && is_asleep();
         if is_settled {
-            self.watch.tracker.fresh_at = Some(now);
+            self.observer.tracker.fresh_at = Some(now);
         }
-        is_settled || now > self.watch.stirred_at + 60 * LOOKS_MS[2]
+        is_settled || now > self.observer.stirred_at + 60 * LOOKS_MS[2]
     }
 
     /// Returns false if it is too early to tell.
     fn match_rules(&mut self, services: &mut Services) -> bool {
-        let (tracker, terminal, now) = (&self.watch.tracker, &self.terminal, services.now());
+        let (tracker, terminal, now) = (&self.observer.tracker, &self.terminal, services.now());
         let Some(source) = self.source.as_ref().filter(|_| tracker.report.is_none()) else {
             return true;
         };
@@ -287,7 +263,7 @@ impl Console {
         let Ok(reading) = services.alerts.rules.read(&sight) else { return false };
         // The dialog or the error that has ended the work may be drawn after the title.
         let is_idle = reading.as_ref().is_some_and(|it| it.state == State::Idle);
-        if is_idle && state == Some(State::Working) && now < self.watch.titled_at + PAUSE_MS {
+        if is_idle && state == Some(State::Working) && now < self.observer.titled_at + PAUSE_MS {
             return false;
         }
         self.change_activity(services, |tracker| tracker.take_match(reading));
@@ -295,7 +271,7 @@ impl Console {
     }
 
     pub(super) fn begin_activity(&mut self, services: &mut Services) {
-        self.watch.stir(services.now());
+        self.observer.stir(services.now());
         self.change_activity(services, Tracker::begin);
     }
 
@@ -307,7 +283,7 @@ impl Console {
 
     fn change_activity(&mut self, services: &mut Services, change: impl FnOnce(&mut Tracker)) {
         let now = services.now();
-        let tracker = &mut self.watch.tracker;
+        let tracker = &mut self.observer.tracker;
         let (before, turn) = (tracker.activity(now), tracker.turn);
         let worked_ms = now.saturating_sub(tracker.since);
         change(tracker);
@@ -322,9 +298,10 @@ impl Console {
             state => state.filter(|_| tracker.turn != turn).map(News::State),
         };
         if news.is_some() || after.state != before.state && after.state == Some(State::Working) {
-            self.watch.is_unseen = news.is_some() && services.viewers.of(self.id).next().is_none();
+            self.observer.is_unseen =
+                news.is_some() && services.viewers.of(self.id).next().is_none();
             services.alerts.withdraw(self.id);
-            self.watch.news = news;
+            self.observer.news = news;
         }
         self.tell_waiters(now);
         if (Activity { seconds: after.seconds, ..before }) != after {

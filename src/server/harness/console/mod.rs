@@ -1,14 +1,14 @@
 //! A harness's terminal side: the way from its source to the emulator, and to all who want the
 //! output. Input, waiters, readers and logs are parts of their own.
 
-mod answers;
 mod activity;
+mod answers;
+mod observer;
 mod output;
-mod saved_activity;
 
 use std::io;
 
-use activity::Watch;
+use observer::Observer;
 
 use super::backlog::Backlog;
 use super::encode;
@@ -70,7 +70,7 @@ pub struct Console {
     texts: Texts,
     readers: Readers,
     waiters: Waiters,
-    watch: Watch,
+    observer: Observer,
     attention: bool,
     last_output: u64,
     /// Marks of viewers that may come back, with the row that each had reached.
@@ -108,7 +108,7 @@ impl Console {
             texts: Texts::default(),
             readers: Readers::default(),
             waiters: Waiters::default(),
-            watch: Watch::default(),
+            observer: Observer::default(),
             attention: false,
             last_output: now,
             tokens: Vec::new(),
@@ -194,7 +194,7 @@ impl Console {
     }
 
     pub fn set_attention(&mut self, attention: bool, services: &mut Services) {
-        self.watch.is_unseen &= attention;
+        self.observer.is_unseen &= attention;
         if self.attention != attention {
             self.attention = attention;
             services.emit(&self.name, Change::AttentionChanged { attention });
@@ -205,7 +205,7 @@ impl Console {
     pub fn welcome(&mut self, connection: ConnectionId) {
         self.attention = false;
         self.screen.note_seen();
-        self.watch.is_unseen = false;
+        self.observer.is_unseen = false;
         self.held_for.take_if(|held| *held == connection);
     }
 
@@ -289,15 +289,21 @@ impl Console {
         request: Typing,
         services: &mut Services,
     ) -> Result<()> {
+        // Text alone is not yet an answer.
+        let answers =
+            request.lines.last.is_some() || request.keys.as_ref().is_ok_and(|it| !it.is_empty());
         if let Some(turn) = request.turn.filter(|_| self.source.is_some()) {
             self.claim_turn(turn, services)?;
         }
         let name = &self.name;
         let source = self.source.as_ref().ok_or_else(|| not_running(name))?;
         let blocked =
-            self.watch.tracker.state() == Some(State::Blocked) && !request.text.is_empty();
+            self.observer.tracker.state() == Some(State::Blocked) && !request.text.is_empty();
         let taken = self.input.send(name, source, &mut self.terminal, caller, request);
         taken.inspect_err(|_| self.input.forget(caller.connection))?;
+        if answers {
+            self.set_attention(false, services);
+        }
         if blocked {
             self.input.warned.push(caller.connection);
         }
@@ -379,7 +385,7 @@ impl Console {
             name: self.name.clone(),
             source: self.source.as_ref().map(|source| source.save(kept)),
             revision: self.revision,
-            activity: self.watch.save(),
+            activity: self.observer.save(),
             attention: self.attention,
             last_output: self.last_output,
             last_send: self.input.last_send,
@@ -428,7 +434,7 @@ impl Console {
             screen: ScreenState::restore(saved.screen),
             readers: Readers::restore(saved.readers),
             waiters: Waiters::restore(saved.waiters),
-            watch: Watch::restore(saved.activity, reactor.now()),
+            observer: Observer::restore(saved.activity, reactor.now()),
             attention: saved.attention,
             last_output: saved.last_output,
             tokens: saved.tokens,

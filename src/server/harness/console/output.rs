@@ -138,8 +138,8 @@ impl Console {
             // Whatever asked or rang in a replay did so long ago.
             self.terminal.take_events();
         } else {
-            self.watch.stir(services.now());
-            if self.watch.tracker.has_claims() {
+            self.observer.stir(services.now());
+            if self.observer.tracker.has_claims() {
                 self.follow_new_command(services);
             }
             while self.feed_piece(&mut backlog, services, budget) {}
@@ -173,7 +173,7 @@ impl Console {
         let spill = self.terminal.take_spill();
         // First, since the viewer may stop being live at these bytes.
         let events = self.terminal.take_events();
-        if !self.watch.tracker.has_claims()
+        if !self.observer.tracker.has_claims()
             && events.iter().any(|it| matches!(it, Event::Signal(_)))
         {
             self.follow_new_command(services);
@@ -220,7 +220,7 @@ impl Console {
     fn announce_title(&mut self, services: &mut Services) {
         let title = self.terminal.title();
         if title != self.announced_title.as_deref() {
-            self.watch.titled_at = services.now();
+            self.observer.titled_at = services.now();
             self.announced_title = title.map(String::from);
             services.emit(&self.name, Change::TitleChanged { title });
         }

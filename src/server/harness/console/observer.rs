@@ -1,9 +1,28 @@
-//! A harness's activity, to and from a snapshot. The foreground is simply looked at again.
+//! What a harness keeps in order to follow its program's activity. A snapshot leaves out the
+//! foreground, which is simply looked at again.
 
-use super::activity::Watch;
 use crate::activity::{Reading, Tracker};
 use crate::protocol::activity::Source;
+use crate::server::alerts::News;
 use crate::server::snapshot;
+
+/// The looks that follow the last output or key. Only under a shell is there more than one, since
+/// a command may start some time after the echo of its name.
+pub const LOOKS_MS: [u64; 3] = [80, 300, 1000];
+
+#[derive(Default)]
+pub struct Observer {
+    pub tracker: Tracker,
+    pub look_at: Option<u64>,
+    /// When output or keys last came.
+    pub stirred_at: u64,
+    pub titled_at: u64,
+    /// When a viewer last typed.
+    pub typed_at: Option<u64>,
+    /// It has blocked, finished or failed since a viewer last showed it.
+    pub is_unseen: bool,
+    pub news: Option<News>,
+}
 
 fn save_reading(reading: &Option<Reading>) -> Option<snapshot::Reading> {
     let Reading { state, kind, source, message, reason } = reading.clone()?;
@@ -15,7 +34,13 @@ fn restore_reading(saved: Option<snapshot::Reading>) -> Option<Reading> {
     Some(Reading { state, kind, source, message, reason })
 }
 
-impl Watch {
+impl Observer {
+    pub fn stir(&mut self, now: u64) {
+        self.stirred_at = now;
+        let soon = now + LOOKS_MS[0];
+        self.look_at = Some(self.look_at.map_or(soon, |at| at.min(soon)));
+    }
+
     pub fn save(&self) -> snapshot::Activity {
         let tracker = &self.tracker;
         snapshot::Activity {
@@ -33,9 +58,9 @@ impl Watch {
     }
 
     pub fn restore(saved: snapshot::Activity, now: u64) -> Self {
-        let mut watch = Self::default();
+        let mut observer = Self::default();
         let current = restore_reading(saved.current);
-        watch.tracker = Tracker {
+        observer.tracker = Tracker {
             report: restore_reading(saved.report),
             matched: restore_reading(saved.matched),
             marked: restore_reading(saved.marked),
@@ -48,8 +73,8 @@ impl Watch {
             turn: saved.turn,
             ..Tracker::default()
         };
-        watch.is_unseen = saved.is_unseen;
-        watch.stir(now);
-        watch
+        observer.is_unseen = saved.is_unseen;
+        observer.stir(now);
+        observer
     }
 }
