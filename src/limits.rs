@@ -103,6 +103,13 @@ pub const UPGRADE_PATIENCE_MS: u64 = 10;
 pub const SEQUENCE_BYTES: usize = 8 * KIB;
 /// The same for a write to the clipboard from a region, where no viewer is live.
 pub const CLIPBOARD_BYTES: usize = MIB;
+/// The images of one harness, as they came, and of all harnesses together. The oldest go first.
+pub const IMAGE_BYTES: usize = 16 * MIB;
+pub const SERVER_IMAGE_BYTES: usize = 128 * MIB;
+/// The images of one harness, and their placements.
+pub const IMAGES: usize = 1024;
+/// The bands of one sixel image at which it can be cut, and the colours that it then keeps.
+pub const SIXEL_MARKS: usize = 8192;
 /// One character with its combining marks.
 pub const CLUSTER_BYTES: usize = 64;
 /// The records that a program has set with OSC 7501; the least recently set go first.

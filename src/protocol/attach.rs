@@ -36,6 +36,8 @@ pub struct Attach {
     pub typed: Bytes,
     /// The viewer's `SSH_AUTH_SOCK`.
     pub agent: Option<Bytes>,
+    /// Its `TERM`.
+    pub term: Option<String>,
     /// The harness that the client believes it runs in.
     pub inside: Option<String>,
     /// Marks this viewer. With `resume`, it takes the place of the last one so marked, whatever

@@ -49,6 +49,7 @@ pub fn run(args: &Args, context: &Context, settings: &Settings, plan: Plan) -> R
         follows_escape: plan.follows_escape,
         prefix: settings.prefix().byte(),
         agent: account::variable("SSH_AUTH_SOCK").map(Bytes::of),
+        term: account::variable("TERM").map(|term| term.to_string_lossy().into()),
         inside: context.enclosing(),
         token: args.text("token"),
         resume: args.has("resume"),

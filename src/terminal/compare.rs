@@ -5,6 +5,7 @@ use std::io;
 use std::rc::Rc;
 
 use super::block::{Extent, Stash};
+use super::budget::Budget;
 use super::emulator::Terminal;
 use super::glyph;
 use super::paint::CatchUp;
@@ -12,7 +13,10 @@ use super::row::Row;
 use super::style::Style;
 
 pub fn like(terminal: &Terminal) -> Terminal {
-    Terminal::new(terminal.size().0, terminal.size().1, 100_000)
+    let mut new = Terminal::new(terminal.size().0, terminal.size().1, 100_000);
+    new.set_pixels(terminal.state.pixels);
+    new.set_stays_on_sixels(terminal.state.stays_on_sixels);
+    new
 }
 
 /// Like the server's, it has only zeros where bytes have been taken.
@@ -38,6 +42,9 @@ pub fn handed_over(terminal: &Terminal, stash: &Rc<dyn Stash>) -> Terminal {
     let mut bytes = Vec::new();
     let mut loaded = Terminal::load(&terminal.save_screen(&mut bytes), &bytes).unwrap();
     loaded.load_history(&terminal.save_history(stash).unwrap(), stash).unwrap();
+    if let Some(images) = terminal.save_images(&**stash).unwrap() {
+        loaded.load_images(&images, &**stash).unwrap();
+    }
     loaded
 }
 
@@ -121,7 +128,9 @@ pub fn painted(terminal: &Terminal) -> Vec<u8> {
     let (mut out, mut catch_up) =
         (Vec::new(), CatchUp::new(terminal.first_line(), terminal.size().0));
     while !catch_up.history(terminal, 50, &mut out) {}
-    catch_up.screen(terminal, &mut out);
+    let paint = catch_up.begin_screen(terminal, &mut out);
+    let mut paint = paint.with_images(terminal, terminal.image_formats());
+    while !paint.advance(terminal, &mut Budget::of_turn(), &mut out) {}
     out.extend_from_slice(terminal.unfinished().unwrap());
     out
 }
@@ -140,10 +149,12 @@ pub fn assert_short_paths_equal_vte(mut quick: Terminal, mut bytes: Vec<u8>) {
     // An OSC has no short path, and does not go through vte: make each an ignored string.
     // Bytes that are skipped may stand between ESC and the bracket, so every bracket goes.
     replace(&mut bytes, b']', b'^');
-    // vte ends a DCS at 0x9c, which in UTF-8 is part of a character.
+    // vte ends a DCS at 0x9c, which in UTF-8 is part of a character. Images do not go through it.
     if let Some(start) = bytes.iter().position(|&byte| byte == b'P') {
         replace(&mut bytes[start..], 0x9c, 0x9d);
+        replace(&mut bytes[start..], b'q', b'z');
     }
+    replace(&mut bytes, b'_', b'^');
     bytes.push(0x18);
     let mut plain = like(&quick);
     quick.feed(&bytes);

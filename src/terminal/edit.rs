@@ -23,6 +23,7 @@ impl State {
         if top == 0 && self.alternate.is_none() {
             self.note_history();
         }
+        self.scroll_images(true, top, count);
         let rows = &mut self.screen.rows;
         // A line feed at the foot of the screen, which is nearly all scrolling.
         if (top, end, count, self.alternate) == (0, self.rows, 1, None)
@@ -57,6 +58,7 @@ impl State {
         if self.has_side_margins() {
             return self.shift_rows(top..end - count, top + count, top..top + count);
         }
+        self.scroll_images(false, top, count);
         for row in self.screen.rows.range_mut(end - count..end) {
             self.work += row.weight();
             row.clear(bg);
@@ -97,6 +99,7 @@ impl State {
     /// Copies an area to where its corner is at `row` and `col`. It must fit there.
     pub fn copy(&mut self, (rows, cols): Area, row: usize, col: usize) {
         let target_cols = col..col + cols.len();
+        self.cover_images(row..row + rows.len(), target_cols.clone());
         let mut part = std::mem::take(&mut self.copied);
         for step in 0..rows.len() {
             // No row is overwritten before it has been copied.
@@ -115,6 +118,7 @@ impl State {
     }
 
     pub fn erase(&mut self, (rows, cols): Area) {
+        self.cover_images(rows.clone(), cols.clone());
         for row in self.screen.rows.range_mut(rows) {
             self.work += row.edit_work(&cols);
             row.erase(cols.clone(), self.cursor.pen.bg, self.cols);
@@ -123,6 +127,7 @@ impl State {
 
     /// Fills an area with a character that is one column wide.
     pub fn fill(&mut self, (rows, cols): Area, c: char) {
+        self.cover_images(rows.clone(), cols.clone());
         let mut part = Row::default();
         let text = c.encode_utf8(&mut [0; 4]).repeat(cols.len());
         part.append(text.as_bytes(), cols.len(), &self.cursor.pen);
@@ -168,6 +173,9 @@ impl State {
             _ => return,
         };
         self.spill_erase(part);
+        if part == 2 {
+            self.clear_images();
+        }
         // As in most terminals, clearing the screen loses nothing.
         if part == 2 && self.alternate.is_none() {
             let used = self.screen.used_rows();
@@ -283,6 +291,7 @@ impl State {
         self.spill_all();
         self.work += self.screen.rows.iter().map(Row::weight).sum::<usize>();
         self.screen.rows = Default::default();
+        self.drop_alternate_images();
         self.screen.saved.pending_wrap = false;
         std::mem::swap(&mut self.screen, &mut self.hidden_screen);
         self.cursor.pending_wrap = false;

@@ -100,7 +100,7 @@ impl Terminal {
     /// A screen that grows takes rows back from history, but no lines from before `first_line`.
     pub fn resize_from(&mut self, cols: usize, rows: usize, first_line: u64) {
         let (cols, rows) = clamp_size(cols, rows);
-        self.state.resize(cols, rows, first_line);
+        self.state.resize_with_images(cols, rows, first_line);
         self.state.lighten_huge_screens();
     }
 

@@ -19,6 +19,8 @@ pub enum Event {
     /// The program asks whether OSC 7501 is known. It is, whatever the terminal.
     StatusQuery,
     Signal(Signal),
+    /// A terminal that has been passed these bytes may show an image that no erase takes away.
+    KittyImage,
     Bell,
     /// The text of the latest desktop notification: OSC 9, 99 or 777.
     Notification(String),
@@ -70,6 +72,7 @@ pub struct Pending {
     /// Replies and relays.
     pub in_order: Vec<Event>,
     signals: VecDeque<Signal>,
+    pub kitty_image: bool,
     pub bell: bool,
     pub notification: Option<String>,
     pub title: bool,
@@ -86,6 +89,9 @@ impl Pending {
     pub fn into_events(self) -> Vec<Event> {
         let mut events = self.in_order;
         events.extend(self.signals.into_iter().map(Event::Signal));
+        if self.kitty_image {
+            events.push(Event::KittyImage);
+        }
         if self.bell {
             events.push(Event::Bell);
         }

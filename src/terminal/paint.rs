@@ -1,14 +1,16 @@
 //! The painter: bytes that bring a terminal to this one's state, hidden state included.
 //!
 //! It writes history from a numbered row, the primary screen, the alternate screen and then the
-//! rest. Nothing that acts once is ever repeated: no query, bell, clipboard write or image, and no
-//! synchronized update.
+//! rest. Nothing that acts once is ever repeated: no query, bell or clipboard write, and no
+//! synchronized update. Images are painted only for a terminal that is known to show them.
 
 use super::budget::{Budget, PAINTED_BYTE, ROW};
 use super::charset::Charsets;
 use super::emulator::Terminal;
+use super::image::{Formats, ImagePaint};
 use super::modes;
 use super::paint_cursor::{rewrite_cell, write_cell};
+use super::paint_images::write_images;
 use super::row::Row;
 pub use super::sequence::{csi, go_to};
 use super::state::{Cursor, KeyboardFlags, Screen, State};
@@ -87,12 +89,13 @@ impl CatchUp {
         if !self.stream.would_wrap(&terminal.state.primary().rows[0]) {
             self.end_line(out);
         }
-        let flowing = terminal.state.flowing_rows();
+        // Images are placed by position.
+        let flowing = terminal.state.flowing_rows().filter(|_| terminal.state.images.is_none());
         let flowing = flowing.filter(|&count| count == terminal.state.rows || !self.is_mid_line());
         if let Some(count) = flowing {
             terminal.state.make_room(count, out);
         }
-        ScreenPaint { stream: self.stream, is_on_alternate: false, row: 0, flowing }
+        ScreenPaint { stream: self.stream, is_on_alternate: false, row: 0, flowing, images: None }
     }
 }
 
@@ -104,14 +107,24 @@ pub struct ScreenPaint {
     row: usize,
     /// How many rows to write, for the screens of `paint_flowing.rs`.
     flowing: Option<usize>,
+    images: Option<ImagePaint>,
 }
 
 impl ScreenPaint {
+    /// For a terminal that shows these formats.
+    pub fn with_images(self, terminal: &Terminal, formats: Formats) -> Self {
+        let state = &terminal.state;
+        let sixel_rows = state.rows - usize::from(!state.stays_on_sixels);
+        Self { images: Some(ImagePaint::new(formats, state.cell(), sixel_rows)), ..self }
+    }
+
     /// Returns whether it has written the last of it.
     pub fn advance(&mut self, terminal: &Terminal, budget: &mut Budget, out: &mut Vec<u8>) -> bool {
         let state = &terminal.state;
         if !self.is_on_alternate {
-            if !self.write_rows(state.primary(), budget, out) {
+            if !self.write_rows(state.primary(), budget, out)
+                || !self.write_images(state, budget, out)
+            {
                 return false;
             }
             match self.flowing {
@@ -123,10 +136,13 @@ impl ScreenPaint {
                 self.stream = Stream::new(state.cols);
                 self.is_on_alternate = true;
                 self.row = 0;
+                self.images = self.images.take().map(ImagePaint::restart);
             }
         }
         if self.is_on_alternate {
-            if !self.write_rows(&state.screen, budget, out) {
+            if !self.write_rows(&state.screen, budget, out)
+                || !self.write_images(state, budget, out)
+            {
                 return false;
             }
             paint_saved_state(&state.screen, None, out);
@@ -152,6 +168,14 @@ impl ScreenPaint {
         if !self.stream.is_mid_line() {
             go_to(out, self.row, 0);
         }
+    }
+
+    /// Returns whether that was all of them.
+    fn write_images(&mut self, state: &State, budget: &mut Budget, out: &mut Vec<u8>) -> bool {
+        let Self { images, is_on_alternate, .. } = self;
+        images
+            .as_mut()
+            .is_none_or(|paint| write_images(paint, state, *is_on_alternate, budget, out))
     }
 
     /// Returns whether that was all of them.

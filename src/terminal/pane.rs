@@ -10,9 +10,8 @@ use super::modes::{
     self, BRACKETED_PASTE, CURSOR_KEYS, CURSOR_VISIBLE, FOCUS_REPORTS, SIZE_REPORTS, THEME_REPORTS,
 };
 use super::paint::{csi, go_to};
+use super::paint_images::write_part;
 use super::row::Row;
-use super::stream::Stream;
-use super::style::Style;
 use crate::escape::mouse::{Encoding, Tracking};
 
 /// What a part of the terminal has been sent. A new one assumes nothing.
@@ -53,19 +52,6 @@ impl Pane {
         };
         self.rows.sweep(rows.len(), budget, write, send)
     }
-}
-
-fn write_part(part: &mut Row, cols: &Range<usize>, out: &mut Vec<u8>) {
-    let mut pen = Style::PLAIN;
-    pen.change_to(&Style::blank(part.fill), out);
-    csi(out, "", &[cols.len()], "X");
-    pen.change_to(&Style::PLAIN, out);
-    part.wrapped = false;
-    let length = part.visible_len();
-    // Otherwise the stream would erase to the end of the terminal's row.
-    part.wrapped = true;
-    Stream { width: cols.end, col: cols.start, tinted: false }
-        .write_at(cols.start, part, length, out);
 }
 
 /// What a program has asked of the keyboard and the cursor. The default is a terminal's own.

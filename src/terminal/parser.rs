@@ -6,6 +6,7 @@
 
 use super::budget::{GATHERED_BYTE, PARSED_BYTE, STEP};
 use super::glyph;
+use super::image::Format;
 use super::sequence::Csi;
 use super::state::State;
 use crate::escape::ascii::ESC;
@@ -96,21 +97,21 @@ impl Parser {
             let near = &bytes[..bytes.len().min(SEQUENCE_BYTES)];
             if let length @ 1.. = self.position.string_run(near) {
                 state.work += length;
-                self.keep(&bytes[..length]);
+                self.keep(state, &bytes[..length]);
                 bytes = &bytes[length..];
             }
             let Some((&byte, rest)) = bytes.split_first() else { break };
             bytes = rest;
             let (next, role) = self.position.step(byte);
             match role {
-                Role::Inside => self.keep(&[byte]),
+                Role::Inside => self.keep(state, &[byte]),
                 Role::Start => {
                     self.end_string(state, "\x1b\\");
-                    self.keep(&[byte]);
+                    self.keep(state, &[byte]);
                 }
                 Role::End if self.is_in_string() => self.end_string(state, "\x07"),
                 Role::End => {
-                    self.keep(&[byte]);
+                    self.keep(state, &[byte]);
                     if !self.oversized {
                         vte.get_or_insert_with(vte::Parser::default)
                             .advance(state, &self.unfinished);
@@ -118,7 +119,10 @@ impl Parser {
                     self.clear();
                 }
                 Role::Control => state.control(byte),
-                Role::Cancel => self.clear(),
+                Role::Cancel => {
+                    state.end_long_string(None);
+                    self.clear();
+                }
                 Role::Text | Role::Ignored => {}
             }
             self.position = next;
@@ -129,7 +133,8 @@ impl Parser {
     /// Acts on what has been gathered if it is a string, and drops it either way.
     fn end_string(&mut self, state: &mut State, end: &str) {
         match self.unfinished.as_slice() {
-            _ if self.oversized => {}
+            _ if self.oversized => state.end_long_string(Some(end)),
+            string if Format::of(string).is_some() => state.take_short_image(string, end),
             [ESC, b']', body @ ..] => {
                 state.operating_system_command(body);
                 state.ask_by_command(body, end);
@@ -140,14 +145,18 @@ impl Parser {
         self.clear();
     }
 
-    fn keep(&mut self, bytes: &[u8]) {
+    /// An image that is too long for here is gathered with the others.
+    fn keep(&mut self, state: &mut State, bytes: &[u8]) {
         let length = self.unfinished.len() + bytes.len();
         let is_clipboard = self.keeps_clipboard && self.unfinished.starts_with(b"\x1b]52;");
-        self.oversized |= length > if is_clipboard { CLIPBOARD_BYTES } else { SEQUENCE_BYTES };
         if self.oversized {
+            return state.continue_long_string(bytes);
+        }
+        self.unfinished.extend_from_slice(bytes);
+        if length > if is_clipboard { CLIPBOARD_BYTES } else { SEQUENCE_BYTES } {
+            self.oversized = true;
+            state.begin_long_string(&self.unfinished);
             self.unfinished.truncate(2);
-        } else {
-            self.unfinished.extend_from_slice(bytes);
         }
     }
 

@@ -37,6 +37,10 @@ impl State {
         }
         self.note_edit(self.cursor.col..self.cursor.col + cols);
         self.clusters.cursor_follows = true;
+        self.cover_images(
+            self.cursor.row..self.cursor.row + 1,
+            self.cursor.col..self.cursor.col + cols,
+        );
         let row = &mut self.screen.rows[self.cursor.row];
         if self.cursor.col != row.cols {
             self.work += row.edit_work(&(self.cursor.col..self.cursor.col + cols));

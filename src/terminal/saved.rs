@@ -42,6 +42,8 @@ pub struct Saved {
     pixels: Option<[u16; 2]>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     clusters: Option<SavedClusters>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    stays_on_sixels: bool,
 }
 
 /// Painting would give seams of its own, and in an earlier build it made one after each cluster.
@@ -210,6 +212,7 @@ impl Terminal {
             oversized: self.parser.oversized,
             pixels: state.cell().map(|_| state.pixels),
             clusters: state.clusters.are_seen.then(|| state.save_clusters()),
+            stays_on_sixels: state.stays_on_sixels,
         }
     }
 
@@ -262,6 +265,7 @@ impl Terminal {
         let state = &mut terminal.state;
         state.marked_line = saved.marked_line;
         state.pixels = saved.pixels.unwrap_or_default();
+        state.stays_on_sixels = saved.stays_on_sixels;
         state.touched = saved.touched.clone().into();
         let on_screens = state.screen.rows.iter_mut().chain(&mut state.hidden_screen.rows);
         for (row, line) in on_screens.zip(state.history.end()..) {

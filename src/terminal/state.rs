@@ -8,6 +8,7 @@ use std::rc::Rc;
 use super::charset::Charsets;
 use super::event::{Pending, Signal};
 use super::history::History;
+use super::image::Images;
 use super::modes::Modes;
 use super::repaints::Repaints;
 use super::row::Row;
@@ -122,6 +123,9 @@ pub struct State {
     pub records: Records,
     /// The pieces of a notification whose last piece is still to come.
     pub notification_so_far: String,
+    /// `None` while there are none.
+    pub images: Option<Box<Images>>,
+    pub stays_on_sixels: bool,
     pub link_bytes: Rc<Cell<usize>>,
     pub touched: Touched,
 
@@ -179,6 +183,7 @@ impl State {
             work,
             touched: self.touched,
             pixels: self.pixels,
+            stays_on_sixels: self.stays_on_sixels,
             watch: self.watch,
             spill: self.spill,
             marked_line: self.marked_line,

@@ -47,6 +47,7 @@ const FORMATS: &[&str] = &[
     "protocol/",
     "server/snapshot/",
     "terminal/block.rs",
+    "terminal/image/saved.rs",
     "terminal/saved.rs",
     "workbench/results/record.rs",
     "workbench/suite/record.rs",

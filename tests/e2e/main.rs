@@ -20,6 +20,7 @@ mod folders_in_use;
 mod help;
 mod hints;
 mod hopping;
+mod images;
 mod keeper;
 mod large_screens;
 #[cfg(target_os = "linux")]

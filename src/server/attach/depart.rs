@@ -15,7 +15,13 @@ pub fn detach(server: &mut Server, connection: ConnectionId, why: Close) {
     if let Some(viewer) = server.services.viewers.get_mut(connection) {
         viewer.tty.queries.end(now);
     }
-    let Some(Parting { line, undo, park }) = arrange::leave(server, connection) else { return };
+    let Some(Parting { line, mut undo, park, clear }) = arrange::leave(server, connection) else {
+        return;
+    };
+    if why.reason == Reason::Key {
+        // Its client goes on to attach in place, and the next viewer knows nothing of this one.
+        undo.extend_from_slice(clear);
+    }
     let Server { services, harnesses, .. } = server;
     let Some(mut viewer) = services.viewers.remove(connection) else { return };
     // Before its client hears, so that no later loop takes the terminal from it.

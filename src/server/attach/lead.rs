@@ -27,6 +27,8 @@ fn take_size(Harness { console, .. }: &mut Harness, services: &mut Services) {
     let id = console.id;
     let Some(lead) = services.viewers.lead(id) else { return };
     let (size, first_line) = (lead.shape.size_of(id), lead.first_unseen(id, &console.name));
+    let term = lead.options.term.as_deref().unwrap_or_default();
+    console.terminal.set_stays_on_sixels(!term.starts_with("tmux") && !term.starts_with("screen"));
     let lead = lead.connection;
     for viewer in services.viewers.of_mut(id).filter(|it| it.connection != lead) {
         viewer.view.demote(&mut viewer.tty, &console.terminal);

@@ -1,6 +1,6 @@
 //! A viewer's turn: what its terminal has sent goes to the program, or is a command.
 
-use super::{commands, depart, output, pointer};
+use super::{arrange, commands, depart, output, pointer};
 use crate::escape::{reply, status};
 use crate::protocol::{Close, Reason};
 use crate::server::harness::Harness;
@@ -101,11 +101,17 @@ fn take_reply(server: &mut Server, connection: ConnectionId, head: &[u8], mut by
     if viewer.shape.has_status() {
         bytes = correct_size_reply(bytes, &viewer.shape, viewer.focus());
     }
+    let cell = viewer.tty.graphics.cell;
+    viewer.tty.graphics.overhear(head);
+    let has_other_cells = viewer.tty.graphics.cell != cell;
     let unasked = (viewer.may_type() && viewer.view.is_live()).then(|| viewer.focus());
     let teaches = viewer.tty.queries.replied(head, bytes, unasked);
     let ready = viewer.tty.queries.take_ready();
     if teaches {
         viewers.colours.learn(head);
+    }
+    if has_other_cells {
+        arrange::resize(server, connection);
     }
     for delivery in ready {
         server.deliver(delivery);

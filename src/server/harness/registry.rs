@@ -12,7 +12,7 @@ use super::{Console, Environment, Harness, Owner, Place, Registration};
 use crate::config::definition::Definition;
 use crate::error::{Code, Error, Result};
 use crate::keeper::Key;
-use crate::limits::HARNESSES;
+use crate::limits::{HARNESSES, SERVER_IMAGE_BYTES};
 use crate::protocol::{Profile, RunState};
 use crate::server::reactor::{HarnessId, Reactor, Task};
 use crate::server::services::Services;
@@ -253,7 +253,28 @@ impl Harnesses {
     }
 
     pub fn give_turn(&mut self, id: HarnessId, services: &mut Services, buffer: &mut [u8]) {
-        self.look_at(id, services, |harness, services| harness.take_turn(services, buffer));
+        let has_more_images = self.look_at(id, services, |harness, services| {
+            let before = harness.console.terminal.image_bytes();
+            harness.take_turn(services, buffer);
+            harness.console.terminal.date_images(services.now());
+            harness.console.terminal.image_bytes() > before
+        });
+        if has_more_images == Some(true) {
+            self.limit_images(services.now());
+        }
+    }
+
+    /// The oldest go first, whichever harness has them.
+    fn limit_images(&mut self, now: u64) {
+        let terminals = self.all.values_mut().map(|harness| &mut harness.console.terminal);
+        let mut holders: Vec<_> = terminals.filter(|it| it.image_bytes() > 0).collect();
+        while holders.iter().map(|it| it.image_bytes()).sum::<usize>() > SERVER_IMAGE_BYTES {
+            let dates = holders.iter_mut().map(|it| it.date_images(now)).enumerate();
+            let Some((oldest, _)) = dates.min_by_key(|&(_, date)| date) else { return };
+            if !holders[oldest].drop_oldest_image() {
+                holders.swap_remove(oldest);
+            }
+        }
     }
 
     /// Stops every harness as `stop` would, but not as a user's wish. Asked again, it kills them.

@@ -19,7 +19,7 @@ use serde::{Deserialize, Serialize};
 use super::server::Server;
 use super::stash::FileStash;
 use super::v1;
-use crate::terminal::{Extent, Saved, SavedHistory, Stash, Terminal};
+use crate::terminal::{Extent, Saved, SavedHistory, SavedImages, Stash, Terminal};
 use crate::{protocol, text};
 
 /// Tells a new binary which descriptor has the file, or with `check` to only try the one on stdin.
@@ -32,6 +32,8 @@ struct Emulator {
     terminal: Saved,
     screen: Extent,
     history: SavedHistory,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    images: Option<SavedImages>,
 }
 
 pub struct Loaded {
@@ -69,6 +71,7 @@ impl Draft {
                 terminal: terminal.save_screen(&mut screen),
                 screen: stash.put(&screen)?,
                 history: terminal.save_history(&stash)?,
+                images: terminal.save_images(&*stash)?,
             })
         };
         let emulators = terminals.map(save).collect::<io::Result<Vec<_>>>()?;
@@ -135,11 +138,14 @@ fn read_with_raw_bytes(mut file: BufReader<File>) -> io::Result<Loaded> {
     }
     let file = Rc::new(FileStash { file: file.into_inner(), end: end.into() });
     let stash: Rc<dyn Stash> = file.clone();
-    let load = |Emulator { terminal, screen, history }| {
+    let load = |Emulator { terminal, screen, history, images }| {
         let mut terminal =
             Terminal::load(&terminal, &stash.take(screen)?).ok_or(ErrorKind::InvalidData)?;
         history.blocks.iter().try_for_each(|block| file.check(block.bytes))?;
         terminal.load_history(&history, &stash)?;
+        if let Some(images) = images {
+            terminal.load_images(&images, &*stash)?;
+        }
         Ok(terminal)
     };
     let terminals = emulators.into_iter().map(load).collect::<io::Result<_>>()?;

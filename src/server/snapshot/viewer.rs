@@ -29,6 +29,8 @@ pub struct Viewer {
     pub relayed: Vec<(usize, Vec<u8>)>,
     #[serde(default)]
     pub detaches_by: Option<u64>,
+    #[serde(default)]
+    pub graphics: Graphics,
     /// Its `typed` holds the keys that have not been scanned yet.
     pub options: Attach,
     pub tty: Channel,
@@ -39,6 +41,14 @@ pub struct Viewer {
     pub trail: Trail,
     pub dialog: Option<Dialog>,
     pub ending: Option<Ending>,
+}
+
+/// Each set of formats has 1 for kitty's, 2 for sixel and 4 for iTerm2's.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Graphics {
+    pub shows: u8,
+    pub asked: u8,
+    pub cell: Option<(u16, u16)>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -113,6 +123,11 @@ pub struct View {
     pub answers: Vec<u8>,
     #[serde(default)]
     pub divider: Option<String>,
+    /// A set of formats, as in `Graphics`.
+    #[serde(default)]
+    pub lacks: u8,
+    #[serde(default)]
+    pub has_kitty_images: bool,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -8,12 +8,14 @@ use crate::config::tty_modes::TtyModes;
 use crate::escape::reply;
 use crate::server::reactor::{Channel, HarnessId, Read};
 use crate::sys::{fd, pty, tty};
-use crate::terminal;
+use crate::terminal::{self, Formats, Graphics};
 
 /// How long the loop may wait to tidy the terminal of a client that was killed.
 const LAST_WRITE_MS: u32 = 20;
 /// Every terminal answers this, so it shows when one has ignored what came before.
 const IDENTIFY: &str = "\x1b[c";
+/// For a query whose reply no program gets.
+const NO_WINDOW: HarnessId = HarnessId(0);
 
 /// What a `View` writes to. A test's stands in for a terminal of any speed.
 pub trait Link {
@@ -26,18 +28,26 @@ pub trait Link {
     fn flush(&mut self);
     /// Throws away what has not reached the terminal. A query that is on its way goes on.
     fn discard(&mut self, now: u64);
+
+    fn graphics(&self) -> Graphics {
+        Graphics::default()
+    }
+
+    /// Asks whether it shows these, if that is not known. The cursor must start an empty row.
+    fn ask_about_images(&mut self, _formats: Formats, _now: u64) {}
 }
 
 pub struct Tty {
     pub channel: Channel,
     pub queries: Queries,
+    pub graphics: Graphics,
     /// Other processes have its open description too, and may make it block again.
     shared: bool,
 }
 
 impl Tty {
     pub fn new(channel: Channel, shared: bool) -> Self {
-        Self { channel, queries: Queries::default(), shared }
+        Self { channel, queries: Queries::default(), graphics: Graphics::default(), shared }
     }
 
     /// How many bytes it has been given.
@@ -116,7 +126,12 @@ impl Tty {
         let [cols, rows, width, height] = pty::size(&self.channel).unwrap_or_default();
         let or = |told: u16, usual| if told == 0 { usual } else { told.into() };
         let (cols, rows) = terminal::clamp_size(or(cols, usual.0), or(rows, usual.1));
-        [cols as u16, rows as u16, width, height]
+        let (cols, rows) = (cols as u16, rows as u16);
+        // Some links do not carry the pixels.
+        match self.graphics.cell.filter(|_| width == 0 || height == 0) {
+            Some(cell) => [cols, rows, cols.saturating_mul(cell.0), rows.saturating_mul(cell.1)],
+            None => [cols, rows, width, height],
+        }
     }
 }
 
@@ -141,7 +156,19 @@ impl Link for Tty {
         self.channel.flush();
     }
 
+    fn graphics(&self) -> Graphics {
+        self.graphics
+    }
+
+    fn ask_about_images(&mut self, formats: Formats, now: u64) {
+        for (topic, sequence) in self.graphics.queries(formats) {
+            self.ask(NO_WINDOW, Role::Dropped, Query::about(topic), sequence, now);
+        }
+    }
+
     fn discard(&mut self, now: u64) {
+        // That question may be among what is thrown away.
+        self.graphics.asked = Formats::default();
         let written = self.channel.written();
         if let Some(end) = self.queries.discard(written, now) {
             return self.channel.truncate(end.saturating_sub(written) as usize);

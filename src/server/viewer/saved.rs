@@ -13,6 +13,7 @@ use crate::protocol::Attach;
 use crate::server::reactor::{ConnectionId, HarnessId, Port, Reactor};
 use crate::server::snapshot::{self, Inherited, Kept, KeyPosition};
 use crate::session::{Keymap, Layout, Navigation, StatusRows};
+use crate::terminal::{Formats, Graphics};
 
 impl Viewer {
     pub(super) fn save(&self, kept: &mut Kept) -> snapshot::Viewer {
@@ -22,6 +23,7 @@ impl Viewer {
             gone,
             deadline,
         };
+        let Graphics { shows, asked, cell } = self.tty.graphics;
         snapshot::Viewer {
             connection: self.connection.0,
             shows: self.focus().0,
@@ -32,6 +34,7 @@ impl Viewer {
             is_status_on_top: self.shape.status.is_on_top,
             relayed: Vec::new(),
             detaches_by: self.detaches_by,
+            graphics: snapshot::Graphics { shows: shows.0, asked: asked.0, cell },
             options: Attach { typed: Bytes(self.unscanned.clone()), ..self.options.clone() },
             tty: self.tty.channel.save(kept),
             attached_at: self.attached_at,
@@ -73,6 +76,8 @@ impl Viewer {
         let ready = (layout.focus, std::mem::take(&mut saved.view.answers));
         let queries = std::mem::take(&mut saved.view.queries);
         tty.queries = Queries::restore(queries, saved.relayed, ready, reactor.now());
+        let snapshot::Graphics { shows, asked, cell } = saved.graphics;
+        tty.graphics = Graphics { shows: Formats(shows), asked: Formats(asked), cell };
         let split = shape.is_split().then(|| Split::new(&mut tty, shape.size[1].into(), true));
         let mut new = Self::new(connection, saved.options, tty, HarnessId(saved.shows));
         let keys = restore_keys(saved.keys, std::mem::take(&mut new.keys.keymap));

@@ -65,12 +65,15 @@ impl Viewer {
         Undo::of_panes().write(&mut undo);
         let cols = self.shape.room().0;
         focus.terminal.park_under(&session::divider(heading, cols), cols, &mut park);
-        Parting { line: self.navigation.pass(focus.name), undo, park }
+        Parting { line: self.navigation.pass(focus.name), undo, park, clear: b"" }
     }
 
     /// After `leave`, gets the terminal ready to `show` something else. With `for_good`, the screen
     /// is kept, to go into the scrollback.
-    pub fn tidy(&mut self, name: &str, parting: Parting, for_good: bool) {
+    pub fn tidy(&mut self, name: &str, mut parting: Parting, for_good: bool) {
+        if !for_good {
+            parting.undo.extend_from_slice(parting.clear);
+        }
         self.tty.queue().extend_from_slice(&[&parting.undo, RESTORE_TITLE].concat());
         self.unsent_undo = parting.undo;
         if for_good {

@@ -13,7 +13,8 @@ use super::painting::Painting;
 use super::shown::Scene;
 use crate::limits::{VIEWER_QUEUE_BYTES, VIEWER_STRING_BYTES};
 use crate::terminal::{
-    CatchUp, ERASE_FROM_ROW, ERASE_IN_PLACE, Fence, INTERRUPT, ScreenPaint, Terminal, Undo,
+    CLEAR_KITTY_IMAGES, CatchUp, ERASE_FROM_ROW, ERASE_IN_PLACE, Fence, Formats, Graphics,
+    INTERRUPT, ScreenPaint, Terminal, Undo,
 };
 
 /// How long a full queue may hold the program.
@@ -42,6 +43,10 @@ pub struct View {
     divider: Option<String>,
     /// The last part of catching up, for a screen that takes several turns to paint.
     last_screen: Option<LastScreen>,
+    /// The images that its last paint left out, since it was not known to show them.
+    lacks: Formats,
+    /// It has been sent some, which lie over whatever is painted next.
+    pub has_kitty_images: bool,
 }
 
 /// Its program waits meanwhile. Nothing is sent until it is whole, so it can be begun again.
@@ -91,6 +96,8 @@ pub struct Parting {
     pub undo: Vec<u8>,
     /// After that, takes the cursor to a free row.
     pub park: Vec<u8>,
+    /// In place of that, takes away what would lie over another paint.
+    pub clear: &'static [u8],
 }
 
 impl View {
@@ -106,6 +113,8 @@ impl View {
             fence: None,
             divider: None,
             last_screen: None,
+            lacks: Formats::default(),
+            has_kitty_images: false,
         }
     }
 
@@ -165,7 +174,7 @@ impl View {
     pub fn is_up_to_date(&self, link: &impl Link, scene: &Scene) -> bool {
         link.queued() == 0
             && match &self.mode {
-                Mode::Live(_) => true,
+                Mode::Live(_) => !self.misses_images(link),
                 Mode::CatchingUp { .. } => false,
                 Mode::Painted(painting) => painting.shows(scene),
             }
@@ -258,10 +267,21 @@ impl View {
         }
     }
 
+    fn clear(&self) -> &'static [u8] {
+        if self.has_kitty_images { CLEAR_KITTY_IMAGES } else { b"" }
+    }
+
+    /// Whether another paint may bring it images.
+    fn misses_images(&self, link: &impl Link) -> bool {
+        let Graphics { shows, asked, .. } = link.graphics();
+        !self.lacks.without(asked.without(shows)).is_empty()
+    }
+
     fn change_mode(&mut self, link: &mut impl Link, terminal: &Terminal, mode: Mode) {
         let out = link.queue();
         out.extend_from_slice(INTERRUPT);
         self.undo(terminal).write(out);
+        out.extend_from_slice(self.clear());
         self.mode = mode;
         self.last_screen = None;
         self.fence = Fence::of(self.status_rows());
@@ -310,13 +330,16 @@ impl View {
             }
             _ => {}
         }
+        if self.is_live() && can_join && link.queued() == 0 && self.misses_images(link) {
+            self.repaint(link, terminal, now + REPLAY_GRACE_MS);
+        }
         if !self.is_live() && self.wants_skip {
             self.skip(link, terminal, now);
         }
         if !self.is_live() {
             link.flush();
             if link.queued() == 0 || self.last_screen.is_some() {
-                self.catch_up(link.queue(), scene, can_join);
+                self.catch_up(link, scene, can_join, now);
                 let size = self.cells();
                 let last_row = size.1 - usize::from(self.fence.is_none());
                 if let Mode::Painted(painting) = &mut self.mode {
@@ -326,6 +349,9 @@ impl View {
             }
         }
         match &self.mode {
+            Mode::Live(_) if can_join && link.queued() == 0 && self.misses_images(link) => {
+                Some(now)
+            }
             Mode::Live(live) => {
                 let skipping_since = live.waiting_since.filter(|_| self.wants_skip);
                 live.full_since.or(skipping_since).map(|since| since + HOLD_MS)
@@ -393,11 +419,11 @@ impl View {
             _ => park.extend_from_slice(TO_LAST_ROW),
         }
         if let Some(divider) = self.divider.as_ref().filter(|_| terminal.has_primary_text()) {
-            park.clear();
+            park = self.clear().into();
             terminal.park_under(divider, size.0, &mut park);
         }
         self.undo(terminal).write(&mut undo);
-        Parting { line: self.top_line, undo, park }
+        Parting { line: self.top_line, undo, park, clear: self.clear() }
     }
 }
 

@@ -45,7 +45,7 @@ fn sequences_do_what_xterm_does() {
         ("\x1b[2;2H\x1b7\x1b[H\x1b8x", "\n x"),
         ("\x1b[4h\x1b(0ab\x1b[!p\rq", "q␉"),
         ("gone\x1bcx", "x"),
-        ("\x1bPq\u{271c}hidden\x1b\\x", "x"),
+        ("\x1bPz\u{271c}hidden\x1b\\x", "x"),
     ] {
         assert_eq!(after(8, 3, output).capture(false), format!("{screen}\n"), "{output:?}");
     }

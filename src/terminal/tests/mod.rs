@@ -4,6 +4,7 @@ mod attached;
 mod blocks;
 mod clusters;
 mod examples;
+mod images;
 pub mod oracle;
 pub mod output;
 pub mod properties;

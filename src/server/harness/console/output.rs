@@ -195,6 +195,11 @@ impl Console {
             Event::Question(question) => self.take_question(question, services),
             Event::Reports(report) => self.start_reports(report, services),
             Event::Relay(sequence) => self.relay(&sequence, services),
+            Event::KittyImage => {
+                if let Some(viewer) = services.viewers.live_mut(self.id) {
+                    viewer.view.has_kitty_images = true;
+                }
+            }
             Event::Bell => {
                 self.relay("\x07", services);
                 self.ring(None, services);

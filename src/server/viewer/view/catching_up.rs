@@ -1,15 +1,28 @@
 //! Bringing a terminal from where it was to the present: history, and then the screen.
 
-use super::{LastScreen, Live, Mode, Painting, Scene, View};
-use crate::terminal::Budget;
+use super::{LastScreen, Link, Live, Mode, Painting, Scene, View};
+use crate::terminal::{Budget, Format};
 
 const PIECE_BYTES: usize = 16 * 1024;
 
 impl View {
     /// Writes the next piece. After the last, the terminal is live if it `can_join`, or else painted.
-    pub(super) fn catch_up(&mut self, out: &mut Vec<u8>, scene: &Scene, can_join: bool) {
+    pub(super) fn catch_up(
+        &mut self,
+        link: &mut impl Link,
+        scene: &Scene,
+        can_join: bool,
+        now: u64,
+    ) {
         let Mode::CatchingUp { replay, .. } = &mut self.mode else { return };
         let (terminal, status) = (scene.terminal, scene.last_row.unwrap_or_default());
+        let formats = terminal.image_formats();
+        // The text does not wait for the replies. If they are a yes, the screen is painted again.
+        if can_join && !replay.is_mid_line() {
+            link.ask_about_images(formats, now);
+        }
+        let lacks = formats.without(link.graphics().shows);
+        let out = link.queue();
         if let Some(fence) = self.fence.as_mut().filter(|_| !replay.is_mid_line()) {
             fence.during_replay(self.size[1].into(), status, out);
         }
@@ -23,6 +36,10 @@ impl View {
             let mut screen = begun.unwrap_or_else(|| {
                 let mut bytes = Vec::new();
                 let paint = replay.clone().begin_screen(terminal, &mut bytes);
+                let sent = formats.without(lacks);
+                self.lacks = lacks;
+                self.has_kitty_images |= sent.has(Format::Kitty);
+                let paint = paint.with_images(terminal, sent);
                 LastScreen { paint, revision: scene.revision, bytes }
             });
             if !screen.paint.advance(terminal, &mut Budget::of_turn(), &mut screen.bytes) {

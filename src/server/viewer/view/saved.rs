@@ -2,7 +2,7 @@
 
 use super::{Live, Mode, Painting, View};
 use crate::server::snapshot;
-use crate::terminal::Fence;
+use crate::terminal::{Fence, Formats};
 
 impl View {
     pub fn save(&self, queries: snapshot::Queries) -> snapshot::View {
@@ -23,6 +23,8 @@ impl View {
             queries,
             answers: Vec::new(),
             divider: self.divider.clone(),
+            lacks: self.lacks.0,
+            has_kitty_images: self.has_kitty_images,
         }
     }
 
@@ -44,6 +46,8 @@ impl View {
             hurries_until: 0,
             fence: Fence::of(status_rows).map(Fence::inherited),
             divider: saved.divider,
+            lacks: Formats(saved.lacks),
+            has_kitty_images: saved.has_kitty_images,
             last_screen: None,
         }
     }
