@@ -34,8 +34,12 @@ const LEAST_COMMAND_COLS: usize = 8;
 type Row<T> = [T; 8];
 
 fn cells(info: &Info, captions: &Captions, widths: &Row<usize>) -> Row<String> {
-    let title =
-        info.title.as_ref().filter(|title| !title.is_empty()).map(|title| format!("  [{title}]"));
+    let title = info
+        .title
+        .as_deref()
+        .map(str::trim_end)
+        .filter(|title| !title.is_empty())
+        .map(|title| format!("  [{title}]"));
     let command = ui::with_foreground(info, text::cut(&info.command_line(), 200));
     [
         info.name.clone(),

@@ -1,6 +1,7 @@
 //! Reaching or starting the server, making requests, and lending it the terminal.
 
 mod action;
+mod agent;
 mod connection;
 mod lend;
 mod locale;
@@ -13,6 +14,7 @@ mod start;
 mod tty;
 
 pub use action::Action;
+pub use agent::Agent;
 pub use connection::{Client, Wants, not_running, server_lost};
 pub use lend::{Departure, lend};
 pub use locale::locale_warning;

@@ -87,6 +87,20 @@ fn an_enter_that_is_lost_is_pressed_again() {
 }
 
 #[test]
+fn a_turn_with_no_report_is_known_by_the_empty_input() {
+    let host = Host::new();
+    let done = report("done", "");
+    host.pad(&format!(
+        r#"printf '{done}'; while printf '> '; read -r it; do echo "$it" >>heard; done"#
+    ));
+    host.wait_for_text("pad", ">");
+    assert_eq!(
+        (host.ok(&["ask", "pad", "hi"]), host.read("heard")),
+        ("done\n".into(), "hi\n".into())
+    );
+}
+
+#[test]
 fn ask_fails_if_the_agent_ends_and_types_nothing_at_a_shell() {
     let (host, _) = with_agent("reports");
     host.run(&["ask", "pad", "quit"]).assert_failed(1, "exited with status 4");
