@@ -25,6 +25,7 @@ pub enum Code {
     UnknownOp,
     VersionMismatch,
     Timeout,
+    Busy,
     #[serde(other)]
     Internal,
 }

@@ -153,6 +153,10 @@ pub const MATCHED_LINE_BYTES: usize = 16 * KIB;
 /// The last rows with text at a `send`, which `wait --for` knows when they are drawn again.
 pub const REPAINTED_ROWS: usize = 256;
 
+/// The line of an `exec`, and the end of its output that `--json` gives.
+pub const EXEC_LINE_BYTES: usize = MIB;
+pub const EXEC_JSON_BYTES: usize = 16 * MIB;
+
 /// A `harness.toml` or an `env_file`.
 pub const CONFIG_BYTES: usize = MIB;
 

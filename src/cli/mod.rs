@@ -6,6 +6,7 @@ mod completions;
 mod control;
 mod daemon;
 mod doctor;
+mod exec;
 mod help;
 mod inspect;
 mod project;
@@ -39,7 +40,10 @@ const SECTIONS: &[(&str, &[Verb])] = &[
         ],
     ),
     ("Control", &[control::START, control::STOP, control::RESTART, control::RM]),
-    ("Scripts", &[script::SEND, script::CAPTURE, script::WAIT, agent::ASK, script::EVENTS]),
+    (
+        "Scripts",
+        &[script::SEND, script::CAPTURE, script::WAIT, exec::EXEC, agent::ASK, script::EVENTS],
+    ),
     ("Projects and config", &[project::UP, project::DOWN, project::PS, project::RELOAD]),
     (
         "Tests, results and skills",

@@ -1,7 +1,8 @@
 //! `run`: start a scratchpad, and attach to it.
 
-use std::io::{Write, stderr};
+use std::io::{self, PipeWriter, Write, stderr};
 use std::path::PathBuf;
+use std::thread;
 
 use serde_json::Value;
 
@@ -11,8 +12,8 @@ use crate::config::bytes::Bytes;
 use crate::config::definition::{GENERIC, KINDS, kind_named};
 use crate::config::settings::Settings;
 use crate::config::{paths, serial};
-use crate::error::{Code, Context as _, Error, Result};
-use crate::protocol::request::{FindSession, ScratchRun};
+use crate::error::{Code, Context as _, Error, Result, cause};
+use crate::protocol::request::{FindSession, PassStdin, ScratchRun};
 use crate::stay::{self, Plan};
 use crate::sys::account;
 
@@ -33,6 +34,7 @@ pub const RUN: Verb = Verb::new("run", "Start a program as a scratchpad, and att
         Flag::switch("rm", "Remove it when it exits"),
         Flag::switch("reuse", "Take the running one with this name, if any"),
         Flag::switch("wait", "Print its output and return its status"),
+        Flag::switch("stdin", "With --wait, feed it this command's stdin"),
         Flag::valued("log", "FILE", "Append its raw output to a file"),
         Flag::valued("serial", "DEVICE", "Open a serial line instead of a program"),
         Flag::valued("baud", "N", "The line's speed; 115200 by default"),
@@ -54,7 +56,9 @@ fn run(args: &Args) -> Result<u8> {
         }
         None => context.connect_or_start(Wants::Control)?,
     };
+    let feed = args.has("stdin").then(|| pass_stdin(&mut client)).transpose()?;
     let answer = client.start(request)?;
+    feed.map_or(Ok(()), start_feeding)?;
     output::note_shortfall(&answer.reply);
     if let Some(warning) = client::locale_warning() {
         output::note(&warning);
@@ -79,6 +83,9 @@ fn run(args: &Args) -> Result<u8> {
 
 fn request(args: &Args, attaches: bool, settings: &Settings) -> Result<ScratchRun> {
     check_serial_flags(args)?;
+    if args.has("stdin") && (!args.has("wait") || args.has("reuse") || args.has("serial")) {
+        return Err(args.misuse("--stdin needs --wait, and neither --reuse nor --serial"));
+    }
     let mut words: Vec<Bytes> = args.operands.iter().map(Bytes::of).collect();
     let mut kind = args.parsed("kind", &format!("one of {}", KINDS.join(", ")), kind_named)?;
     if kind.is_none()
@@ -133,8 +140,29 @@ fn request(args: &Args, attaches: bool, settings: &Settings) -> Result<ScratchRu
     request.rm = args.has("rm");
     request.reuse = args.has("reuse");
     request.attach = attaches;
+    request.stdin_passed = args.has("stdin");
     request.pipe = args.has("wait");
     Ok(request)
+}
+
+/// A terminal would echo the input, cut its lines and obey its control bytes, so it goes through a
+/// pipe. Our own stdin is not passed, since the program may outlive this command.
+fn pass_stdin(client: &mut Client) -> Result<PipeWriter> {
+    let failed = || "cannot make a pipe".into();
+    let (reader, writer) = io::pipe().or_next(Code::SpawnFailed, failed, "close some files")?;
+    client.call_passing(&PassStdin {}, &reader)?;
+    Ok(writer)
+}
+
+fn start_feeding(mut pipe: PipeWriter) -> Result<()> {
+    let feed = move || match io::copy(&mut io::stdin().lock(), &mut pipe) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            output::note(&format!("cannot read stdin: {}; the input ends here", cause(&error)));
+        }
+        _ => {}
+    };
+    let started = thread::Builder::new().spawn(feed).map(drop);
+    started.or_next(Code::Internal, || "cannot feed the program".into(), "end some processes")
 }
 
 fn check_serial_flags(args: &Args) -> Result<()> {

@@ -27,12 +27,15 @@ pub const OUT_OF_ROOM: &str =
 
 /// Returns the child's pid, and a pipe that has an `Error` on it unless it closes at the `exec`.
 pub fn fork(Record { bytes, fds }: Record) -> io::Result<(i32, OwnedFd)> {
-    let terminal = fds.into_iter().next().ok_or(ErrorKind::InvalidInput)?;
+    let mut fds = fds.into_iter();
+    let terminal = fds.next().ok_or(ErrorKind::InvalidInput)?;
+    let stdin = fds.next();
     let (reader, writer) = io::pipe()?;
     fd::set_nonblocking(&reader, true)?;
     let writer = OwnedFd::from(writer);
-    let pid = process::fork(&[&terminal, &writer], || {
-        let Err(error) = become_program(&bytes, &terminal);
+    let keep: Vec<&OwnedFd> = [&terminal, &writer].into_iter().chain(&stdin).collect();
+    let pid = process::fork(&keep, || {
+        let Err(error) = become_program(&bytes, &terminal, stdin.as_ref());
         let report = serde_json::to_vec(&error).unwrap_or_default();
         // If this fails too, the keeper still has the status.
         _ = writer.try_clone().and_then(|writer| File::from(writer).write_all(&report));
@@ -46,10 +49,17 @@ pub fn no_process(error: &io::Error) -> Error {
         .next(OUT_OF_ROOM)
 }
 
-fn become_program(launch: &[u8], terminal: &OwnedFd) -> Result<Infallible> {
+fn become_program(
+    launch: &[u8],
+    terminal: &OwnedFd,
+    stdin: Option<&OwnedFd>,
+) -> Result<Infallible> {
     let launch: Launch =
         serde_json::from_slice(launch).map_err(|error| no_process(&error.into()))?;
     spawn::take_terminal(terminal).map_err(|error| no_process(&error))?;
+    if let Some(stdin) = stdin {
+        nix::unistd::dup2_stdin(stdin).map_err(|error| no_process(&error.into()))?;
+    }
     let home = || account::home().filter(|home| home.is_dir()).unwrap_or_else(|| "/".into());
     // A relative one counts from the root, where the server is. An empty one is no folder.
     let workdir = match &launch.workdir {

@@ -29,6 +29,8 @@ pub enum Reply {
     Sent(Sent),
     Waited(Waited),
     Reached(Reached),
+    Shell(Shell),
+    Passed(Passed),
     Copied(Copied),
     Applied(Applied),
     Checked(Checked),
@@ -71,6 +73,31 @@ pub struct Logging {
     /// A log that has been turned off counts until it has all that was queued for it.
     pub is_logged: bool,
 }
+
+/// What is in a harness's foreground, and the state of its terminal.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Shell {
+    pub name: String,
+    /// The number of the other connection that holds it, if it is not the caller's.
+    pub held_by: Option<usize>,
+    pub pid: Option<i32>,
+    pub command: Option<String>,
+    /// It is a shell that takes commands.
+    pub is_interactive: bool,
+    pub is_asleep: bool,
+    pub is_cooked: bool,
+    /// The last input was not a holder's, so a line may be half typed.
+    pub is_typed_in: bool,
+    /// The program is a shell that has had no input.
+    pub is_starting: bool,
+    /// The cursor's column, and how many there are.
+    pub col: usize,
+    pub cols: usize,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Passed {}
 
 /// The answer to an attach frame.
 #[derive(Clone, Serialize)]

@@ -76,6 +76,8 @@ operations! {
     "break": SendBreak -> reply::Sent,
     "wait": Wait -> reply::Waited,
     "wait_activity": WaitActivity -> Reached,
+    "hold_shell": HoldShell -> reply::Shell,
+    "pass_stdin": PassStdin -> reply::Passed,
     "copy": CopyText -> reply::Copied,
     "project_up": ProjectUp -> reply::Applied,
     "project_down": ProjectDown -> reply::Applied,
@@ -141,6 +143,7 @@ fn known_mistake(op: &str, message: &Value) -> Option<Error> {
         | Capture::OP
         | SendInput::OP
         | SendBreak::OP
+        | HoldShell::OP
         | Wait::OP => name
             .is_null()
             .then(|| Error::usage("the request has no name").next("see `man harness-protocol`")),
@@ -169,6 +172,8 @@ pub struct ScratchRun {
     pub log: Option<Bytes>,
     /// The log is the descriptor that comes with this frame. A server that lacks this opens `log`.
     pub log_passed: bool,
+    /// The program's stdin is the descriptor of the last `pass_stdin`.
+    pub stdin_passed: bool,
     /// An attach follows on this connection, so the program's first output waits for it.
     pub attach: bool,
     /// The program's raw output and then its end come on this connection.
@@ -329,6 +334,16 @@ pub struct Capture {
     /// For that wait.
     pub timeout_ms: Option<u64>,
 }
+
+/// Unless another connection has it, this one gets the harness's raw output until either ends.
+#[derive(Serialize, Deserialize)]
+pub struct HoldShell {
+    pub name: String,
+}
+
+/// The descriptor that comes with this frame is for a `scratch_run` with `stdin_passed`.
+#[derive(Serialize, Deserialize)]
+pub struct PassStdin {}
 
 /// For a serial line. It is answered when the break is over.
 #[derive(Serialize, Deserialize)]

@@ -67,7 +67,8 @@ fn attaches(args: &Args) -> bool {
 
 fn input(args: &Args) -> Input {
     let reads_stdin = args.verb.is_some_and(|verb| match verb.name {
-        "send" => args.operands.iter().any(|word| word == "-"),
+        "run" => args.has("stdin"),
+        "send" | "exec" => args.operands.iter().any(|word| word == "-"),
         name => name == "test" || name.starts_with("result "),
     });
     // A terminal there gives colour and carries Ctrl-C, but it merges stderr into stdout.

@@ -161,6 +161,14 @@ fn start(
     if request.rm {
         harness.registration = Registration::UntilExit;
     }
+    if request.stdin_passed {
+        let passed = services.clients.get_mut(connection).and_then(|it| it.stdin.take());
+        harness.stdin = Some(passed.ok_or_else(|| {
+            Error::new(Code::SpawnFailed, "no descriptor for stdin has been passed").next(
+                "send `pass_stdin` first; if you did, the server is at its limit on open files",
+            )
+        })?);
+    }
     harness.console.held_for = request.attach.then_some(connection);
     harness.on(Event::Start, services);
     harness.failure.clone().map_or(Ok(()), Err)

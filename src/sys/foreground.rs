@@ -33,6 +33,11 @@ impl Foreground {
         Self { pid: group.and_then(|group| member_of(group, program)).unwrap_or(program), program }
     }
 
+    /// The process that was started on a terminal, whatever is in the foreground there.
+    pub fn of_program(program: i32) -> Self {
+        Self { pid: program, program }
+    }
+
     pub fn name(self) -> Option<String> {
         let name = fs::read(format!("/proc/{}/comm", self.pid)).ok()?;
         Some(String::from_utf8_lossy(name.strip_suffix(b"\n")?).into_owned())

@@ -13,6 +13,7 @@ pub mod random;
 pub mod resources;
 pub mod serial;
 pub mod session;
+pub mod sleeper;
 pub mod socket;
 pub mod spawn;
 pub mod title;

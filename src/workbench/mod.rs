@@ -1,7 +1,7 @@
 //! Test reports, saved results and the skills that use them. Nothing here needs a server.
 
 mod child;
-mod escapes;
+pub mod escapes;
 mod files;
 pub mod results;
 pub mod root;

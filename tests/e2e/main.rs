@@ -15,6 +15,8 @@ mod config_files;
 mod control;
 mod crowds;
 mod doctor;
+#[cfg(target_os = "linux")]
+mod exec;
 mod faults;
 mod folders_in_use;
 mod help;
@@ -63,6 +65,7 @@ mod slow_mounts;
 mod stand_ins;
 mod state;
 mod status_line;
+mod stdin;
 mod stored_formats;
 mod support;
 mod test_runners;

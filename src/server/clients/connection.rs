@@ -27,6 +27,8 @@ pub struct Connection {
     pub harnesses: BTreeSet<HarnessId>,
     /// The descriptor that came last, for the frame that it came with.
     pub passed: Option<OwnedFd>,
+    /// For the program that the next request starts.
+    pub stdin: Option<OwnedFd>,
     pub current: Option<Current>,
     /// It is not heard until a harness has written the text that it is owed.
     pub is_paused: bool,
@@ -48,6 +50,7 @@ impl Connection {
             stand_in: None,
             harnesses: BTreeSet::new(),
             passed: None,
+            stdin: None,
             current: None,
             is_paused: false,
             outbox: Outbox::default(),
@@ -127,6 +130,7 @@ impl Connection {
             stand_in: self.stand_in,
             harnesses: self.harnesses.iter().map(|id| id.0).collect(),
             passed: self.passed.as_ref().map(|fd| kept.add(fd)),
+            stdin: self.stdin.as_ref().map(|fd| kept.add(fd)),
             unread,
             greeted: self.greeted,
             closing: self.closing,
@@ -160,6 +164,7 @@ impl Connection {
             stand_in: saved.stand_in,
             harnesses: saved.harnesses.into_iter().map(HarnessId).collect(),
             passed: saved.passed.map(|fd| inherited.take(fd)).transpose()?,
+            stdin: saved.stdin.map(|fd| inherited.take(fd)).transpose()?,
             current: None,
             is_paused: false,
             outbox: Outbox::default(),

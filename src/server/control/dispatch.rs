@@ -2,10 +2,10 @@
 
 use std::fs::File;
 
-use super::{daemon, inspect, lifecycle, list, scripts, sessions, stand_ins};
+use super::{daemon, inspect, lifecycle, list, scripts, sessions, shell, stand_ins};
 use crate::error::{Code, Error, Result};
-use crate::protocol::reply::Checked;
-use crate::protocol::request::DaemonInfo;
+use crate::protocol::reply::{Checked, Passed};
+use crate::protocol::request::{DaemonInfo, PassStdin};
 use crate::protocol::{Reply, Request};
 use crate::server::clients::{Caller, Listing};
 use crate::server::fetches::Fetched;
@@ -28,6 +28,12 @@ pub fn operate(
         Request::ScratchRun(it) => {
             let log = if it.log_passed { Some(passed_log(server, caller)?) } else { log };
             return scratchpad::run_for(server, caller, &it, log);
+        }
+        Request::PassStdin(PassStdin {}) => {
+            if let Some(connection) = services.clients.get_mut(caller.connection) {
+                connection.stdin = connection.passed.take();
+            }
+            Reply::Passed(Passed {})
         }
         Request::Start(it) => return lifecycle::start(server, caller, &it),
         Request::Stop(it) => return lifecycle::stop(server, caller, &it),
@@ -57,6 +63,7 @@ pub fn operate(
         Request::SendBreak(it) => return scripts::send_break(server, caller, &it),
         Request::Wait(it) => return scripts::wait(server, caller, &it),
         Request::WaitActivity(it) => return scripts::wait_for_activity(server, caller, it),
+        Request::HoldShell(it) => Reply::Shell(shell::hold(server, caller, &it)?),
         Request::CopyText(it) => Reply::Copied(scripts::copy(server, it)),
 
         Request::ProjectUp(it) => {

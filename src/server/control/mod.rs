@@ -8,6 +8,7 @@ mod list;
 mod scripts;
 mod serve;
 mod sessions;
+mod shell;
 mod stand_ins;
 
 pub use daemon::{begin_stopping, stop_everything};

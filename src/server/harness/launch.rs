@@ -61,6 +61,7 @@ impl Harness {
     }
 
     fn launch(&mut self, services: &mut Services) -> Result<()> {
+        let stdin = self.stdin.take();
         if self.definition.serial.is_some() {
             self.console.begin_run(Source::Serial(Serial::new(self.id())), services);
             self.keep(&mut services.keeper);
@@ -94,7 +95,9 @@ impl Harness {
         }
         let order = Order::Start { harness: self.id().0, number: self.runs };
         let launch = self.describe_launch(services);
-        services.keeper.order_with(order, &launch, &[slave.as_raw_fd()]);
+        let stdin = stdin.as_ref().map(AsRawFd::as_raw_fd);
+        let fds: Vec<_> = [slave.as_raw_fd()].into_iter().chain(stdin).collect();
+        services.keeper.order_with(order, &launch, &fds);
         Ok(())
     }
 

@@ -31,6 +31,7 @@ mod texts;
 mod user_log;
 mod waiters;
 
+use std::os::fd::OwnedFd;
 use std::path::PathBuf;
 
 pub use console::Console;
@@ -102,6 +103,8 @@ pub struct Harness {
     /// What is running, while that is another.
     outdated: Option<Definition>,
     pub environment: Environment,
+    /// What the next run has in the place of its terminal.
+    pub stdin: Option<OwnedFd>,
     pub scratch_dir: PathBuf,
     /// What the program has as `SSH_AUTH_SOCK`.
     pub agent_link: PathBuf,

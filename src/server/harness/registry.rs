@@ -126,6 +126,7 @@ impl Harnesses {
             definition: new.definition,
             outdated: None,
             environment: new.environment,
+            stdin: None,
             agent_link: folders::agent_link(&services.paths, &new.scratch_dir),
             scratch_dir: new.scratch_dir,
             stopped_by_user: false,

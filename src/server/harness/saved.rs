@@ -105,6 +105,7 @@ impl Harness {
             kept_screen: Default::default(),
             life,
             failure: saved.failure,
+            stdin: None,
             cleaner: saved.removing.map(|aside| Removal::resume(aside.path())),
             started_at: saved.started_at,
             console: Console::restore(saved.console, terminal, reactor, inherited)?,

@@ -78,6 +78,8 @@ impl Harness {
         self.callers.clear();
         console.held_for = None;
         console.piped_to = None;
+        console.exec_by = None;
+        console.is_untouched = false;
         console.input = Input::default();
         console.readers.clear();
         console.waiters.clear();
@@ -190,6 +192,11 @@ pub struct Console {
     pub last_send: u64,
     pub held_for: Option<usize>,
     pub piped_to: Option<usize>,
+    #[serde(default)]
+    pub exec_by: Option<usize>,
+    /// Nobody has typed since the start, or since the last `exec` did.
+    #[serde(default)]
+    pub is_untouched: bool,
     pub logs: Logs,
     pub input: Input,
     pub readers: Vec<Reader>,

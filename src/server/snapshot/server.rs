@@ -96,6 +96,8 @@ pub struct Connection {
     pub stand_in: Option<i32>,
     pub harnesses: Vec<usize>,
     pub passed: Option<Descriptor>,
+    #[serde(default)]
+    pub stdin: Option<Descriptor>,
     /// What has been read, and not yet taken as frames.
     pub unread: Bulk,
     pub greeted: bool,

@@ -153,6 +153,7 @@ impl Connection {
             pid: self.pid,
             subscribed: self.subscribed,
             stand_in: None,
+            stdin: None,
             harnesses: self.harnesses,
             passed: self.passed.map(|fd| kept.add(&fd)),
             unread: without_start(self.decoder.bytes, self.decoder.start),
@@ -333,6 +334,8 @@ impl Harness {
                 last_send: console.last_send,
                 held_for: console.held_for,
                 piped_to: console.piped_to,
+                exec_by: None,
+                is_untouched: false,
                 logs: harness::Logs {
                     user: console.logs.user.map(|log| log.migrate(kept)),
                     durable: console.logs.durable.map(|log| log.path),

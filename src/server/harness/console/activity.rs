@@ -84,6 +84,7 @@ impl Console {
 
     /// A viewer has typed these.
     pub fn type_keys(&mut self, keys: &[u8], services: &mut Services) {
+        self.is_typed_in |= !keys.is_empty();
         self.write_input(keys, &mut services.reactor);
         self.observer.typed_at = Some(services.now());
         self.set_attention(false, services);

@@ -50,6 +50,10 @@ pub struct Console {
     pub held_for: Option<ConnectionId>,
     /// This connection gets the raw output, and holds the program as a pipe would.
     pub piped_to: Option<ConnectionId>,
+    /// The same, for an `exec`.
+    pub exec_by: Option<ConnectionId>,
+    /// Someone has typed since the start, or since an `exec` did.
+    pub is_typed_in: bool,
     /// The screen must stay as it is, since the keeper's copy is being painted.
     pub is_being_copied: bool,
     pub logs: Logs,
@@ -94,6 +98,8 @@ impl Console {
             revision: 0,
             held_for: None,
             piped_to: None,
+            exec_by: None,
+            is_typed_in: false,
             is_being_copied: false,
             logs: Logs::new(id),
             input: Input::default(),
@@ -307,6 +313,7 @@ impl Console {
         if blocked {
             self.input.warned.push(caller.connection);
         }
+        self.is_typed_in = self.exec_by != Some(caller.connection);
         self.input.last_send = services.now();
         services.clients.link(caller.connection, self.id);
         Ok(())
@@ -335,6 +342,7 @@ impl Console {
         self.waiters.forget(connection);
         self.held_for.take_if(|held| *held == connection);
         self.piped_to.take_if(|piped| *piped == connection);
+        self.exec_by.take_if(|holder| *holder == connection);
     }
 
     pub fn remember_token(&mut self, token: String, line: Option<u64>) {
@@ -364,7 +372,8 @@ impl Console {
         self.terminal.shrink();
         self.end_activity(services);
         self.waiters.end(code);
-        if let Some(connection) = self.piped_to.take() {
+        self.is_typed_in = false;
+        for connection in [self.piped_to.take(), self.exec_by.take()].into_iter().flatten() {
             let name = self.name.clone();
             let warning = self.logs.problem(services.now());
             let close = Close { reason: Reason::Exited, name, code, warning, ..Close::default() };
@@ -391,6 +400,8 @@ impl Console {
             last_send: self.input.last_send,
             held_for: self.held_for.map(|id| id.0),
             piped_to: self.piped_to.map(|id| id.0),
+            exec_by: self.exec_by.map(|id| id.0),
+            is_untouched: !self.is_typed_in,
             logs: self.logs.save(kept),
             input: self.input.save(kept),
             readers: self.readers.save(),
@@ -420,6 +431,8 @@ impl Console {
             revision: saved.revision,
             held_for: saved.held_for.map(ConnectionId),
             piped_to: saved.piped_to.map(ConnectionId),
+            exec_by: saved.exec_by.map(ConnectionId),
+            is_typed_in: !saved.is_untouched,
             is_being_copied: false,
             logs: Logs::restore(saved.logs, id, reactor, inherited)?,
             input: Input::restore(saved.input, saved.last_send, inherited)?,

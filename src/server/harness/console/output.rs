@@ -8,7 +8,7 @@ use crate::protocol::Change;
 use crate::protocol::frame::Kind;
 use crate::server::harness::backlog::Backlog;
 use crate::server::harness::source::Source;
-use crate::server::reactor::{Reactor, Read, Task};
+use crate::server::reactor::{ConnectionId, Reactor, Read, Task};
 use crate::server::services::Services;
 use crate::server::viewer::Link;
 use crate::terminal::{Budget, Event, INTERRUPT, Watch};
@@ -29,7 +29,12 @@ impl Console {
         self.held_for.is_some()
             || self.source.as_ref().is_some_and(|source| !source.has_begun())
             || services.viewers.of(self.id).any(|viewer| viewer.view.holds_program())
-            || self.piped_to.is_some_and(|to| services.clients.backlog(to) > VIEWER_QUEUE_BYTES)
+            || self.pipes().any(|to| services.clients.backlog(to) > VIEWER_QUEUE_BYTES)
+    }
+
+    /// The connections that get the raw output.
+    fn pipes(&self) -> impl Iterator<Item = ConnectionId> {
+        [self.piped_to, self.exec_by].into_iter().flatten()
     }
 
     /// The program waits for a search, so that no line goes unseen. Its exit does not wait for one
@@ -106,7 +111,7 @@ impl Console {
             services.viewers.note_change(&mut services.reactor);
         }
         self.draining = self.draining.map(|left| left.saturating_sub(count));
-        if let Some(connection) = self.piped_to {
+        for connection in self.pipes() {
             services.clients.send(connection, Kind::Output, bytes);
         }
         self.logs.write(bytes, services);
