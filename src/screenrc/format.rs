@@ -90,6 +90,8 @@ struct Reader<'a> {
     pieces: Vec<(Piece, Pen)>,
     /// Every pen so far, each with the place of the one that `%{-}` leads back to.
     pens: Vec<(Pen, usize)>,
+    /// How many there were at the last cell.
+    pens_used: usize,
     condition: Option<Condition>,
     /// The characters that it may still read or write.
     room: usize,
@@ -107,7 +109,8 @@ pub fn draw(
     let standout = profile.rendition.as_ref().and_then(|it| Pen::standout().changed(it));
     let pen = if stands_out { standout.unwrap_or(Pen::standout()) } else { Pen::default() };
     let mut reader = Reader::of(format, facts, &profile.alert_renditions, pen);
-    let last = if stands_out { reader.pen().coloured(&profile.attribute_colours) } else { pen };
+    let last =
+        if stands_out { reader.pen_after_end().coloured(&profile.attribute_colours) } else { pen };
     for (_, pen) in &mut reader.pieces {
         *pen = pen.coloured(&profile.attribute_colours);
     }
@@ -193,6 +196,7 @@ impl<'a> Reader<'a> {
             alert_renditions,
             pieces: Vec::new(),
             pens,
+            pens_used: 1,
             condition: None,
             room: FORMAT_CHARACTERS,
         };
@@ -207,7 +211,15 @@ impl<'a> Reader<'a> {
         self.pens[self.pens.len() - 1].0
     }
 
+    /// Of several changes after the last cell, screen takes only the first.
+    fn pen_after_end(&self) -> Pen {
+        self.pens.get(self.pens_used).map_or(self.pen(), |it| it.0)
+    }
+
     fn push(&mut self, piece: Piece) {
+        if !matches!(piece, Piece::Mark { .. } | Piece::Stop { pads: false, .. }) {
+            self.pens_used = self.pens.len();
+        }
         self.pieces.push((piece, self.pen()));
     }
 

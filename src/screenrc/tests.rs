@@ -97,6 +97,14 @@ fn text_is_padded_and_cut() {
 }
 
 #[test]
+fn the_rest_of_a_row_takes_the_first_change_after_the_text_unless_it_is_below_a_caption() {
+    let drawn =
+        |stands_out| draw("%{= r}a%{g}%{b}", &Facts::default(), &Profile::default(), stands_out, 2);
+    assert_eq!(drawn(true), "\x1b[0;31ma\x1b[0;32m \x1b[0m");
+    assert_eq!(drawn(false), "\x1b[0;31ma\x1b[0m \x1b[0m");
+}
+
+#[test]
 fn at_any_width_a_row_is_full_and_holds_text_alone() {
     for cols in 1..40 {
         let row = row("漢\x1b[2J字%50L>漢\u{9b}字\n%-3=漢%=字%999n", cols);

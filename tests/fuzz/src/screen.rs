@@ -1,12 +1,18 @@
 //! screen's command language and its format strings.
 
 use crate::protocol::Profile;
-use crate::screenrc::{self, Facts, Listed, Order, words};
+use crate::screenrc::{self, Dialect, Facts, Listed, Order, words};
 use crate::text;
 
 /// Reads a file. Whatever is split into words must read back the same when it is bound to a key.
 pub fn commands(input: &[u8]) {
     let mut profile = Profile::default();
+    // The same bytes serve as a program's output, which must translate alike however it is cut.
+    let translated = |length: usize| {
+        let mut dialect = Dialect { is_screen_type: true, ..Dialect::default() };
+        input.chunks(length).flat_map(|it| dialect.translate(it, &mut None)).collect::<Vec<u8>>()
+    };
+    assert_eq!(translated(61), translated(usize::MAX));
     for line in words::lines(input) {
         let variables = |name: &[u8]| screenrc::variable(&profile, &[], name);
         let Ok(split) = words::split(line, &variables) else { continue };
@@ -33,7 +39,12 @@ pub fn formats(input: &[u8]) {
     let text = words::text_of(rest);
     let mut lines = text.splitn(3, '\n');
     let [format, title, output] = [(); 3].map(|()| lines.next().unwrap_or_default());
-    let window = |number| Listed { number, title: title.into(), ..Listed::default() };
+    let window = |number| Listed {
+        number,
+        title: title.into(),
+        is_silent: number == 2,
+        ..Listed::default()
+    };
     let facts = Facts {
         windows: &[0, 1, 2].map(window),
         number: 1,
