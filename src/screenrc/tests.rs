@@ -51,6 +51,17 @@ fn every_usual_key_can_be_read_and_has_a_command() {
 }
 
 #[test]
+fn every_key_that_a_file_can_name_can_be_bound() {
+    let sent =
+        (0..0x80).map(char::from).chain(['ö']).flat_map(|c| [format!("{c}"), format!("\x1b{c}")]);
+    let direct = sent.filter_map(|sent| keys::sequence(sent.as_bytes()));
+    let named = ["k;", "F3", "FA", "kb", "kB"].map(|name| keys::termcap(name).unwrap());
+    for key in direct.chain(named) {
+        Keymap::check(&key, "next").unwrap();
+    }
+}
+
+#[test]
 fn screen_s_dialect_is_translated_however_it_is_cut() {
     let output = b"a\x1bkone\x1b\\\x1b[0;3;38;5;3mb\x1b[23m\x1bg\x1b_hs\x1b\\\x1bktwo\x1b\\\x1b[3A";
     for (is_screen_type, expected) in [

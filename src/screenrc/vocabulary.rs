@@ -57,6 +57,9 @@ pub fn refusal(name: &str, line: &str) -> Error {
     let names: Vec<&str> = [OTHERS, WITHOUT_MEANING].iter().flat_map(|it| it.split(' ')).collect();
     let error = Error::new(Code::BadRequest, format!("screen has no command '{name}'"));
     match text::nearest(&name, &names) {
+        _ if name.contains('\u{a0}') => {
+            error.next("it has a no-break space; put a plain one there")
+        }
         Some((near, ..=2)) => error.next(format!("did you mean `{near}`?")),
         _ => error.next(see),
     }

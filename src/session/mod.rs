@@ -20,5 +20,5 @@ pub use layout::{Layout, Region};
 pub use navigation::{Navigation, Window, hidden, is_listed};
 pub use prompt::{Prompt, Typed};
 pub use shelf::{Shelf, Shelved};
-pub use status::{Bar, Line, StatusRows, Tab, message_row};
+pub use status::{Bar, Line, StatusRows, Tab, bare_message_row, message_row};
 pub use words::{READ_ONLY, question};

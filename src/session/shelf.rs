@@ -1,7 +1,7 @@
 //! The layouts that a session keeps by number and title, as in GNU screen.
 
 use super::layout::Layout;
-use crate::error::{Error, Result};
+use crate::error::{Code, Error, Result};
 use crate::limits::SCREEN_LAYOUTS;
 
 #[derive(Clone)]
@@ -28,7 +28,7 @@ impl<W> Default for Shelf<W> {
 }
 
 fn missing(what: &str) -> Error {
-    Error::usage(format!("there is no {what}")).next("`layout new` makes one")
+    Error::new(Code::BadRequest, format!("there is no {what}")).next("`layout new` makes one")
 }
 
 impl<W: Clone> Shelf<W> {
@@ -44,7 +44,9 @@ impl<W: Clone> Shelf<W> {
     pub fn add(&mut self, title: String, layout: Layout<W>) -> Result<usize> {
         if self.all.len() == SCREEN_LAYOUTS {
             let message = format!("a session holds at most {SCREEN_LAYOUTS} layouts");
-            return Err(Error::usage(message).next("take one out with `layout remove`"));
+            return Err(
+                Error::new(Code::BadRequest, message).next("take one out with `layout remove`")
+            );
         }
         let at = (0..).zip(&self.all).take_while(|(free, it)| it.number == *free).count();
         self.all.insert(at, Shelved { number: at as u32, title, layout, autosaves: true });

@@ -81,6 +81,11 @@ pub fn message_row(message: &str, cols: usize) -> String {
     format!("{BAR}{}{PLAIN}", text::fit(&format!(" {message}"), cols))
 }
 
+/// The same as GNU screen shows it.
+pub fn bare_message_row(message: &str, cols: usize) -> String {
+    format!("{BAR}{}{PLAIN}", shorten(message, cols))
+}
+
 fn shorten(text: &str, cols: usize) -> String {
     text::cut(&text::inert(text), cols)
 }

@@ -13,6 +13,7 @@ with_each_screen!(by_the_name:
     a_caption_and_a_hardstatus_take_two_rows,
     a_hardstatus_can_be_on_top,
     an_odd_cell_goes_to_the_second_region,
+    the_usual_keys_make_two_regions_of_two_windows,
     classes_and_plain_keys_are_bound,
     hidden_windows_are_watched,
     a_program_sets_its_title,
@@ -68,6 +69,14 @@ fn an_odd_cell_goes_to_the_second_region(rig: &Rig) {
     let (upper, lower) = (format!("{:40}aa", ""), format!("{:40}cc", "bb"));
     terminal.wait_for("captions", |it| it.rows[10] == upper && it.rows[22] == lower);
     assert_eq!(terminal.cell(3, 39).flags, Flags::INVERSE);
+}
+
+fn the_usual_keys_make_two_regions_of_two_windows(rig: &Rig) {
+    let mut terminal = start(rig, "caption always '%n %t'\n", "cat");
+    type_and_see(&mut terminal, &[("", "0 cat"), ("\x01S\x01\t\x01c", "1 sh")]);
+    terminal.send("\x01:msgwait 9\r\x01w");
+    terminal.wait_for("the list", |it| it.last_row().starts_with('0') && it.contains("1* sh"));
+    assert!(!terminal.screen().contains("2"));
 }
 
 fn classes_and_plain_keys_are_bound(rig: &Rig) {

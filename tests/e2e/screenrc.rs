@@ -255,6 +255,16 @@ fn what_is_lacking_is_named_once_and_stops_nothing() {
 }
 
 #[test]
+fn a_no_break_space_is_named_and_a_window_that_has_ended_is_not() {
+    let rig = Rig::link();
+    let windows =
+        "screen -t kept cat\nscreen -t brief true\nscreen cat\nscreen cat\nselect brief\n";
+    rig.host.write(".screenrc", format!("vbell\u{a0}off\n{windows}"));
+    let told = rig.run("-dmS s").stderr;
+    assert!(told.contains("no-break space") && told.lines().count() == 1, "{told}");
+}
+
+#[test]
 fn a_file_reads_the_same_however_it_was_saved() {
     let rig = Rig::link();
     let text = "escape \x14t\nscreen -t caf\u{e9} cat\n";

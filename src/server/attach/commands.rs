@@ -162,6 +162,7 @@ pub fn type_keys(server: &mut Server, connection: ConnectionId, keys: &[u8]) {
     if !viewer.may_type() {
         return;
     }
+    viewer.spare_shell = None;
     viewer.view.typed(&viewer.tty, interrupts(keys), now);
     if services.viewers.make_latest(connection) {
         let shown = services.viewers.get(connection).map(|it| it.shape.clone()).unwrap_or_default();

@@ -4,6 +4,7 @@
 use std::io;
 
 use super::waiters::Waiters;
+use crate::limits::QUEUED_INPUT_BYTES;
 use crate::server::snapshot::{self, Inherited, Kept};
 use crate::terminal::{Budget, Terminal};
 
@@ -24,7 +25,11 @@ impl Backlog {
         Self { bytes, fed: 0, is_replay: true }
     }
 
+    /// They are dropped if it is long already, as it stays while the program is held.
     pub fn append(&mut self, bytes: &[u8]) {
+        if self.bytes.len() > QUEUED_INPUT_BYTES {
+            return;
+        }
         self.is_replay &= !self.is_empty();
         self.bytes.extend_from_slice(bytes);
     }

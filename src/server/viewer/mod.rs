@@ -71,6 +71,8 @@ pub struct Viewer {
     pub tickers: Vec<Ticker>,
     /// What it has been told of hidden windows, for as long as that holds.
     pub alerts: HashSet<(HarnessId, Alert)>,
+    /// A shell that only fills a region which screen would have left blank, until a key is typed.
+    pub spare_shell: Option<HarnessId>,
     pub navigation: Navigation,
     pub dialog: Option<Dialog>,
     /// The harness in focus has no more to show.
@@ -157,6 +159,7 @@ impl Viewer {
             profile: None,
             tickers: Vec::new(),
             alerts: HashSet::new(),
+            spare_shell: None,
             navigation: Navigation::new(trail.unwrap_or_default()),
             dialog: None,
             ending: None,

@@ -185,7 +185,10 @@ impl Viewer {
         let at = self.place_of_focus();
         let (focus, cols) = (&shown[at], self.shape.room().0);
         self.send_notification(focus.terminal);
-        let message = self.dialog.as_ref().and_then(|dialog| dialog.row(focus.name, cols));
+        let message = self
+            .dialog
+            .as_ref()
+            .and_then(|dialog| dialog.row(focus.name, cols, self.options.screen_keys));
         let message =
             message.or_else(|| focus.is_discarding.then(|| message_row(DISCARDING, cols)));
         let status = self.shape.has_status().then_some(&self.bearings.status.bytes[..]);

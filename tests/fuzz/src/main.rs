@@ -54,19 +54,25 @@ mod profile;
 #[allow(dead_code, unused_imports)]
 #[path = "../../../src/screenrc"]
 mod screenrc {
+    mod dialect;
     mod format;
     mod keys;
     mod line;
     mod order;
+    mod parse;
     mod pen;
     mod profile;
     mod vocabulary;
     pub mod words;
 
+    pub use dialect::Dialect;
     pub use format::{Facts, Listed, draw};
     pub use order::Order;
     pub use profile::{apply, check_size, variable};
 }
+#[allow(dead_code)]
+#[path = "../../../src/session/status.rs"]
+mod status;
 #[allow(dead_code, unused_imports)]
 #[path = "../../../src/workbench/suite/summary/mod.rs"]
 mod summary;
@@ -82,7 +88,7 @@ mod config {
 }
 
 mod protocol {
-    pub use crate::profile::{Backtick, Profile};
+    pub use crate::profile::{Backtick, Profile, Zombie};
 }
 
 /// The part of it that the scanner and screen's commands need.
@@ -90,6 +96,7 @@ mod session {
     pub use crate::command::{Axis, Command, Direction, Page};
     pub use crate::identify::identify;
     pub use crate::keymap::Keymap;
+    pub use crate::status::StatusRows;
 }
 
 use std::sync::LazyLock;

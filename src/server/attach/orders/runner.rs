@@ -186,6 +186,8 @@ impl<'a> Runner<'a> {
                 screenrc::apply(&mut self.profile, setting);
                 self.has_new_profile = true;
             }
+            // So screen's way to a second region, which is `split`, `focus` and `screen`, opens one shell.
+            Order::Open(window) if window == NewWindow::default() && self.take_spare_shell() => {}
             Order::Open(window) => {
                 let id = self.open(&window)?;
                 self.show(id);
@@ -262,11 +264,7 @@ impl<'a> Runner<'a> {
             Order::Monitor(wish) => self.monitor(wish)?,
             Order::Silence(wish) => self.silence(wish)?,
             Order::SilenceAfter(seconds) => self.watch_silence(Some(seconds)),
-            Order::Prefix(class) => {
-                let viewer =
-                    self.sequel.viewer.and_then(|it| self.server.services.viewers.get_mut(it));
-                viewer.ok_or_else(no_viewer)?.keys.arm(class);
-            }
+            Order::Prefix(class) => self.viewer_mut().ok_or_else(no_viewer)?.keys.arm(class),
             Order::Log(wish) => self.log(wish)?,
             Order::WriteBuffer(file) => self.write_buffer(file)?,
             Order::RemoveBuffer => self.remove_buffer()?,
@@ -275,6 +273,15 @@ impl<'a> Runner<'a> {
             Order::ReadRegister(name, file) => self.read_register(name, file)?,
         }
         Ok(())
+    }
+
+    fn viewer_mut(&mut self) -> Option<&mut Viewer> {
+        self.server.services.viewers.get_mut(self.sequel.viewer?)
+    }
+
+    fn take_spare_shell(&mut self) -> bool {
+        let focus = self.layout.focus;
+        self.viewer_mut().and_then(|it| it.spare_shell.take_if(|it| *it == focus)).is_some()
     }
 
     fn ask_viewer(&mut self, command: Command) -> Result<()> {
@@ -315,7 +322,8 @@ impl<'a> Runner<'a> {
         let begun =
             || self.windows().find(|it| !is_number && screen_windows::title(it).starts_with(name));
         let found = numbered.or_else(titled).or_else(begun).map(Harness::id);
-        found.ok_or_else(|| refusal(format!("there is no window {name}"), "`windows` lists them"))
+        let missing = || Error::new(Code::UnknownHarness, format!("there is no window {name}"));
+        found.ok_or_else(|| missing().next("`windows` lists them"))
     }
 
     /// Those that have a region of their own are passed over.
@@ -395,6 +403,9 @@ impl<'a> Runner<'a> {
             } else {
                 None
             };
+            if let Some(viewer) = self.viewer_mut() {
+                viewer.spare_shell = shell;
+            }
             let (focus, window) = (self.layout.focus, hidden.or(shell));
             match window {
                 Some(window) => {
