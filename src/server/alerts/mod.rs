@@ -93,7 +93,8 @@ impl Alerts {
                     && (!viewer.options.screen_keys || alert.is_agent_s())
             };
             for viewer in viewers.all_mut().filter(hears) {
-                viewer.alert(&alert.line(), alert.is_running, now);
+                let window = (viewer.bearings.session == alert.session).then_some(alert.window);
+                viewer.alert(&alert.line(), window, alert.is_running, now);
                 reactor.wake(Task::Viewer(viewer.connection));
             }
         }

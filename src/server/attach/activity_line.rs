@@ -15,8 +15,7 @@ pub fn mark(harness: &Harness, is_focus: bool, now: u64) -> &'static str {
         Some(State::Blocked) => "?",
         Some(State::Error) if is_unseen => "✗",
         Some(State::Done) if is_unseen => "✓",
-        _ if is_unseen && console.attention() => "!",
-        _ if is_unseen => "✓",
+        _ if is_unseen => "!",
         Some(State::Working) if !activity.source.is_some_and(Source::is_shell_s) => "…",
         _ => "",
     }

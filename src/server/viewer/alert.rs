@@ -7,8 +7,8 @@ use crate::session::{Command, Target};
 use crate::terminal::Terminal;
 
 impl Viewer {
-    /// `line` is inert text. It does not take the place of a question.
-    pub fn alert(&mut self, line: &str, can_visit: bool, now: u64) {
+    /// `line` is inert text, and `window` is for one of its own session. It does not take the place of a question.
+    pub fn alert(&mut self, line: &str, window: Option<u32>, can_visit: bool, now: u64) {
         // OSC 9 is the notification that most terminals know, and the bell serves the others. Our
         // name comes first, since a number there would make it another command.
         self.notification = Some(format!("\x1b]9;harness: {line}\x07\x07"));
@@ -18,7 +18,8 @@ impl Viewer {
         let keys = self.keys.keymap.keys_for(&Command::Go(Target::Needy));
         let hint =
             keys.filter(|_| can_visit && self.has_commands()).map(|keys| format!("  ({keys})"));
-        self.dialog = Some(Dialog::alert(line.to_owned() + &hint.unwrap_or_default(), now));
+        let place = window.map(|number| format!("window {number}: ")).unwrap_or_default();
+        self.dialog = Some(Dialog::alert(place + line + &hint.unwrap_or_default(), now));
     }
 
     /// A live terminal may be inside one of the program's sequences, and gets it after that.
