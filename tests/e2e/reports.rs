@@ -1,11 +1,13 @@
 //! What a program is told of its viewers: focus, size, theme and colours. And replies that come late,
 //! never, or after a move.
 
+use rand::{RngExt, SeedableRng, rngs::SmallRng};
+
 use crate::support::{Host, Terminal, recorder};
 
 /// Records its input, and prints each file that is named to it through the gate `say`.
 const SPEAKER: &str = "stty raw -echo; cat </dev/tty >input & printf 'READY\\r\\n'
-    while :; do read name < say && cat \"$name\"; done";
+    while read name; do cat \"$name\"; done <>say";
 
 fn speaker(host: &Host) -> Terminal {
     host.gate("say");
@@ -146,6 +148,51 @@ fn a_reply_finds_its_window_after_a_move() {
     terminal.send(late + "x");
     host.wait_for_file("other", "x");
     host.wait_for_file("input", "\x1b]11;rgb:1212/3434/5656\x07");
+}
+
+/// `viewer/queries/tests.rs` has many more seeds, on a model.
+#[test]
+fn each_query_gets_exactly_one_answer_whatever_its_viewers_do() {
+    let seeds =
+        std::env::var("HARNESS_TEST_SEEDS").map_or(4, |it| it.parse::<u64>().unwrap() / 500);
+    for seed in 0..seeds {
+        let (host, mut random) = (Host::new(), SmallRng::seed_from_u64(seed));
+        let mut terminals = vec![speaker(&host)];
+        host.start(&["--in", "pad", "sh", "-c", &recorder("").replace("input", "other")]);
+        let mut expected = String::new();
+        for step in 1..60 {
+            let at = random.random_range(0..terminals.len());
+            match random.random_range(0..12) {
+                0..4 => {
+                    let flood = "a line of the flood\r\n".repeat([0, 0, 500, 8000][step % 4]);
+                    let mode = 7000 + step;
+                    say(&host, &format!("\x1b[?{mode}$p\x1b[2;{step}H\x1b[6n{flood}"));
+                    expected += &format!("\x1b[?{mode};0$y\x1b[2;{step}R");
+                }
+                4..7 => drop(terminals[at].read(random.random_range(1..100_000))),
+                7 => terminals[at].send(if random.random() { "\x03" } else { "k" }),
+                8 => terminals[at].send("\x02n"),
+                9 => terminals[at].answers ^= true,
+                10 => terminals.push(host.terminal(80, 24, &["attach", "pad"])),
+                _ => terminals[at] = host.terminal(80, 24, &["attach", "pad"]),
+            }
+        }
+        let answers = |file| host.read(file).replace(['\x03', 'k', '.'], "");
+        let began = std::time::Instant::now();
+        let mut all_read = || {
+            for terminal in &mut terminals {
+                terminal.answers = true;
+                terminal.drain();
+            }
+            answers("input").len() >= expected.len()
+                || began.elapsed() > crate::support::DEADLINE / 2
+        };
+        crate::support::eventually("the answers", &mut all_read);
+        all_read();
+        host.ok(&["send", "pad", "."]);
+        crate::support::eventually("the dot", || host.read("input").contains('.'));
+        assert_eq!((answers("input"), answers("other")), (expected, String::new()), "seed {seed}");
+    }
 }
 
 #[test]
