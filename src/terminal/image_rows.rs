@@ -149,6 +149,12 @@ impl Terminal {
         self.state.stays_on_sixels = stays;
     }
 
+    /// Takes what a real terminal has replied to the program.
+    pub fn overhear(&mut self, reply: &[u8]) {
+        self.state.acknowledges_images |=
+            reply.starts_with(b"\x1b_G") && reply.ends_with(b";OK\x1b\\");
+    }
+
     pub fn save_images(&self, stash: &dyn Stash) -> io::Result<Option<SavedImages>> {
         self.state.images.as_ref().map(|images| images.save(stash)).transpose()
     }

@@ -158,7 +158,10 @@ impl State {
         }
         let keys = Keys::of(picture.first());
         if let Some(topic) = keys.reply_topic().filter(|_| last.get(b'q') == 0) {
-            self.expect_reply(topic);
+            let is_missing =
+                keys.letter(b'a', b't') == b'p' && self.store().find(&keys, on_alternate).is_none();
+            let answer = keys.acknowledgement(is_missing).filter(|_| self.acknowledges_images);
+            self.expect_reply(topic, answer.unwrap_or_default());
         }
         // A terminal deletes a temporary file or shared memory once it has read it.
         if matches!(keys.letter(b't', b'd'), b't' | b's') {

@@ -13,9 +13,10 @@ impl State {
         self.events.in_order.push(Event::Question(Question { topic, sequence, answer }));
     }
 
-    /// A terminal that gets the program's own bytes may reply to them, with this topic.
-    pub fn expect_reply(&mut self, topic: String) {
-        self.ask(topic, String::new(), Some(String::new()));
+    /// A terminal that gets the program's own bytes may reply to them, with this topic. The
+    /// `answer` is for when none does, and may be empty.
+    pub fn expect_reply(&mut self, topic: String, answer: String) {
+        self.ask(topic, String::new(), Some(answer));
     }
 
     /// A private mode is about to be set.
@@ -33,7 +34,7 @@ impl State {
         match (csi.private, csi.intermediate, csi.action, csi.get(0)) {
             (b'?', 0, b'n', 996) => self.ask(reply::THEME.into(), "\x1b[?996n".into(), None),
             (0, 0, b't', what @ 14..=16) => self.ask_for_pixels(what - 10),
-            (b'?', 0, b'S', item) => self.expect_reply(format!("[?{item}S")),
+            (b'?', 0, b'S', item) => self.expect_reply(format!("[?{item}S"), String::new()),
             _ => {}
         }
     }

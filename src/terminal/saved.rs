@@ -44,6 +44,8 @@ pub struct Saved {
     clusters: Option<SavedClusters>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     stays_on_sixels: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    acknowledges_images: bool,
 }
 
 /// Painting would give seams of its own, and in an earlier build it made one after each cluster.
@@ -213,6 +215,7 @@ impl Terminal {
             pixels: state.cell().map(|_| state.pixels),
             clusters: state.clusters.are_seen.then(|| state.save_clusters()),
             stays_on_sixels: state.stays_on_sixels,
+            acknowledges_images: state.acknowledges_images,
         }
     }
 
@@ -266,6 +269,7 @@ impl Terminal {
         state.marked_line = saved.marked_line;
         state.pixels = saved.pixels.unwrap_or_default();
         state.stays_on_sixels = saved.stays_on_sixels;
+        state.acknowledges_images = saved.acknowledges_images;
         state.touched = saved.touched.clone().into();
         let on_screens = state.screen.rows.iter_mut().chain(&mut state.hidden_screen.rows);
         for (row, line) in on_screens.zip(state.history.end()..) {

@@ -126,6 +126,8 @@ pub struct State {
     /// `None` while there are none.
     pub images: Option<Box<Images>>,
     pub stays_on_sixels: bool,
+    /// A terminal has acknowledged one of its kitty images, so the program may wait for that again.
+    pub acknowledges_images: bool,
     pub link_bytes: Rc<Cell<usize>>,
     pub touched: Touched,
 
@@ -184,6 +186,7 @@ impl State {
             touched: self.touched,
             pixels: self.pixels,
             stays_on_sixels: self.stays_on_sixels,
+            acknowledges_images: self.acknowledges_images,
             watch: self.watch,
             spill: self.spill,
             marked_line: self.marked_line,

@@ -129,6 +129,22 @@ fn the_size_of_a_cell_reaches_the_program_and_outlasts_the_viewer() {
 }
 
 #[test]
+fn a_program_that_has_been_acknowledged_is_not_left_waiting_with_no_viewer() {
+    let host = Host::new();
+    let image = "\x1b_Gi=5,s=1,v=1;AAAA\x1b\\";
+    show(&host, "pad", &[], &format!("{image}\x1b[5n"));
+    host.wait_for_file("pad-input", "\x1b[0n");
+    let mut terminal = come(&host, "pad", "\x1b[?62c");
+    terminal.wait_until_live(&host, "pad");
+    terminal.send("\x1b_Gi=5;OK\x1b\\");
+    host.wait_for_file("pad-input", "\x1b[0n\x1b_Gi=5;OK\x1b\\");
+    terminal.detach();
+    host.write("pad", format!("{image}\x1b_Ga=p,p=2,i=6\x1b\\\x1b_Ga=p,i=5,q=1\x1b\\"));
+    host.ok(&["restart", "pad"]);
+    host.wait_for_file("pad-input", "\x1b_Gi=5;OK\x1b\\\x1b_Gi=6,p=2;ENOENT:no such image\x1b\\");
+}
+
+#[test]
 fn the_server_keeps_the_newest_images_of_all_harnesses() {
     let host = Host::new();
     host.write("large", format!("\x1b_Ga=T,s=1,v=1;{}\x1b\\END", "A".repeat(15 << 20)));

@@ -114,6 +114,9 @@ fn take_reply(server: &mut Server, connection: ConnectionId, head: &[u8], mut by
         arrange::resize(server, connection);
     }
     for delivery in ready {
+        if let Some(harness) = server.harnesses.get_mut(delivery.0) {
+            harness.console.terminal.overhear(&delivery.1);
+        }
         server.deliver(delivery);
     }
 }

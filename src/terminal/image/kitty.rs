@@ -96,6 +96,21 @@ impl Keys {
         is_answered.then(|| format!("_G{}={}", char::from(key), self.get(key)))
     }
 
+    /// That reply. `None` if the terminal would choose the image's id. `is_missing` is for a command
+    /// that names an image that is not there.
+    pub fn acknowledgement(&self, is_missing: bool) -> Option<String> {
+        let outcome = match self.letter(b't', b'd') {
+            _ if self.get(b'I') != 0 => return None,
+            _ if is_missing => "ENOENT:no such image",
+            b'd' => "OK",
+            b'f' if self.letter(b'a', b't') != b'q' => "OK",
+            _ => "EBADF:no terminal is there to read it",
+        };
+        let mut ids = self.only(|key| *key == b'i');
+        ids.extend(&self.only(|key| *key == b'p'));
+        Some(format!("{};{outcome}\x1b\\", String::from_utf8_lossy(&ids.write())))
+    }
+
     /// Placeholders in the text show such a placement, or it follows another.
     pub fn is_unanchored(&self) -> bool {
         self.get(b'U') != 0 || self.get(b'P') != 0
