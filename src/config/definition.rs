@@ -139,8 +139,8 @@ impl Definition {
             ("stop_signal", Some(&signal), &STOP_SIGNALS),
         ] {
             if let Some(value) = value.filter(|value| !choices.contains(value)) {
-                let hint = text::likely(value, choices).map(|it| format!("; the nearest is {it}"));
-                let next = format!("use one of {}{}", choices.join(", "), hint.unwrap_or_default());
+                let nearest = text::nearest(value, choices).map_or("", |(nearest, _)| nearest);
+                let next = format!("use one of {}; the nearest is {nearest}", choices.join(", "));
                 return flaw(key, format!("{key} cannot be '{value}'"), &next);
             }
         }

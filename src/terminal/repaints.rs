@@ -142,9 +142,10 @@ impl Earlier {
 /// The lengths of the whole words with which both begin, and of those with which both end.
 fn common_ends(one: &[u8], other: &[u8]) -> (usize, usize) {
     let same = one.iter().zip(other).take_while(|(a, b)| a == b).count();
-    let head = memchr::memrchr(b' ', &one[..same]).map_or(0, |at| at + 1);
+    let head = one[..same].iter().rposition(|&byte| byte == b' ').map_or(0, |at| at + 1);
     let backwards = one[head..].iter().rev().zip(other[head..].iter().rev());
     let same = backwards.take_while(|(a, b)| a == b).count();
-    let tail = memchr::memchr(b' ', &one[one.len() - same..]).map_or(0, |at| same - at);
+    let tail =
+        one[one.len() - same..].iter().position(|&byte| byte == b' ').map_or(0, |at| same - at);
     (head, tail)
 }

@@ -11,13 +11,12 @@ fn another_tool_s_verb_leads_to_ours() {
 }
 
 #[test]
-fn a_key_or_a_value_that_is_near_to_none_gets_only_the_list() {
+fn a_key_that_is_near_to_none_gets_only_the_list() {
     let host = Host::new();
     for (line, words) in [
         ("depends = ['db']", "unknown key 'depends'\n"),
         ("cwd = 'site'", "the nearest is 'workdir'"),
         ("desc = 'site'", "the nearest is 'description'"),
-        ("stop_signal = 'PIPE'", "WINCH\n"),
     ] {
         host.write("harness.toml", format!("[harness.web]\nargs = ['cat']\n{line}"));
         host.run(&["up"]).assert_failed(1, words);

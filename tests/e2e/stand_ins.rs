@@ -68,6 +68,7 @@ fn in_the_foreground_screen_s_own_pid_is_the_session_s(rig: &Rig) {
     rig.host.script("service", &format!("ready() {{ echo $STY >out; }}; {SAVES}"));
     let unit = Background::start(rig.command("-DmS unit ./service"));
     rig.wait_for_file("out", &format!("{}.unit\n", unit.pid()));
+    rig.wait_for_sessions(&["unit (Detached)"]);
     assert_eq!(rig.listed_pid(), unit.pid());
     assert!(of_process(unit.pid(), "cmdline").contains("SCREEN -DmS unit ./service"));
     signal(unit.pid(), Signal::SIGKILL);
