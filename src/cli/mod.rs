@@ -9,6 +9,7 @@ mod doctor;
 mod exec;
 mod help;
 mod inspect;
+mod logs;
 mod project;
 mod rename;
 mod result;
@@ -36,7 +37,7 @@ const SECTIONS: &[(&str, &[Verb])] = &[
             rename::RENAME,
             inspect::LIST,
             inspect::DESCRIBE,
-            inspect::LOGS,
+            logs::LOGS,
         ],
     ),
     ("Control", &[control::START, control::STOP, control::RESTART, control::RM]),
