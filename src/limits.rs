@@ -132,8 +132,18 @@ pub const SCREEN_TEXT_BYTES: usize = 8 * MIB;
 pub const SCREEN_RUNS: usize = 128 * KIB;
 /// The rows that a resize makes of those above the cursor. Earlier ones enter history as they are.
 pub const REWRAPPED_ROWS: usize = 10_000;
+/// The rows that resizes may add to a full history before it drops any for them.
+pub const RESIZED_ROWS: usize = 2 * REWRAPPED_ROWS;
 pub const TITLE_BYTES: usize = KIB;
-/// Titles, and each screen's keyboard flags.
+/// A progress report, or the names of pointer shapes.
+pub const INDICATOR_BYTES: usize = 128;
+/// What undoes one program's settings; past this, no more of its OSC 1337 variables are kept.
+pub const RESET_BYTES: usize = 2 * KIB;
+/// Pushed pens, and pushed sets of colours. xterm has as many.
+pub const PUSHED_STATES: usize = 10;
+/// The names in one XTGETTCAP that are answered.
+pub const ASKED_CAPABILITIES: usize = 64;
+/// Titles, pointer shapes, and each screen's keyboard flags.
 pub const STACK_DEPTH: usize = 16;
 
 pub const HISTORY_LINES: usize = 1_000_000;

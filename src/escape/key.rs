@@ -3,6 +3,8 @@
 //! The kitty protocol sends `CSI code:shifted:base ; modifiers:event u`, and modifyOtherKeys sends
 //! `CSI 27 ; modifiers ; code ~`. Arrows and function keys have their modifiers in the same place.
 
+use super::win32;
+
 pub const SHIFT: u32 = 1;
 pub const CTRL: u32 = 4;
 /// Shift, Alt, Ctrl, Super, Hyper and Meta, without Caps Lock and Num Lock.
@@ -26,6 +28,10 @@ pub struct KeyParameters {
 impl KeyParameters {
     /// Reads what stands between `CSI` and the final byte. `None` if a code is due and missing.
     pub fn parse(values: &[u8], action: u8) -> Option<Self> {
+        if action == b'_' {
+            let (values, action) = win32::as_kitty_key(values)?;
+            return Self::parse(values.as_bytes(), action);
+        }
         let field = |index: usize, part: usize| -> Option<u32> {
             let text = values.split(|&b| b == b';').nth(index)?.split(|&b| b == b':').nth(part)?;
             str::from_utf8(text).ok()?.parse().ok()

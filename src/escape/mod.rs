@@ -7,3 +7,4 @@ pub mod mouse;
 pub mod output;
 pub mod reply;
 pub mod status;
+pub mod win32;

@@ -1,6 +1,7 @@
 //! The key that a terminal means by a character or a sequence.
 
 use crate::escape::key::KeyParameters;
+use crate::escape::win32;
 use crate::key::{ALT, Base, CTRL, Key, SHIFT};
 
 /// What Shift gives in the US layout, for a terminal that sends the key and does not say.
@@ -14,6 +15,10 @@ const NO_CHARACTERS: std::ops::Range<u32> = 0xe000..0xf900;
 /// one at its place, if the terminal says.
 pub fn identify(sent: &[u8], by_place: bool) -> Option<Key> {
     let key = match sent {
+        [0x1b, b'[', values @ .., b'_'] => {
+            let (values, action) = win32::as_kitty_key(values)?;
+            of_sequence(values.as_bytes(), action, by_place)?
+        }
         [0x1b, b'[', values @ .., action] => of_sequence(values, *action, by_place)?,
         &[0x1b, b'O', letter] => Key { base: of_letter(letter)?, modifiers: 0 },
         [0x1b, rest @ ..] if !rest.is_empty() => Key { modifiers: ALT, ..identify(rest, false)? },
@@ -63,10 +68,13 @@ mod tests {
     #[test]
     fn a_key_is_the_same_in_every_encoding() {
         for (name, forms) in [
-            ("F12", &["\x1b[24~", "\x1b[24;129~"][..]),
+            ("F12", &["\x1b[24~", "\x1b[24;129~", "\x1b[123;88;0;1;0;1_"][..]),
+            ("Ctrl-b", &["\x02", "\x1b[66;48;2;1;40;1_"]),
+            ("@", &["@", "\x1b[50;3;64;1;16;1_", "\x1b[81;16;64;1;9;1_"]),
+            ("Enter", &["\r", "\x1b[13;28;13;1;0;1_"]),
             ("F1", &["\x1bOP", "\x1b[P", "\x1b[11~"]),
             ("Up", &["\x1b[A", "\x1bOA", "\x1b[1;1:1A"]),
-            ("Ctrl-Left", &["\x1b[1;5D"]),
+            ("Ctrl-Left", &["\x1b[1;5D", "\x1b[37;75;0;1;264;1_"]),
             ("%", &["%", "\x1b[53;2u", "\x1b[53:37;2u", "\x1b[27;2;37~"]),
             ("Alt-a", &["\x1ba", "\x1b[97;3u", "\x1b[27;3;97~"]),
             ("Ctrl-^", &["\x1e", "\x1b[54:94;6u"]),

@@ -106,7 +106,7 @@ fn describe(terminal: &Terminal) -> String {
     text += &format!("{:?}\n", (s.alternate, s.modify_other_keys, s.cursor_shape, &s.modes));
     text += &format!(
         "{:?}\n{:?}\n",
-        (&s.title, &s.titles, &s.settings, &s.records),
+        (&s.title, &s.titles, &s.settings, &s.records, s.rare(), s.guards_areas, s.restyled_extent),
         terminal.unfinished()
     );
     // Each terminal counts its own links.

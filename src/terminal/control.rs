@@ -1,7 +1,8 @@
 //! What each control character, escape sequence and control sequence does.
 
 use super::attached::LineSize;
-use super::modes::{ALLOW_132_COLUMNS, CLUSTERS};
+use super::colours::XTERM_STACK;
+use super::modes::APPLICATION_KEYPAD;
 use super::sequence::Csi;
 use super::state::State;
 use super::style::Style;
@@ -35,8 +36,8 @@ impl State {
             b'\r' => self.carriage_return(),
             b'\n' | 0x0b | 0x0c => self.line_feed(),
             0x07 => self.events.bell = true,
-            0x08 => self.backspace(),
-            b'\t' => self.tab_forward(1),
+            0x08 => self.left(1),
+            b'\t' => self.tab(),
             0x0e => self.cursor.charsets.active = 1,
             0x0f => self.cursor.charsets.active = 0,
             _ => {}
@@ -59,7 +60,11 @@ impl State {
             ([], b'8') => self.restore_cursor(),
             ([], b'9') if self.cursor.col + 1 == cols.end => self.delete_cols(rows, cols.start, 1),
             ([], b'9') => self.right(1),
-            ([], b'=' | b'>') => self.application_keypad = action == b'=',
+            ([], b'=') => self.application_keypad = true,
+            ([], b'>') => {
+                self.application_keypad = false;
+                self.modes.set(APPLICATION_KEYPAD, false);
+            }
             ([], b'D') => self.index(),
             ([], b'E') => {
                 self.index();
@@ -68,6 +73,7 @@ impl State {
             ([], b'H') => self.set_tab_stops(self.cursor.col..self.cursor.col + 1, true),
             ([], b'M') => self.reverse_index(),
             ([], b'N' | b'O') => self.cursor.charsets.once = action - b'N' + 2,
+            ([], b'V' | b'W') => self.guard_area(action == b'V'),
             ([], b'Z') => self.identify(false),
             ([], b'c') => self.reset(),
             ([], b'n' | b'o') => self.cursor.charsets.active = action - b'n' + 2,
@@ -81,7 +87,7 @@ impl State {
                 self.touched.charsets |= slot >= b'*';
                 self.cursor.charsets.designate(usize::from(slot - b'('), action);
             }
-            _ => {}
+            _ => self.note_escape(marks, action),
         }
     }
 
@@ -109,10 +115,10 @@ impl State {
         let (row, col) = self.position();
         match csi.action {
             b'@' => self.insert_cells(count),
-            b'A' => self.up(count),
+            b'A' | b'k' => self.up(count),
             b'B' | b'e' => self.down(count),
             b'C' | b'a' => self.right(count),
-            b'D' => self.left(count),
+            b'D' | b'j' => self.left(count),
             b'E' | b'F' => {
                 if csi.action == b'E' {
                     self.down(count)
@@ -124,17 +130,23 @@ impl State {
             b'G' | b'`' => self.go_to(row, count - 1),
             b'H' | b'f' => self.go_to(count - 1, csi.or(1, 1) - 1),
             b'I' => self.tab_forward(count),
-            b'J' => self.erase_in_display(csi.get(0)),
-            b'K' => self.erase_in_line(csi.get(0)),
+            // kitty's way to clear the screen into its scrollback.
+            b'J' if csi.get(0) == 22 => self.erase_in_display(2, false),
+            b'J' => self.erase_in_display(csi.get(0), false),
+            b'K' => self.erase_in_line(csi.get(0), false),
             b'L' | b'M' if self.cursor_is_in_region() => {
                 self.scroll(csi.action == b'M', self.cursor.row, count);
                 self.carriage_return();
             }
             b'P' => self.delete_cells(count),
             // With more values, T starts mouse highlighting.
-            b'S' | b'T' if csi.values().len() == 1 => {
+            b'S' | b'T' | b'^' if csi.values().len() == 1 => {
                 self.scroll(csi.action == b'S', self.region_rows.start, count);
             }
+            b'W' if matches!(csi.get(0), 0 | 2) => {
+                self.set_tab_stops(self.cursor.col..self.cursor.col + 1, csi.get(0) == 0)
+            }
+            b'W' if csi.get(0) == 5 => self.set_tab_stops(0..self.cols, false),
             b'X' => self.erase_cells(count),
             b'Z' => self.tab_back(count),
             b'b' => self.repeat(count),
@@ -188,10 +200,7 @@ impl State {
         match (csi.intermediate, csi.action) {
             (b' ', b'@') => self.delete_cols(rows, left, count),
             (b' ', b'A') => self.insert_cols(rows, left, count),
-            (b' ', b'q') if csi.get(0) <= 6 => {
-                self.cursor_shape = csi.get(0) as u8;
-                self.touched.cursor_shape = true;
-            }
+            (b' ', b'q') if csi.get(0) <= 6 => self.set_cursor_shape(csi.get(0) as u8),
             (b'!', b'p') => self.soft_reset(),
             (b'\'', b'}') if self.cursor_is_in_region() => {
                 self.insert_cols(rows, self.cursor.col, count)
@@ -199,35 +208,20 @@ impl State {
             (b'\'', b'~') if self.cursor_is_in_region() => {
                 self.delete_cols(rows, self.cursor.col, count)
             }
-            (b'$', b'v' | b'x' | b'z') => self.edit_rectangle(csi),
-            _ => self.answer(csi),
+            (b'"', b'q') if csi.get(0) <= 2 => self.protect_from_selective_erase(csi.get(0) == 1),
+            (b'#', b'{' | b'p') => self.push_pen(csi),
+            (b'#', b'}' | b'q') => self.pop_pen(),
+            (b'#', b'P') if csi.get(0) == 0 => self.push_colours(XTERM_STACK),
+            (b'#', b'Q') if csi.get(0) == 0 => self.pop_colours(),
+            (b'$', b'r' | b't' | b'v' | b'x' | b'z' | b'{') => self.edit_rectangle(csi),
+            (b'*', b'x') if csi.get(0) <= 2 => self.set_restyled_extent(csi.get(0) as u8),
+            _ => self.other_sequence(csi),
         }
     }
 
-    /// DECCRA, DECFRA and DECERA.
-    fn edit_rectangle(&mut self, csi: &Csi) {
-        let lowest = csi.or(2, usize::MAX).max(csi.get(5));
-        let copies_status = csi.action == b'v' && lowest > self.rows;
-        self.spill_all();
-        self.spill(|spill| spill.astray |= copies_status);
-        let Some((rows, cols)) = self.rectangle(csi, usize::from(csi.action == b'x')) else {
-            return;
-        };
-        self.cursor.pending_wrap = false;
-        match (csi.action, csi.get(0)) {
-            (b'z', _) => self.erase((rows, cols)),
-            (b'x', code @ (32..=126 | 160..=172 | 174..=255)) => {
-                self.fill((rows, cols), char::from(code as u8))
-            }
-            (b'v', _) => {
-                let (all_rows, all_cols) = self.addressable();
-                let row = (all_rows.start + csi.or(5, 1) - 1).min(all_rows.end - 1);
-                let col = (all_cols.start + csi.or(6, 1) - 1).min(all_cols.end - 1);
-                let rows = rows.start..rows.end.min(rows.start + all_rows.end - row);
-                let cols = cols.start..cols.end.min(cols.start + all_cols.end - col);
-                self.copy((rows, cols), row, col);
-            }
-            _ => {}
+    fn other_sequence(&mut self, csi: &Csi) {
+        if !self.keep_sequence(csi) {
+            self.answer(csi);
         }
     }
 
@@ -239,22 +233,16 @@ impl State {
                     self.set_private_mode(mode, csi.action == b'h');
                 }
             }
-            (b'?', b's') => {
-                for &mode in csi.values() {
-                    self.modes.save(mode);
-                }
-            }
-            (b'?', b'r') => {
-                for &mode in csi.values() {
-                    if let Some(on) = self.modes.saved(mode) {
-                        self.set_private_mode(mode, on);
-                    }
-                }
-            }
-            (b'?', b'J') => self.spill(|spill| spill.status = true),
+            (b'?', b's') => self.save_modes(csi.values()),
+            (b'?', b'r') => self.restore_modes(csi.values()),
+            (b'?', b'J') => self.erase_in_display(csi.get(0), true),
+            (b'?', b'K') => self.erase_in_line(csi.get(0), true),
             (b'?', b'W') if csi.get(0) == 5 => self.tabs = None,
             (b'>', b'm') if csi.get(0) == 4 || csi.values() == [0] => {
                 self.modify_other_keys = csi.get(1).min(3) as u8;
+                if csi.get(0) == 0 {
+                    self.keep_sequence(csi);
+                }
             }
             (b'>', b'n') if csi.get(0) == 4 => self.modify_other_keys = 0,
             (b'>', b'u') => {
@@ -273,58 +261,7 @@ impl State {
                 3 => keyboard.current &= !flags,
                 _ => keyboard.current = flags,
             },
-            _ => self.answer(csi),
-        }
-    }
-
-    fn set_ansi_mode(&mut self, mode: u16, on: bool) {
-        match mode {
-            4 => self.insert_mode = on,
-            20 => self.newline_mode = on,
-            _ => {}
-        }
-    }
-
-    /// DECCOLM. The width is the viewer's to choose, but the rest of it holds.
-    fn switch_columns(&mut self, on: bool) {
-        if self.modes.is_on(ALLOW_132_COLUMNS) {
-            self.reset_region();
-            self.go_to(0, 0);
-            self.erase_rows(0..self.rows);
-        }
-        // tmux clears the screen into its scrollback, whether that is allowed or not.
-        self.spill_all();
-        self.spill(|spill| spill.clears = Some(if on { b"\x1b[?3h" } else { b"\x1b[?3l" }));
-    }
-
-    fn set_private_mode(&mut self, mode: u16, on: bool) {
-        if on {
-            self.start_reports(mode);
-        }
-        match mode {
-            3 => self.switch_columns(on),
-            6 => {
-                self.cursor.origin_mode = on;
-                self.touched.origin_mode |= on;
-                self.go_to(0, 0);
-            }
-            7 => self.autowrap = on,
-            47 | 1047 | 1049 if on => self.enter_alternate(mode),
-            47 | 1047 | 1049 => self.leave_alternate(mode),
-            69 => {
-                self.side_margins = on;
-                if !on && self.has_side_margins() {
-                    self.region_cols = 0..self.cols;
-                    self.cursor.pending_wrap = false;
-                }
-            }
-            1048 if on => self.save_cursor(),
-            1048 => self.restore_cursor(),
-            2026 => self.synchronized = on,
-            _ => {
-                self.touched.modes |= self.modes.set(mode, on);
-                self.clusters.are_counted = self.modes.is_on(CLUSTERS);
-            }
+            _ => self.other_sequence(csi),
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::modes::REVERSE_WRAP;
+use super::modes::{REVERSE_WRAP, REVERSE_WRAP_ANYWHERE, TAB_WRAPS};
 use super::state::State;
 
 impl State {
@@ -66,17 +66,34 @@ impl State {
     }
 
     pub fn left(&mut self, count: usize) {
-        self.move_along(self.cursor.col.saturating_sub(count).max(self.left_edge()));
+        let edge = self.left_edge();
+        let may_wrap = self.cursor.pending_wrap || self.cursor.col < edge + count;
+        if may_wrap && self.autowrap {
+            let anywhere = self.modes.is_on(REVERSE_WRAP_ANYWHERE);
+            if anywhere || self.modes.is_on(REVERSE_WRAP) {
+                return self.wrap_back(count, anywhere);
+            }
+        }
+        self.move_along(self.cursor.col.saturating_sub(count).max(edge));
     }
 
-    pub fn backspace(&mut self) {
-        let row = self.cursor.row;
-        let continues = row > self.addressable().0.start && self.screen.rows[row - 1].wrapped;
-        if self.cursor.col == 0 && continues && self.autowrap && self.modes.is_on(REVERSE_WRAP) {
-            self.place(row - 1, self.right_edge() - 1);
-        } else {
-            self.left(1);
+    /// Goes back within a wrapped line, or else `anywhere` round the region.
+    fn wrap_back(&mut self, count: usize, anywhere: bool) {
+        let (edge, mut left) = (self.left_edge(), count - usize::from(self.cursor.pending_wrap));
+        let (mut row, mut col) = (self.cursor.row, self.cursor.col);
+        let top = if row >= self.region_rows.start { self.region_rows.start } else { 0 };
+        while col < edge + left {
+            row = match (row > top, anywhere) {
+                (true, _) if anywhere || self.screen.rows[row - 1].wrapped => row - 1,
+                (false, true) => self.region_rows.end - 1,
+                _ => break,
+            };
+            left -= col - edge + 1;
+            col = self.region_cols.end - 1;
+            self.work += 4;
         }
+        self.cursor.row = row;
+        self.move_along(col.saturating_sub(left).max(edge));
     }
 
     pub fn carriage_return(&mut self) {
@@ -107,6 +124,14 @@ impl State {
     pub fn is_tab_stop(&self, col: usize) -> bool {
         let stop = self.tabs.as_ref().and_then(|tabs| tabs.get(col).copied());
         stop.unwrap_or(col.is_multiple_of(8))
+    }
+
+    pub fn tab(&mut self) {
+        if self.cursor.pending_wrap && self.autowrap && self.modes.is_on(TAB_WRAPS) {
+            self.index();
+            self.carriage_return();
+        }
+        self.tab_forward(1);
     }
 
     pub fn tab_forward(&mut self, count: usize) {

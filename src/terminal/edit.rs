@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use super::budget::{MOVED_ROW, ROW};
 use super::row::Row;
-use super::sequence::Csi;
 use super::state::State;
 use super::style::Colour;
 
@@ -137,18 +136,7 @@ impl State {
         }
     }
 
-    /// The rectangle whose top, left, bottom and right are the values from `first` on.
-    pub fn rectangle(&self, csi: &Csi, first: usize) -> Option<Area> {
-        let within = |bounds: Range<usize>, index: usize| {
-            let start = bounds.start + csi.or(index, 1) - 1;
-            let end = (bounds.start + csi.or(index + 2, bounds.len())).min(bounds.end);
-            (start < end).then_some(start..end)
-        };
-        let (rows, cols) = self.addressable();
-        within(rows, first).zip(within(cols, first + 1))
-    }
-
-    pub fn erase_in_line(&mut self, part: usize) {
+    pub fn erase_in_line(&mut self, part: usize, is_selective: bool) {
         let (row, col) = (self.cursor.row, self.cursor.col);
         let cols = match part {
             // xterm erases the last character here, and so cuts the lines of `grep --color`.
@@ -160,10 +148,10 @@ impl State {
         };
         self.cursor.pending_wrap = false;
         self.note_erase(cols.clone());
-        self.erase((row..row + 1, cols));
+        self.erase_sparing(self.spares(is_selective), (row..row + 1, cols));
     }
 
-    pub fn erase_in_display(&mut self, part: usize) {
+    pub fn erase_in_display(&mut self, part: usize, is_selective: bool) {
         let row = self.cursor.row;
         let rows = match part {
             0 => row + 1..self.rows,
@@ -172,6 +160,9 @@ impl State {
             3 if self.alternate.is_none() => return self.history.clear(),
             _ => return,
         };
+        if is_selective || self.guards_areas {
+            return self.erase_in_place(part, is_selective, rows);
+        }
         self.spill_erase(part);
         if part == 2 {
             self.clear_images();
@@ -189,8 +180,16 @@ impl State {
             }
         }
         self.cursor.pending_wrap = false;
-        self.erase_in_line(part);
+        self.erase_in_line(part, false);
         self.erase_rows(rows);
+    }
+
+    /// The same where some of the screen may stay, so that none of it enters history.
+    fn erase_in_place(&mut self, part: usize, is_selective: bool, rows: Range<usize>) {
+        self.spill(|spill| spill.status = true);
+        self.cursor.pending_wrap = false;
+        self.erase_in_line(part, is_selective);
+        self.erase_sparing(self.spares(is_selective), (rows, 0..self.cols));
     }
 
     /// With what is attached to them. Erasing within a line keeps that: a shell marks its prompt
@@ -221,7 +220,7 @@ impl State {
         self.cursor.pending_wrap = false;
         let cols = col..(col + count).min(self.cols);
         self.note_erase(cols.clone());
-        self.erase((row..row + 1, cols));
+        self.erase_sparing(self.spares(false), (row..row + 1, cols));
     }
 
     fn note_erase(&mut self, cols: Range<usize>) {

@@ -184,6 +184,12 @@ impl Terminal {
         }
     }
 
+    pub fn wants_key_releases(&self) -> bool {
+        const KITTY_RELEASES: u8 = 2;
+        let state = &self.state;
+        state.screen.keyboard.current & KITTY_RELEASES != 0 || state.modes.is_on(modes::WIN32_KEYS)
+    }
+
     /// The start of a sequence or character that has not ended; `None` if it was too long to keep.
     /// A painted terminal that is sent this can follow the output from here on.
     pub fn unfinished(&self) -> Option<&[u8]> {

@@ -169,6 +169,9 @@ impl Fence {
             if state.cursor.pen.link.is_some() {
                 out.extend_from_slice(b"\x1b]8;;\x1b\\");
             }
+            if state.touched.protection {
+                out.extend_from_slice(b"\x1b[0\"q");
+            }
             if state.side_margins {
                 modes::write_switch(out, 69, false);
             }
@@ -199,5 +202,6 @@ impl State {
         let has_modes = self.insert_mode || self.side_margins || !self.autowrap;
         !(has_modes || cursor.pending_wrap || cursor.origin_mode || cursor.pen.link.is_some())
             && cursor.charsets.is_plain()
+            && !cursor.pen.is_protected()
     }
 }

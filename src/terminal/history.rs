@@ -13,7 +13,7 @@ use super::budget::{Budget, ROW};
 use super::chunk::Chunk;
 use super::record::{Record, Records, pack};
 use super::row::Row;
-use crate::limits::{HISTORY_BYTES, HISTORY_BYTES_PER_LINE};
+use crate::limits::{HISTORY_BYTES, HISTORY_BYTES_PER_LINE, RESIZED_ROWS};
 
 const CHUNK_BYTES: usize = 32 * 1024;
 /// A chunk is full when a long line might no longer fit.
@@ -30,6 +30,10 @@ pub struct History {
     /// Rows before this stay dropped when later ones are taken back.
     floor: u64,
     max_lines: usize,
+    /// Rows beyond `max_lines`, which a smaller screen has put here and a larger may take back.
+    lent: usize,
+    /// The end at which those are no longer allowed for, since they have become old themselves.
+    lent_until: u64,
     /// What all chunks but the last hold.
     closed_bytes: usize,
     /// The memory of dropped chunks. It is used again, or freed in turns: all of the largest
@@ -53,10 +57,32 @@ impl History {
     pub fn set_max_lines(&mut self, max_lines: usize) {
         self.floor = self.first();
         self.max_lines = max_lines;
+        self.lent = 0;
     }
 
     pub fn first(&self) -> u64 {
-        self.end.saturating_sub(self.max_lines as u64).max(self.oldest_kept()).max(self.floor)
+        self.end.saturating_sub(self.most_rows() as u64).max(self.oldest_kept()).max(self.floor)
+    }
+
+    fn most_rows(&self) -> usize {
+        self.max_lines + self.lent.min(self.lent_until.saturating_sub(self.end) as usize)
+    }
+
+    /// Before a resize, whose rows are not to push out older ones.
+    pub fn hold_first(&mut self) {
+        self.floor = self.first();
+        self.lend(RESIZED_ROWS);
+    }
+
+    /// After it, allows for just as many as it has added.
+    pub fn settle_first(&mut self) {
+        let rows = (self.end - self.floor.max(self.oldest_kept())) as usize;
+        self.lend(rows.saturating_sub(self.max_lines).min(RESIZED_ROWS));
+    }
+
+    fn lend(&mut self, rows: usize) {
+        self.lent = if self.max_lines == 0 { 0 } else { rows };
+        self.lent_until = self.end + (self.max_lines + 2 * rows) as u64;
     }
 
     pub fn oldest_kept(&self) -> u64 {
@@ -120,7 +146,8 @@ impl History {
             full.counted = full.bytes().len();
             self.closed_bytes += full.counted;
         }
-        let max_bytes = HISTORY_BYTES.max(self.max_lines * HISTORY_BYTES_PER_LINE);
+        let max_bytes = HISTORY_BYTES.max(self.max_lines * HISTORY_BYTES_PER_LINE)
+            + (self.most_rows() - self.max_lines) * HISTORY_BYTES_PER_LINE;
         // The first chunk grows as it fills, since most harnesses never fill one.
         let wanted = if self.chunks.is_empty() { 0 } else { CHUNK_BYTES };
         while self.chunks.len() > 1
@@ -216,6 +243,7 @@ impl History {
             }
             history.chunks.push_front(chunk);
         }
+        history.settle_first();
         Some(history)
     }
 }

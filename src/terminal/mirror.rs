@@ -6,6 +6,7 @@ use super::attached::LineSize;
 use super::budget::{Budget, PAINTED_BYTE, ROW};
 use super::emulator::Terminal;
 use super::fence::write_row;
+use super::indicators::Indicators;
 use super::modes::{self, CLUSTERS, CURSOR_VISIBLE};
 use super::paint::{csi, go_to, osc};
 use super::row::Row;
@@ -18,6 +19,7 @@ pub struct Mirror {
     /// A hash of the screen in use, the input modes and the colours.
     setup: Option<u64>,
     records: Records,
+    indicators: Indicators,
     title: u64,
     rows: Rows,
     cursor: Option<(usize, usize)>,
@@ -116,7 +118,9 @@ impl Mirror {
             out.extend_from_slice(&piece);
             self.rows = Rows::default();
             self.records = Records::default();
+            self.indicators = Indicators::default();
         }
+        self.indicators.follow(terminal, out);
         self.records.follow(&state.records, out);
         let title = terminal.title().unwrap_or_default();
         let title_hash = hash(title.as_bytes());

@@ -3,7 +3,7 @@
 //! They are restored in the order in which the program last set them, because terminals settle
 //! conflicts between mouse modes in different ways.
 
-use super::style::number;
+use super::sequence::{csi, number};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
@@ -14,7 +14,8 @@ enum Kind {
     Encoding,
     /// Undone only if the program has touched it.
     Rare,
-    /// Rare, and its default is the user's choice, so "off" is restored too.
+    /// Rare, and its default is the user's choice. So "off" is restored too, and the terminal is
+    /// asked to save the user's value and to put it back.
     Preference,
 }
 
@@ -23,6 +24,12 @@ use Kind::*;
 pub const CURSOR_KEYS: u16 = 1;
 pub const CURSOR_VISIBLE: u16 = 25;
 pub const REVERSE_WRAP: u16 = 45;
+pub const REVERSE_WRAP_ANYWHERE: u16 = 1045;
+pub const TAB_WRAPS: u16 = 41;
+pub const APPLICATION_KEYPAD: u16 = 66;
+pub const WIN32_KEYS: u16 = 9001;
+/// At a change of columns.
+pub const KEEP_SCREEN: u16 = 95;
 pub const ALLOW_132_COLUMNS: u16 = 40;
 pub const FOCUS_REPORTS: u16 = 1004;
 pub const BRACKETED_PASTE: u16 = 2004;
@@ -30,8 +37,14 @@ pub const THEME_REPORTS: u16 = 2031;
 pub const SIZE_REPORTS: u16 = 2048;
 pub const CLUSTERS: u16 = 2027;
 
-/// Number, default, kind.
-const TABLE: [(u16, bool, Kind); 27] = [
+/// The work of finding a mode and changing it.
+pub const LOOKUP_WORK: usize = 100;
+
+/// From this row on, a mode does something only in a terminal that has it.
+const FIRST_FOREIGN: usize = 30;
+
+/// Number, default, kind. The handover names a mode by its place, so new ones go at the end.
+const TABLE: [(u16, bool, Kind); 60] = [
     (CURSOR_KEYS, false, Common),
     (5, false, Common), // Reverse video.
     (9, false, Tracking),
@@ -39,7 +52,7 @@ const TABLE: [(u16, bool, Kind); 27] = [
     (CURSOR_VISIBLE, true, Common),
     (ALLOW_132_COLUMNS, false, Rare),
     (REVERSE_WRAP, false, Rare),
-    (66, false, Rare),       // Application keypad.
+    (APPLICATION_KEYPAD, false, Rare),
     (67, false, Preference), // Backspace sends BS.
     (80, false, Rare),       // Sixel scrolling.
     (1000, false, Tracking),
@@ -59,6 +72,39 @@ const TABLE: [(u16, bool, Kind); 27] = [
     (2031, false, Common), // Reports of the colour scheme.
     (2048, false, Common), // Reports of the size.
     (7727, false, Rare),   // mintty's application Esc.
+    (TAB_WRAPS, false, Rare),
+    (KEEP_SCREEN, false, Rare),
+    (REVERSE_WRAP_ANYWHERE, false, Rare),
+    (4, false, Rare),          // Smooth scrolling.
+    (8, true, Rare),           // Keys repeat.
+    (42, false, Rare),         // National character sets.
+    (44, false, Rare),         // The margin bell.
+    (1001, false, Rare),       // The mouse highlights.
+    (1010, true, Preference),  // Output scrolls to the end,
+    (1011, false, Preference), // and so does a key.
+    (1035, true, Preference),  // Alt and Num Lock are special.
+    (1037, false, Preference), // Delete sends DEL.
+    (1039, true, Preference),  // Alt sends ESC.
+    (1040, true, Rare),        // What becomes of a selection.
+    (1041, false, Rare),
+    (1044, false, Rare),
+    (1043, false, Preference), // A bell raises the window.
+    (1050, false, Rare),       // The function keys of other terminals.
+    (1051, false, Rare),
+    (1052, false, Rare),
+    (1053, false, Rare),
+    (1060, false, Rare),
+    (1061, false, Rare),
+    (1070, true, Rare),  // Each sixel image has colours of its own.
+    (2001, false, Rare), // Clicks and pastes for readline.
+    (2002, false, Rare),
+    (2003, false, Rare),
+    (2005, false, Rare),
+    (2006, false, Rare),
+    (5522, false, Rare), // kitty's paste events.
+    (8452, false, Rare), // The cursor ends beside a sixel image.
+    (WIN32_KEYS, false, Rare),
+    (19997, false, Rare), // kitty sends signals for keys.
 ];
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -66,6 +112,31 @@ pub struct Modes {
     changed: Vec<(u16, bool)>,
     /// What XTSAVE has saved.
     saved: Vec<(u16, bool)>,
+}
+
+/// A bit for each row of the table.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct TouchedModes {
+    /// The program has ever set or reset it, and it is not undone anyway.
+    pub set: u64,
+    /// It turned it on first, so it was off, for all that we know.
+    pub raised: u64,
+}
+
+const _: () = assert!(TABLE.len() <= u64::BITS as usize);
+
+impl TouchedModes {
+    pub fn note(&mut self, mode: u16, on: bool) {
+        if let Some((index, _, kind @ (Rare | Preference))) = row(mode) {
+            self.raised |= u64::from(on && kind == Preference) << index & !self.set;
+            self.set |= 1 << index;
+        }
+    }
+}
+
+/// Whether the emulator only remembers it for a terminal, which may not have it.
+pub fn is_foreign(mode: u16) -> bool {
+    row(mode).is_some_and(|(index, ..)| index >= FIRST_FOREIGN)
 }
 
 fn row(mode: u16) -> Option<(usize, bool, Kind)> {
@@ -100,9 +171,8 @@ impl Modes {
         self.get(mode) == Some(true)
     }
 
-    /// Returns the bit by which `undo` knows that this mode needs it; 0 if it always does.
-    pub fn set(&mut self, mode: u16, on: bool) -> u32 {
-        let Some((index, default, kind)) = row(mode) else { return 0 };
+    pub fn set(&mut self, mode: u16, on: bool) {
+        let Some((_, default, kind)) = row(mode) else { return };
         let exclusive = kind == Tracking || kind == Encoding && on;
         let rival = |other| exclusive && row(other).is_some_and(|row| row.2 == kind);
         self.changed.retain(|&(other, _)| other != mode && !rival(other));
@@ -111,28 +181,30 @@ impl Modes {
             // The painter sets this one early, wherever the program did.
             self.changed.sort_by_key(|&(other, _)| other != CLUSTERS);
         }
-        u32::from(matches!(kind, Rare | Preference)) << index
     }
 
-    pub fn save(&mut self, mode: u16) {
-        self.saved.retain(|&(other, _)| other != mode);
-        self.saved.extend(self.get(mode).map(|on| (mode, on)));
+    /// The mode need not be in the table.
+    pub fn save(&mut self, mode: u16, on: bool) {
+        match self.saved.binary_search_by_key(&mode, |&(other, _)| other) {
+            Ok(at) => self.saved[at].1 = on,
+            Err(at) => self.saved.insert(at, (mode, on)),
+        }
     }
 
     pub fn saved(&self, mode: u16) -> Option<bool> {
         self.saved.iter().find(|(number, _)| *number == mode).map(|&(_, on)| on)
     }
 
+    /// Those that are saved and not in the table.
+    pub fn saved_others(&self) -> impl Iterator<Item = (u16, bool)> {
+        self.saved.iter().copied().filter(|&(mode, _)| row(mode).is_none())
+    }
+
     /// Sets the modes on a terminal that has the defaults, all but those that `skip` names.
     pub fn restore(&self, skip: &[u16], out: &mut Vec<u8>) {
         for &(mode, on) in &self.saved {
-            let differs = row(mode).is_some_and(|(_, default, _)| default != on);
-            if differs {
-                write_switch(out, mode, on);
-            }
-            write(out, mode, b's');
-            if differs {
-                write_switch(out, mode, !on);
+            if let Some((_, default, _)) = row(mode) {
+                write_saved(out, mode, on, default);
             }
         }
         for &(mode, on) in self.changed.iter().filter(|(mode, _)| !skip.contains(mode)) {
@@ -141,11 +213,30 @@ impl Modes {
     }
 }
 
-/// Puts back the defaults of the common modes, and of those whose bits are in `touched`.
-pub fn undo(touched: u32, out: &mut Vec<u8>) {
+/// Has a terminal save a value of a mode, which is at its default before and after.
+pub fn write_saved(out: &mut Vec<u8>, mode: u16, on: bool, default: bool) {
+    if on != default {
+        write_switch(out, mode, on);
+    }
+    write(out, mode, b's');
+    if on != default {
+        write_switch(out, mode, default);
+    }
+}
+
+/// Puts back the defaults of the common modes, and of those that have been touched.
+pub fn undo(touched: TouchedModes, out: &mut Vec<u8>) {
     for (index, &(mode, default, kind)) in TABLE.iter().enumerate() {
-        if !matches!(kind, Rare | Preference) || touched & 1 << index != 0 {
-            write_switch(out, mode, default);
+        match kind {
+            Rare | Preference if touched.set & 1 << index == 0 => {}
+            Preference => put_back(out, mode, default && touched.raised & 1 << index == 0),
+            _ => write_switch(out, mode, default),
         }
     }
+}
+
+/// Has a terminal that no program has changed save the user's choices, for `undo`.
+pub fn save_preferences(out: &mut Vec<u8>) {
+    let preferences = TABLE.iter().filter(|row| row.2 == Preference);
+    csi(out, "?", &preferences.map(|row| row.0.into()).collect::<Vec<_>>(), "s");
 }

@@ -1,4 +1,4 @@
-//! Operating system commands: titles, links, colours and notifications.
+//! Operating system commands: titles and links, and where the others go.
 
 use super::budget::{GATHERED_BYTE, STEP};
 use super::event::{Event, Signal};
@@ -6,9 +6,6 @@ use super::question::is_question;
 use super::state::State;
 use super::style::Link;
 use crate::limits::{LINK_BYTES, STACK_DEPTH, TITLE_BYTES, URI_BYTES};
-
-/// The colours that OSC 10 to 19 set and that are restored: text, background, cursor, selection.
-pub const NAMED_COLOURS: [usize; 5] = [10, 11, 12, 17, 19];
 
 impl State {
     pub fn operating_system_command(&mut self, body: &[u8]) {
@@ -20,65 +17,29 @@ impl State {
         if self.watch.relays {
             self.relay(code, rest);
         }
-        self.keep_mark(&body);
+        // Links are the only ones that come in floods.
+        if code != 8 {
+            self.keep_mark(&body);
+            self.keep_command(&body);
+        }
         match code {
             0 | 2 => self.set_title(Some(truncate(rest, TITLE_BYTES).into())),
-            // The icon's name, the folder and the mouse pointer's shape.
-            1 | 7 | 22 if rest.len() <= URI_BYTES && !rest.starts_with(['?', '<', '>']) => {
-                self.keep_setting(code.to_string(), rest);
-            }
-            4 => {
-                let mut words = rest.split(';');
-                while let (Some(index), Some(colour)) = (words.next(), words.next()) {
-                    if let Ok(index) = index.parse::<u8>() {
-                        self.keep_colour(format!("4;{index}"), colour);
-                    }
-                }
-            }
             8 => self.set_link(rest),
+            9 if is_progress(rest) => self.set_progress(rest.get(2..).unwrap_or_default()),
             9 | 99 | 777 => self.take_notification(code, rest),
+            22 => self.set_pointer(rest),
             133 => self.signal_prompt_mark(rest),
             7501 => self.take_status_report(rest),
-            10..=19 => {
-                for (code, colour) in (code..).zip(rest.split(';')) {
-                    if NAMED_COLOURS.contains(&code) {
-                        self.keep_colour(code.to_string(), colour);
-                    }
-                }
-            }
-            104 if rest.is_empty() => self.settings.retain(|(key, _)| !key.starts_with("4;")),
-            104 => {
-                for index in rest.split(';').filter_map(|index| index.parse::<u8>().ok()) {
-                    self.forget_setting(&format!("4;{index}"));
-                }
-            }
-            110..=119 => self.forget_setting(&(code - 100).to_string()),
-            _ => {}
+            _ => self.set_colours(code, rest),
         }
     }
 
     /// Writes to the clipboard, and notifications.
     fn relay(&mut self, code: usize, rest: &str) {
-        if matches!(code, 9 | 52 | 99 | 777) && !is_question(code, rest) {
+        let acts_once = matches!(code, 52 | 99 | 777) || code == 9 && !is_progress(rest);
+        if acts_once && !is_question(code, rest) {
             self.events.in_order.push(Event::Relay(format!("\x1b]{code};{rest}\x1b\\")));
         }
-    }
-
-    fn keep_colour(&mut self, key: String, colour: &str) {
-        if colour != "?" && (1..=64).contains(&colour.len()) {
-            self.touched.palette = true;
-            self.keep_setting(key, colour);
-        }
-    }
-
-    fn keep_setting(&mut self, key: String, value: &str) {
-        self.forget_setting(&key);
-        self.settings.push((key, value.into()));
-    }
-
-    fn forget_setting(&mut self, key: &str) {
-        self.work += 4 * (STEP + self.settings.len());
-        self.settings.retain(|(other, _)| other != key);
     }
 
     /// Past a limit the text stays, and only its link is lost.
@@ -108,6 +69,10 @@ impl State {
             self.set_title(title);
         }
     }
+}
+
+fn is_progress(rest: &str) -> bool {
+    rest.split(';').next() == Some("4")
 }
 
 fn truncate(text: &str, bytes: usize) -> &str {

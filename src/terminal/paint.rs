@@ -150,6 +150,9 @@ impl ScreenPaint {
         state.paint_titles(out);
         // After the rows, since a prompt mark among them would drop some.
         state.records.paint(out);
+        state.paint_indicators(out);
+        state.paint_pushed_pens(out);
+        state.paint_pushed_colours(out);
         state.paint_settings(&[], out);
         match self.flowing {
             Some(_) => state.paint_pen(Style::PLAIN, out),
@@ -256,6 +259,10 @@ impl State {
     /// What follows the primary screen's rows, up to entering the alternate screen.
     fn paint_rest_of_primary(&self, out: &mut Vec<u8>) {
         self.paint_tabs(out);
+        for (mode, on) in self.modes.saved_others() {
+            // Of these, only wrapping is on by default.
+            modes::write_saved(out, mode, on, mode == 7);
+        }
         let hidden = &self.hidden_screen;
         let has_saved_state =
             hidden.saved != Cursor::default() || hidden.keyboard != KeyboardFlags::default();
@@ -286,8 +293,8 @@ impl State {
 
     /// Sets what does not depend on the layout: colours, and the modes that `skip` does not name.
     pub fn paint_settings(&self, skip: &[u16], out: &mut Vec<u8>) {
-        for (key, value) in &self.settings {
-            osc(out, key, value);
+        for setting in &self.settings {
+            out.extend_from_slice(setting.sequence.as_bytes());
         }
         self.modes.restore(skip, out);
         if self.application_keypad {
@@ -298,6 +305,9 @@ impl State {
         }
         if self.modify_other_keys != 0 {
             csi(out, ">", &[4, self.modify_other_keys.into()], "m");
+        }
+        if self.restyled_extent != 0 {
+            csi(out, "", &[self.restyled_extent.into()], "*x");
         }
         if self.cursor_shape != 0 {
             csi(out, "", &[self.cursor_shape.into()], " q");

@@ -76,6 +76,7 @@ impl State {
     /// All that decides how the next character is written. The terminal has `pen`.
     pub fn paint_pen(&self, mut pen: Style, out: &mut Vec<u8>) {
         pen.change_to(&self.cursor.pen, out);
+        self.paint_guard(out);
         if self.insert_mode {
             out.extend_from_slice(b"\x1b[4h");
         }

@@ -31,7 +31,8 @@ impl State {
         let has_saved = [&self.screen, &self.hidden_screen].into_iter().any(|screen| {
             screen.saved != Cursor::default() || screen.keyboard != KeyboardFlags::default()
         });
-        let has_other_state = has_margins || has_saved || self.tabs.is_some();
+        let has_saved_modes = self.modes.saved_others().next().is_some();
+        let has_other_state = has_margins || has_saved || has_saved_modes || self.tabs.is_some();
         self.alternate.is_none() && !self.cursor.origin_mode && !has_other_state
     }
 

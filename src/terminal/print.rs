@@ -90,7 +90,9 @@ impl State {
                 self.cursor_row().wrapped = false;
                 return;
             }
-            self.erase_cells(1);
+            let (row, col) = (self.cursor.row, self.cursor.col);
+            self.cursor.pending_wrap = false;
+            self.erase((row..row + 1, col..col + 1));
             self.wrap();
         }
         self.cursor.pending_wrap = false;

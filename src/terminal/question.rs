@@ -35,7 +35,7 @@ impl State {
             (b'?', 0, b'n', 996) => self.ask(reply::THEME.into(), "\x1b[?996n".into(), None),
             (0, 0, b't', what @ 14..=16) => self.ask_for_pixels(what - 10),
             (b'?', 0, b'S', item) => self.expect_reply(format!("[?{item}S"), String::new()),
-            _ => {}
+            _ => self.note_sequence(csi),
         }
     }
 
@@ -79,13 +79,13 @@ impl State {
     /// A colour that the program has set is not the terminal's own.
     fn ask_for_colour(&mut self, key: &str, end: &str) {
         self.work += self.settings.len();
-        let Some((_, own)) = self.settings.iter().find(|(other, _)| other == key) else {
+        let Some(own) = self.settings.iter().find(|setting| setting.name == key) else {
             return self.ask(format!("]{key}"), format!("\x1b]{key};?{end}"), None);
         };
         let write = |[red, green, blue]: [u16; 3]| {
             format!("\x1b]{key};rgb:{red:04x}/{green:04x}/{blue:04x}{end}")
         };
-        let answer = reply::parse_colour(own).map(write).unwrap_or_default();
+        let answer = reply::parse_colour(own.value()).map(write).unwrap_or_default();
         self.ask(format!("]{key}"), String::new(), Some(answer));
     }
 }

@@ -68,7 +68,7 @@ pub fn pack(row: &Row, out: &mut Vec<u8>) -> usize {
             continue;
         }
         put_number(out, length);
-        let fields = [style.fg.0, style.bg.0, style.underline.0, style.attributes];
+        let fields = [style.fg.0, style.bg.0, style.underline.0, style.shown_attributes()];
         let mask_at = out.len();
         let mut mask = 0;
         out.push(0);

@@ -18,6 +18,7 @@ impl State {
         if (cols, rows) == (self.cols, self.rows) {
             return;
         }
+        self.history.hold_first();
         let mut cursor = std::mem::take(&mut self.cursor);
         if self.alternate.is_some() {
             crop(&mut self.screen, &mut cursor, cols, rows);
@@ -32,6 +33,7 @@ impl State {
             confine(&mut self.hidden_screen.saved, cols, rows);
         }
         confine(&mut self.screen.saved, cols, rows);
+        self.history.settle_first();
         self.cursor = cursor;
         self.cols = cols;
         self.rows = rows;

@@ -5,6 +5,7 @@
 //! is valid and starts with a spacing character; the runs cover it, and neighbours differ.
 
 mod clusters;
+mod styles;
 
 use std::cell::Cell;
 use std::num::NonZeroU64;

@@ -14,6 +14,7 @@ use super::block::{SavedHistory, Stash};
 use super::budget::Budget;
 use super::emulator::{Terminal, clamp_size};
 use super::history::History;
+use super::modes::TouchedModes;
 use super::paint::CatchUp;
 use super::row::Row;
 use super::state::{Clusters, State, Touched};
@@ -46,6 +47,8 @@ pub struct Saved {
     stays_on_sixels: bool,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     acknowledges_images: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    resets: Option<String>,
 }
 
 /// Painting would give seams of its own, and in an earlier build it made one after each cluster.
@@ -70,6 +73,13 @@ struct SavedTouched {
     status: bool,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     line_sizes: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    protection: bool,
+    /// The bits of `modes` that it has no room for.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    later_modes: u64,
+    #[serde(default, skip_serializing_if = "is_zero")]
+    raised_modes: u64,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -94,10 +104,17 @@ pub struct SavedTranscript {
     missed: u64,
 }
 
+fn is_zero(bits: &u64) -> bool {
+    *bits == 0
+}
+
 impl From<Touched> for SavedTouched {
     fn from(touched: Touched) -> Self {
         Self {
-            modes: touched.modes,
+            modes: touched.modes.set as u32,
+            later_modes: touched.modes.set >> 32,
+            raised_modes: touched.modes.raised,
+            protection: touched.protection,
             tabs: touched.tabs,
             palette: touched.palette,
             cursor_shape: touched.cursor_shape,
@@ -113,7 +130,11 @@ impl From<Touched> for SavedTouched {
 impl From<SavedTouched> for Touched {
     fn from(saved: SavedTouched) -> Self {
         Self {
-            modes: saved.modes,
+            modes: TouchedModes {
+                set: saved.later_modes << 32 | u64::from(saved.modes),
+                raised: saved.raised_modes,
+            },
+            protection: saved.protection,
             tabs: saved.tabs,
             palette: saved.palette,
             cursor_shape: saved.cursor_shape,
@@ -160,6 +181,7 @@ impl Saved {
         let (cols, rows) = clamp_size(self.cols, self.rows);
         let mut state = State::new(cols, rows, History::new(self.scrollback, self.first_line));
         state.touched = self.touched.clone().into();
+        state.resets = self.resets.as_deref().map(Rc::from);
         Terminal { state, parser: Default::default() }
     }
 }
@@ -213,6 +235,7 @@ impl Terminal {
             touched: state.touched.into(),
             oversized: self.parser.oversized,
             pixels: state.cell().map(|_| state.pixels),
+            resets: state.resets.as_deref().map(String::from),
             clusters: state.clusters.are_seen.then(|| state.save_clusters()),
             stays_on_sixels: state.stays_on_sixels,
             acknowledges_images: state.acknowledges_images,
@@ -271,6 +294,7 @@ impl Terminal {
         state.stays_on_sixels = saved.stays_on_sixels;
         state.acknowledges_images = saved.acknowledges_images;
         state.touched = saved.touched.clone().into();
+        state.resets = saved.resets.as_deref().map(Rc::from).or(state.resets.take());
         let on_screens = state.screen.rows.iter_mut().chain(&mut state.hidden_screen.rows);
         for (row, line) in on_screens.zip(state.history.end()..) {
             restore(row, line);

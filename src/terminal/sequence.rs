@@ -61,6 +61,14 @@ impl Csi {
         &self.values[..self.count]
     }
 
+    /// The same without its first values. Like any other, it has at least a 0.
+    pub fn after(&self, skipped: usize) -> Self {
+        let rest = self.values().get(skipped..).unwrap_or_default();
+        let mut values = [0; MAX_VALUES];
+        values[..rest.len()].copy_from_slice(rest);
+        Self { values, count: rest.len().max(1), after_colon: self.after_colon >> skipped, ..*self }
+    }
+
     /// How many values from this one on belong to the one before.
     pub fn subvalues_at(&self, index: usize) -> usize {
         (self.after_colon >> index).trailing_ones() as usize

@@ -9,7 +9,7 @@ use super::charset::Charsets;
 use super::event::{Pending, Signal};
 use super::history::History;
 use super::image::Images;
-use super::modes::Modes;
+use super::modes::{Modes, TouchedModes};
 use super::repaints::Repaints;
 use super::row::Row;
 use super::status_records::Records;
@@ -66,11 +66,44 @@ pub struct Clusters {
     pub saved_cursor_follows: bool,
 }
 
+/// A sequence that is painted again as it came; see `settings.rs`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Setting {
+    /// What it sets.
+    pub name: String,
+    pub sequence: String,
+}
+
+#[derive(Debug)]
+pub struct Palette {
+    /// The sequence that pushed it.
+    pub push: &'static str,
+    pub colours: Vec<Setting>,
+}
+
+#[derive(Debug)]
+pub struct PushedPen {
+    pub style: Style,
+    /// The codes of what a pop brings back; all of it if there are none.
+    pub parts: Vec<usize>,
+}
+
+/// What so few programs use that it has no room until one does.
+#[derive(Debug, Default)]
+pub struct Rare {
+    pub palettes: Vec<Palette>,
+    pub pens: Vec<PushedPen>,
+    pub progress: Option<String>,
+    /// The name of the mouse pointer's shape, and those that a pop returns to. The default has none.
+    pub pointer: String,
+    pub earlier_pointers: Vec<String>,
+}
+
 /// The uncommon things that the program has ever changed. Undoing them all is right at any time,
 /// even for a terminal that has missed some output.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Touched {
-    pub modes: u32,
+    pub modes: TouchedModes,
     pub tabs: bool,
     pub palette: bool,
     pub cursor_shape: bool,
@@ -81,6 +114,7 @@ pub struct Touched {
     /// OSC 7501.
     pub status: bool,
     pub line_sizes: bool,
+    pub protection: bool,
 }
 
 #[derive(Default)]
@@ -113,13 +147,19 @@ pub struct State {
     pub application_keypad: bool,
     pub modify_other_keys: u8,
     pub cursor_shape: u8,
+    /// Every erase spares protected cells; see `protection.rs`.
+    pub guards_areas: bool,
+    /// DECSACE.
+    pub restyled_extent: u8,
     pub modes: Modes,
     pub clusters: Clusters,
 
     pub title: Option<String>,
     pub titles: Vec<Option<String>>,
-    /// OSCs that are replayed as they came, by what they set: `4;1`, `11`, `7`.
-    pub settings: Vec<(String, String)>,
+    pub settings: Vec<Setting>,
+    pub rare: Option<Box<Rare>>,
+    /// What undoes all that the program has ever set, and that `touched` does not tell of.
+    pub resets: Option<Rc<str>>,
     pub records: Records,
     /// The pieces of a notification whose last piece is still to come.
     pub notification_so_far: String,
@@ -160,6 +200,21 @@ impl State {
         Some((width / self.cols, height / self.rows)).filter(|&(width, height)| width * height > 0)
     }
 
+    pub fn rare(&self) -> &Rare {
+        const UNUSED: &Rare = &Rare {
+            palettes: Vec::new(),
+            pens: Vec::new(),
+            progress: None,
+            pointer: String::new(),
+            earlier_pointers: Vec::new(),
+        };
+        self.rare.as_deref().unwrap_or(UNUSED)
+    }
+
+    pub fn rare_mut(&mut self) -> &mut Rare {
+        self.rare.get_or_insert_default()
+    }
+
     pub fn reset_region(&mut self) {
         self.region_rows = 0..self.rows;
         self.region_cols = 0..self.cols;
@@ -184,6 +239,7 @@ impl State {
         *self = Self {
             work,
             touched: self.touched,
+            resets: self.resets.take(),
             pixels: self.pixels,
             stays_on_sixels: self.stays_on_sixels,
             acknowledges_images: self.acknowledges_images,
@@ -200,7 +256,7 @@ impl State {
 
     /// DECSTR.
     pub fn soft_reset(&mut self) {
-        use super::modes::{CURSOR_KEYS, CURSOR_VISIBLE, REVERSE_WRAP};
+        use super::modes::{CURSOR_KEYS, CURSOR_VISIBLE, REVERSE_WRAP, REVERSE_WRAP_ANYWHERE};
         self.reset_region();
         self.spill(|spill| spill.margins = true);
         self.cursor = Cursor { row: self.cursor.row, col: self.cursor.col, ..Cursor::default() };
@@ -209,8 +265,10 @@ impl State {
         self.side_margins = false;
         self.application_keypad = false;
         self.autowrap = true;
-        for (mode, on) in [(CURSOR_KEYS, false), (CURSOR_VISIBLE, true), (REVERSE_WRAP, false)] {
-            self.modes.set(mode, on);
+        self.guards_areas = false;
+        self.modes.set(CURSOR_VISIBLE, true);
+        for mode in [CURSOR_KEYS, REVERSE_WRAP, REVERSE_WRAP_ANYWHERE] {
+            self.modes.set(mode, false);
         }
     }
 }

@@ -102,7 +102,7 @@ pub struct Style {
     pub fg: Colour,
     pub bg: Colour,
     pub underline: Colour,
-    /// A bit for each of `SWITCHES`, and above them the shape of the underline.
+    /// A bit for each of `SWITCHES`, and above them `SHAPE` for the underline and `PROTECTED`.
     pub attributes: u32,
     pub link: Option<Rc<Link>>,
 }
@@ -110,6 +110,15 @@ pub struct Style {
 /// The SGR codes of bold, dim, italic, blink, inverse, hidden, strike and overline.
 const SWITCHES: [usize; 8] = [1, 2, 3, 5, 7, 8, 9, 53];
 const SHAPE_SHIFT: u32 = 8;
+const SHAPE: u32 = 7 << SHAPE_SHIFT;
+/// It cannot be seen, and no SGR changes it.
+const PROTECTED: u32 = 1 << 11;
+
+/// The attributes that an SGR code sets.
+fn bits_of(code: usize) -> u32 {
+    let switch = SWITCHES.iter().position(|&other| other == code);
+    switch.map_or(if matches!(code, 4 | 21) { SHAPE } else { 0 }, |bit| 1 << bit)
+}
 
 impl Style {
     pub const PLAIN: Self = Self::blank(Colour::DEFAULT);
@@ -128,7 +137,52 @@ impl Style {
         self.fg = Colour::DEFAULT;
         self.bg = Colour::DEFAULT;
         self.underline = Colour::DEFAULT;
-        self.attributes = 0;
+        self.attributes &= PROTECTED;
+    }
+
+    pub fn is_protected(&self) -> bool {
+        self.attributes & PROTECTED != 0
+    }
+
+    pub fn set_protected(&mut self, on: bool) {
+        self.attributes = self.shown_attributes() | if on { PROTECTED } else { 0 };
+    }
+
+    pub fn unprotected(&self) -> Self {
+        Self { attributes: self.shown_attributes(), ..self.clone() }
+    }
+
+    pub fn shown_attributes(&self) -> u32 {
+        self.attributes & !PROTECTED
+    }
+
+    /// DECRARA: turns bold, underline, blink and inverse the other way.
+    pub fn reverse(&mut self, sgr: &Csi) {
+        for code in [1, 4, 5, 7] {
+            let times = sgr.values().iter().filter(|&&it| it == 0 || usize::from(it) == code);
+            match (times.count() % 2, code) {
+                (0, _) => {}
+                (_, 4) => self.set_shape((self.attributes & SHAPE == 0).into()),
+                _ => self.attributes ^= bits_of(code),
+            }
+        }
+    }
+
+    /// XTPOPSGR: takes what these codes name, or with none all that SGR sets.
+    pub fn take_parts(&mut self, other: &Self, codes: &[usize]) {
+        let names = |any: [usize; 2]| codes.is_empty() || any.iter().any(|it| codes.contains(it));
+        let mut bits = codes.iter().fold(0, |bits, &code| bits | bits_of(code));
+        if codes.is_empty() {
+            bits = !PROTECTED;
+            self.underline = other.underline;
+        }
+        self.attributes = self.attributes & !bits | other.attributes & bits;
+        if names([10, 30]) {
+            self.fg = other.fg;
+        }
+        if names([11, 31]) {
+            self.bg = other.bg;
+        }
     }
 
     /// The same as `apply` for a sequence with no colons, but quicker for the commonest codes.
@@ -184,6 +238,8 @@ impl Style {
                 59 => self.underline = Colour::DEFAULT,
                 90..=97 => self.fg = Colour::named(code - 82),
                 100..=107 => self.bg = Colour::named(code - 92),
+                // kitty's ends of bold alone, and of dim alone.
+                221 | 222 => self.attributes &= !(1 << (code - 221)),
                 38 | 48 | 58 => {
                     let (colour, taken) = match *subs {
                         [] => Colour::extended(&values[at..]),
@@ -204,7 +260,7 @@ impl Style {
     }
 
     fn set_shape(&mut self, shape: u16) {
-        self.attributes = self.attributes & 0xff | u32::from(shape) << SHAPE_SHIFT;
+        self.attributes = self.attributes & !SHAPE | u32::from(shape) << SHAPE_SHIFT;
     }
 
     /// Writes what takes a terminal's pen from `self` to `next`, and becomes `next`.
@@ -214,7 +270,10 @@ impl Style {
             out.extend_from_slice(next.link.as_ref().map_or(b";", |link| &link.text));
             out.extend_from_slice(b"\x1b\\");
         }
-        let others = |style: &Self| (style.bg.0, style.underline.0, style.attributes);
+        if self.is_protected() != next.is_protected() {
+            out.extend_from_slice(if next.is_protected() { b"\x1b[1\"q" } else { b"\x1b[0\"q" });
+        }
+        let others = |style: &Self| (style.bg.0, style.underline.0, style.shown_attributes());
         if self.fg != next.fg || others(self) != others(next) {
             out.extend_from_slice(b"\x1b[");
             // A colour that replaces the only thing set needs no reset.
@@ -249,7 +308,7 @@ impl Style {
             out.push(b';');
             switches &= switches - 1;
         }
-        match self.attributes >> SHAPE_SHIFT {
+        match (self.attributes & SHAPE) >> SHAPE_SHIFT {
             0 => {}
             1 => out.extend_from_slice(b"4;"),
             shape => out.extend_from_slice(&[b'4', b':', b'0' + shape as u8, b';']),

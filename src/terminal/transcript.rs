@@ -20,7 +20,7 @@ fn write_row(row: &Row, ansi: bool, ends_line: bool, out: &mut Vec<u8>) {
     for (text, style) in row.pieces() {
         let text = &text[..text.len().min(left)];
         if !text.is_empty() {
-            pen.change_within(style, &mut link_room, out);
+            pen.change_within(&style.unprotected(), &mut link_room, out);
             out.extend_from_slice(text);
             left -= text.len();
         }

@@ -1,8 +1,11 @@
 //! Bytes that give a terminal its defaults back, whatever it has been sent.
 
+use std::rc::Rc;
+
+use super::colours::NAMED_COLOURS;
 use super::emulator::Terminal;
+use super::indicators::Indicators;
 use super::modes;
-use super::osc::NAMED_COLOURS;
 use super::paint::{ERASE_FROM_ROW, ERASE_IN_PLACE, csi, go_to, set_tabs};
 use super::state::{Cursor, State, Touched};
 use super::stream::Stream;
@@ -12,9 +15,10 @@ use crate::escape::status::CLEAR_ALL;
 pub const INTERRUPT: &[u8] = b"\x18\x1b\\";
 
 /// All that the bytes of `undo` depend on, so that a change is cheap to notice.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Undo {
     touched: Touched,
+    resets: Option<Rc<str>>,
     tab_cols: usize,
     /// How many titles the terminal has been made to push.
     titles: usize,
@@ -30,15 +34,24 @@ impl Undo {
         Self { status_rows, ..self }
     }
 
-    /// For a terminal that has had the `Controls` of any program.
-    pub fn of_panes() -> Self {
+    /// For a terminal that has had the `Controls` of any program, and these indicators.
+    pub fn of_panes(indicators: &Indicators) -> Self {
         let touched = Touched { cursor_shape: true, status: true, ..Touched::default() };
-        Self { touched, ..Self::default() }
+        let resets = Some(indicators.resets()).filter(|it| !it.is_empty()).map(Rc::from);
+        Self { touched, resets, ..Self::default() }
+    }
+
+    /// For a terminal that is about to show a program: also has it save what the user has chosen.
+    pub fn write_first(&self, out: &mut Vec<u8>) {
+        self.write(out);
+        modes::save_preferences(out);
     }
 
     /// Leaves the terminal on its primary screen, with the cursor where it was there.
-    pub fn write(self, out: &mut Vec<u8>) {
+    pub fn write(&self, out: &mut Vec<u8>) {
         let touched = self.touched;
+        // First, since some of what they end would swallow the rest.
+        out.extend_from_slice(self.resets.as_deref().unwrap_or_default().as_bytes());
         // Each screen has its own keyboard flags. Leaving the alternate screen and resetting the
         // margins can both move the cursor, so each is done between a save and a restore.
         out.extend_from_slice(b"\x1b[?2026l\x1b7\x1b[<99u");
@@ -61,6 +74,10 @@ impl Undo {
         out.extend_from_slice(
             b"\x1b[?7h\x1b[4l\x1b[20l\x1b>\x1b[>4m\x1b[0m\x1b]8;;\x1b\\\x1b(B\x1b)B\x0f",
         );
+        if touched.protection {
+            // Turning it on is what ends the guarding of areas.
+            out.extend_from_slice(b"\x1b[1\"q\x1b[0\"q");
+        }
         if touched.charsets {
             out.extend_from_slice(b"\x1b*B\x1b+B");
         }
@@ -85,7 +102,13 @@ impl Terminal {
     pub fn undo(&self) -> Undo {
         let state = &self.state;
         let tab_cols = if state.touched.tabs { state.cols } else { 0 };
-        Undo { touched: state.touched, tab_cols, titles: state.titles.len(), status_rows: 0 }
+        Undo {
+            touched: state.touched,
+            resets: state.resets.clone(),
+            tab_cols,
+            titles: state.titles.len(),
+            status_rows: 0,
+        }
     }
 
     /// After `undo`, takes the cursor to the start of a free row below all that the program wrote.

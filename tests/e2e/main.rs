@@ -56,6 +56,7 @@ mod screen_words;
 mod screenrc;
 mod scripts;
 mod seeing;
+mod sequences;
 mod serial;
 mod sessions;
 mod settings;

@@ -57,7 +57,7 @@ fn advance(server: &mut Server, connection: ConnectionId) -> Option<Next> {
     }
     // A client that is behind gets only the latest, when its connection has drained.
     let undo = viewer.undo(&console.terminal);
-    if viewer.known_undo != Some(undo) && clients.backlog(connection) == 0 {
+    if viewer.known_undo.as_ref() != Some(&undo) && clients.backlog(connection) == 0 {
         let mut bytes = INTERRUPT.to_vec();
         undo.write(&mut bytes);
         clients.send(connection, Kind::Output, &bytes);

@@ -236,7 +236,7 @@ impl Viewer {
     /// While its terminal has yet to send a reply, or the release of the key that was last pressed
     /// for us, until when that is waited for. If the viewer left, it would land in the user's shell.
     fn stays_until(&self, terminal: &Terminal, now: u64) -> Option<u64> {
-        let release = self.keys.release_comes_by(terminal.input_modes().kitty_flags);
+        let release = self.keys.release_comes_by().filter(|_| terminal.wants_key_releases());
         release.max(self.tty.queries.reply_comes_by()).filter(|&until| now < until)
     }
 

@@ -42,7 +42,7 @@ impl Viewer {
             undo.clear();
         }
         let parting = match self.split.take() {
-            Some(_) => self.leave_split(focus, heading, now),
+            Some(split) => self.leave_split(&split, focus, heading, now),
             None => {
                 let parting = self.view.leave(&mut self.tty, focus.terminal, now);
                 self.navigation.leave(focus.name, parting.line);
@@ -57,12 +57,12 @@ impl Viewer {
     }
 
     /// The terminal is left with the text of the window in focus.
-    fn leave_split(&mut self, focus: &Shown, heading: &str, now: u64) -> Parting {
+    fn leave_split(&mut self, split: &Split, focus: &Shown, heading: &str, now: u64) -> Parting {
         if self.tty.queued() > 0 {
             self.tty.discard(now);
         }
         let (mut undo, mut park) = (INTERRUPT.to_vec(), Vec::new());
-        Undo::of_panes().write(&mut undo);
+        split.undo().write(&mut undo);
         let cols = self.shape.room().0;
         focus.terminal.park_under(&session::divider(heading, cols), cols, &mut park);
         Parting { line: self.navigation.pass(focus.name), undo, park, clear: b"" }
@@ -115,7 +115,7 @@ impl Viewer {
 
     /// What would give its terminal the defaults back now.
     pub fn undo(&self, terminal: &Terminal) -> Undo {
-        if self.split.is_some() { Undo::of_panes() } else { self.view.undo(terminal) }
+        self.split.as_ref().map_or_else(|| self.view.undo(terminal), Split::undo)
     }
 
     /// The first row of a harness that is not in the terminal's scrollback. A live terminal moves rows

@@ -7,7 +7,9 @@ use super::shape::Shape;
 use super::shown::Shown;
 use crate::escape::mouse::Tracking;
 use crate::session::{self, Region};
-use crate::terminal::{Budget, Controls, ERASE_IN_PLACE, Pane, Records, Undo, go_to, write_row};
+use crate::terminal::{
+    Budget, Controls, ERASE_IN_PLACE, Indicators, Pane, Records, Undo, go_to, write_row,
+};
 
 /// How long a program's synchronized update may keep its region from being painted.
 const SYNCHRONIZED_MS: u64 = 100;
@@ -25,6 +27,7 @@ pub struct Split {
     last_row: Option<String>,
     controls: Controls,
     records: Records,
+    indicators: Indicators,
     tracking: Option<Tracking>,
     title: String,
     cursor: Option<(usize, usize)>,
@@ -58,12 +61,17 @@ impl Split {
     /// Without `in_place`, what the terminal shows goes to its scrollback first.
     pub fn new(link: &mut impl Link, rows: usize, in_place: bool) -> Self {
         let out = link.queue();
-        Undo::of_panes().write(out);
+        Self::default().undo().write_first(out);
         if !in_place {
             out.resize(out.len() + rows - 1, b'\n');
         }
         out.extend_from_slice(&[ERASE_IN_PLACE, b"\x1b[?1049h"].concat());
         Self::default()
+    }
+
+    /// What would give the terminal its defaults back now.
+    pub fn undo(&self) -> Undo {
+        Undo::of_panes(&self.indicators)
     }
 
     /// The regions have changed, or something else has written to the terminal.
@@ -176,6 +184,7 @@ impl Split {
     /// The mouse alone follows every region, so that a click can reach any of them.
     fn follow_focus(&mut self, scene: &Regions, out: &mut Vec<u8>) {
         let terminal = scene.shown[scene.focus].terminal;
+        self.indicators.follow(terminal, out);
         self.controls.change_to(terminal.controls(), out);
         let wanted = scene.shown.iter().filter_map(|it| it.terminal.mouse_tracking()).max();
         let wanted = wanted.map(|tracking| tracking.max(Tracking::Clicks));

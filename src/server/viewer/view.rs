@@ -122,7 +122,7 @@ impl View {
         let Start { first_line, in_place, status_rows, divider } = start;
         // A dead link may have left the terminal in any mode.
         let out = link.queue();
-        Undo::default().write(out);
+        Undo::default().write_first(out);
         if in_place {
             out.extend_from_slice(ERASE_IN_PLACE);
         } else {

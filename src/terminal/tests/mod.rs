@@ -8,6 +8,7 @@ mod images;
 pub mod oracle;
 pub mod output;
 pub mod properties;
+mod sequences;
 mod speed;
 mod tmux;
 mod work;

@@ -13,11 +13,12 @@ impl Dice {
         choices[self.below(choices.len())]
     }
 
-    /// Each `#` in a template becomes a small number.
+    /// Each `#` in a template becomes a small number, and each `&` a `#`.
     pub fn fill(&mut self, template: &str, out: &mut Vec<u8>) {
         for byte in template.bytes() {
             match byte {
                 b'#' if !out.ends_with(b"\x1b") => out.extend(self.below(14).to_string().bytes()),
+                b'&' => out.push(b'#'),
                 _ => out.push(byte),
             }
         }
@@ -181,6 +182,48 @@ const THE_REST: &[&str] = &[
     "\u{200d}",
     "🏽",
     "🇿",
+    "\x1b[1\"q",
+    "\x1b[1\"q",
+    "\x1b[\"q",
+    "\x1bV",
+    "\x1bW",
+    "\x1b[?J",
+    "\x1b[?1J",
+    "\x1b[?2J",
+    "\x1b[?K",
+    "\x1b[?2K",
+    "\x1b[#;#;#;#${",
+    "\x1b[#;#;#;#;1;4;41$r",
+    "\x1b[#;#;#;#;7$t",
+    "\x1b[2*x",
+    "\x1b[?1045h",
+    "\x1b[?41h",
+    "\x1b[##D",
+    "\x1b[?6;7;69;1049s",
+    "\x1b[?6;7;69;1049r",
+    "\x1b[?s",
+    "\x1b[?r",
+    "\x1b[&{",
+    "\x1b[1;30&{",
+    "\x1b[&}",
+    "\x1b[&P",
+    "\x1b]30001\x07",
+    "\x1b]30101\x07",
+    "\x1b]21;#=red;cursor_text=blue;background\x07",
+    "\x1b]5;1;red\x07",
+    "\x1b]1337;SetColors=bg=fff\x07",
+    "\x1b]1337;SetUserVar=v#=MQ==\x07",
+    "\x1b]1337;CursorShape=1\x07",
+    "\x1b]6;1;bg;red;brightness;#\x07",
+    "\x1b]9;4;1;#\x07",
+    "\x1b]9;4;0\x07",
+    "\x1b]22;wait\x07",
+    "\x1b]22;>text,help\x07",
+    "\x1b]22;<\x07",
+    "\x1b[>1;#m",
+    "\x1b[>1s",
+    "\x1b[?1007;1036;9001h",
+    "\x1b[?1007l",
     "\x1b#3",
     "\x1b#5",
     "\x1b#6",

@@ -69,9 +69,10 @@ fn a_saved_terminal_loads_as_it_was_at_any_sizes() {
         let loaded = handed_over(&original, &new_stash());
         assert_same(&original, &loaded, &painted(&original));
         let text = |terminal| painted(terminal).escape_ascii().to_string();
-        // Painting a saved wrap writes out the blanks before it.
-        let screens = [&original.state.screen, &original.state.hidden_screen];
-        if screens.iter().all(|screen| !screen.saved.pending_wrap) {
+        // Painting a pending wrap writes out the blanks before it.
+        let state = &original.state;
+        let cursors = [&state.cursor, &state.screen.saved, &state.hidden_screen.saved];
+        if cursors.iter().all(|cursor| !cursor.pending_wrap) {
             assert_eq!(text(&original), text(&loaded));
         }
         assert_eq!(original.top_line(), loaded.top_line());
@@ -96,6 +97,9 @@ fn resizing_loses_no_text_and_keeps_the_cursor_after_it() {
 fn undoing_leaves_the_defaults() {
     for mut dice in seeds(500) {
         let (mut terminal, bytes) = (blank(&mut dice), output::any(&mut dice, 60));
+        let mut first = Vec::new();
+        terminal.undo().write_first(&mut first);
+        terminal.feed(&first);
         terminal.feed(&bytes[..dice.below(bytes.len())]);
         let mut undo = INTERRUPT.to_vec();
         terminal.undo().write(&mut undo);
@@ -106,7 +110,12 @@ fn undoing_leaves_the_defaults() {
         assert_eq!((s.cursor.charsets.sets, s.cursor.charsets.active), ([b'B'; 4], 0));
         assert_eq!((&s.region_rows, &s.region_cols), (&fresh.region_rows, &fresh.region_cols));
         assert_eq!((s.screen.keyboard.current, s.modify_other_keys, s.cursor_shape), (0, 0, 0));
-        assert!((0..3000).all(|mode| s.modes.get(mode) == fresh.modes.get(mode)));
+        // A reset makes this terminal forget the values that it saved at first.
+        let forgets = |mode| matches!(mode, 1007 | 1036) && s.modes.saved(mode).is_none();
+        let is_fresh = |mode| s.modes.get(mode) == fresh.modes.get(mode) || forgets(mode);
+        assert!((0..3000).chain([9001]).all(is_fresh));
+        assert_eq!(format!("{:?}", s.rare()), format!("{:?}", fresh.rare()));
+        assert!(!s.guards_areas && s.restyled_extent == 0);
         assert!((1..s.cols).all(|col| s.is_tab_stop(col) == fresh.is_tab_stop(col)));
     }
 }

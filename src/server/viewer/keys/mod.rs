@@ -1,8 +1,8 @@
 //! Sorts what a viewer's terminal sends into typing, reports, replies and command keys.
 //!
 //! Every byte comes out again unchanged and in order, except the prefix and the key after it. The
-//! prefix is known in the legacy, modifyOtherKeys and kitty encodings, however reads split it, and
-//! never inside a paste.
+//! prefix is known in the legacy, modifyOtherKeys, kitty and win32 encodings, however reads split
+//! it, and never inside a paste.
 
 use crate::escape::input::{ESC, Position, Step};
 use crate::escape::key::KeyParameters;
@@ -19,8 +19,6 @@ const REPLY_GAP_MS: u64 = 1000;
 const REPEAT_MS: u64 = 700;
 /// Longer than a key is held down when it is typed.
 const KEY_DOWN_MS: u64 = 500;
-/// The kitty flag under which releases are reported.
-const REPORTS_RELEASES: u8 = 2;
 /// A paste whose end was lost with the link must not disable the prefix for good.
 const PASTE_GAP_MS: u64 = 5000;
 
@@ -95,13 +93,14 @@ fn is_modifier(code: u32) -> bool {
 /// Whether a report is of a key in the kitty protocol: a release, or a modifier's press.
 pub fn is_key_report(report: &[u8]) -> bool {
     let is_mouse = report.starts_with(b"\x1b[M");
-    !is_mouse && (report.ends_with(b"u") || report.windows(2).any(|two| two == b":3"))
+    !is_mouse && (matches!(report, [.., b'u' | b'_']) || report.windows(2).any(|two| two == b":3"))
 }
 
 /// Whether keys hold a Ctrl-C, in any encoding.
 pub fn interrupts(keys: &[u8]) -> bool {
     let holds = |form: &[u8]| keys.windows(form.len()).any(|window| window == form);
-    keys.len() < LONGEST_KEY && (keys.contains(&3) || holds(b"[99;5") || holds(b"[27;5;99~"))
+    let forms: [&[u8]; 4] = [b"\x03", b"[99;5", b"[27;5;99~", b"[67;46;3;1;"];
+    keys.len() < LONGEST_KEY && forms.into_iter().any(holds)
 }
 
 /// Whether keys are Esc alone, or hold a Ctrl-C.
@@ -185,9 +184,9 @@ impl Scanner {
         bytes
     }
 
-    /// Until when a terminal with these flags may report the release of a key that was ours.
-    pub fn release_comes_by(&self, kitty_flags: u8) -> Option<u64> {
-        let (_, pressed) = self.held_key.filter(|_| kitty_flags & REPORTS_RELEASES != 0)?;
+    /// Until when a terminal that reports releases may send that of a key that was ours.
+    pub fn release_comes_by(&self) -> Option<u64> {
+        let (_, pressed) = self.held_key?;
         Some(pressed + KEY_DOWN_MS)
     }
 
@@ -307,7 +306,7 @@ impl Scanner {
         match (values, action) {
             ([b'0'..=b'9', ..], b'R' | b'n')
             | ([b'?' | b'>' | b'=', ..], _)
-            | ([_, ..], b't' | b'y' | b'x') => self.finish_reply(out),
+            | ([_, ..], b't' | b'y' | b'x' | b'{') => self.finish_reply(out),
             ([], b'I' | b'O') | (_, b'M' | b'm') => out.push(Input::Report(self.take())),
             (b"200", b'~') => {
                 let start = self.take();
