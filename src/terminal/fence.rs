@@ -102,13 +102,21 @@ impl Fence {
 
     /// For a terminal that has just been given the whole state.
     pub fn after_replay(&mut self, terminal: &Terminal, line: &str, out: &mut Vec<u8>) {
-        *self = Self { has_lost_cursor: true, ..self.fresh() };
+        // Saving the cursor would overwrite the program's, unless only the terminal knows its row.
+        let has_lost_cursor = terminal.state.flowing_rows().is_none();
+        *self = Self { has_lost_cursor, ..self.fresh() };
         self.mend(&terminal.state, Some(line), out);
     }
 
     /// Whether these bytes would go wrong because the line was painted just before them.
     pub fn has_spoilt(&self, bytes: &[u8]) -> bool {
         self.wrote_last && starts_with_repeat(bytes)
+    }
+
+    /// The bytes without a repeat at their start that would be of the line's last character.
+    pub fn unspoilt<'a>(&self, bytes: &'a [u8]) -> &'a [u8] {
+        let end = bytes.iter().position(|&byte| byte == b'b').filter(|_| self.has_spoilt(bytes));
+        &bytes[end.map_or(0, |end| end + 1)..]
     }
 
     /// Passes on what the emulator has just taken, and mends all that it spills but the line itself.

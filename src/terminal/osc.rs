@@ -28,6 +28,7 @@ impl State {
             9 if is_progress(rest) => self.set_progress(rest.get(2..).unwrap_or_default()),
             9 | 99 | 777 => self.take_notification(code, rest),
             22 => self.set_pointer(rest),
+            66 => self.print_sized(rest),
             133 => self.signal_prompt_mark(rest),
             7501 => self.take_status_report(rest),
             _ => self.set_colours(code, rest),

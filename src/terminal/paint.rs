@@ -89,8 +89,7 @@ impl CatchUp {
         if !self.stream.would_wrap(&terminal.state.primary().rows[0]) {
             self.end_line(out);
         }
-        // Images are placed by position.
-        let flowing = terminal.state.flowing_rows().filter(|_| terminal.state.images.is_none());
+        let flowing = terminal.state.flowing_rows();
         let flowing = flowing.filter(|&count| count == terminal.state.rows || !self.is_mid_line());
         if let Some(count) = flowing {
             terminal.state.make_room(count, out);

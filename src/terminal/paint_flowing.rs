@@ -33,7 +33,8 @@ impl State {
         });
         let has_saved_modes = self.modes.saved_others().next().is_some();
         let has_other_state = has_margins || has_saved || has_saved_modes || self.tabs.is_some();
-        self.alternate.is_none() && !self.cursor.origin_mode && !has_other_state
+        let is_primary = self.alternate.is_none() && !self.cursor.origin_mode;
+        is_primary && !has_other_state && self.images.is_none()
     }
 
     /// Whether writing this many rows leaves a terminal's cursor where ours is.

@@ -70,6 +70,30 @@ impl State {
         }
     }
 
+    /// kitty's OSC 66, whose text is kept at the usual size in the columns that it takes there.
+    /// Programs find out by a blank whether a terminal has sizes, so that is not written.
+    pub fn print_sized(&mut self, body: &str) {
+        let Some((keys, text)) = body.split_once(';').filter(|(_, it)| !it.trim().is_empty())
+        else {
+            return;
+        };
+        let value = |key| keys.split(':').find_map(|pair| pair.strip_prefix(key)?.parse().ok());
+        let own = glyph::fit(text.as_bytes(), usize::MAX).1;
+        let width = value("w=").filter(|width| (1..=7).contains(width)).unwrap_or(own);
+        let cols = value("s=").unwrap_or(1).clamp(1, 7) * width;
+        // Text that is wider than the screen is dropped there too.
+        if cols.max(own) > self.cols {
+            return;
+        }
+        for c in text.chars() {
+            self.work += STEP;
+            self.print(c);
+        }
+        if cols > own {
+            self.right(cols - own);
+        }
+    }
+
     fn put_mark(&mut self, mark: char) {
         let col = self.col_before_cursor().unwrap_or(0);
         let row = &mut self.screen.rows[self.cursor.row];

@@ -53,7 +53,7 @@ fn progress_follows_the_window_in_focus_through_a_switch_and_a_split() {
     let mut terminal = host.attach(&one);
     terminal.type_line(r"!printf '\033]9;4;1;35\007'");
     for (keys, is_shown) in
-        [("", true), ("\x02n", false), ("\x02p", true), ("\x02%", false), ("\x02\t", true)]
+        [("", true), ("\x02n", false), ("\x02p", true), ("\x02%", false), ("\x02o", true)]
     {
         terminal.send(keys);
         terminal
@@ -80,8 +80,8 @@ fn each_prompt_mark_comes_back_once_also_after_an_upgrade() {
 #[test]
 fn a_small_viewer_that_comes_and_goes_costs_no_line_of_history() {
     let host = Host::new();
-    let script = "seq -f %0199g 500; echo end; cat";
-    host.start(&["--name", "pad", "--size", "200x50", "--scrollback", "300", "sh", "-c", script]);
+    let script = "seq -f %0199g 10100; echo end; cat";
+    host.start(&["--name", "pad", "--size", "200x50", "sh", "-c", script]);
     host.wait_for_text("pad", "^end");
     let before = host.logs("pad");
     for (cols, rows) in [(40, 20), (200, 50), (2, 1), (200, 50)] {

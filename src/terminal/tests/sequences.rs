@@ -100,6 +100,12 @@ fn a_rectangle_s_style_is_changed_and_reversed() {
 }
 
 #[test]
+fn kitty_s_sized_text_is_kept_in_its_columns_but_a_probe_finds_no_sizes() {
+    assert_eq!(after(8, 2, "\x1b]66;s=2;ab\x07c\x1b]66;w=2;d\x07e").capture(false), "ab  cd e\n");
+    assert_eq!(replies("\x1b]66;w=2; \x07\x1b[6n"), "\x1b[1;1R");
+}
+
+#[test]
 fn what_is_modelled_is_reported_and_nothing_else_is_claimed() {
     for (output, expected) in [
         ("\x1b[?2027$p\x1b[?2027h\x1b[?2027$p", "\x1b[?2027;2$y\x1b[?2027;1$y"),

@@ -40,7 +40,7 @@ impl View {
         }
         let Some(fence) = &mut self.fence else { return link.send(bytes) };
         if spill.astray || fence.has_spoilt(bytes) {
-            link.queue().extend_from_slice(bytes);
+            fence.pass(terminal, fence.unspoilt(bytes), spill, link.queue());
             self.top_line = terminal.top_line();
             self.start_again(link, terminal, now);
         } else if spill == Spill::default() && fence.is_sound() {
