@@ -36,7 +36,7 @@ fn a_cluster_is_one_cell_to_edits_and_at_the_edge() {
     for (output, screen) in [
         (format!("{FAMILY}ab\x1b[3Gx"), format!("{FAMILY}xb")),
         (format!("{WARNING}ab\x1b[2Gx"), " xab".into()),
-        (format!("a👍🏽b\r\x1b[P"), "👍🏽b".into()),
+        ("a👍🏽b\r\x1b[P".into(), "👍🏽b".into()),
         (format!("abc{WARNING}d"), format!("abc\n{WARNING}d")),
         (format!("ab{FAMILY}c"), format!("ab{FAMILY}\nc")),
         (format!("ab\r\x1b[4h{WARNING}"), format!("{WARNING}ab")),

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use regex_lite::Regex;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::released_binary;
 use crate::support::{BINARY, Host, Wire};
@@ -15,7 +15,7 @@ type Transcript = Vec<(String, Value)>;
 const CHANGING: [&str; 6] = ["pid", "started_at", "age_s", "idle_s", "idle_ms", "revision"];
 
 /// Fields that a release did not have.
-pub const ADDED: [&str; 14] = [
+const ADDED: [&str; 14] = [
     "loop_pid",
     "loop_deaths",
     "suspended",
@@ -54,6 +54,14 @@ fn blank(value: &mut Value) {
     }
 }
 
+pub fn drop_added_fields(fields: &mut Map<String, Value>) {
+    // An info has gained a message, but an error has always had one.
+    if fields.contains_key("activity") {
+        fields.remove("message");
+    }
+    fields.retain(|name, _| !ADDED.contains(&name.as_str()));
+}
+
 fn blank_changing_fields(value: &mut Value) {
     match value {
         Value::Array(items) => {
@@ -65,11 +73,7 @@ fn blank_changing_fields(value: &mut Value) {
             }
         }
         Value::Object(fields) => {
-            // An error has always had one.
-            if fields.contains_key("activity") {
-                fields.remove("message");
-            }
-            fields.retain(|name, _| !ADDED.contains(&name.as_str()));
+            drop_added_fields(fields);
             for (name, field) in fields {
                 if CHANGING.contains(&name.as_str()) {
                     blank(field);

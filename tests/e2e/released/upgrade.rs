@@ -89,9 +89,7 @@ impl Scene {
             let mut info = host.info(&name);
             info["age_s"].take();
             info["idle_s"].take();
-            info.as_object_mut()
-                .unwrap()
-                .retain(|field, _| !super::answers::ADDED.contains(&field.as_str()));
+            super::answers::drop_added_fields(info.as_object_mut().unwrap());
             facts.push(info);
             facts.push(host.ok(&["logs", "--ansi", "--lines", "all", &name]).into());
             facts.push(host.ok(&["capture", "--ansi", &name]).into());
