@@ -4,7 +4,9 @@ use std::io::{read_to_string, stdin};
 use std::time::{Duration, Instant};
 
 use crate::client::{Agent, within};
-use crate::cmdline::{Args, Context, Flag, Takes, Verb, output, time_flag};
+use crate::cmdline::{
+    Accepts, Args, Context, Flag, Here, Takes, Verb, connect_to, output, time_flag,
+};
 use crate::error::{Code, Context as _, Error, Result};
 use crate::protocol::activity::{State, WaitActivity};
 use crate::text;
@@ -39,6 +41,7 @@ pub fn wait(args: &Args) -> Result<u8> {
     let context = Context::new(args)?;
     let reached = within(timeout_ms, move || {
         let mut client = context.connect_for(&names[0])?;
+        let names = Here::find(&context).full_names(names, Accepts::NAME, &mut client)?;
         let wait =
             |name| WaitActivity { name, states: states.clone(), from_turn: None, timeout_ms };
         client.call_any(names.into_iter().map(wait), Code::NotRunning)
@@ -67,7 +70,8 @@ fn ask(args: &Args) -> Result<u8> {
     let deadline = timeout_ms.and_then(|ms| Instant::now().checked_add(Duration::from_millis(ms)));
     let context = Context::new(args)?;
     let (reached, was_sent) = within(timeout_ms, move || {
-        Agent { client: context.connect_for(&name)?, name, deadline }.ask(&prompt)
+        let (client, name) = connect_to(&context, &name, Accepts::NAME)?;
+        Agent { client, name, deadline }.ask(&prompt)
     })?;
     let state = reached.activity.state;
     if args.json() {

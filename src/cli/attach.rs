@@ -1,7 +1,9 @@
 //! `attach` and `detach`.
 
 use crate::client::{Client, Wants};
-use crate::cmdline::{Args, Context, Flag, Takes, Verb, is_interactive, lines_flag, output};
+use crate::cmdline::{
+    Accepts, Args, Context, Flag, Takes, Verb, connect_to, is_interactive, lines_flag, output,
+};
 use crate::error::{Code, Error, Result};
 use crate::protocol::Info;
 use crate::protocol::request::{Describe, Detach, FindSession};
@@ -27,7 +29,10 @@ fn attach(args: &Args) -> Result<u8> {
     let settings = context.settings()?;
     let lines = lines_flag(args)?;
     let (mut client, name) = match args.words().pop() {
-        Some(name) => (Some(context.connect_for(&name)?), Some(name)),
+        Some(word) => {
+            let (client, name) = connect_to(&context, &word, Accepts::ANY)?;
+            (Some(client), Some(name))
+        }
         None => {
             let mut client = context.try_connect(Wants::Control)?;
             let name = only_running(client.as_mut());
@@ -94,7 +99,8 @@ fn detach(args: &Args) -> Result<u8> {
         .pop()
         .or(inside)
         .ok_or_else(|| args.misuse("`detach` needs a NAME outside a harness"))?;
-    let answer = Context::new(args)?.connect_for(&name)?.call_with_json(&Detach { name })?;
+    let (mut client, name) = connect_to(&Context::new(args)?, &name, Accepts::NAME)?;
+    let answer = client.call_with_json(&Detach { name })?;
     if args.json() {
         output::json(&answer.json)?;
     }

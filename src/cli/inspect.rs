@@ -2,7 +2,7 @@
 
 use super::table;
 use crate::client::{Client, Wants};
-use crate::cmdline::{Args, Context, Takes, Verb, output};
+use crate::cmdline::{Accepts, Args, Context, Takes, Verb, connect_to, output};
 use crate::config::bytes::Bytes;
 use crate::config::paths;
 use crate::config::state::{self, State};
@@ -53,8 +53,8 @@ fn no_server_hint() -> String {
 }
 
 fn describe(args: &Args) -> Result<u8> {
-    let name = args.words().remove(0);
-    let answer = Context::new(args)?.connect_for(&name)?.call_with_json(&Describe { name })?;
+    let (mut client, name) = connect_to(&Context::new(args)?, &args.words()[0], Accepts::PREFIX)?;
+    let answer = client.call_with_json(&Describe { name })?;
     if args.json() {
         return output::json(&answer.json).map(|()| 0);
     }

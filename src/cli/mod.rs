@@ -9,6 +9,7 @@ mod doctor;
 mod exec;
 mod help;
 mod inspect;
+mod interleave;
 mod logs;
 mod project;
 mod rename;

@@ -1,6 +1,6 @@
 //! `rename`.
 
-use crate::cmdline::{Args, Context, Flag, Takes, Verb, output};
+use crate::cmdline::{Accepts, Args, Context, Flag, Takes, Verb, connect_to, output};
 use crate::error::Result;
 use crate::protocol::request::Rename;
 
@@ -14,9 +14,10 @@ pub const RENAME: Verb = Verb::new("rename", "Label a window or a session", rena
 
 fn rename(args: &Args) -> Result<u8> {
     let mut words = args.words();
-    let name = words.remove(0);
-    let request = Rename { name, label: words.remove(0), session: args.has("session") };
-    let answer = Context::new(args)?.connect_for(&request.name)?.call_with_json(&request)?;
+    let session = args.has("session");
+    let accepts = if session { Accepts::SESSION } else { Accepts::NAME };
+    let (mut client, name) = connect_to(&Context::new(args)?, &words[0], accepts)?;
+    let answer = client.call_with_json(&Rename { name, label: words.remove(1), session })?;
     if args.json() {
         output::json(&answer.json)?;
     }

@@ -7,7 +7,9 @@ use std::thread;
 use serde_json::Value;
 
 use crate::client::{self, Client, Wants};
-use crate::cmdline::{Args, Context, Flag, Takes, Verb, is_interactive, output};
+use crate::cmdline::{
+    Accepts, Args, Context, Flag, Takes, Verb, connect_to, is_interactive, output,
+};
 use crate::config::bytes::Bytes;
 use crate::config::definition::{GENERIC, KINDS, kind_named};
 use crate::config::settings::Settings;
@@ -50,7 +52,7 @@ fn run(args: &Args) -> Result<u8> {
     let mut client = match args.text("in") {
         Some(name) => {
             // Asked first, since a server with no sessions would start the program on its own.
-            let mut client = context.connect_for(&name)?;
+            let (mut client, name) = connect_to(&context, &name, Accepts::SESSION)?;
             request.session = Some(client.call(&FindSession { name, strict: false })?.name);
             client
         }

@@ -4,7 +4,7 @@ use std::io::{Read, stdin};
 
 use super::agent;
 use crate::client::{Wants, within};
-use crate::cmdline::{Args, Context, Flag, Takes, Verb, output, time_flag};
+use crate::cmdline::{Accepts, Args, Context, Flag, Takes, Verb, connect_to, output, time_flag};
 use crate::config::bytes::Bytes;
 use crate::error::{Code, Context as _, Result};
 use crate::key::Key;
@@ -50,7 +50,6 @@ pub const WAIT: Verb =
 pub const EVENTS: Verb = Verb::new("events", "Print one line of JSON for each change", events);
 
 fn send(args: &Args) -> Result<u8> {
-    let name = &args.words()[0];
     let mut keys: Vec<String> =
         args.values("key").map(|key| key.to_string_lossy().into()).collect();
     if args.has("enter") {
@@ -66,7 +65,7 @@ fn send(args: &Args) -> Result<u8> {
         Some(text) if text == "-" => Box::new(stdin()),
         text => Box::new(text.map_or(&[][..], |text| text.as_encoded_bytes())),
     };
-    let mut client = Context::new(args)?.connect_for(name)?;
+    let (mut client, name) = connect_to(&Context::new(args)?, &args.words()[0], Accepts::NAME)?;
     if args.has("break") {
         let answer = client.call_with_json(&SendBreak { name: name.clone() })?;
         // An empty `send` would hide the far end's reply to the break from `wait --for`.
@@ -108,8 +107,7 @@ fn send(args: &Args) -> Result<u8> {
 }
 
 fn capture(args: &Args) -> Result<u8> {
-    let name = args.words().remove(0);
-    let mut client = Context::new(args)?.connect_for(&name)?;
+    let (mut client, name) = connect_to(&Context::new(args)?, &args.words()[0], Accepts::PREFIX)?;
     let answer =
         client.call_with_json(&Capture { name, ansi: args.has("ansi"), ..Capture::default() })?;
     if args.json() {
@@ -144,7 +142,10 @@ fn wait(args: &Args) -> Result<u8> {
     }
     let context = Context::new(args)?;
     let timeout_ms = request.timeout_ms;
-    let ask = move || context.connect_for(&request.name)?.call_with_json(&request);
+    let ask = move || {
+        let (mut client, name) = connect_to(&context, &request.name, Accepts::NAME)?;
+        client.call_with_json(&Wait { name, ..request })
+    };
     let answer = within(timeout_ms, ask)?;
     if args.json() {
         output::json(&answer.json)?;

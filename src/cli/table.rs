@@ -24,7 +24,7 @@ const COMMAND: usize = 7;
 const MESSAGE_MARK: char = '↳';
 const GAP: usize = 2;
 /// Where the table is too wide, a cell that is longer than this does not widen its column.
-const USUAL: [(usize, usize); 2] = [(NAME, 20), (STATE, 12)];
+const USUAL: [(usize, usize); 2] = [(NAME, 20), (STATE, 15)];
 /// Then these give way, each down to this width.
 const NARROWEST: [(usize, usize); 2] = [(WINDOW, 12), (FOLDER, 10)];
 /// What the others give way for, and what a command keeps even if its row must wrap.

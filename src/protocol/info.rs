@@ -175,7 +175,7 @@ impl Info {
     }
 }
 
-/// The state with what a glance should catch. It shows as `exited 7` or `running (attention)`.
+/// The state with what a glance should catch. It shows as `exited (exit 7)` or `running (attention)`.
 #[derive(Clone, Debug, Default)]
 pub struct Status {
     pub state: RunState,
@@ -190,12 +190,11 @@ pub struct Status {
 impl Display for Status {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{}", self.state)?;
-        if let Some(code) = self.last_exit_code
-            && matches!(self.state, RunState::Exited | RunState::Failed | RunState::Restarting)
-        {
-            write!(f, " {code}")?;
-        }
+        let has_ended =
+            matches!(self.state, RunState::Exited | RunState::Failed | RunState::Restarting);
+        let exit = self.last_exit_code.filter(|_| has_ended).map(|code| format!("exit {code}"));
         let marks = [
+            (exit.is_some(), exit.as_deref().unwrap_or_default()),
             (self.suspended, "suspended"),
             (self.disconnected, "disconnected"),
             (self.attention, "attention"),

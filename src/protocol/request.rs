@@ -314,6 +314,11 @@ pub struct Logs {
     pub stream: bool,
     #[serde(default)]
     pub follow: bool,
+    /// The stream has `LogNote`s in it.
+    #[serde(default)]
+    pub notes: bool,
+    /// In the place of `lines`, the row at which an earlier stream has ended.
+    pub from_line: Option<u64>,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]

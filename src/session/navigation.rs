@@ -275,7 +275,7 @@ mod tests {
         assert_eq!(find(&navigation, Target::Next, "c"), "d a");
         assert_eq!(find(&navigation, Target::Previous, "c"), "a d");
         assert_eq!(find(&navigation, Target::Number(3), "c"), "d");
-        assert_eq!(find(&navigation, Target::Number(1), "c"), "b is not running: exited 4");
+        assert_eq!(find(&navigation, Target::Number(1), "c"), "b is not running: exited (exit 4)");
         assert_eq!(find(&navigation, Target::Number(4), "c"), "the list has no harness at 4");
     }
 

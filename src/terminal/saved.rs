@@ -163,7 +163,7 @@ impl From<SavedCatchUp> for CatchUp {
 
 impl From<Transcript> for SavedTranscript {
     fn from(transcript: Transcript) -> Self {
-        let Transcript { line, end, ansi, begun, missed } = transcript;
+        let Transcript { line, end, ansi, begun, missed, .. } = transcript;
         Self { line, end, ansi, begun, missed }
     }
 }
@@ -171,7 +171,7 @@ impl From<Transcript> for SavedTranscript {
 impl From<SavedTranscript> for Transcript {
     fn from(saved: SavedTranscript) -> Self {
         let SavedTranscript { line, end, ansi, begun, missed } = saved;
-        Self { line, end, ansi, begun, missed }
+        Self { line, end, ansi, begun, missed, starts: None }
     }
 }
 

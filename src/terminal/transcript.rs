@@ -66,6 +66,23 @@ impl Terminal {
     pub fn history_start(&self, count: usize) -> u64 {
         self.state.history.after_line_end(count)
     }
+
+    /// The number of the row that the primary screen's cursor is on.
+    pub fn cursor_line(&self) -> u64 {
+        let state = &self.state;
+        let row = state.alternate.map_or(state.cursor.row, |_| state.hidden_screen.saved.row);
+        state.history.end() + row as u64
+    }
+
+    /// The numbers of the rows after `first` that begin a line, down to the cursor's.
+    pub fn line_starts(&self, first: u64) -> Vec<u64> {
+        let history = &self.state.history;
+        let first = first.max(history.oldest_kept());
+        let kept = history.from(first).map(|record| record.wrapped()).zip(first..);
+        let shown = self.state.primary().rows.iter().map(|row| row.wrapped).zip(history.end()..);
+        let above = kept.chain(shown).take_while(|&(_, row)| row < self.cursor_line());
+        above.filter(|&(wrapped, row)| !wrapped && row >= first).map(|(_, row)| row + 1).collect()
+    }
 }
 
 /// A reader's place in the text. Wrapped rows are joined.
@@ -79,6 +96,8 @@ pub struct Transcript {
     pub(super) begun: Vec<u8>,
     /// Rows that history dropped before they were read.
     pub missed: u64,
+    /// If it is there, it gets the number of each row that is read, and where its text starts.
+    pub starts: Option<Vec<(u64, usize)>>,
 }
 
 impl Transcript {
@@ -91,7 +110,18 @@ impl Transcript {
             (Some(end), _) => history.end() + end as u64 + 1,
             (None, on_screen) => history.after_line_end(lines - on_screen),
         };
-        Self { line, end: history.end() + rows.len() as u64, ansi, begun: Vec::new(), missed: 0 }
+        Self::from_line(terminal, line, ansi)
+    }
+
+    /// Starts at a row.
+    pub fn from_line(terminal: &Terminal, line: u64, ansi: bool) -> Self {
+        let end = terminal.state.history.end() + terminal.state.shown_rows().count() as u64;
+        Self { line, end, ansi, begun: Vec::new(), missed: 0, starts: None }
+    }
+
+    /// The number of the next row.
+    pub fn line(&self) -> u64 {
+        self.line
     }
 
     /// Reads about `budget` bytes of what was there at the start. Returns whether that was all.
@@ -131,6 +161,7 @@ impl Transcript {
         }
         let begun = state.screen.rows[cursor].text.trim_ascii_end();
         if !self.ansi && !begun.is_empty() {
+            self.note_start(out.len());
             self.write_rest(begun, out);
             self.begun = begun.to_vec();
         }
@@ -170,6 +201,7 @@ impl Transcript {
             return false;
         }
         let start = out.len();
+        self.note_start(start);
         if self.begun.is_empty() {
             write_row(row, self.ansi, !row.wrapped, out);
         } else {
@@ -183,6 +215,12 @@ impl Transcript {
         let looked_at = row.text.len() / 4 + row.runs.len() * 2;
         *budget = budget.saturating_sub(1 + looked_at.max(out.len() - start));
         true
+    }
+
+    fn note_start(&mut self, at: usize) {
+        if let Some(starts) = &mut self.starts {
+            starts.push((self.line, at));
+        }
     }
 
     /// A row that has been rewritten since its start was read begins again on a new line.

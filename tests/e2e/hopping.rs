@@ -69,7 +69,7 @@ fn those_that_have_ended_are_passed_over_or_explained() {
     expect_in(&mut terminal, "\x02n", "three");
     host.ok(&["rm", &one]);
     for (key, notice) in
-        [("0", "exited 4"), ("7", "no harness at 7"), ("l", "in before"), ("n", "no other harness")]
+        [("0", "exit 4"), ("7", "no harness at 7"), ("l", "in before"), ("n", "no other harness")]
     {
         terminal.send(format!("\x02{key}"));
         terminal.wait_for_text(notice);

@@ -36,6 +36,7 @@ mod log_files;
 mod login;
 mod pager;
 mod picker;
+mod project_logs;
 mod projects;
 mod protocol;
 mod real_programs;

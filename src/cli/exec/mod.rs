@@ -17,7 +17,7 @@ use self::link::{Link, Route};
 use self::printer::Printer;
 use self::script::Script;
 use crate::client::within;
-use crate::cmdline::{Args, Context, Flag, Takes, Verb, time_flag};
+use crate::cmdline::{Accepts, Args, Context, Flag, Takes, Verb, connect_to, time_flag};
 use crate::config::paths::Paths;
 use crate::error::{Code, Context as _, Error, Result};
 use crate::limits::EXEC_LINE_BYTES;
@@ -46,7 +46,8 @@ fn exec(args: &Args) -> Result<u8> {
     let context = Context::new(args)?;
     let printer = Printer::new(args.json(), args.has("ansi"));
     let work = move || {
-        let mut link = Link::new(context.connect_for(&name)?, name, printer, deadline);
+        let (client, name) = connect_to(&context, &name, Accepts::NAME)?;
+        let mut link = Link::new(client, name, printer, deadline);
         let outcome = run(&mut link, &context.paths, &line);
         link.finish(outcome)
     };

@@ -57,8 +57,12 @@ pub fn logs(server: &mut Server, caller: &Caller, request: &Logs) -> Result<()> 
             harness.console.ask_for_text(caller, wanted, services);
             return Ok(());
         }
-        let transcript = Transcript::new(&harness.console.terminal, lines, request.ansi);
-        harness.console.stream(caller.connection, transcript, request.follow, services);
+        let console = &mut harness.console;
+        let transcript = match request.from_line {
+            Some(line) => Transcript::from_line(&console.terminal, line, request.ansi),
+            None => Transcript::new(&console.terminal, lines, request.ansi),
+        };
+        console.stream(caller.connection, transcript, request.follow, request.notes, services);
         harness.release_if_at_rest(services);
         let logged = Logged { name: harness.name().into(), text: None };
         services.clients.answer(caller, Ok(Reply::Logged(logged)));

@@ -138,8 +138,8 @@ fn version_1_has_its_programs_screens_and_modes() {
         lines,
         [
             "shop/web stopping Some(32205) 0",
-            "shop/loop restarting 1 None 0",
-            "sh-c-echo-bye-exit-7-aoni exited 7 None 0",
+            "shop/loop restarting (exit 1) None 0",
+            "sh-c-echo-bye-exit-7-aoni exited (exit 7) None 0",
             "pad-perw running Some(32211) 2",
         ]
     );
@@ -301,8 +301,8 @@ fn version_2_is_handed_on_as_it_came() {
         lines,
         [
             "shop/web stopping Some(17300) 1",
-            "shop/loop restarting 1 None 0",
-            "done-dlcs exited 7 None 0",
+            "shop/loop restarting (exit 1) None 0",
+            "done-dlcs exited (exit 7) None 0",
             "pad-8yvw running Some(17306) 2",
             "sh-n86l running Some(17316) 0"
         ]

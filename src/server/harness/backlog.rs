@@ -3,9 +3,11 @@
 
 use std::io;
 
+use super::timeline::Timeline;
 use super::waiters::Waiters;
 use crate::limits::QUEUED_INPUT_BYTES;
 use crate::server::snapshot::{self, Inherited, Kept};
+use crate::sys::clock;
 use crate::terminal::{Budget, Terminal};
 
 #[derive(Default)]
@@ -49,14 +51,21 @@ impl Backlog {
         terminal: &mut Terminal,
         revision: &mut u64,
         waiters: &mut Waiters,
+        timeline: &mut Timeline,
         now: u64,
         budget: &mut Budget,
     ) -> &[u8] {
         let start = self.fed;
         while !self.is_empty() && !budget.is_spent() && !terminal.is_stopped() {
             let rest = &self.bytes[self.fed..];
-            let piece = if self.is_replay { rest } else { waiters.next_piece(rest) };
-            self.fed += terminal.feed_within(piece, budget);
+            if self.is_replay {
+                let piece = timeline.replay(rest, terminal.cursor_line());
+                self.fed += terminal.feed_within(piece, budget);
+                timeline.stamp_replayed(terminal.cursor_line());
+            } else {
+                self.fed += terminal.feed_within(waiters.next_piece(rest), budget);
+                timeline.stamp(terminal.cursor_line(), clock::unix_us());
+            }
             *revision += 1;
             terminal.discount_repaints(now, budget);
             if !self.is_replay && !self.is_empty() {

@@ -28,6 +28,7 @@ mod source;
 mod steps;
 mod sweep;
 mod texts;
+mod timeline;
 mod user_log;
 mod waiters;
 

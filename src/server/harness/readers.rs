@@ -2,9 +2,10 @@
 
 use std::collections::VecDeque;
 
+use super::timeline::{Timeline, Told};
 use crate::limits::FRAME_BYTES;
 use crate::protocol::frame::Kind;
-use crate::protocol::{Close, Reason};
+use crate::protocol::{Close, LogNote, Reason};
 use crate::server::clients::Clients;
 use crate::server::reactor::ConnectionId;
 use crate::server::snapshot;
@@ -26,18 +27,21 @@ struct Reader {
     code: Option<i32>,
     /// The revision that it has followed to the end of.
     seen: Option<u64>,
+    /// If it has asked for notes.
+    told: Option<Told>,
 }
 
 impl Reader {
     /// Returns whether its stream is over.
     fn send_piece(
         &mut self,
-        terminal: &Terminal,
+        (terminal, timeline): (&Terminal, &Timeline),
         revision: u64,
         budget: &mut Budget,
         clients: &mut Clients,
     ) -> bool {
         let mut piece = Vec::new();
+        self.transcript.starts = self.told.map(|_| Vec::new());
         let is_done = if self.follows {
             self.transcript.follow(terminal, PIECE_BYTES, &mut piece)
         } else {
@@ -45,6 +49,15 @@ impl Reader {
             budget.spend(terminal.size().0 * terminal.size().1 / 4);
             self.transcript.read(terminal, PIECE_BYTES, &mut piece)
         };
+        if let Some((told, starts)) = self.told.as_mut().zip(self.transcript.starts.take()) {
+            piece = told.annotate(timeline, &piece, &starts);
+            if is_done {
+                told.catch_up(timeline, &mut piece);
+            }
+            if is_done && !self.follows {
+                LogNote::End { line: self.transcript.line() }.write(&mut piece);
+            }
+        }
         for part in piece.chunks(FRAME_BYTES - 1) {
             clients.send(self.connection, Kind::Output, part);
         }
@@ -61,9 +74,15 @@ impl Readers {
     }
 
     /// A connection has one stream from a harness at a time.
-    pub fn add(&mut self, connection: ConnectionId, transcript: Transcript, follows: bool) {
+    pub fn add(
+        &mut self,
+        connection: ConnectionId,
+        transcript: Transcript,
+        follows: bool,
+        told: Option<Told>,
+    ) {
         self.forget(connection);
-        self.0.push_back(Reader { connection, transcript, follows, code: None, seen: None });
+        self.0.push_back(Reader { connection, transcript, follows, code: None, seen: None, told });
     }
 
     pub fn forget(&mut self, connection: ConnectionId) {
@@ -83,7 +102,7 @@ impl Readers {
     pub fn advance(
         &mut self,
         name: &str,
-        terminal: &Terminal,
+        (terminal, timeline): (&Terminal, &Timeline),
         revision: u64,
         budget: &mut Budget,
         clients: &mut Clients,
@@ -97,8 +116,8 @@ impl Readers {
                 break;
             }
             let Some(mut reader) = self.0.pop_front() else { break };
-            let is_over =
-                is_due(&reader, clients) && reader.send_piece(terminal, revision, budget, clients);
+            let is_over = is_due(&reader, clients)
+                && reader.send_piece((terminal, timeline), revision, budget, clients);
             if is_over {
                 let Reader { connection, transcript, code, .. } = reader;
                 let (name, line) = (name.into(), transcript.missed);
@@ -117,6 +136,7 @@ impl Readers {
             transcript: reader.transcript.clone().into(),
             follows: reader.follows,
             code: reader.code,
+            told: reader.told.map(Told::save),
         };
         self.0.iter().map(save).collect()
     }
@@ -128,6 +148,7 @@ impl Readers {
             follows: reader.follows,
             code: reader.code,
             seen: None,
+            told: reader.told.map(Told::restore),
         };
         Self(saved.into_iter().map(restore).collect())
     }

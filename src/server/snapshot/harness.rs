@@ -85,6 +85,9 @@ impl Harness {
         console.waiters.clear();
         console.texts.clear();
         console.backlog = Backlog::default();
+        // The history that they are about is lost.
+        console.timeline.stamps.clear();
+        console.timeline.restarts.clear();
         if let Some((_, held)) = &mut console.screen.dialect {
             held.clear();
         }
@@ -214,6 +217,28 @@ pub struct Console {
     pub activity: Activity,
     #[serde(default, skip_serializing_if = "ScreenState::is_unused")]
     pub screen: ScreenState,
+    #[serde(default)]
+    pub timeline: Timeline,
+}
+
+/// Its times are microseconds since 1970.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Timeline {
+    /// Rows, each with the time at which the cursor came to it.
+    pub stamps: Vec<(u64, u64)>,
+    pub last_output_us: u64,
+    /// The row, the time and the status before.
+    pub restarts: Vec<(u64, u64, Option<i32>)>,
+    pub dropped: u64,
+    pub last_exit: Option<i32>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Told {
+    pub at_us: u64,
+    pub next_restart: u64,
+    pub has_caught_up: bool,
 }
 
 #[derive(Default, PartialEq, Serialize, Deserialize)]
@@ -376,6 +401,9 @@ pub struct Reader {
     pub transcript: SavedTranscript,
     pub follows: bool,
     pub code: Option<i32>,
+    /// If it gets notes.
+    #[serde(default)]
+    pub told: Option<Told>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -325,6 +325,7 @@ impl Harness {
             starting: None,
             callers: Vec::new(),
             console: harness::Console {
+                timeline: Default::default(),
                 id: console.id,
                 name: console.name,
                 source,

@@ -19,6 +19,7 @@ use super::screen_state::ScreenState;
 use super::serial::Serial;
 use super::source::Source;
 use super::texts::{Texts, Wanted};
+use super::timeline::{Timeline, Told};
 use super::waiters::{Until, Waiters, Watched};
 use crate::error::{Code, Error, Result};
 use crate::key::Key;
@@ -73,6 +74,7 @@ pub struct Console {
     postponed: Vec<ConnectionId>,
     texts: Texts,
     readers: Readers,
+    timeline: Timeline,
     waiters: Waiters,
     observer: Observer,
     attention: bool,
@@ -113,6 +115,7 @@ impl Console {
             postponed: Vec::new(),
             texts: Texts::default(),
             readers: Readers::default(),
+            timeline: Timeline::default(),
             waiters: Waiters::default(),
             observer: Observer::default(),
             attention: false,
@@ -183,11 +186,16 @@ impl Console {
         if self.waiters.awaits_log {
             self.logs.flush(now);
         }
-        let Self { name, terminal, revision, .. } = self;
+        let Self { name, terminal, timeline, revision, .. } = self;
         let budget = &mut Budget::of_turn();
         self.texts.advance(name, terminal, *revision, budget, services);
-        let more_logs =
-            self.readers.advance(name, terminal, *revision, budget, &mut services.clients);
+        let more_logs = self.readers.advance(
+            name,
+            (terminal, timeline),
+            *revision,
+            budget,
+            &mut services.clients,
+        );
         if !self.is_replaying() {
             for connection in self.postponed.drain(..) {
                 services.reactor.wake(Task::Connection(connection));
@@ -236,7 +244,9 @@ impl Console {
     /// Columns, rows, and the width and height in pixels. Lines before `first_line` stay in history.
     pub fn set_size(&mut self, size: [u16; 4], first_line: u64, reactor: &mut Reactor) {
         let before = self.terminal.size_in_pixels();
-        self.terminal.resize_from(size[0].into(), size[1].into(), first_line);
+        self.timeline.follow_resize(&mut self.terminal, |terminal| {
+            terminal.resize_from(size[0].into(), size[1].into(), first_line);
+        });
         self.terminal.set_pixels([size[2], size[3]]);
         self.revision += 1;
         if let Some(source) = &self.source {
@@ -271,9 +281,11 @@ impl Console {
         connection: ConnectionId,
         transcript: Transcript,
         follows: bool,
+        has_notes: bool,
         services: &mut Services,
     ) {
-        self.readers.add(connection, transcript, follows);
+        let told = has_notes.then(|| Told::new(&self.timeline, transcript.line()));
+        self.readers.add(connection, transcript, follows, told);
         services.clients.link(connection, self.id);
     }
 
@@ -368,6 +380,7 @@ impl Console {
         let queued = self.source.take().map_or(0, |source| source.queued());
         self.input.abandon(&self.name, queued, &mut services.clients);
         self.draining = None;
+        self.timeline.last_exit = code;
         self.logs.flush(services.now());
         self.terminal.shrink();
         self.end_activity(services);
@@ -405,6 +418,7 @@ impl Console {
             logs: self.logs.save(kept),
             input: self.input.save(kept),
             readers: self.readers.save(),
+            timeline: self.timeline.save(),
             waiters: self.waiters.save(),
             tokens: self.tokens.clone(),
             backlog: self.backlog.save(kept),
@@ -446,6 +460,7 @@ impl Console {
             texts: Texts::restore(saved.texts),
             screen: ScreenState::restore(saved.screen),
             readers: Readers::restore(saved.readers),
+            timeline: Timeline::restore(saved.timeline),
             waiters: Waiters::restore(saved.waiters),
             observer: Observer::restore(saved.activity, reactor.now()),
             attention: saved.attention,

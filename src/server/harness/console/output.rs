@@ -11,6 +11,7 @@ use crate::server::harness::source::Source;
 use crate::server::reactor::{ConnectionId, Reactor, Read, Task};
 use crate::server::services::Services;
 use crate::server::viewer::Link;
+use crate::sys::clock;
 use crate::terminal::{Budget, Event, INTERRUPT, Watch};
 
 /// More than a PTY holds. What is still coming after that is from a process left behind.
@@ -156,8 +157,8 @@ impl Console {
     }
 
     fn feed_from<'a>(&mut self, backlog: &'a mut Backlog, budget: &mut Budget) -> &'a [u8] {
-        let Self { terminal, revision, waiters, last_output, .. } = self;
-        backlog.feed(terminal, revision, waiters, *last_output, budget)
+        let Self { terminal, revision, waiters, timeline, last_output, .. } = self;
+        backlog.feed(terminal, revision, waiters, timeline, *last_output, budget)
     }
 
     /// Feeds up to the next step that the live viewer must see to. Returns whether to go on.
@@ -264,6 +265,13 @@ impl Console {
             while !self.backlog.is_empty() {
                 self.feed(services, &mut Budget::of_turn());
             }
+        }
+        if let Some(restart) =
+            self.timeline.begin_run(self.terminal.cursor_line(), clock::unix_us())
+        {
+            self.logs.write_durable(&restart, services);
+            // Those that follow the log hear of it, even if the program says nothing.
+            self.revision += 1;
         }
         self.terminal.mark();
     }
