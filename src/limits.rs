@@ -169,6 +169,10 @@ pub const EXEC_JSON_BYTES: usize = 16 * MIB;
 
 /// A `harness.toml` or an `env_file`.
 pub const CONFIG_BYTES: usize = MIB;
+/// A delay or a timeout in a definition: a year.
+pub const LONGEST_SECONDS: f64 = 31_536_000.0;
+/// In the `depends_on` of one harness.
+pub const DEPENDENCIES: usize = 256;
 
 /// Saved copies of a test run's output.
 pub const TEST_OUTPUTS: usize = 20;

@@ -1,12 +1,17 @@
 //! `start`, `stop`, `restart` and `rm`. Each takes many names, and returns when its work is done.
+//! All but `rm` take a project too.
 
 use std::collections::HashSet;
 use std::io::stdin;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
+use super::progress::{self, NO_WAIT};
 use crate::client::{Action, Answer, Client, Wants};
-use crate::cmdline::{Args, Context, Flag, MANY, Takes, Verb, is_interactive, output, time_flag};
+use crate::cmdline::{
+    Accepts, Args, Context, Flag, Here, MANY, Takes, Verb, is_interactive, output, time_flag,
+};
+use crate::config::order;
 use crate::error::{Code, Error, Result};
 use crate::protocol::reply::{Removed, Settled};
 use crate::protocol::request::{FindSession, Remove, Restart, Start, Stop};
@@ -19,23 +24,28 @@ const ALL: Flag = Flag::switch("all", "Every harness");
 const YES: Flag = Flag::switch("yes", "With --all, end scratchpads without asking").short('y');
 /// A question names no more scratchpads than this.
 const NAMED: usize = 10;
+const OF_PROJECTS: &str =
+    "A NAME may be a project. What a harness depends on is started first, and stopped last.";
 const TIMEOUT: Flag = Flag::valued("timeout", "TIME", "How long a program has before SIGKILL");
 
 pub const START: Verb =
     Verb::new("start", "Start harnesses that are not running", |args| control(args, Action::Start))
         .operands("NAME...", NAMES)
-        .flags(&[ALL]);
+        .details(OF_PROJECTS)
+        .flags(&[ALL, NO_WAIT]);
 
 pub const STOP: Verb =
     Verb::new("stop", "Stop harnesses, and keep their history", |args| control(args, Action::Stop))
         .operands("NAME...", NAMES)
+        .details(OF_PROJECTS)
         .flags(&[ALL, YES, TIMEOUT]);
 
 pub const RESTART: Verb = Verb::new("restart", "Stop harnesses and start them again", |args| {
     control(args, Action::Restart)
 })
 .operands("NAME...", NAMES)
-.flags(&[ALL, YES, TIMEOUT]);
+.details(OF_PROJECTS)
+.flags(&[ALL, YES, TIMEOUT, NO_WAIT]);
 
 pub const RM: Verb =
     Verb::new("rm", "Stop harnesses and forget them", |args| control(args, Action::Remove))
@@ -54,17 +64,32 @@ struct Done {
     state: Option<RunState>,
     warning: Option<String>,
     json: Value,
+    /// It may have yet to become ready.
+    has_order: bool,
+}
+
+impl Done {
+    fn of(info: &Info, warning: Option<String>) -> Self {
+        let settled = Settled { info: info.clone(), warning };
+        Answer { json: json!(settled), reply: settled }.into()
+    }
 }
 
 impl From<Answer<Settled>> for Done {
     fn from(Answer { reply: Settled { info, warning }, json }: Answer<Settled>) -> Self {
-        Self { name: info.name, state: Some(info.state), warning, json }
+        Self {
+            has_order: info.has_order(),
+            name: info.name,
+            state: Some(info.state),
+            warning,
+            json,
+        }
     }
 }
 
 impl From<Answer<Removed>> for Done {
     fn from(Answer { reply: Removed { name, warning }, json }: Answer<Removed>) -> Self {
-        Self { name, state: None, warning, json }
+        Self { name, state: None, warning, json, has_order: false }
     }
 }
 
@@ -82,13 +107,21 @@ fn control(args: &Args, action: Action) -> Result<u8> {
     let Some(mut client) = connect(&context, action, names.first())? else {
         return report(args, Vec::new());
     };
+    let listed =
+        if action == Action::Remove && !names.is_empty() { Vec::new() } else { client.list()? };
     if names.is_empty() {
-        let mut selected = client.list()?;
-        selected.retain(|info| is_selected(info, action));
+        let selected: Vec<Info> =
+            listed.iter().filter(|info| is_selected(info, action)).cloned().collect();
         if matches!(action, Action::Stop | Action::Restart) && is_at_a_prompt(args) {
             confirm(&selected)?;
         }
         names = selected.into_iter().map(|info| info.name).collect();
+    } else if action == Action::Remove {
+        let accepts = if args.has("session") { Accepts::SESSION } else { Accepts::NAME };
+        names = Here::find(&context).full_names(names, accepts, &mut client)?;
+    } else {
+        let here = Here::find(&context);
+        names = here.expand(&names, Accepts::NAME, &listed, |info| is_selected(info, action));
     }
     let mut refusals = Vec::new();
     if args.has("session") {
@@ -97,20 +130,76 @@ fn control(args: &Args, action: Action) -> Result<u8> {
         let own = context.enclosing();
         names.sort_by_key(|name| own.as_ref() == Some(name));
     }
-    let names = names.into_iter();
+    let group = take_group(&mut names, &listed, action);
     let force = args.has("force");
-    let outcomes = match action {
-        Action::Start => done(client.call_all(names.map(|name| Start { name }))?),
-        Action::Stop => done(client.call_all(names.map(|name| Stop { name, timeout_ms }))?),
-        Action::Restart => done(client.call_all(names.map(|name| Restart { name, timeout_ms }))?),
-        Action::Remove => done(client.call_all(names.map(|name| Remove {
+    // The group goes first, in one request that names all of it.
+    let first = group.split_first().map(|(name, with)| (name.clone(), with.to_vec()));
+    let names = first.into_iter().chain(names.into_iter().map(|name| (name, Vec::new())));
+    let mut outcomes = match action {
+        Action::Start => done(client.call_all(names.map(|(name, with)| Start { name, with }))?),
+        Action::Stop => {
+            done(client.call_all(names.map(|(name, with)| Stop { name, with, timeout_ms }))?)
+        }
+        Action::Restart => {
+            done(client.call_all(names.map(|(name, with)| Restart { name, with, timeout_ms }))?)
+        }
+        Action::Remove => done(client.call_all(names.map(|(name, _)| Remove {
             name,
             timeout_ms,
             force,
             hang_up: false,
         }))?),
     };
+    if let Some(others) = group.get(1..) {
+        let listed = client.list()?;
+        let infos = others.iter().filter_map(|name| listed.iter().find(|it| it.name == *name));
+        outcomes.splice(
+            1..1,
+            infos.map(|info| match &info.problem {
+                Some(problem) if info.state == RunState::Failed => {
+                    Err(Error::new(Code::SpawnFailed, problem)
+                        .at(&info.name)
+                        .next("correct that, and start it again"))
+                }
+                _ => Ok(Done::of(info, None)),
+            }),
+        );
+    }
+    let has_order = !group.is_empty() || outcomes.iter().flatten().any(|done| done.has_order);
+    if has_order && matches!(action, Action::Start | Action::Restart) && !args.has("no-wait") {
+        let names = outcomes.iter().flatten().map(|done| done.name.clone()).collect();
+        let waited = progress::wait(&context, args, names)?;
+        for done in outcomes.iter_mut().flatten() {
+            if let Some(info) = waited.info(&done.name) {
+                *done = Done::of(info, done.warning.take());
+            }
+        }
+        outcomes.extend(waited.failures.into_iter().map(|(_, error)| Err(error)));
+    }
     report(args, refusals.into_iter().map(Err).chain(outcomes).collect())
+}
+
+/// Takes out those whose order matters, which are the durable ones if any of them depends on another.
+/// They come back in the order in which they are dealt with.
+fn take_group(names: &mut Vec<String>, listed: &[Info], action: Action) -> Vec<String> {
+    let named: HashSet<&String> = names.iter().collect();
+    let is_member = |it: &&Info| {
+        matches!(it.provenance, Provenance::Project | Provenance::Config)
+            && named.contains(&it.name)
+    };
+    let nodes: Vec<order::Node> =
+        listed.iter().filter(is_member).map(|it| (&*it.name, &*it.depends_on)).collect();
+    if nodes.len() < 2 || nodes.iter().all(|(_, needs)| needs.is_empty()) {
+        return Vec::new();
+    }
+    let mut group: Vec<String> =
+        order::stopping_order(&nodes).into_iter().map(|at| nodes[at].0.into()).collect();
+    if action != Action::Stop {
+        group.reverse();
+    }
+    let members: HashSet<&String> = group.iter().collect();
+    names.retain(|name| !members.contains(name));
+    group
 }
 
 /// The windows of some sessions, each once. A name that means no session adds to `refusals`.

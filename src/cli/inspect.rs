@@ -85,6 +85,14 @@ fn describe(args: &Args) -> Result<u8> {
         ("decided by", signal),
         ("message", message),
         ("problem", info.problem.clone()),
+        ("depends on", (!info.depends_on.is_empty()).then(|| info.depends_on.join(", "))),
+        (
+            "ready",
+            info.ready_when.as_ref().map(|awaited| match info.ready {
+                Some(true) => "yes".into(),
+                _ => format!("no; that needs {awaited}"),
+            }),
+        ),
         ("description", info.description.clone()),
         ("provenance", Some(info.provenance.to_string())),
         ("project", info.project.clone()),

@@ -11,6 +11,7 @@ mod help;
 mod inspect;
 mod interleave;
 mod logs;
+mod progress;
 mod project;
 mod rename;
 mod result;

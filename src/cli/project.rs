@@ -2,12 +2,15 @@
 
 use std::path::PathBuf;
 
+use serde_json::json;
+
+use super::progress::{self, NO_WAIT};
 use super::{inspect, table};
-use crate::client::{Answer, Wants};
-use crate::cmdline::{Args, Context, Takes, Verb, output};
+use crate::client::{self, Answer, Wants};
+use crate::cmdline::{Args, Context, Flag, MANY, Takes, Verb, output};
 use crate::config::bytes::Bytes;
 use crate::config::file::{Global, Project};
-use crate::config::paths;
+use crate::config::{order, paths};
 use crate::error::{Code, Error, Result};
 use crate::protocol::reply::{Applied, Failure};
 use crate::protocol::request::{ProjectDown, ProjectUp, Reload};
@@ -17,7 +20,12 @@ use crate::text;
 
 pub const UP: Verb = Verb::new("up", "Start the harnesses in this project's harness.toml", up)
     .aliases(&["project up"])
-    .details("Run again, it applies the difference.");
+    .operands("[NAME...]", Takes::Between(0, MANY))
+    .details(
+        "Each starts once those that it depends on are ready, and `up` returns when all are.\n\
+         Run again, it applies the difference. With NAMEs, it takes only those and what they need.",
+    )
+    .flags(&[NO_WAIT, Flag::switch("detach", "Changes nothing: `up` never attaches").short('d')]);
 
 pub const DOWN: Verb = Verb::new("down", "Stop a project's harnesses and forget them", down)
     .aliases(&["project down"])
@@ -28,7 +36,8 @@ pub const PS: Verb = Verb::new("ps", "Show a project's harnesses", ps)
     .operands("[PROJECT]", Takes::Between(0, 1))
     .details("Outside any project, it shows those of all projects.");
 
-pub const RELOAD: Verb = Verb::new("reload", "Apply the global config file", reload);
+pub const RELOAD: Verb =
+    Verb::new("reload", "Apply the global config file", reload).flags(&[NO_WAIT]);
 
 fn find_file(context: &Context) -> Result<PathBuf> {
     Project::find(&paths::absolute(".".as_ref())?, &context.paths)
@@ -44,10 +53,30 @@ fn up(args: &Args) -> Result<u8> {
     if harnesses.is_empty() {
         output::note(&format!("{name} has no [harness.NAME] table; see `man harness.toml`"));
     }
-    let request = ProjectUp { name, harnesses, root: Some(Bytes::of(root)), path: own_path() };
+    let prefix = format!("{name}/");
+    let short = |word: &String| word.strip_prefix(&prefix).unwrap_or(word).to_owned();
+    let mut only: Vec<String> = args.words().iter().map(short).collect();
+    if args.words() == [name.as_str()] && harnesses.iter().all(|it| it.name.as_ref() != Some(&name))
+    {
+        only.clear();
+    }
+    let selected = order::select(harnesses.clone(), &only)?;
+    let selected: Vec<String> =
+        selected.iter().flat_map(|it| &it.name).map(|it| format!("{prefix}{it}")).collect();
+    let request =
+        ProjectUp { name, harnesses, only, root: Some(Bytes::of(root)), path: own_path() };
     let mut client = context.connect_or_start(Wants::Control)?;
     client.check_can_run(&request.harnesses)?;
-    report(args, client.call_with_json(&request)?)
+    if !selected.is_empty() && !client.hello.has_dependencies() {
+        return Err(client::too_old_for("`up` with names"));
+    }
+    let mut answer = client.call_with_json(&request)?;
+    if !selected.is_empty() {
+        answer.reply.harnesses.retain(|info| selected.contains(&info.name));
+        answer.reply.failures.retain(|failure| selected.contains(&failure.name));
+        answer.json = json!(answer.reply);
+    }
+    report(&context, args, answer)
 }
 
 fn down(args: &Args) -> Result<u8> {
@@ -65,7 +94,7 @@ fn down(args: &Args) -> Result<u8> {
         Error::new(Code::UnknownProject, "no project is up: no server is running")
             .next("to forget a stored project, run `harness up` and then `harness down`")
     })?;
-    report(args, client.call_with_json(&request)?)
+    report(&context, args, client.call_with_json(&request)?)
 }
 
 fn ps(args: &Args) -> Result<u8> {
@@ -88,23 +117,36 @@ fn reload(args: &Args) -> Result<u8> {
         context.paths.config.as_ref().filter(|_| context.paths.config_is_named).map(Bytes::of);
     let request = Reload { config, path: own_path() };
     let mut client = context.connect(Wants::Control)?;
-    if !client.hello.has_serial() {
+    if !client.hello.has_dependencies() {
         // A mistake in the file is for the server to report.
         client.check_can_run(&Global::read(&context.paths).harnesses.unwrap_or_default())?;
     }
-    report(args, client.call_with_json(&request)?)
+    report(&context, args, client.call_with_json(&request)?)
 }
 
-/// Says what applying a file has done. A harness that could not start fails the command.
-fn report(args: &Args, Answer { reply: applied, json }: Answer<Applied>) -> Result<u8> {
+/// Says what applying a file has done. A harness that could not start, or is not ready in time,
+/// fails the command.
+fn report(context: &Context, args: &Args, answer: Answer<Applied>) -> Result<u8> {
+    let Answer { reply: mut applied, mut json } = answer;
     if let Some(warning) = &applied.warning {
         output::note(warning);
+    }
+    let mut unready = Vec::new();
+    if applied.harnesses.iter().any(Info::has_order) && !args.has("no-wait") {
+        let wanted = applied.harnesses.iter().filter(|info| info.state != RunState::Stopped);
+        let outcome = progress::wait(context, args, wanted.map(|it| it.name.clone()).collect())?;
+        applied.harnesses =
+            applied.harnesses.iter().filter_map(|it| outcome.info(&it.name).cloned()).collect();
+        json["harnesses"] = json!(applied.harnesses);
+        unready = outcome.failures;
+        unready.retain(|(name, _)| applied.failures.iter().all(|failure| failure.name != *name));
     }
     if !args.json() {
         print_changes(&applied)?;
     }
     let error = |Failure { name, error }| error.at(&name).exit(1);
-    output::first_error(applied.failures.into_iter().map(error).collect())?;
+    let unready = unready.into_iter().map(|(_, error)| error);
+    output::first_error(applied.failures.into_iter().map(error).chain(unready).collect())?;
     if args.json() {
         output::json(&json)?;
     }

@@ -201,6 +201,11 @@ fn offer_operand(line: &Line, verb: &Verb, shells: &[&str], offers: &mut Offers)
             for info in infos.iter().filter(|info| !operands.contains(&info.name)) {
                 offer_window(info, offers);
             }
+            if ["logs", "start", "stop", "restart"].contains(&verb.name) {
+                for name in infos.iter().flat_map(|info| &info.project) {
+                    offers.add(name, "project");
+                }
+            }
             if verb.name == "attach" {
                 // The name of a lone program stands for its session already.
                 infos.retain(|info| {

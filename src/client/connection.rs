@@ -53,6 +53,11 @@ pub(super) fn server_silent() -> Error {
         .next("if `harness daemon` is suspended, resume it with `kill -CONT`")
 }
 
+pub fn too_old_for(what: &str) -> Error {
+    Error::new(Code::UnknownOp, format!("the server is too old for {what}"))
+        .next("run `harness daemon upgrade`, which ends no program")
+}
+
 pub fn server_lost() -> Error {
     Error::new(Code::DaemonUnreachable, "the server has gone, and its programs with it")
         .next("the next `harness run` or `harness up` starts a new one")
@@ -126,13 +131,16 @@ impl Client {
         sent.and_then(|sent| self.stream.write_all(&bytes[sent..])).map_err(|_| self.why_closed())
     }
 
-    /// An older server would pass over a serial line's fields, and complain of something else.
+    /// An older server would pass over the fields that it does not know.
     pub fn check_can_run(&self, definitions: &[Definition]) -> Result<()> {
-        if self.hello.has_serial() || definitions.iter().all(|it| it.serial.is_none()) {
-            return Ok(());
+        if !self.hello.has_serial() && definitions.iter().any(|it| it.serial.is_some()) {
+            return Err(too_old_for("serial lines"));
         }
-        Err(Error::new(Code::UnknownOp, "the server is too old for serial lines")
-            .next("run `harness daemon upgrade`, which ends no program"))
+        if !self.hello.has_dependencies() && definitions.iter().any(Definition::needs_dependencies)
+        {
+            return Err(too_old_for("env, depends_on and ready"));
+        }
+        Ok(())
     }
 
     /// Starts a scratchpad. Its log is opened here, where the path means what the user meant.

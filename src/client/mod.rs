@@ -15,7 +15,7 @@ mod tty;
 
 pub use action::Action;
 pub use agent::Agent;
-pub use connection::{Client, Wants, not_running, server_lost};
+pub use connection::{Client, Wants, not_running, server_lost, too_old_for};
 pub use lend::{Departure, lend};
 pub use locale::locale_warning;
 pub use patience::within;

@@ -48,6 +48,11 @@ pub fn note(message: &str) {
     _ = writeln!(io::stderr(), "harness: {}", text::inert(&point_at_host(message)));
 }
 
+/// The same without our name, for one of many lines that belong together.
+pub fn aside(line: &str) {
+    _ = writeln!(io::stderr(), "{}", text::inert(line));
+}
+
 /// Tells of what a program that has just started could not be given.
 pub fn note_shortfall(started: &Started) {
     if let Some(warning) = &started.warning {

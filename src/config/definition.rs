@@ -6,8 +6,11 @@ use std::collections::HashSet;
 use serde::{Deserialize, Serialize};
 
 use super::bytes::Bytes;
+use super::expansion;
+use super::ready::{Ready, Sign};
 use super::serial::{self, BAUD_FORMS, DEFAULT_BAUD};
 use crate::error::{Code, Error, Result};
+use crate::limits::{DEPENDENCIES, LONGEST_SECONDS};
 use crate::sys::serial::Modes;
 use crate::text;
 
@@ -23,7 +26,6 @@ pub const KINDS: [&str; 5] = ["claude", "claude-code", "codex", "crush", GENERIC
 const POLICIES: [&str; 4] = ["no", "on-failure", "always", "unless-stopped"];
 const STOP_SIGNALS: [&str; 9] =
     ["TERM", "INT", "HUP", "QUIT", "KILL", "USR1", "USR2", "ABRT", "WINCH"];
-const MAX_SECONDS: f64 = 31_536_000.0;
 
 /// The kind that a word names.
 pub fn kind_named(word: &str) -> Option<&'static str> {
@@ -61,6 +63,14 @@ pub struct Definition {
     /// The line's other options.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stty: Option<String>,
+    /// The file's `env`, in its order and not yet expanded. A `scratch_run` has another `env`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub variables: Option<Vec<(String, String)>>,
+    /// Names from the same file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub depends_on: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ready: Option<Box<Ready>>,
 }
 
 /// What is wrong with a definition, and under which key.
@@ -71,6 +81,27 @@ pub struct Flaw {
 
 fn invalid(message: String, next: &str) -> Error {
     Error::new(Code::InvalidProject, message).next(next)
+}
+
+/// Words that start with `-c` are for the shell.
+pub fn argv_of(args: &[Bytes]) -> Vec<Bytes> {
+    let shell = args.first().filter(|first| first.0 == b"-c").map(|_| Bytes::of("sh"));
+    shell.into_iter().chain(args.iter().cloned()).collect()
+}
+
+/// One line of `env`. No error shows its value, which may be a secret.
+pub fn check_variable(name: &str, value: &str) -> Result<()> {
+    if name.is_empty() || name.contains(|c: char| c == '=' || c.is_whitespace() || c.is_control()) {
+        let next = "give a name with no blank or '=' in it";
+        return Err(invalid(format!("'{}' cannot name a variable", text::cut(name, 40)), next));
+    }
+    if value.contains('\0') {
+        return Err(invalid(format!("the value of {name} holds a NUL byte"), "take it out"));
+    }
+    expansion::expand(value, |_| Some(Vec::new())).map(drop).map_err(|_| {
+        let next = "write $NAME, ${NAME} or ${NAME:-default}, and $$ for a dollar";
+        invalid(format!("the value of {name} has a ${{ that cannot be expanded"), next)
+    })
 }
 
 impl Definition {
@@ -88,8 +119,23 @@ impl Definition {
         }
         let args = self.args.as_deref().unwrap_or_default();
         let agent = AGENTS.iter().find(|(kind, _)| *kind == self.kind()).map(|agent| agent.1);
-        let shell = args.first().filter(|first| first.0 == b"-c").map(|_| "sh");
-        agent.or(shell).map(Bytes::of).into_iter().chain(args.iter().cloned()).collect()
+        match agent {
+            Some(program) => [&[Bytes::of(program)], args].concat(),
+            None => argv_of(args),
+        }
+    }
+
+    pub fn depends_on(&self) -> &[String] {
+        self.depends_on.as_deref().unwrap_or_default()
+    }
+
+    pub fn sign(&self) -> Option<&Sign> {
+        Some(&self.ready.as_ref()?.sign)
+    }
+
+    /// Whether it has a key that a server without the capability `dependencies` would pass over.
+    pub fn needs_dependencies(&self) -> bool {
+        self.variables.is_some() || self.depends_on.is_some() || self.ready.is_some()
     }
 
     fn baud(&self) -> u32 {
@@ -108,6 +154,7 @@ impl Definition {
         match self.restart.as_deref() {
             Some("no") => Restart::No,
             Some("on-failure") => Restart::OnFailure,
+            None if matches!(self.sign(), Some(Sign::Exit(_))) => Restart::No,
             _ => Restart::Always,
         }
     }
@@ -147,7 +194,7 @@ impl Definition {
         for (key, seconds) in
             [("restart_delay", self.restart_delay), ("stop_timeout", self.stop_timeout)]
         {
-            if seconds.is_some_and(|seconds| !(0.0..=MAX_SECONDS).contains(&seconds)) {
+            if seconds.is_some_and(|seconds| !(0.0..=LONGEST_SECONDS).contains(&seconds)) {
                 return flaw(
                     key,
                     format!("{key} is out of range"),
@@ -156,15 +203,37 @@ impl Definition {
             }
         }
         self.check_serial()?;
+        self.check_order()?;
+        for (name, value) in self.variables.iter().flatten() {
+            check_variable(name, value).map_err(|error| Flaw { key: "env", error })?;
+        }
         let argv = self.argv();
         if argv.first().is_none_or(|program| program.0.is_empty()) {
-            let next = "give the program and its arguments as args, or an agent's kind as harness";
+            let next = "give a shell line as command, a program and its arguments as args, or an agent's kind as harness";
             return flaw("args", "there is no command to run".into(), next);
         }
         if argv.iter().chain(&self.workdir).chain(&self.env_file).any(|word| word.0.contains(&0)) {
             return flaw("args", "an argument or a path holds a NUL byte".into(), "take it out");
         }
         Ok(())
+    }
+
+    fn check_order(&self) -> std::result::Result<(), Flaw> {
+        let flaw = |key, message, next: &str| Err(Flaw { key, error: invalid(message, next) });
+        if self.depends_on().len() > DEPENDENCIES {
+            let message = format!("depends_on has more than {DEPENDENCIES} names");
+            return flaw("depends_on", message, "take some out");
+        }
+        let Some(ready) = &self.ready else { return Ok(()) };
+        ready.check().map_err(|error| Flaw { key: "ready", error })?;
+        match (&ready.sign, self.restart()) {
+            (Sign::Exit(0), Restart::Always)
+            | (Sign::Exit(1..), Restart::Always | Restart::OnFailure) => {
+                let message = "it is ready when it has exited, but would be restarted then".into();
+                flaw("restart", message, "take restart out")
+            }
+            _ => Ok(()),
+        }
     }
 
     fn check_serial(&self) -> std::result::Result<(), Flaw> {
@@ -185,6 +254,7 @@ impl Definition {
             ("args", self.args.as_ref().is_some_and(|args| !args.is_empty())),
             ("harness", self.kind() != SERIAL),
             ("env_file", self.env_file.is_some()),
+            ("env", self.variables.is_some()),
         ]) {
             let message = format!("a serial line runs no program, so it takes no {key}");
             return flaw(key, message, &format!("take out {key} or serial"));

@@ -12,8 +12,8 @@ use crate::error::cause;
 use crate::json;
 
 pub const FILE_NAME: &str = "state.json";
-/// The latest, which has serial lines.
-pub const VERSION: u64 = 2;
+/// The latest. 2 has brought serial lines, and 3 `env`, `depends_on` and `ready`.
+pub const VERSION: u64 = 3;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct State {
@@ -65,10 +65,14 @@ pub enum Unusable {
 }
 
 /// The earliest that can hold these records. An older server leaves a later version alone, whereas
-/// it would take a serial line for damage, and set the file aside.
+/// it would take a serial line for damage and set the file aside, or start a project in any order.
 pub fn version_for(records: &[Record]) -> u64 {
-    let mut definitions = records.iter().flat_map(|record| &record.definition);
-    if definitions.any(|definition| definition.serial.is_some()) { VERSION } else { 1 }
+    let version = |definition: &Definition| match definition.serial {
+        _ if definition.needs_dependencies() => 3,
+        Some(_) => 2,
+        None => 1,
+    };
+    records.iter().flat_map(|record| &record.definition).map(version).max().unwrap_or(1)
 }
 
 impl State {

@@ -15,7 +15,7 @@ use std::process::Command;
 use super::link::Record;
 use super::messages::Launch;
 use crate::config::bytes::{Bytes, name_and_value, value_among};
-use crate::config::{env_file, read_text, terminfo};
+use crate::config::{env_file, expansion, read_text, terminfo};
 use crate::error::{Code, Context, Error, Result, cause};
 use crate::sys::spawn::{self, ProcessDefaults};
 use crate::sys::{account, fd, process};
@@ -100,11 +100,35 @@ fn command(launch: &Launch, workdir: &Path) -> Result<Command> {
             command.env(OsStr::from_bytes(&name), OsStr::from_bytes(&value));
         }
     }
-    command.envs(launch.fixed.iter().map(|(name, value)| (name, value.os())));
+    let fixed = || launch.fixed.iter().map(|(name, value)| (name, value.os()));
+    // Before the variables too, which may use them.
+    command.envs(fixed());
+    for (name, value) in &launch.variables {
+        let value = expand(name, value, &command)?;
+        command.env(name, OsStr::from_bytes(&value));
+    }
+    command.envs(fixed());
     for (name, rest) in &launch.after_pid {
         command.env(name, format!("{}{rest}", std::process::id()));
     }
     Ok(command)
+}
+
+/// From the variables that the command has so far.
+fn expand(name: &str, value: &str, command: &Command) -> Result<Vec<u8>> {
+    let lookup =
+        |wanted: &str| Some(command.get_envs().find(|it| it.0 == wanted)?.1?.as_bytes().into());
+    expansion::expand(value, lookup).map_err(|mistake| {
+        let message = match mistake {
+            expansion::Mistake::Unset(other) => {
+                format!("{name} in env uses ${other}, which is not set")
+            }
+            expansion::Mistake::Form => format!("{name} in env cannot be expanded"),
+        };
+        Error::new(Code::SpawnFailed, message).next(
+            "set it in the env_file, give a default as in ${NAME:-text}, or write $$ for a dollar",
+        )
+    })
 }
 
 fn read_env_file(path: &Path) -> Result<Vec<env_file::Variable>> {

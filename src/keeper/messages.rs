@@ -106,6 +106,9 @@ pub struct Launch {
     /// What the program gets as `SSH_AUTH_SOCK`, unless its env_file says otherwise.
     pub agent_link: Bytes,
     pub env_file: Option<Bytes>,
+    /// A definition's, which are expanded here and go over those of the env_file.
+    #[serde(default)]
+    pub variables: Vec<(String, String)>,
     /// Names and values that nothing overrides.
     pub fixed: Vec<(String, Bytes)>,
     /// The same, with the program's pid put before each value.

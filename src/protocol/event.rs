@@ -20,6 +20,7 @@ pub enum Change<'a> {
     HarnessRemoved,
     HarnessStateChanged { from: RunState, to: RunState },
     HarnessExited { code: i32 },
+    ReadinessChanged { ready: bool, overdue: bool },
     ViewerAttached { viewers: usize },
     ViewerDetached { viewers: usize },
     AttentionChanged { attention: bool },

@@ -12,6 +12,8 @@ pub const ALSO_STARTED: &str = "also started with the server";
 const SERIAL: &str = "serial";
 /// And of one that takes a process as the stand-in for a session.
 const STAND_IN: &str = "stand_in";
+/// And of one that knows `env`, `depends_on` and `ready`, and can bring up part of a project.
+const DEPENDENCIES: &str = "dependencies";
 
 pub fn same_major(version: &str) -> bool {
     version.split('.').next() == PROTO_VERSION.split('.').next()
@@ -63,10 +65,23 @@ impl ServerHello {
         self.capabilities.iter().any(|capability| capability == STAND_IN)
     }
 
+    pub fn has_dependencies(&self) -> bool {
+        self.capabilities.iter().any(|capability| capability == DEPENDENCIES)
+    }
+
     pub fn new(notices: Vec<String>, pid: u32) -> Self {
         let capabilities = [
-            "control", "events", "attach", "scratch", "projects", "scripts", "upgrade", "activity",
-            SERIAL, STAND_IN,
+            "control",
+            "events",
+            "attach",
+            "scratch",
+            "projects",
+            "scripts",
+            "upgrade",
+            "activity",
+            SERIAL,
+            STAND_IN,
+            DEPENDENCIES,
         ];
         Self {
             capabilities: capabilities.map(String::from).into(),

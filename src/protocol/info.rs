@@ -13,6 +13,8 @@ use crate::text;
 pub enum RunState {
     #[default]
     Stopped,
+    /// For what it depends on.
+    Waiting,
     Running,
     Stopping,
     Exited,
@@ -108,11 +110,33 @@ pub struct Info {
     pub foreground: Option<String>,
     #[serde(flatten)]
     pub activity: Activity,
+    /// Full names.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub depends_on: Vec<String>,
+    /// The harness that its start is waiting for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub waits_for: Option<String>,
+    /// Both are `None` unless its definition has a `ready`. The second says that in words.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ready: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ready_when: Option<String>,
+    /// It is not ready, and its timeout has passed.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub overdue: bool,
 }
+
+/// The `problem` of a harness whose state is still that from before its start.
+pub const START_UNDER_WAY: &str = "its start is under way";
 
 impl Info {
     pub fn is_running(&self) -> bool {
         self.state == RunState::Running
+    }
+
+    /// Whether a start of it is more than an `exec`.
+    pub fn has_order(&self) -> bool {
+        self.ready.is_some() || !self.depends_on.is_empty()
     }
 
     pub fn status(&self) -> Status {
@@ -124,6 +148,8 @@ impl Info {
             config_changed: self.config_changed,
             suspended: self.suspended,
             disconnected: self.disconnected,
+            waits_for: self.waits_for.clone(),
+            ready: self.ready,
         }
     }
 
@@ -185,6 +211,8 @@ pub struct Status {
     pub config_changed: bool,
     pub suspended: bool,
     pub disconnected: bool,
+    pub waits_for: Option<String>,
+    pub ready: Option<bool>,
 }
 
 impl Display for Status {
@@ -193,7 +221,12 @@ impl Display for Status {
         let has_ended =
             matches!(self.state, RunState::Exited | RunState::Failed | RunState::Restarting);
         let exit = self.last_exit_code.filter(|_| has_ended).map(|code| format!("exit {code}"));
+        // It is of the same project.
+        let awaited = self.waits_for.as_ref().and_then(|name| name.rsplit('/').next());
+        let awaited = awaited.map(|name| format!("for {name}"));
         let marks = [
+            (awaited.is_some(), awaited.as_deref().unwrap_or_default()),
+            (self.state == RunState::Running && self.ready == Some(false), "not ready"),
             (exit.is_some(), exit.as_deref().unwrap_or_default()),
             (self.suspended, "suspended"),
             (self.disconnected, "disconnected"),

@@ -223,20 +223,27 @@ pub struct Describe {
     pub name: String,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Start {
     pub name: String,
+    /// Others that are dealt with in the same moment, so that they keep their order.
+    #[serde(default)]
+    pub with: Vec<String>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Stop {
     pub name: String,
+    #[serde(default)]
+    pub with: Vec<String>,
     pub timeout_ms: Option<u64>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Restart {
     pub name: String,
+    #[serde(default)]
+    pub with: Vec<String>,
     pub timeout_ms: Option<u64>,
 }
 
@@ -376,6 +383,8 @@ pub struct CopyText {
 pub struct ProjectUp {
     pub name: String,
     pub harnesses: Vec<Definition>,
+    /// If there are any, these and what they depend on are started, and no other is touched.
+    pub only: Vec<String>,
     /// The folder of its `harness.toml`.
     pub root: Option<Bytes>,
     /// The `PATH` of its programs.

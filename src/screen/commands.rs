@@ -154,7 +154,7 @@ impl<'a> Target<'a> {
         let title = |info: &Info| text::inert(&window_title(info));
         match order {
             Order::Quit | Order::Kill if info.provenance != Provenance::Scratch => {
-                client.call(&Stop { name, timeout_ms: None }).map(drop)
+                client.call(&Stop { name, ..Stop::default() }).map(drop)
             }
             Order::Kill => client.call(&remove(info)).map(drop),
             Order::Quit => {

@@ -34,7 +34,7 @@ use std::time::{Duration, Instant};
 use birth::Born;
 use handover::{HistoryMove, Upgrade};
 use parts::Server;
-use reactor::{Channel, HarnessId, Port, Readiness, Signals, Task, earliest};
+use reactor::{Channel, Port, Readiness, Signals, Task, earliest};
 use recovery::Keeping;
 use services::Services;
 
@@ -153,7 +153,7 @@ impl Loop {
             match services.keeper.receive() {
                 Ok(None) => return,
                 Ok(Some(News::Run(run))) => {
-                    let id = HarnessId(run.harness);
+                    let id = harness::harness_of(&run);
                     harnesses
                         .work_on(id, services, |harness, services| harness.hear(run, services));
                 }
@@ -208,6 +208,9 @@ impl Loop {
         let settled = harnesses.settle(services);
         if settled.changed {
             durable.store.touch();
+        }
+        if !durable.is_applying() {
+            harnesses.keep_order(services);
         }
         durable.advance(harnesses, services);
         startup::open_if_due(&mut self.server);

@@ -7,7 +7,11 @@ use crate::protocol::{Info, RunState};
 pub fn state_colour(info: &Info) -> &'static str {
     match (&info.state, info.last_exit_code) {
         _ if info.attention => "1;33",
-        (RunState::Running, _) if !info.flapping && !info.config_changed => "32",
+        (RunState::Running, _)
+            if !info.flapping && !info.config_changed && info.ready != Some(false) =>
+        {
+            "32"
+        }
         (RunState::Stopped, _) | (RunState::Exited, Some(0)) => "2",
         (RunState::Exited | RunState::Failed, _) => "31",
         _ => "33",

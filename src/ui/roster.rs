@@ -111,9 +111,9 @@ impl Roster {
         let client = self.client.as_mut().ok_or_else(client::server_lost)?;
         let name = name.to_owned();
         match action {
-            Action::Start => client.request(&Start { name }),
-            Action::Stop => client.request(&Stop { name, timeout_ms: None }),
-            Action::Restart => client.request(&Restart { name, timeout_ms: None }),
+            Action::Start => client.request(&Start { name, ..Start::default() }),
+            Action::Stop => client.request(&Stop { name, ..Stop::default() }),
+            Action::Restart => client.request(&Restart { name, ..Restart::default() }),
             Action::Remove => client.request(&Remove { name, ..Remove::default() }),
         }?;
         Ok(())

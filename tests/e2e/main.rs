@@ -14,6 +14,7 @@ mod conditions;
 mod config_files;
 mod control;
 mod crowds;
+mod dependencies;
 mod doctor;
 #[cfg(target_os = "linux")]
 mod exec;
@@ -36,6 +37,7 @@ mod log_files;
 mod login;
 mod pager;
 mod picker;
+mod project_keys;
 mod project_logs;
 mod projects;
 mod protocol;

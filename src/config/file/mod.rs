@@ -2,6 +2,7 @@
 //!
 //! Each table is deserialized by itself, so that a mistake in one leaves the others usable.
 
+mod forms;
 mod keys;
 mod record;
 mod rules;
@@ -15,6 +16,7 @@ use toml::de::DeTable;
 use super::alerts::AlertSettings;
 use super::bytes::Bytes;
 use super::definition::{self, Definition};
+use super::order::{self, Misorder};
 use super::paths::{self, Paths};
 use super::settings::Settings;
 use crate::error::{Code, Error, Result, cause};
@@ -144,7 +146,13 @@ fn harnesses(source: &Source, document: &DeTable, tables: &[&str]) -> Result<Vec
     source.refuse_unknown(document, tables)?;
     let Some(section) = Entry::find(document, "harness") else { return Ok(Vec::new()) };
     let headings = Entry::all(source.table(section)?);
-    headings.into_iter().map(|heading| harness(source, heading)).collect()
+    let definitions: Vec<Definition> =
+        headings.iter().map(|&heading| harness(source, heading)).collect::<Result<_>>()?;
+    if let Err(Misorder { at, error }) = order::check(&definitions) {
+        let entry = Entry::find(source.table(headings[at])?, "depends_on").unwrap_or(headings[at]);
+        return Err(source.locate(entry.at, error));
+    }
+    Ok(definitions)
 }
 
 fn harness(source: &Source, heading: Entry) -> Result<Definition> {
@@ -152,7 +160,7 @@ fn harness(source: &Source, heading: Entry) -> Result<Definition> {
         .map_err(|error| source.locate(heading.at, error))?;
     let written: HarnessTable = source.deserialize(heading)?;
     let expand = |path: String| Bytes::of(paths::expand(path.as_ref(), source.folder()));
-    let definition = Definition {
+    let mut definition = Definition {
         name: Some(heading.key.into()),
         harness: written.harness,
         args: written.args.map(|args| args.into_iter().map(Bytes::of).collect()),
@@ -167,7 +175,9 @@ fn harness(source: &Source, heading: Entry) -> Result<Definition> {
         serial: written.serial.map(|it| if it.is_empty() { Bytes::default() } else { expand(it) }),
         baud: written.baud,
         stty: written.stty,
+        ..Definition::default()
     };
+    forms::read(source, source.table(heading)?, &mut definition)?;
     if let Err(flaw) = definition.check() {
         let entry = Entry::find(source.table(heading)?, flaw.key).unwrap_or(heading);
         return Err(source.locate(entry.at, flaw.error));

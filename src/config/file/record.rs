@@ -1,10 +1,11 @@
 //! The tables of `harness.toml`, as users write them.
 
-use serde::de::{DeserializeOwned, Error as _};
+use serde::de::{DeserializeOwned, Error as _, IgnoredAny};
 use serde::{Deserialize, Deserializer};
 use toml::Spanned;
 
 use crate::config::alerts::Rule;
+use crate::config::ready;
 use crate::config::serial::{self, BAUD_FORMS};
 use crate::config::settings::{self, PREFIX_FORMS, Prefix, STATUS_FORMS};
 use crate::config::status_line::StatusLine;
@@ -17,6 +18,10 @@ const TEXT: &str = "text in quotes";
 const SWITCH: &str = "true or false, without quotes";
 const REGEX: &str = "a regex, best in single quotes";
 const NUMBER: &str = "a number, without quotes or a unit";
+pub const COMMAND: &str = r#"a shell line in quotes, or a list of quoted words: ["npm", "start"]"#;
+pub const ENV: &str = r#"a table such as { PORT = "3000" }; a file of variables is an env_file"#;
+pub const DEPENDS_ON: &str =
+    r#"a list of quoted names, such as ["db"]; what to wait for is that harness's ready"#;
 
 pub trait Table: DeserializeOwned {
     /// Each field, in the order that help lists them, and what to give if its type is wrong.
@@ -27,10 +32,19 @@ pub trait Table: DeserializeOwned {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct HarnessTable {
+    /// This and the others that are ignored here have several forms, which `forms.rs` reads.
+    #[serde(rename = "command")]
+    _command: Option<IgnoredAny>,
     pub harness: Option<String>,
     pub args: Option<Vec<String>>,
     pub workdir: Option<String>,
+    #[serde(rename = "env")]
+    _env: Option<IgnoredAny>,
     pub env_file: Option<String>,
+    #[serde(rename = "depends_on")]
+    _depends_on: Option<IgnoredAny>,
+    #[serde(rename = "ready")]
+    _ready: Option<IgnoredAny>,
     pub description: Option<String>,
     pub enabled: Option<bool>,
     pub restart: Option<String>,
@@ -45,10 +59,14 @@ pub struct HarnessTable {
 
 impl Table for HarnessTable {
     const KEYS: &[(&str, &str)] = &[
+        ("command", COMMAND),
         ("harness", TEXT),
         ("args", r#"a list of quoted words: ["npm", "start"], or ["-c", "a shell line"]"#),
         ("workdir", TEXT),
+        ("env", ENV),
         ("env_file", TEXT),
+        ("depends_on", DEPENDS_ON),
+        ("ready", ready::FORMS),
         ("description", TEXT),
         ("enabled", SWITCH),
         ("restart", TEXT),

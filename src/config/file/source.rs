@@ -114,10 +114,7 @@ impl<'a> Source<'a> {
             .filter(|(entry, _)| entry.value.span().contains(&at))
             .min_by_key(|(entry, _)| entry.value.span().len());
         match (culprit, error.message().strip_prefix(BAD_VALUE)) {
-            (Some((entry, _)), Some(forms)) => {
-                let message = format!("bad value for '{}'", entry.key);
-                self.mistake(entry.at, &message, &format!("give {forms}"))
-            }
+            (Some((entry, _)), Some(forms)) => self.bad_value(entry, forms),
             (Some((entry, hint)), None) => self.wrong_type(entry, hint),
             (None, _) => self.mistake(at, error.message(), "see `man harness.toml`"),
         }
@@ -128,9 +125,20 @@ impl<'a> Source<'a> {
         let Some(Entry { key, at, .. }) = unknown else { return Ok(()) };
         // What other supervisors call ours.
         let meant = match key {
-            "cmd" | "command" | "run" | "exec" | "argv" | "script" => "args",
+            "cmd" | "run" | "exec" | "script" | "shell" | "entrypoint" | "test" => "command",
+            "argv" => "args",
             "cwd" | "dir" | "directory" | "working_dir" | "working_directory" => "workdir",
-            "env" | "environment" | "dotenv" => "env_file",
+            "environment" | "envs" | "variables" => "env",
+            "dotenv" => "env_file",
+            "depends" | "dependencies" | "deps" | "needs" | "requires" | "after" => "depends_on",
+            "healthcheck" | "health_check" | "readiness" | "readiness_probe" => "ready",
+            "ready_log_line" | "ready_timeout" | "wait_for" => "ready",
+            "tcp" | "tcp_port" => "port",
+            "regex" | "pattern" | "line" | "log_line" | "output" => "log",
+            "exit_code" | "code" | "status" => "exit",
+            "timeout_seconds" | "start_period" | "retries" => "timeout",
+            "services" | "service" | "processes" | "procs" => "harness",
+            "stop_grace_period" => "stop_timeout",
             "autorestart" | "restart_policy" => "restart",
             "autostart" => "enabled",
             "device" | "tty" => "serial",
@@ -141,6 +149,10 @@ impl<'a> Source<'a> {
         let hint = nearest.map(|it| format!("; the nearest is '{it}'")).unwrap_or_default();
         let message = format!("unknown key '{key}'{hint}");
         Err(self.mistake(at, &message, &format!("use one of {}", known.join(", "))))
+    }
+
+    pub fn bad_value(&self, entry: Entry, wanted: &str) -> Error {
+        self.mistake(entry.at, &format!("bad value for '{}'", entry.key), &format!("give {wanted}"))
     }
 
     pub fn wrong_type(&self, entry: Entry, wanted: &str) -> Error {

@@ -69,7 +69,7 @@ fn mark(harness: &Harness, is_focus: bool, now: u64) -> String {
     let status = harness.status(now);
     match (&status.state, status.last_exit_code) {
         (RunState::Running, _) => activity_line::mark(harness, is_focus, now).into(),
-        _ if harness.is_starting() => String::new(),
+        (state, _) if harness.is_starting() && *state != RunState::Waiting => String::new(),
         (RunState::Exited | RunState::Failed, Some(code)) => format!(" (exit {code})"),
         (state, _) => format!(" ({state})"),
     }

@@ -11,6 +11,7 @@ use super::plan::{Changes, Origin, Plan, Step};
 use super::stored::Durable;
 use crate::config::bytes::Bytes;
 use crate::config::definition::Definition;
+use crate::config::order;
 use crate::error::{Code, Error, Result};
 use crate::protocol::Change;
 use crate::server::harness::registry::{Harnesses, NewHarness};
@@ -25,11 +26,7 @@ use crate::terminal::Terminal;
 const STEPS_A_ROUND: usize = 64;
 
 fn full_name(owner: &Owner, definition: &Definition) -> String {
-    let name = definition.name.as_deref().unwrap_or_default();
-    match owner {
-        Owner::Project(project) => format!("{project}/{name}"),
-        _ => name.into(),
-    }
+    owner.full_name(definition.name.as_deref().unwrap_or_default())
 }
 
 /// Checks all that could stop a plan half way. `code` is for a name that is taken.
@@ -65,9 +62,33 @@ impl Durable {
     pub(super) fn plan(&mut self, owner: Owner, definitions: Vec<Definition>, all: &Harnesses) {
         let defined: HashSet<String> = definitions.iter().map(|it| full_name(&owner, it)).collect();
         let dropped = all.ids(|it| it.owner == owner && !defined.contains(it.name()));
+        let needed = all.needed_by(&dropped);
+        let nodes = order::nodes(dropped.iter().filter_map(|&id| Some(&all.get(id)?.definition)));
+        let in_order = order::stopping_order(&nodes).into_iter().map(|at| dropped[at]);
+        let removal = |id| Step::Remove { id, has_dependents: needed.contains(&id) };
+        self.plan.get_or_insert_default().steps.extend(in_order.map(removal));
+        self.plan_definitions(owner, definitions);
+    }
+
+    /// Adds some of a file's harnesses to the plan, which are those named and all that they need.
+    pub(super) fn plan_some(
+        &mut self,
+        owner: Owner,
+        definitions: Vec<Definition>,
+        named: &[String],
+    ) {
+        let start = |it: &Definition| Step::Start {
+            name: full_name(&owner, it),
+            is_dependency: it.name.as_ref().is_none_or(|name| !named.contains(name)),
+        };
+        let starts: Vec<Step> = definitions.iter().map(start).collect();
+        self.plan_definitions(owner, definitions);
+        self.plan.get_or_insert_default().steps.extend(starts);
+    }
+
+    fn plan_definitions(&mut self, owner: Owner, definitions: Vec<Definition>) {
         let environment = Environment::durable(self.path_of(&owner));
         let Plan { steps, changes } = self.plan.get_or_insert_default();
-        steps.extend(dropped.into_iter().map(Step::Remove));
         if let Owner::Project(name) = &owner {
             changes.report.name = Some(name.clone());
         }
@@ -115,13 +136,13 @@ impl Durable {
         services: &mut Services,
     ) {
         match step {
-            Step::Remove(id) => {
+            Step::Remove { id, has_dependents } => {
                 awaited.push(id);
                 harnesses.work_on(id, services, |harness, services| {
                     // A user's `rm` may have come first.
                     if harness.registration != Registration::Gone {
                         report.removed.push(harness.name().into());
-                        harness.remove(harness.grace_ms(), services);
+                        harness.remove_in_turn(harness.grace_ms(), has_dependents, services);
                     }
                 });
             }
@@ -142,6 +163,11 @@ impl Durable {
                         }
                     }
                 });
+            }
+            Step::Start { name, is_dependency } => {
+                if let Some(id) = harnesses.named(&name).map(Harness::id) {
+                    harnesses.start(id, is_dependency, services);
+                }
             }
             Step::DropUnclaimedRecords => self.drop_unclaimed_records(services),
         }

@@ -9,6 +9,7 @@ use super::stored::Durable;
 use crate::config::bytes::Bytes;
 use crate::config::definition;
 use crate::config::file::Global;
+use crate::config::order;
 use crate::config::paths::{self, Paths};
 use crate::config::settings::{DEFAULT_SCROLLBACK, Settings};
 use crate::config::state::{self, Project, State};
@@ -153,8 +154,12 @@ impl Durable {
         harnesses: &mut Harnesses,
         services: &mut Services,
     ) -> Result<()> {
-        let ProjectUp { name, harnesses: definitions, root, path } = request;
+        let ProjectUp { name, harnesses: mut definitions, only, root, path } = request;
         definition::check_project(&name, &definitions)?;
+        order::check(&definitions).map_err(|misorder| misorder.error)?;
+        if !only.is_empty() {
+            definitions = order::select(definitions, &only)?;
+        }
         let owner = Owner::Project(name.clone());
         let code = Code::InvalidProject;
         self.own_state(state, harnesses, services).map_err(|refusal| refusal.error.code(code))?;
@@ -176,7 +181,11 @@ impl Durable {
         projects.retain(|other| other.name != name);
         projects.push(Project { name, root, path: path.or_else(own_path) });
         self.projects = projects;
-        self.plan(owner, definitions, harnesses);
+        if only.is_empty() {
+            self.plan(owner, definitions, harnesses);
+        } else {
+            self.plan_some(owner, definitions, &only);
+        }
         Ok(())
     }
 

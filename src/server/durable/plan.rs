@@ -15,8 +15,18 @@ pub struct Plan {
 }
 
 pub enum Step {
-    Remove(HarnessId),
+    Remove {
+        id: HarnessId,
+        /// Others that are being removed depend on it.
+        has_dependents: bool,
+    },
     Define(Rc<Origin>, Box<Definition>),
+    /// By its full name, and even if a user has stopped it.
+    Start {
+        name: String,
+        /// It was not named, so a job that is done need not run again.
+        is_dependency: bool,
+    },
     DropUnclaimedRecords,
 }
 

@@ -4,7 +4,8 @@ use super::serial::Serial;
 use super::source::Source;
 use super::{Harness, Owner};
 use crate::config::bytes::Bytes;
-use crate::protocol::{Info, Provenance, Status};
+use crate::config::ready::Sign;
+use crate::protocol::{Info, Provenance, START_UNDER_WAY, Status};
 use crate::server::services::Services;
 use crate::sys::clock;
 use crate::sys::foreground::Foreground;
@@ -25,6 +26,8 @@ impl Harness {
             attention: self.console.attention(),
             flapping: self.life.is_flapping(now),
             config_changed: self.outdated.is_some(),
+            waits_for: self.turn.waits_for().map(String::from),
+            ready: self.definition.ready.is_some().then(|| self.is_ready()),
         }
     }
 
@@ -38,6 +41,8 @@ impl Harness {
             config_changed,
             suspended,
             disconnected,
+            waits_for,
+            ready,
         } = self.status(now);
         let console = &self.console;
         let (cols, rows) = console.terminal.size();
@@ -73,8 +78,9 @@ impl Harness {
             age_s: self.started_at.map(|at| clock::unix_s().saturating_sub(at)),
             description: self.definition.description.clone(),
             label: self.label.clone(),
-            problem: (self.is_starting().then(|| "its start is under way".into()))
+            problem: ((self.is_starting() && waits_for.is_none()).then(|| START_UNDER_WAY.into()))
                 .or(failure)
+                .or_else(|| self.readiness_problem())
                 .or_else(|| console.serial()?.problem())
                 .or_else(|| console.logs.problem(now)),
             suspended,
@@ -87,6 +93,11 @@ impl Harness {
             cwd: foreground.and_then(Foreground::folder).map(Bytes::of),
             foreground: foreground.and_then(Foreground::name),
             activity: console.activity(now),
+            depends_on: self.dependencies().collect(),
+            waits_for,
+            ready,
+            ready_when: self.definition.sign().map(Sign::awaited),
+            overdue: self.readiness.is_overdue,
         }
     }
 

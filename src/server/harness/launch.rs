@@ -53,6 +53,7 @@ impl Harness {
     pub(super) fn launch_if_due(&mut self, services: &mut Services) {
         if self.starting.is_some()
             && self.console.source.is_none()
+            && !self.turn.is_waiting()
             && (self.is_scratch() || services.keeper.admit(self.id(), services.now()))
             && let Err(error) = self.launch(services)
         {
@@ -101,7 +102,7 @@ impl Harness {
         Ok(())
     }
 
-    fn describe_launch(&self, services: &Services) -> Launch {
+    pub(super) fn describe_launch(&self, services: &Services) -> Launch {
         let fixed = [
             ("HARNESS_NAME", Bytes::of(self.name())),
             ("HARNESS_SOCKET", Bytes::of(&services.paths.socket)),
@@ -124,6 +125,7 @@ impl Harness {
             inherited: self.environment.passed_on(),
             agent_link: Bytes::of(&self.agent_link),
             env_file: self.definition.env_file.clone(),
+            variables: self.definition.variables.clone().unwrap_or_default(),
             fixed,
             after_pid,
             umask: self.environment.umask,
@@ -139,6 +141,9 @@ impl Harness {
 
     /// What the keeper knows of its program.
     pub fn hear(&mut self, run: Run, services: &mut Services) {
+        if run.harness != self.id().0 {
+            return self.hear_of_probe(run);
+        }
         let process = self.console.source.as_mut().and_then(Source::process_mut);
         let Some(process) = process.filter(|process| process.number == run.number) else { return };
         services.keeper.mark(Key::Harness(run.harness));
@@ -189,6 +194,7 @@ impl Harness {
 
     fn finish_start(&mut self, has_started: bool, services: &mut Services) {
         if self.starting.take().is_some() {
+            self.turn.has_news = true;
             self.has_unstored_run = !self.is_scratch();
             if has_started {
                 self.failure = None;

@@ -8,6 +8,7 @@ mod durable_log;
 mod encode;
 mod environment;
 pub mod finding;
+mod getting_ready;
 mod info;
 mod input;
 mod kept_screen;
@@ -15,9 +16,12 @@ mod launch;
 mod logs;
 mod matching;
 mod news;
+mod order;
 mod paste;
+mod probe;
 mod process;
 mod readers;
+mod readiness;
 mod recovery;
 pub mod registry;
 mod saved;
@@ -29,6 +33,7 @@ mod steps;
 mod sweep;
 mod texts;
 mod timeline;
+mod turn;
 mod user_log;
 mod waiters;
 
@@ -38,13 +43,16 @@ use std::path::PathBuf;
 pub use console::Console;
 pub use environment::Environment;
 use kept_screen::KeptScreen;
+pub use probe::harness_of;
 use process::Process;
+use readiness::Readiness;
 use serial::Serial;
 pub use sessions::Place;
 use source::Source;
 use sweep::Sweep;
 pub use sweep::terminate_stored;
 pub use texts::Wanted;
+use turn::Turn;
 pub use waiters::Until;
 
 use super::alerts::News;
@@ -76,6 +84,11 @@ pub enum Owner {
 impl Owner {
     fn project(&self) -> Option<&str> {
         if let Self::Project(name) = self { Some(name) } else { None }
+    }
+
+    /// What a name in its file stands for.
+    pub fn full_name(&self, name: &str) -> String {
+        self.project().map_or_else(|| name.into(), |project| format!("{project}/{name}"))
     }
 }
 
@@ -112,6 +125,8 @@ pub struct Harness {
     pub agent: AgentChoice,
     pub stopped_by_user: bool,
     pub life: Lifecycle,
+    turn: Turn,
+    readiness: Readiness,
     /// Why the last start failed.
     pub failure: Option<Error>,
     /// Of its scratch folder.
@@ -159,9 +174,11 @@ impl Harness {
         self.starting.is_some()
     }
 
-    /// Whether it is still starting or stopping, or its files are being written or removed.
+    /// Whether it is still starting or stopping, or its files are being written or removed. A start
+    /// that waits for another harness may take any time, and does not count.
     pub fn is_busy(&self) -> bool {
-        self.is_starting()
+        self.is_starting() && self.turn.waits_for().is_none()
+            || self.turn.holds_stop()
             || self.life.is_stopping()
             || self.life.is_sweeping()
             || self.is_due_to_go()
@@ -234,13 +251,15 @@ impl Harness {
         self.agent.advance(&services.paths, &self.agent_link, task, services.reactor.workers());
         let console = self.console.take_turn(services, buffer);
         let window = self.advance_window(services);
+        let readiness = self.advance_readiness(services, buffer);
         if let Some(news) = self.console.take_news() {
             self.post(news, services);
         }
         let sweep = self.sweep.as_ref().and_then(Sweep::due);
         let copy = self.kept_screen.advance(&mut self.console, services);
         let serial = self.console.serial().and_then(Serial::due);
-        let next = earliest([console, window, self.life.deadline(), sweep, copy, serial]);
+        let next =
+            earliest([console, window, readiness, self.life.deadline(), sweep, copy, serial]);
         services.reactor.schedule(Task::Harness(self.id()), next);
     }
 
@@ -253,12 +272,17 @@ impl Harness {
             grace_ms: self.grace_ms(),
         };
         let effect = self.life.on(event, policy, now);
+        self.turn.take_event(event);
+        if let (Event::Reaped(code), false) = (event, was_stopping) {
+            self.judge_exit(code);
+        }
         let has_ended =
             was_stopping || matches!(event, Event::Reaped(_) | Event::SpawnFailed { .. });
         if has_ended && !self.life.is_stopping() {
             // Nothing could redraw it.
             services.keeper.mark(Key::Screen(self.id().0));
             self.starting = None;
+            self.turn.end_start();
             self.outdated = None;
             self.console.end_run(self.life.last_exit_code, services);
         }
@@ -269,8 +293,14 @@ impl Harness {
         services.reactor.wake(Task::Harness(self.id()));
         match effect {
             Some(Effect::Spawn) => {
-                self.starting =
-                    Some(Starting { asked: was_stopping || !matches!(event, Event::Timer) });
+                let asked = was_stopping || !matches!(event, Event::Timer);
+                self.starting = Some(Starting { asked });
+                let has_dependencies = self.dependencies().next().is_some();
+                self.turn.begin_start(has_dependencies);
+                self.forget_sign(services);
+                if asked {
+                    self.readiness.allow_more_time();
+                }
                 if self.is_scratch() {
                     self.launch_if_due(services);
                 }
@@ -279,14 +309,16 @@ impl Harness {
             None => {}
         }
         self.announce_state(services);
+        self.announce_readiness(services);
         self.release_if_at_rest(services);
     }
 
     fn announce_state(&mut self, services: &mut Services) {
-        if self.is_starting() && self.is_running() {
-            return;
-        }
-        let to = self.life.state();
+        let to = match self.life.state() {
+            RunState::Running if self.turn.waits_for().is_some() => RunState::Waiting,
+            RunState::Running if self.is_starting() => return,
+            state => state,
+        };
         let from = std::mem::replace(&mut self.announced, to.clone());
         if from != to && self.is_announced() {
             services.emit(self.name(), Change::HarnessStateChanged { from, to });
@@ -377,14 +409,24 @@ impl Harness {
         let changed = old != self.definition;
         let was_enabled = old.is_enabled();
         services.keeper.mark(Key::Harness(self.id().0));
+        let has_new_sign = old.sign() != self.definition.sign();
         if self.console.source.is_some() {
-            let running = self.outdated.take().unwrap_or(old);
+            // These two need no restart to take effect.
+            let Definition { depends_on, ready, .. } = self.definition.clone();
+            let running = Definition { depends_on, ready, ..self.outdated.take().unwrap_or(old) };
             self.outdated = (running != self.definition).then_some(running);
         }
         if changed {
             services.emit(self.name(), Change::HarnessChanged);
         }
-        let deserves_a_try = changed || self.start_failure().is_some();
+        // A run of an older definition could not give the newer one's sign.
+        if has_new_sign && !(self.outdated.is_some() && self.is_ready()) {
+            self.forget_sign(services);
+        }
+        self.readiness.allow_more_time();
+        self.turn.has_news = true;
+        let is_unready = self.definition.ready.is_some() && !self.is_ready();
+        let deserves_a_try = changed || is_unready || self.start_failure().is_some();
         match (was_enabled, self.definition.is_enabled()) {
             (true, false) => self.on(Event::Stop { grace_ms: self.grace_ms() }, services),
             (_, true) if deserves_a_try && !self.stopped_by_user => self.on(Event::Start, services),
@@ -407,17 +449,22 @@ impl Harness {
 
     /// Stops it, and has it forgotten.
     pub fn remove(&mut self, grace_ms: u64, services: &mut Services) {
+        self.remove_in_turn(grace_ms, false, services);
+    }
+
+    pub fn remove_in_turn(&mut self, grace_ms: u64, has_dependents: bool, services: &mut Services) {
         self.registration = Registration::Leaving;
         // As when a terminal is closed, a job under `nohup` outlives a scratchpad that has exited.
         if self.is_scratch() && self.life.is_at_rest() {
             self.life.leftovers = Leftovers::None;
         }
-        self.on(Event::Stop { grace_ms }, services);
+        self.on_in_turn(Event::Stop { grace_ms }, has_dependents, services);
     }
 
     fn is_due_to_go(&self) -> bool {
         matches!(self.registration, Registration::Leaving | Registration::UntilExit)
             && self.life.is_at_rest()
+            && !self.turn.holds_stop()
     }
 
     /// Gives up its name and its files, if it is to be forgotten and has stopped. Returns whether

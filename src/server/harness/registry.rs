@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use super::census::{Census, Count};
 use super::sessions::Sessions;
+use super::turn::Line;
 use super::{Console, Environment, Harness, Owner, Place, Registration};
 use crate::config::definition::Definition;
 use crate::error::{Code, Error, Result};
@@ -34,6 +35,7 @@ pub struct Harnesses {
     pub sessions: Sessions,
     last_id: usize,
     census: Census,
+    pub(super) line: Line,
     /// Those that have been worked on in this round.
     touched: BTreeSet<HarnessId>,
     due_to_go: BTreeSet<HarnessId>,
@@ -131,6 +133,8 @@ impl Harnesses {
             scratch_dir: new.scratch_dir,
             stopped_by_user: false,
             life: Lifecycle::default(),
+            turn: Default::default(),
+            readiness: Default::default(),
             failure: None,
             agent: AgentChoice::default(),
             cleaner: None,
@@ -155,6 +159,7 @@ impl Harnesses {
             self.names.insert(harness.name().into(), id);
             self.folders.insert(harness.scratch_dir.clone());
         }
+        self.line.hear(id, &mut harness.turn);
         self.last_id = self.last_id.max(id.0);
         self.all.insert(id, Box::new(harness));
         id
@@ -281,13 +286,16 @@ impl Harnesses {
     /// Stops every harness as `stop` would, but not as a user's wish. Asked again, it kills them.
     pub fn stop_all(&mut self, is_urgent: bool, services: &mut Services) {
         self.stopping = true;
-        for id in self.ids(|_| true) {
+        let ids = self.ids(|_| true);
+        let needed = self.needed_by(&ids);
+        for id in ids {
             self.work_on(id, services, |harness, services| {
                 let grace_ms = if is_urgent { 0 } else { harness.grace_ms() };
                 if harness.is_scratch() {
                     harness.remove(grace_ms, services);
                 } else {
-                    harness.on(Event::Stop { grace_ms }, services);
+                    let has_dependents = needed.contains(&id) && !is_urgent;
+                    harness.on_in_turn(Event::Stop { grace_ms }, has_dependents, services);
                 }
             });
         }
@@ -297,8 +305,10 @@ impl Harnesses {
     pub fn settle(&mut self, services: &mut Services) -> Settled {
         self.take_census(services);
         let mut settled = Settled { changed: self.forget_some(services), freed: false };
+        self.line.has_news |= settled.changed;
         while let Some(id) = self.touched.pop_first() {
             let Some(harness) = self.all.get_mut(&id) else { continue };
+            self.line.hear(id, &mut harness.turn);
             settled.changed |= std::mem::take(&mut harness.has_unstored_run);
             if harness.registration == Registration::Gone
                 && harness.cleaner.is_none()

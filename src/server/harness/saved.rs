@@ -2,7 +2,9 @@
 
 use std::io;
 
+use super::readiness::Readiness;
 use super::sweep::Sweep;
+use super::turn::Turn;
 use super::{Console, Environment, Harness, Owner, Place, Registration, Starting};
 use crate::config::bytes::Bytes;
 use crate::server::clients::Caller;
@@ -39,6 +41,8 @@ impl Harness {
             agent_link: Bytes::of(&self.agent_link),
             stopped_by_user: self.stopped_by_user,
             life: save_life(&self.life),
+            turn: self.turn.save(),
+            readiness: self.readiness.save(),
             failure: self.failure.clone(),
             removing: self.cleaner.as_ref().map(|removal| Bytes::of(removal.path())),
             started_at: self.started_at,
@@ -104,6 +108,8 @@ impl Harness {
             callers: saved.callers.into_iter().map(restore_caller).collect(),
             kept_screen: Default::default(),
             life,
+            turn: Turn::restore(saved.turn),
+            readiness: Readiness::restore(saved.readiness),
             failure: saved.failure,
             stdin: None,
             cleaner: saved.removing.map(|aside| Removal::resume(aside.path())),

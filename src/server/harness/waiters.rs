@@ -25,6 +25,8 @@ pub struct Waiters {
     first: usize,
     /// One has its answer, and gets it once the logs have the output.
     pub awaits_log: bool,
+    /// The harness's own search, for the line that says that it is ready. A successor begins anew.
+    pub ready_line: Option<Box<Matching>>,
 }
 
 struct Waiter {
@@ -218,10 +220,11 @@ impl Waiters {
     }
 
     pub fn searches(&self) -> impl Iterator<Item = &Matching> {
-        self.all.iter().filter_map(|waiter| match &waiter.until {
-            Until::Text(text) if text.outcome.is_none() => Some(text),
+        let asked = self.all.iter().filter_map(|waiter| match &waiter.until {
+            Until::Text(text) => Some(text),
             _ => None,
-        })
+        });
+        asked.chain(self.ready_line.as_deref()).filter(|text| text.outcome.is_none())
     }
 
     /// As much as may be fed before the next search, which must see each line before a carriage
@@ -235,6 +238,9 @@ impl Waiters {
     }
 
     pub fn search(&mut self, terminal: &Terminal, revision: u64, budget: &mut Budget) {
+        if let Some(text) = self.ready_line.as_mut().filter(|it| it.is_behind(revision)) {
+            text.advance(terminal, revision, budget);
+        }
         let count = self.all.len();
         for _ in 0..count {
             if budget.is_spent() {

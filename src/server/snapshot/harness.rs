@@ -50,6 +50,29 @@ pub struct Harness {
     pub console: Console,
     #[serde(default)]
     pub session: Option<Session>,
+    #[serde(default)]
+    pub turn: Turn,
+    #[serde(default)]
+    pub readiness: Readiness,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Turn {
+    /// Its start waits for those that it depends on.
+    pub holds_start: bool,
+    /// A stop that waits for those that depend on it: its grace, and whether a start follows.
+    pub stop: Option<(u64, bool)>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Readiness {
+    pub is_met: bool,
+    pub deadline: Option<u64>,
+    pub is_overdue: bool,
+    /// Whether it is ready, and whether it is overdue.
+    pub announced: (bool, bool),
 }
 
 #[derive(Serialize, Deserialize)]

@@ -303,6 +303,8 @@ impl Harness {
             })
         });
         harness::Harness {
+            turn: Default::default(),
+            readiness: Default::default(),
             owner: self.provenance,
             session: None,
             place: None,

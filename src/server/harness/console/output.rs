@@ -7,12 +7,13 @@ use crate::limits::VIEWER_QUEUE_BYTES;
 use crate::protocol::Change;
 use crate::protocol::frame::Kind;
 use crate::server::harness::backlog::Backlog;
+use crate::server::harness::matching::Matching;
 use crate::server::harness::source::Source;
 use crate::server::reactor::{ConnectionId, Reactor, Read, Task};
 use crate::server::services::Services;
 use crate::server::viewer::Link;
 use crate::sys::clock;
-use crate::terminal::{Budget, Event, INTERRUPT, Watch};
+use crate::terminal::{Budget, Event, INTERRUPT, Search, Watch};
 
 /// More than a PTY holds. What is still coming after that is from a process left behind.
 const LAST_OUTPUT_BYTES: usize = 1024 * 1024;
@@ -92,6 +93,24 @@ impl Console {
         if !self.is_replaying() {
             self.waiters.search(&self.terminal, self.revision, budget);
         }
+    }
+
+    /// Has the present run's lines searched. Returns whether there is more of that to do at once.
+    pub fn look_for_ready_line(&mut self, regex: &str) -> bool {
+        // Until the reset, an earlier run's lines would count as new.
+        if self.needs_reset {
+            return false;
+        }
+        let begin = || Box::new(Matching::resume(regex.into(), Search::default(), None));
+        self.waiters.ready_line.get_or_insert_with(begin).is_behind(self.revision)
+    }
+
+    pub fn has_ready_line(&self) -> bool {
+        self.waiters.ready_line.as_ref().is_some_and(|it| matches!(it.outcome, Some(Ok(_))))
+    }
+
+    pub fn forget_ready_line(&mut self) {
+        self.waiters.ready_line = None;
     }
 
     /// EIO is not an exit: the program may open its terminal again.
