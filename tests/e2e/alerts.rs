@@ -1,6 +1,6 @@
 //! Hearing of a harness that is not in view: the line, the notification, the key and `notify`.
 
-use crate::support::{Host, eventually, report};
+use crate::support::{Background, Host, eventually, report};
 
 const CONFIG: &str = ".config/harness/harness.toml";
 const NOTIFY: &str = r#"[settings]
@@ -106,4 +106,35 @@ fn a_notify_that_cannot_run_is_in_the_log() {
     eventually("the log", || host.server_logs().contains("`notify`, no-such-program: No such"));
     host.write(CONFIG, "[settings]\nnotify = 'say hello'");
     host.run(&["reload"]).assert_failed(1, ":2: wrong type for 'notify'");
+}
+
+#[test]
+fn the_end_of_what_a_caller_waits_for_is_no_news_but_its_question_is() {
+    let host = Host::new();
+    host.write(CONFIG, NOTIFY);
+    // The prompt marks a command's end only once the `exec` has gone.
+    let prompt = r#"PS1='$(s=$?; [ -e held ] && read _ <late; printf "\033]133;D;$s\a")$ '"#;
+    host.write(".shrc", prompt);
+    host.gate("late");
+    host.start(&["--name", "pad", "env", "ENV=.shrc", "sh"]);
+    let line = r"printf '\033]133;C\a'; sh -c 'exit 3'";
+    assert_eq!(host.run(&["exec", "pad", &format!(": >held; {line}")]).code, 3);
+    std::fs::remove_file(host.home.join("held")).unwrap();
+    host.open_gate("late");
+    host.wait_for_activity("pad", "error", "prompt_marks");
+    host.ok(&["send", "--enter", "pad", r"printf '\033]133;C\a'"]);
+    eventually("the typed command's end", || !host.read("told").is_empty());
+    let told = host.read("told");
+    assert!(told.starts_with("done pad") && told.lines().count() == 1, "{told}");
+    assert_eq!(host.run(&["exec", "pad", "exit 5"]).code, 5);
+
+    let job = "printf Password:; read _ <late; exit 6";
+    let mut caller =
+        Background::start(host.command(&["run", "--wait", "--name", "job", "sh", "-c", job]));
+    let told = told + "blocked job |Password:\n";
+    host.wait_for_file("told", &told);
+    host.open_gate("late");
+    assert_eq!(caller.exit_code(), 6);
+    host.start(&["--name", "last", "true"]);
+    host.wait_for_file("told", &(told + "done last 0|\n"));
 }

@@ -64,6 +64,8 @@ fn lines_give_their_output_and_status_and_leave_their_state(shell: &Shell) {
     );
     shell.expect("echo $V \"it's\" 'a!b' !! # it's\nf", 0, "1 it's a!b !!\n/\n");
     shell.expect(r"printf '\033[1m%s\033[m\tb\rc\n' 'a\z'", 0, "a\\z\tb\rc\n");
+    shell.expect(shell.pick("IFS=1; (exit 215)", "sh -c 'exit 215'"), 215, "");
+    shell.expect(shell.pick(r#"echo "$?"; unset IFS"#, "echo $status"), 0, "215\n");
     shell.expect("", 0, "");
     shell.expect("test -t 0 && test -t 1 && test -t 2", 0, "");
     for mistake in ["echo 'open", "fi; end )", "no-such-command"] {

@@ -85,11 +85,11 @@ impl Dialect {
                 echo exit $__s (set -e __s) | source"
             }
             _ => {
-                r"(exit $?) && :; {
-                (set -- $?; \printf %s @start@ >/dev/tty; exit $1) 2>/dev/null && :
+                r#"(exit "$?") && :; {
+                (set -- "$?"; \printf %s @start@ >/dev/tty; exit "$1") 2>/dev/null && :
                 { @eval@ @line@; } <&2
-                (set -- $?; \printf . >&0; \printf @end@ $1 >/dev/tty; exit $1) 2>/dev/null && :
-                } <>@pulse@"
+                (set -- "$?"; \printf . >&0; \printf @end@ "$1" >/dev/tty; exit "$1") 2>/dev/null && :
+                } <>@pulse@"#
             }
         }
     }
@@ -125,7 +125,7 @@ impl Script {
                 ("pulse", ..) => quote_path(&pulse),
                 ("line", Some(line), _) => dialect.quote(line),
                 ("line", None, Dialect::Fish) => b"'echo exit $__s | source'".into(),
-                ("line", None, _) => b"'(exit $?) && :'".into(),
+                ("line", None, _) => br#"'(exit "$?") && :'"#.into(),
                 // Without `command`, an error in a special builtin ends the script.
                 ("eval", _, Dialect::Sh) => b"command eval".into(),
                 ("eval", ..) => b"eval".into(),

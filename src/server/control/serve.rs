@@ -325,7 +325,9 @@ fn close(server: &mut Server, id: ConnectionId) {
     server.fetches.forget(id);
     attach::detach(server, id, Close::default());
     for harness in connection.harnesses {
-        server.harnesses.work_on(harness, &mut server.services, |it, _| it.console.forget(id));
+        server.harnesses.work_on(harness, &mut server.services, |it, services| {
+            it.console.forget(id, services.now())
+        });
     }
     if let Some(pid) = connection.stand_in {
         stand_ins::hang_up(server, pid);

@@ -12,7 +12,7 @@ impl Harness {
         let now = services.now();
         let viewers = services.viewers.connections_of(self.id());
         let is_expected = self.life.is_stopping()
-            || self.console.piped_to.is_some()
+            || self.console.is_awaited(now) && matches!(news, News::Exit(_))
             || !viewers.is_empty()
                 && self.console.typed_at().is_some_and(|at| now < at + AFTER_KEY_MS);
         if is_expected || !services.alerts.has_audience(&services.viewers) {

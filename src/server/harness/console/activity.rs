@@ -58,6 +58,11 @@ impl Console {
         self.observer.typed_at
     }
 
+    /// Whether `run --wait` or an `exec` will tell its caller of the program's exit.
+    pub fn is_awaited(&self, now: u64) -> bool {
+        self.piped_to.is_some() || self.observer.is_under_exec(now)
+    }
+
     pub fn take_news(&mut self) -> Option<News> {
         self.observer.news.take()
     }
@@ -98,6 +103,9 @@ impl Console {
     }
 
     fn note_keys(&mut self, cancels: bool, services: &mut Services) {
+        if self.is_typed_in && self.exec_by.is_none() {
+            self.observer.forget_exec();
+        }
         self.observer.stir(services.now());
         self.change_activity(services, |tracker| tracker.take_keys(cancels));
     }
@@ -298,6 +306,9 @@ impl Console {
             Some(State::Working) | None => None,
             state => state.filter(|_| tracker.turn != turn).map(News::State),
         };
+        // A dialog, or a turn of an agent that the line has started, is still news.
+        let is_from_shell = after.source.is_some_and(Signaller::is_shell_s);
+        let news = news.filter(|_| !(is_from_shell && self.observer.is_under_exec(now)));
         if news.is_some() || after.state != before.state && after.state == Some(State::Working) {
             self.observer.is_unseen =
                 news.is_some() && services.viewers.of(self.id).next().is_none();

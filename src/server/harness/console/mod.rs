@@ -326,6 +326,9 @@ impl Console {
             self.input.warned.push(caller.connection);
         }
         self.is_typed_in = self.exec_by != Some(caller.connection);
+        if !self.is_typed_in {
+            self.observer.begin_exec();
+        }
         self.input.last_send = services.now();
         services.clients.link(caller.connection, self.id);
         Ok(())
@@ -347,14 +350,16 @@ impl Console {
     }
 
     /// A connection has closed.
-    pub fn forget(&mut self, connection: ConnectionId) {
+    pub fn forget(&mut self, connection: ConnectionId, now: u64) {
         self.input.forget(connection);
         self.texts.forget(connection);
         self.readers.forget(connection);
         self.waiters.forget(connection);
         self.held_for.take_if(|held| *held == connection);
         self.piped_to.take_if(|piped| *piped == connection);
-        self.exec_by.take_if(|holder| *holder == connection);
+        if self.exec_by.take_if(|holder| *holder == connection).is_some() {
+            self.observer.end_exec(now);
+        }
     }
 
     pub fn remember_token(&mut self, token: String, line: Option<u64>) {
@@ -386,6 +391,7 @@ impl Console {
         self.end_activity(services);
         self.waiters.end(code);
         self.is_typed_in = false;
+        self.observer.forget_exec();
         for connection in [self.piped_to.take(), self.exec_by.take()].into_iter().flatten() {
             let name = self.name.clone();
             let warning = self.logs.problem(services.now());
@@ -462,7 +468,7 @@ impl Console {
             readers: Readers::restore(saved.readers),
             timeline: Timeline::restore(saved.timeline),
             waiters: Waiters::restore(saved.waiters),
-            observer: Observer::restore(saved.activity, reactor.now()),
+            observer: Observer::restore(saved.activity, saved.exec_by.is_some(), reactor.now()),
             attention: saved.attention,
             last_output: saved.last_output,
             tokens: saved.tokens,

@@ -9,6 +9,8 @@ use crate::server::snapshot;
 /// The looks that follow the last output or key. Only under a shell is there more than one, since
 /// a command may start some time after the echo of its name.
 pub const LOOKS_MS: [u64; 3] = [80, 300, 1000];
+/// The end of an `exec`'s line may be noticed this long after its client has gone.
+const AFTER_EXEC_MS: u64 = 2000;
 
 #[derive(Default)]
 pub struct Observer {
@@ -19,6 +21,8 @@ pub struct Observer {
     pub titled_at: u64,
     /// When a viewer last typed.
     pub typed_at: Option<u64>,
+    /// Until then, a command that ends is an `exec`'s, whose caller is told.
+    exec_until: u64,
     /// It has blocked, finished or failed since a viewer last showed it.
     pub is_unseen: bool,
     pub news: Option<News>,
@@ -41,6 +45,26 @@ impl Observer {
         self.look_at = Some(self.look_at.map_or(soon, |at| at.min(soon)));
     }
 
+    pub fn begin_exec(&mut self) {
+        self.exec_until = u64::MAX;
+    }
+
+    /// Its client has gone. One that was refused has never begun, and so changes nothing.
+    pub fn end_exec(&mut self, now: u64) {
+        if self.exec_until == u64::MAX {
+            self.exec_until = now + AFTER_EXEC_MS;
+        }
+    }
+
+    /// Someone else has typed, so the next command is theirs.
+    pub fn forget_exec(&mut self) {
+        self.exec_until = 0;
+    }
+
+    pub fn is_under_exec(&self, now: u64) -> bool {
+        now < self.exec_until
+    }
+
     pub fn save(&self) -> snapshot::Activity {
         let tracker = &self.tracker;
         snapshot::Activity {
@@ -57,7 +81,7 @@ impl Observer {
         }
     }
 
-    pub fn restore(saved: snapshot::Activity, now: u64) -> Self {
+    pub fn restore(saved: snapshot::Activity, has_exec: bool, now: u64) -> Self {
         let mut observer = Self::default();
         let current = restore_reading(saved.current);
         observer.tracker = Tracker {
@@ -74,6 +98,9 @@ impl Observer {
             ..Tracker::default()
         };
         observer.is_unseen = saved.is_unseen;
+        if has_exec {
+            observer.begin_exec();
+        }
         observer.stir(now);
         observer
     }
