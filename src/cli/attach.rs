@@ -58,6 +58,7 @@ fn attach(args: &Args) -> Result<u8> {
         detach_others: args.has("detach-others"),
         screen_keys: false,
         follows_escape: false,
+        last_words: None,
     };
     stay::run(args, &context, &settings, plan)
 }

@@ -1,7 +1,10 @@
 //! One command line of screen's, with all that carrying it out needs.
 
+use std::ffi::OsStr;
 use std::io::{IsTerminal, stderr};
+use std::path::Path;
 
+use super::farewell::last_words;
 use super::flags::Flags;
 use super::session::Session;
 use crate::client::Client;
@@ -22,10 +25,16 @@ pub struct Call<'a> {
     pub flags: Flags,
 }
 
+/// A login shell's name starts with a dash.
+pub fn is_link(program: &OsStr) -> bool {
+    Path::new(program).file_name().is_some_and(|name| name == "screen" || name == "-screen")
+}
+
 impl Call<'_> {
     /// Whether it was called as `screen`, so that a script may be reading screen's own words.
     pub fn is_screen(&self) -> bool {
-        !self.args.has("usual-keys") && !self.args.json()
+        let program = std::env::args_os().next().unwrap_or_default();
+        is_link(&program) && !self.args.has("usual-keys") && !self.args.json()
     }
 
     /// Prints what screen would, where it would. Only a person is told our error too.
@@ -77,6 +86,7 @@ impl Call<'_> {
             screen_keys: !self.args.has("usual-keys"),
             follows_escape: self.flags.prefix.or(self.context.settings()?.prefix).is_none(),
             detach_others: self.flags.detach,
+            last_words: self.is_screen().then_some(last_words),
             ..Plan::default()
         };
         // screen does not pass the program's status on.
@@ -97,7 +107,7 @@ impl Call<'_> {
         let own = session.windows.iter().find(|info| own.as_ref() == Some(&info.name));
         match self.flags.window.as_deref() {
             None | Some(".") => Ok(own.unwrap_or(session.first())),
-            Some(window) => session.window(window, "-p"),
+            Some(window) => session.window(window),
         }
     }
 }

@@ -43,35 +43,47 @@ pub fn run(call: &Call) -> Result<u8> {
             .next("`man harness-screen` lists them"));
     }
     // All are read first, so that an `eval` is refused whole, not carried out by half.
-    let mut script = Script::new();
-    let expand = |word: &[u8]| words::expand(word, &|name| script.variable(name));
-    script.take(call.flags.operands.iter().map(|it| expand(it.as_encoded_bytes())).collect())?;
-    for problem in &script.problems {
-        output::note(&problem.message);
-    }
-    let orders = || script.steps.iter().map(|step| &step.order);
+    let has_variables = call.flags.operands.iter().any(|it| it.as_encoded_bytes().contains(&b'$'));
+    let mut script = read(call, Script::new())?;
     let mut sessions = Sessions::find(call)?;
     sessions.prefer_enclosing(call);
     if let Some(name) = &call.flags.name
-        && orders().any(|order| matches!(order, Order::Quit | Order::Kill))
+        && ends_anything(&script)
     {
         // screen would end `web2` when asked to end a `web` that has gone.
         sessions.keep(|session| session.is_named(name), "only its whole name ends it");
     }
     let mut target = Target::new(call, sessions)?;
-    if orders().any(|order| matches!(order, Order::Quit | Order::Kill)) {
-        for order in orders().take_while(|order| !matches!(order, Order::Open(_))) {
-            if let Order::Select(window) = order
-                && window != "."
-            {
-                target.session.window(window, "select")?;
-            }
+    if let Some(state) = target.state.as_ref().filter(|_| has_variables) {
+        script = read(call, Script::within(state))?;
+    }
+    for problem in &script.problems {
+        output::note(&problem.message);
+    }
+    if ends_anything(&script) {
+        let orders = script.steps.iter().map(|step| &step.order);
+        let selected =
+            orders.take_while(|order| !matches!(order, Order::Open(_))).filter_map(|order| {
+                if let Order::Select(window) = order { Some(window) } else { None }
+            });
+        for window in selected.chain(&call.flags.window).filter(|window| *window != ".") {
+            target.session.named_window(window)?;
         }
     }
     for step in script.steps {
         target.take(step)?;
     }
     target.flush().map(|()| 0)
+}
+
+fn read(call: &Call, mut script: Script) -> Result<Script> {
+    let expand = |word: &[u8]| words::expand(word, &|name| script.variable(name));
+    script.take(call.flags.operands.iter().map(|it| expand(it.as_encoded_bytes())).collect())?;
+    Ok(script)
+}
+
+fn ends_anything(script: &Script) -> bool {
+    script.steps.iter().any(|step| matches!(step.order, Order::Quit | Order::Kill))
 }
 
 /// `screen COMMAND` inside a session opens a window there, in the present folder.
@@ -110,19 +122,32 @@ impl<'a> Target<'a> {
 
     fn flush(&mut self) -> Result<()> {
         let batch = std::mem::take(&mut self.batch);
-        let Some(first) = batch.first() else { return Ok(()) };
-        let state = window::command(&mut self.client, &self.info.name, false, &batch)?;
-        let state = state.ok_or_else(|| too_old(&words::join(first)))?;
-        output::print(text::inert(&state.text))?;
+        output::print(text::inert(&self.send(&batch)?))
+    }
+
+    /// Returns what they have to tell.
+    fn send(&mut self, batch: &[Vec<Word>]) -> Result<String> {
+        let Some(first) = batch.first() else { return Ok(String::new()) };
+        let state = window::command(&mut self.client, &self.info.name, false, batch)?;
+        let mut state = state.ok_or_else(|| too_old(&words::join(first)))?;
+        let told = std::mem::take(&mut state.text);
         self.state = Some(state);
         self.follow_window();
-        Ok(())
+        Ok(told)
     }
 
     fn take(&mut self, Step { words, order }: Step) -> Result<()> {
         let is_alone = self.state.is_none() || self.session.is_one_window;
         let is_ours = match &order {
-            Order::Quit | Order::Kill | Order::Detach | Order::Stuff(_) => true,
+            Order::Quit | Order::Kill | Order::Detach => true,
+            Order::Stuff(_) => !self.info.zombie,
+            // With `-X` it is for whoever is at the terminal.
+            Order::Echo(_) | Order::Info if !self.call.flags.query => {
+                self.flush()?;
+                let message = self.send(&[words])?;
+                self.batch.push(vec![b"wall".into(), message.into()]);
+                return Ok(());
+            }
             Order::Break | Order::Hardcopy { .. } | Order::ReadRegister(..) => true,
             Order::RemoveBuffer
             | Order::Log(_)
@@ -200,7 +225,7 @@ impl<'a> Target<'a> {
                     order: Order::Set(Setting::Register(register, Bytes(text))),
                 })
             }
-            Order::Select(window) if window != "." => session.window(&window, "select").map(drop),
+            Order::Select(window) if window != "." => session.window(&window).map(drop),
             Order::Windows => {
                 let numbered = |info| format!("{} {}", session.number_of(info), title(info));
                 output::print(session.windows.iter().map(numbered).collect::<Vec<_>>().join("  "))

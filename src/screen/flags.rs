@@ -38,6 +38,8 @@ pub struct Flags {
     pub list: bool,
     /// `-X` or `-Q`: the operands are a command of screen's, not a program.
     pub command: bool,
+    /// `-Q`
+    pub query: bool,
     pub quiet: bool,
     pub version: bool,
     pub log: bool,
@@ -82,7 +84,9 @@ impl Flags {
                 _ => flags.take_letters(&word[1..], &mut words)?,
             }
         }
-        if flags.detach && !flags.fresh && !flags.command && words.len() == 1 {
+        // As in `-d name` and `-x -p 1 name`.
+        let detaches = flags.detach && !flags.fresh && !flags.command;
+        if words.len() == 1 && (detaches || !flags.list && !flags.takes_operands()) {
             flags.take_name(&mut words);
         }
         // There is no blank window, and the list of windows is a key away.
@@ -138,7 +142,10 @@ impl Flags {
                         self.take_name(words);
                     }
                 }
-                'X' | 'Q' => self.command = true,
+                'X' | 'Q' => {
+                    self.command = true;
+                    self.query |= letter == 'Q';
+                }
                 'q' => self.quiet = true,
                 'v' => self.version = true,
                 'L' => self.log = true,

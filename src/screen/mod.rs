@@ -5,6 +5,7 @@
 
 mod call;
 mod commands;
+mod farewell;
 mod flags;
 mod log;
 mod rc;
@@ -16,9 +17,8 @@ mod start;
 mod window;
 
 use std::ffi::OsString;
-use std::path::Path;
 
-use self::call::Call;
+use self::call::{Call, is_link};
 use self::flags::{Flags, Resume};
 pub use self::rc::Script;
 use self::session::Session;
@@ -49,9 +49,7 @@ pub const SCREEN: Verb = Verb::new("screen", "Take GNU screen's flags: -dmS, -r,
 /// The words after the program's name, with a line of screen's put behind `screen --`.
 pub fn rewrite(mut words: Vec<OsString>) -> Vec<OsString> {
     let program = if words.is_empty() { OsString::new() } else { words.remove(0) };
-    // A login shell's name starts with a dash.
-    let is_screen =
-        Path::new(&program).file_name().is_some_and(|name| name == "screen" || name == "-screen");
+    let is_screen = is_link(&program);
     match words.as_mut_slice() {
         [only] if is_screen && only == "--version" => *only = "-v".into(),
         [only] if is_screen && only == "-help" => *only = "--help".into(),

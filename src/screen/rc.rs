@@ -11,6 +11,7 @@ use crate::config::read_text;
 use crate::error::{Code, Context, Error, Result};
 use crate::limits::{CONFIG_BYTES, SCREEN_COMMANDS, SCREEN_NESTING};
 use crate::protocol::Profile;
+use crate::protocol::reply::Screened;
 use crate::screenrc::words::{self, Word};
 use crate::screenrc::{self, Order, Setting};
 use crate::sys::account;
@@ -53,6 +54,14 @@ impl Script {
             environment: std::env::vars_os().map(Bytes::assignment).collect(),
             ..Self::default()
         }
+    }
+
+    /// For `-X`. The session's `setenv` beats this process's environment, which beats the session's.
+    pub fn within(session: &Screened) -> Self {
+        let mut script = Self::new();
+        script.environment.extend_from_slice(&session.env);
+        script.profile.variables = session.profile.clone().unwrap_or_default().variables;
+        script
     }
 
     /// The system's file and then the user's. Only one that was chosen with `-c` must be there.

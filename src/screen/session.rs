@@ -1,10 +1,9 @@
 //! One session as screen's flags see it: `PID.NAME`, with the windows that are running.
 
 use crate::client::Client;
-use crate::error::{Error, Result};
+use crate::error::{Code, Error, Result};
 use crate::protocol::Info;
 use crate::protocol::request::Detach;
-use crate::screenrc::not_offered;
 
 /// For a serial line with no stand-in. No process has it, whereas a script's `kill 0` would end the script.
 const NO_PID: i32 = 4_194_304;
@@ -24,11 +23,6 @@ pub fn window_title(info: &Info) -> String {
     let program = info.command.first().and_then(|program| program.path().file_name());
     let title = label.map(String::from).or(info.description.clone());
     title.unwrap_or_else(|| program.unwrap_or_default().to_string_lossy().into())
-}
-
-fn no_window(session: &str, asker: &str, window: &str) -> Error {
-    let instead = format!("{session} has no such window; -Q windows lists those that it has");
-    not_offered(&format!("{asker} {window}"), &instead)
 }
 
 impl Session {
@@ -83,11 +77,21 @@ impl Session {
         if self.is_one_window { 0 } else { info.window }
     }
 
-    /// By its number or its title. `asker` is the flag or the command that names it.
-    pub fn window(&self, window: &str, asker: &str) -> Result<&Info> {
+    /// By its number, its title, or the start of that.
+    pub fn window(&self, window: &str) -> Result<&Info> {
+        let is_number = window.parse::<u32>().is_ok();
+        let is_begun = |info: &&Info| !is_number && window_title(info).starts_with(window);
+        self.named_window(window).or_else(|error| self.windows.iter().find(is_begun).ok_or(error))
+    }
+
+    /// By its number or its whole title.
+    pub fn named_window(&self, window: &str) -> Result<&Info> {
         let numbered = self.windows.iter().find(|it| self.number_of(it).to_string() == window);
         let titled = || self.windows.iter().find(|info| window_title(info) == window);
-        numbered.or_else(titled).ok_or_else(|| no_window(&self.short_name, asker, window))
+        numbered.or_else(titled).ok_or_else(|| {
+            Error::new(Code::BadRequest, format!("{} has no window '{window}'", self.short_name))
+                .next("-Q windows lists those that it has")
+        })
     }
 
     pub fn detach(&self, client: &mut Client) -> Result<()> {

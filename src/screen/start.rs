@@ -261,7 +261,7 @@ impl Startup<'_> {
                 if self.windows.is_empty() => {}
             Order::Select(window) if !self.has_window(&window) => {}
             Order::Log(wish) => self.turn_log(wish).unwrap_or_else(|error| note(&error)),
-            Order::Echo(_) | Order::Windows | Order::Redisplay => {}
+            Order::Echo(_) | Order::Windows | Order::EachWindow(_) | Order::Redisplay => {}
             _ => commands.push(words),
         }
     }

@@ -33,6 +33,7 @@ const USUAL: &[(&str, &str)] = &[
     ("screenrc readbuf", "<"),
     ("screenrc removebuf", "="),
     ("screenrc version", "v"),
+    ("screenrc info", "i"),
     ("remove", "k C-k K"),
     ("paste", "] C-]"),
     ("history", "[ Esc"),

@@ -32,9 +32,15 @@ pub enum Order {
     Collapse,
     SessionName(Option<String>),
     Windows,
+    /// A format string for each window.
+    EachWindow(String),
+    /// The window's cursor and size.
+    Info,
     Scrollback(usize),
     /// A format string.
     Echo(String),
+    /// A message that is only for a terminal.
+    Wall(String),
     Stuff(Bytes),
     /// The names of registers, of which `.` is what was copied.
     Paste(Word),

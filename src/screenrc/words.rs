@@ -91,7 +91,8 @@ pub fn join(words: &[Word]) -> String {
     words.iter().map(quoted).collect::<Vec<_>>().join(" ")
 }
 
-/// The commands that these words stand for: themselves, or the lines of an `eval`.
+/// The commands that these words stand for: themselves, the lines of an `eval`, or the line that a
+/// `colon` types and enters.
 pub fn commands(words: Vec<Word>, variables: Variables) -> Result<Vec<Vec<Word>>> {
     let mut commands = Vec::new();
     let mut pending = vec![(words, 0)];
@@ -110,6 +111,11 @@ pub fn commands(words: Vec<Word>, variables: Variables) -> Result<Vec<Vec<Word>>
                         return Err(Error::new(Code::BadRequest, message).next("split it up"));
                     }
                 }
+            }
+            Some((first, [line]))
+                if first == b"colon" && matches!(line[..], [.., b'\r' | b'\n']) =>
+            {
+                pending.push((vec![b"eval".into(), line.trim_ascii_end().into()], depth));
             }
             Some(_) => commands.push(words),
         }

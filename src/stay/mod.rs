@@ -17,7 +17,7 @@ use crate::cmdline::{Args, Context, output};
 use crate::config::bytes::Bytes;
 use crate::config::settings::Settings;
 use crate::error::Result;
-use crate::protocol::{Attach, is_loop_death};
+use crate::protocol::{Attach, Close, is_loop_death};
 use crate::sys::account;
 
 /// How a verb wants a stay to begin.
@@ -36,6 +36,8 @@ pub struct Plan {
     pub screen_keys: bool,
     /// No prefix was chosen, so a session's `escape` counts.
     pub follows_escape: bool,
+    /// What is printed at the end, in place of our own line.
+    pub last_words: Option<fn(&Context, &Close) -> Option<String>>,
 }
 
 /// Returns the exit code.
@@ -77,7 +79,10 @@ pub fn run(args: &Args, context: &Context, settings: &Settings, plan: Plan) -> R
         let close = &departure.close;
         output::json(&json!({ "name": close.name, "reason": close.reason, "code": close.code }))?;
     } else if !is_dead {
-        output::note(&message);
+        match plan.last_words.and_then(|words| words(context, &departure.close)) {
+            Some(words) => output::print(words)?,
+            None => output::note(&message),
+        }
     }
     Ok(code)
 }

@@ -104,6 +104,10 @@ impl Terminal {
         self.state.lighten_huge_screens();
     }
 
+    pub fn scrollback(&self) -> usize {
+        self.state.history.max_lines()
+    }
+
     pub fn set_scrollback(&mut self, lines: usize) {
         self.state.history.set_max_lines(lines.min(HISTORY_LINES));
     }

@@ -24,9 +24,17 @@ fn refusals_and_names_are_screen_s(rig: &Rig) {
     refused("-d", "There is a screen on:|ROW|There is no screen to be detached.");
     assert_eq!(said(rig, "-ls a more").0, 0);
     let full_name = rig.rows()[0][0].clone();
-    let _viewer = rig.terminal("-r a");
+    let mut viewer = rig.terminal("-r a");
+    rig.wait_for_sessions(&["a (Attached)"]);
+    viewer.send("\x01d");
+    viewer.wait_for_line(&format!("[detached from {full_name}]"));
+    rig.wait_for_sessions(&["a (Detached)"]);
+    let mut viewer = rig.terminal("-r -U a");
     rig.wait_for_sessions(&["a (Attached)"]);
     assert_eq!(said(rig, "-d a"), (0, format!("[{full_name} detached.]|")));
+
+    viewer.wait_for_line(&format!("[remote detached from {full_name}]"));
+    rig.terminal("-S b true").wait_for_line("[screen is terminating]");
 
     rig.start("-dm", "ready; cat");
     let several = "There are several suitable screens on:|ROW|ROW|Use -S to specify a session.";
@@ -43,6 +51,19 @@ fn refusals_and_names_are_screen_s(rig: &Rig) {
 #[test]
 fn through_a_link() {
     refusals_and_names_are_screen_s(&Rig::link());
+}
+
+#[test]
+fn the_verb_keeps_our_words_and_its_errors_on_stderr() {
+    let rig = Rig::harness();
+    for line in ["screen -S a -X quit", "screen -r a", "screen -d a"] {
+        let outcome = rig.run(line);
+        outcome.assert_failed(1, "no screen session found matching 'a'");
+        assert_eq!(outcome.stdout, "");
+    }
+    rig.expect(0, "screen -dm cat");
+    rig.expect(0, "screen -S cat -Q select .");
+    assert!(rig.run("screen -v").stdout.starts_with("harness "));
 }
 
 #[test]

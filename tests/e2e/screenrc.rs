@@ -12,6 +12,8 @@ pub const THREE: &str = "screen -t aa 0 cat\nscreen -t bb 1 cat\nscreen -t cc 5 
 with_each_screen!(by_the_name:
     a_file_opens_windows_with_the_settings_above_them,
     scripts_open_rename_and_end_windows,
+    scripts_use_the_session_s_variables_and_the_start_of_a_title,
+    scripts_put_messages_and_lines_on_the_terminal,
     a_command_inside_a_session_opens_a_window,
     keys_bindings_and_the_prompt_move_between_windows,
     formats_fill_the_last_row,
@@ -53,6 +55,34 @@ fn a_file_opens_windows_with_the_settings_above_them(rig: &Rig) {
     rig.wait_for_file("second", "x $y||x $y-a#b|4|s|vt220|usr\n");
     wait_for_answer(rig, "-Q windows", "0 own  1 own  3 one  4 two");
     rig.wait_for_sessions(&["s (Detached)"]);
+}
+
+fn scripts_use_the_session_s_variables_and_the_start_of_a_title(rig: &Rig) {
+    write_rc(rig, "zombie kr\n");
+    rig.start("-dmS s -t server -h 70", "ready; head -n 1 >>out");
+    rig.expect(0, "-S s -X screen -t other cat");
+    wait_for_answer(rig, "-Q windows '%n:%t;'", "0:server;1:other;");
+    let info = rig.run("-S s -p 0 -Q info").stdout;
+    assert!(info.starts_with("(1,1)/(80,24)+70 ") && info.ends_with(" 0(server)"), "{info}");
+    rig.expect(0, "-S s -X setenv WHO me");
+    rig.expect(0, r"-S s -p ser -X stuff '$WHO\n'");
+    wait_for_answer(rig, "-Q windows", "0Z server  1 other");
+    rig.expect(0, "-S s -p 0 -X stuff r");
+    wait_for_answer(rig, "-Q windows", "0 server  1 other");
+    rig.expect(0, r"-S s -p 0 -X stuff 'again\n'");
+    rig.wait_for_file("out", "me\nagain\n");
+}
+
+fn scripts_put_messages_and_lines_on_the_terminal(rig: &Rig) {
+    write_rc(rig, "msgwait 5\n");
+    let mut terminal = rig.terminal("-S s cat");
+    rig.wait_for_sessions(&["s (Attached)"]);
+    rig.expect(0, "-S s -X colon 'title new^M'");
+    wait_for_answer(rig, "-Q title", "new");
+    for (command, text) in [("echo", "built"), ("wall", "closing")] {
+        rig.expect(0, &format!("-S s -X {command} {text}"));
+        terminal.wait_for_text(text);
+    }
 }
 
 fn scripts_open_rename_and_end_windows(rig: &Rig) {

@@ -170,8 +170,8 @@ pub fn type_keys(server: &mut Server, connection: ConnectionId, keys: &[u8]) {
             harnesses.work_on(id, services, lead::follow);
         }
     }
-    if server.viewer(connection).is_some_and(|(_, harness)| harness.is_zombie()) {
-        let outcome = screen_windows::type_to_zombie(server, connection, keys);
+    if let Some((_, zombie)) = server.viewer(connection).filter(|(_, it)| it.is_zombie()) {
+        let outcome = screen_windows::type_to_zombie(server, zombie.id(), keys);
         return tell_failure(server, connection, outcome);
     }
     server.work_on_shown(connection, |harness, services| {

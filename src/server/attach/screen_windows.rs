@@ -8,7 +8,7 @@ use crate::protocol::request::ScratchRun;
 use crate::screenrc::{self, Facts, Listed, NewWindow, Time};
 use crate::server::harness::Harness;
 use crate::server::parts::Server;
-use crate::server::reactor::{ConnectionId, HarnessId};
+use crate::server::reactor::HarnessId;
 use crate::server::viewer::Viewer;
 use crate::sys::{account, clock, load};
 
@@ -143,9 +143,8 @@ pub fn quit(server: &mut Server, session: &str) -> Result<()> {
     windows.into_iter().try_for_each(|window| hang_up(server, window))
 }
 
-/// The viewer's focus is on a zombie.
-pub fn type_to_zombie(server: &mut Server, connection: ConnectionId, keys: &[u8]) -> Result<()> {
-    let Some((_, harness)) = server.viewer(connection) else { return Ok(()) };
+pub fn type_to_zombie(server: &mut Server, window: HarnessId, keys: &[u8]) -> Result<()> {
+    let Some(harness) = server.harnesses.get(window) else { return Ok(()) };
     // With the setting taken back, any key lets it go.
     let Some(zombie) = harness.place.profile.as_ref().and_then(|it| it.zombie) else {
         return hang_up(server, harness.id());
@@ -153,7 +152,7 @@ pub fn type_to_zombie(server: &mut Server, connection: ConnectionId, keys: &[u8]
     match String::from_utf8_lossy(keys).chars().next() {
         Some(key) if key == zombie.destroy => hang_up(server, harness.id()),
         Some(key) if key == zombie.resurrect => {
-            server.work_on_shown(connection, Harness::resurrect);
+            server.harnesses.work_on(window, &mut server.services, Harness::resurrect);
             Ok(())
         }
         _ => {

@@ -2,6 +2,7 @@
 
 mod files;
 mod layouts;
+mod messages;
 mod regions;
 mod runner;
 mod windows;

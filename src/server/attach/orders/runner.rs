@@ -150,7 +150,7 @@ impl<'a> Runner<'a> {
         self.server.harnesses.get(self.window).ok_or_else(removed_meanwhile)
     }
 
-    fn viewer(&self) -> Option<&Viewer> {
+    pub(super) fn viewer(&self) -> Option<&Viewer> {
         self.server.services.viewers.get(self.sequel.viewer?)
     }
 
@@ -227,16 +227,17 @@ impl<'a> Runner<'a> {
                 harnesses.label_session(&self.session, names::label(&name).as_deref(), services);
             }
             Order::SessionName(None) => self.say("%S")?,
-            Order::Windows => {
-                let harness = self.harness()?;
-                let windows = screen_windows::listed(self.server, self.viewer(), harness);
-                let current = self.viewer().map(|_| harness.place.number);
-                self.sequel.message = screenrc::window_list(&windows, current);
-            }
+            Order::Windows => self.say_windows()?,
+            Order::EachWindow(format) => self.say_of_each(&format)?,
+            Order::Info => self.say_info()?,
             Order::Echo(format) => self.say(&format)?,
+            Order::Wall(text) => self.sequel.notice = text,
             // As in `eval copy "stuff ^b"`.
             Order::Stuff(text) if matches!(self.sequel.commands.last(), Some(Command::Open(_))) => {
                 self.sequel.keys.extend(text.0);
+            }
+            Order::Stuff(text) if self.harness()?.is_zombie() => {
+                screen_windows::type_to_zombie(self.server, self.window, &text.0)?;
             }
             Order::Stuff(text) => self.server.deliver((self.window, text.0)),
             Order::Paste(registers) => self.paste(&registers)?,
@@ -294,15 +295,6 @@ impl<'a> Runner<'a> {
         self.viewer().ok_or_else(no_viewer)?;
         self.sequel.question =
             Some(Dialog::Asking(question, Prompt { before, ..Prompt::default() }));
-        Ok(())
-    }
-
-    fn say(&mut self, format: &str) -> Result<()> {
-        let harness = self.harness()?;
-        let windows = screen_windows::listed(self.server, self.viewer(), harness);
-        self.sequel.message = screen_windows::with_facts(self.server, harness, &windows, |facts| {
-            screenrc::plain(format, &facts)
-        });
         Ok(())
     }
 
