@@ -124,8 +124,9 @@ impl Watch {
             Stage::Going(_) => (1, 0),
             _ => (0, listed.get(name).map_or(0, |info| info.depends_on.len().min(1))),
         });
+        let width = self.names.iter().map(|name| text::width(name)).max().unwrap_or(0);
         for (name, stage) in changed {
-            self.tell(&name, &stage);
+            self.tell(&text::fit(&name, width), &stage);
         }
     }
 
@@ -138,9 +139,8 @@ impl Watch {
             Stage::Done(how) => (*how).into(),
             Stage::Failed(why) => format!("not ready: {why}"),
         };
-        let width = self.names.iter().map(|name| text::width(name)).max().unwrap_or(0);
         let seconds = self.began.elapsed().as_secs_f64();
-        output::aside(&format!("{seconds:5.1}s  {}  {words}", text::fit(name, width)));
+        output::aside(&format!("{seconds:5.1}s  {name}  {words}"));
     }
 
     /// Each that is still waiting is then behind one that has failed.

@@ -425,7 +425,7 @@ pub struct Reader {
     pub follows: bool,
     pub code: Option<i32>,
     /// If it gets notes.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub told: Option<Told>,
 }
 
