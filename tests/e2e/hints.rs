@@ -14,7 +14,7 @@ fn another_tool_s_verb_leads_to_ours() {
 fn a_key_that_is_near_to_none_gets_only_the_list() {
     let host = Host::new();
     for (line, words) in [
-        ("depends = ['db']", "unknown key 'depends'\n"),
+        ("volumes = ['db']", "unknown key 'volumes'\n"),
         ("cwd = 'site'", "the nearest is 'workdir'"),
         ("desc = 'site'", "the nearest is 'description'"),
     ] {
