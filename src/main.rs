@@ -19,6 +19,7 @@ mod screenrc;
 mod server;
 mod session;
 mod stay;
+mod stored;
 mod supervisor;
 #[allow(unsafe_code)]
 mod sys;

@@ -62,6 +62,11 @@ pub fn shell_quote(word: &str) -> String {
     format!("'{}'", word.replace('\'', r"'\''"))
 }
 
+/// The words as they would be typed to a shell.
+pub fn command_line(words: impl Iterator<Item = impl AsRef<str>>) -> String {
+    words.map(|word| shell_quote(word.as_ref())).collect::<Vec<_>>().join(" ")
+}
+
 /// The choice that is the fewest edits away from a mistyped word, and that number of edits.
 pub fn nearest<'a>(word: &str, choices: &[&'a str]) -> Option<(&'a str, usize)> {
     // The cost grows with the length, and a word that long is near to nothing.

@@ -2,7 +2,8 @@
 
 use crate::client::{Client, Wants};
 use crate::cmdline::{
-    Accepts, Args, Context, Flag, Takes, Verb, connect_to, is_interactive, lines_flag, output,
+    Accepts, Args, Context, Flag, Takes, Verb, connect_to, full_name, is_interactive, lines_flag,
+    output,
 };
 use crate::error::{Code, Error, Result};
 use crate::protocol::Info;
@@ -30,7 +31,8 @@ fn attach(args: &Args) -> Result<u8> {
     let lines = lines_flag(args)?;
     let (mut client, name) = match args.words().pop() {
         Some(word) => {
-            let (client, name) = connect_to(&context, &word, Accepts::ANY)?;
+            let mut client = context.connect_for_stored(&word, |_| is_interactive())?;
+            let name = full_name(&context, &mut client, &word, Accepts::ANY)?;
             (Some(client), Some(name))
         }
         None => {

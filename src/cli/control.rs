@@ -7,7 +7,7 @@ use std::io::stdin;
 use serde_json::{Value, json};
 
 use super::progress::{self, NO_WAIT};
-use crate::client::{Action, Answer, Client, Wants};
+use crate::client::{self, Action, Answer, Client, Wants};
 use crate::cmdline::{
     Accepts, Args, Context, Flag, Here, MANY, Takes, Verb, is_interactive, output, time_flag,
 };
@@ -132,17 +132,24 @@ fn control(args: &Args, action: Action) -> Result<u8> {
     }
     let group = take_group(&mut names, &listed, action);
     let force = args.has("force");
+    let surroundings = client::surroundings();
+    let from = || surroundings.clone();
     // The group goes first, in one request that names all of it.
     let first = group.split_first().map(|(name, with)| (name.clone(), with.to_vec()));
     let names = first.into_iter().chain(names.into_iter().map(|name| (name, Vec::new())));
     let mut outcomes = match action {
-        Action::Start => done(client.call_all(names.map(|(name, with)| Start { name, with }))?),
+        Action::Start => {
+            done(client.call_all(names.map(|(name, with)| Start { name, with, from: from() }))?)
+        }
         Action::Stop => {
             done(client.call_all(names.map(|(name, with)| Stop { name, with, timeout_ms }))?)
         }
-        Action::Restart => {
-            done(client.call_all(names.map(|(name, with)| Restart { name, with, timeout_ms }))?)
-        }
+        Action::Restart => done(client.call_all(names.map(|(name, with)| Restart {
+            name,
+            with,
+            timeout_ms,
+            from: from(),
+        }))?),
         Action::Remove => done(client.call_all(names.map(|(name, _)| Remove {
             name,
             timeout_ms,
@@ -235,7 +242,7 @@ fn is_at_a_prompt(args: &Args) -> bool {
 
 /// Asks before scratchpads are ended: one may be an editor, and nothing brings its work back.
 fn confirm(selected: &[Info]) -> Result<()> {
-    let is_at_risk = |info: &&Info| info.provenance == Provenance::Scratch && info.is_running();
+    let is_at_risk = |info: &&Info| info.provenance.is_ad_hoc() && info.is_running();
     let names: Vec<&str> = selected.iter().filter(is_at_risk).map(|it| it.name.as_str()).collect();
     let listed = match names.len() {
         0 => return Ok(()),
@@ -258,7 +265,7 @@ fn connect(context: &Context, action: Action, name: Option<&String>) -> Result<O
         (Action::Start | Action::Restart, _) => context.connect_or_start(Wants::Control).map(Some),
         (_, None) => context.try_connect(Wants::Control),
         (_, Some(name)) => {
-            context.connect_for(name).map(Some).map_err(|error| match (action, error.code) {
+            context.connect_for_kept(name).map(Some).map_err(|error| match (action, error.code) {
                 (Action::Remove, Code::UnknownHarness) => error.code(Code::NotRemovable),
                 _ => error,
             })

@@ -2,53 +2,72 @@
 
 use super::table;
 use crate::client::{Client, Wants};
-use crate::cmdline::{Accepts, Args, Context, Takes, Verb, connect_to, output};
+use crate::cmdline::{Accepts, Args, Context, Flag, Takes, Verb, connect_to, output};
 use crate::config::bytes::Bytes;
 use crate::config::paths;
 use crate::config::state::{self, State};
 use crate::error::Result;
-use crate::protocol::Info;
 use crate::protocol::activity::Activity;
 use crate::protocol::reply::{Described, Viewer};
 use crate::protocol::request::Describe;
+use crate::protocol::{Info, Provenance};
 use crate::text;
 
-pub const LIST: Verb = Verb::new("list", "Show every harness, by session", list).aliases(&["ls"]);
+pub const LIST: Verb = Verb::new("list", "Show every harness, by session", list)
+    .aliases(&["ls"])
+    .details("With no server running, it shows what is stored, and starts nothing.")
+    .flags(&[Flag::switch("stored", "Show that under --json too")]);
 
 pub const DESCRIBE: Verb = Verb::new("describe", "Show all about one harness", describe)
     .operands("NAME", Takes::Between(1, 1));
 
 fn list(args: &Args) -> Result<u8> {
-    show_list(args, |_| true, "nothing is registered; start a program with `harness run PROGRAM`")
+    let context = Context::new(args)?;
+    let client = match !args.json() || args.has("stored") {
+        true => context.connect_to_look()?,
+        false => context.try_connect(Wants::Control)?,
+    };
+    let hint = "nothing is registered; start a program with `harness run PROGRAM`";
+    show_list(args, client, |_| true, hint)
 }
 
 /// Prints some of the harnesses, or with none, a hint.
-pub fn show_list(args: &Args, wanted: impl Fn(&Info) -> bool, hint: &str) -> Result<u8> {
-    let mut client = Context::new(args)?.try_connect(Wants::Control)?;
+pub fn show_list(
+    args: &Args,
+    mut client: Option<Client>,
+    wanted: impl Fn(&Info) -> bool,
+    hint: &str,
+) -> Result<u8> {
     let mut infos = client.as_mut().map_or(Ok(Vec::new()), Client::list)?;
     infos.retain(wanted);
+    let has_server = client.is_some_and(|client| !client.is_stored);
+    let has_kept = infos.iter().any(|info| info.provenance == Provenance::Kept);
     match (args.json(), infos.is_empty()) {
         (true, _) => output::json(&infos)?,
         (false, false) => table::print(infos)?,
-        (false, true) if client.is_some() => output::note(hint),
+        (false, true) if has_server => output::note(hint),
         (false, true) => {}
     }
-    if client.is_none() {
-        output::note(&no_server_hint());
+    if !has_server {
+        output::note(&no_server_hint(has_kept));
     }
     Ok(0)
 }
 
-fn no_server_hint() -> String {
+fn no_server_hint(has_kept: bool) -> String {
     let stored =
         paths::state_folder().and_then(|folder| State::read(&folder.join(state::FILE_NAME)).ok());
     let projects: Vec<String> =
         stored.unwrap_or_default().projects.into_iter().map(|project| project.name).collect();
+    let verbs = match (has_kept, projects.is_empty()) {
+        (true, _) => "`harness attach NAME`",
+        (false, true) => "`harness run PROGRAM`",
+        (false, false) => "`harness up` or `harness run`",
+    };
+    let hint = format!("no server is running; {verbs} starts one");
     match projects.join(", ") {
-        none if none.is_empty() => "no server is running; `harness run PROGRAM` starts one".into(),
-        names => format!(
-            "no server is running; `harness up` or `harness run` starts one, and with it these projects: {names}"
-        ),
+        none if none.is_empty() => hint,
+        names => format!("{hint}, and with it these projects: {names}"),
     }
 }
 

@@ -36,11 +36,11 @@ fn logs(args: &Args) -> Result<u8> {
     let Some(first) = words.first() else {
         let here = Here::find(&context);
         let project = here.name().ok_or_else(|| args.misuse("`logs` needs NAME"))?;
-        let mut client = context.connect_for(project)?;
+        let mut client = connect(&context, project)?;
         let selection = Selection::of_project(project, &client.list()?)?;
         return interleave::print(&context, client, selection, request, args.json());
     };
-    let mut client = context.connect_for(first)?;
+    let mut client = connect(&context, first)?;
     // The usual case needs neither the list nor the project's file.
     if words.len() == 1 {
         match print_one(&mut client, Logs { name: first.clone(), ..request }, args.json()) {
@@ -65,6 +65,10 @@ fn logs(args: &Args) -> Result<u8> {
         }
     }
     interleave::print(&context, client, selection, request, args.json())
+}
+
+fn connect(context: &Context, name: &str) -> Result<Client> {
+    context.connect_to_look()?.map_or_else(|| context.connect_for(name), Ok)
 }
 
 /// Only the program's text goes to stdout, so restarts are marked on stderr.

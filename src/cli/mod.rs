@@ -10,6 +10,7 @@ mod exec;
 mod help;
 mod inspect;
 mod interleave;
+mod keep;
 mod logs;
 mod progress;
 mod project;
@@ -37,6 +38,7 @@ const SECTIONS: &[(&str, &[Verb])] = &[
             attach::ATTACH,
             attach::DETACH,
             rename::RENAME,
+            keep::KEEP,
             inspect::LIST,
             inspect::DESCRIBE,
             logs::LOGS,

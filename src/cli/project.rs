@@ -108,7 +108,13 @@ fn ps(args: &Args) -> Result<u8> {
         |info: &Info| info.project.is_some() && (project.is_none() || info.project == project);
     let what =
         project.as_ref().map_or("no project is up".into(), |name| format!("{name} is not up"));
-    inspect::show_list(args, is_wanted, &format!("{what}; run `harness up` in a project's folder"))
+    let client = Context::new(args)?.try_connect(Wants::Control)?;
+    inspect::show_list(
+        args,
+        client,
+        is_wanted,
+        &format!("{what}; run `harness up` in a project's folder"),
+    )
 }
 
 fn reload(args: &Args) -> Result<u8> {

@@ -1,6 +1,6 @@
 //! `rename`.
 
-use crate::cmdline::{Accepts, Args, Context, Flag, Takes, Verb, connect_to, output};
+use crate::cmdline::{Accepts, Args, Context, Flag, Takes, Verb, full_name, output};
 use crate::error::Result;
 use crate::protocol::request::Rename;
 
@@ -16,7 +16,9 @@ fn rename(args: &Args) -> Result<u8> {
     let mut words = args.words();
     let session = args.has("session");
     let accepts = if session { Accepts::SESSION } else { Accepts::NAME };
-    let (mut client, name) = connect_to(&Context::new(args)?, &words[0], accepts)?;
+    let context = Context::new(args)?;
+    let mut client = context.connect_for_kept(&words[0])?;
+    let name = full_name(&context, &mut client, &words[0], accepts)?;
     let answer = client.call_with_json(&Rename { name, label: words.remove(1), session })?;
     if args.json() {
         output::json(&answer.json)?;

@@ -8,14 +8,14 @@ use serde_json::Value;
 
 use crate::client::{self, Client, Wants};
 use crate::cmdline::{
-    Accepts, Args, Context, Flag, Takes, Verb, connect_to, is_interactive, output,
+    Accepts, Args, Context, Flag, Takes, Verb, full_name, is_interactive, output,
 };
 use crate::config::bytes::Bytes;
 use crate::config::definition::{GENERIC, KINDS, kind_named};
 use crate::config::settings::Settings;
 use crate::config::{paths, serial};
 use crate::error::{Code, Context as _, Error, Result, cause};
-use crate::protocol::request::{FindSession, PassStdin, ScratchRun};
+use crate::protocol::request::{FindSession, Keep, PassStdin, ScratchRun};
 use crate::stay::{self, Plan};
 use crate::sys::account;
 
@@ -34,7 +34,8 @@ pub const RUN: Verb = Verb::new("run", "Start a program as a scratchpad, and att
         Flag::valued("kind", "KIND", "claude-code, codex, crush or generic"),
         Flag::valued("size", "COLSxROWS", "Its size until a viewer attaches"),
         Flag::switch("rm", "Remove it when it exits"),
-        Flag::switch("reuse", "Take the running one with this name, if any"),
+        Flag::switch("keep", "Have its session come back after a reboot"),
+        Flag::switch("reuse", "Take the running or kept one with this name, if any"),
         Flag::switch("wait", "Print its output and return its status"),
         Flag::switch("stdin", "With --wait, feed it this command's stdin"),
         Flag::valued("log", "FILE", "Append its raw output to a file"),
@@ -52,7 +53,8 @@ fn run(args: &Args) -> Result<u8> {
     let mut client = match args.text("in") {
         Some(name) => {
             // Asked first, since a server with no sessions would start the program on its own.
-            let (mut client, name) = connect_to(&context, &name, Accepts::SESSION)?;
+            let mut client = context.connect_for_kept(&name)?;
+            let name = full_name(&context, &mut client, &name, Accepts::SESSION)?;
             request.session = Some(client.call(&FindSession { name, strict: false })?.name);
             client
         }
@@ -71,6 +73,9 @@ fn run(args: &Args) -> Result<u8> {
         _ = writeln!(stderr(), "{name}");
         return follow(args, &mut client, answer.json);
     }
+    if args.has("keep") {
+        await_save(&mut client, &name);
+    }
     if args.json() {
         output::json(&answer.json)?;
     } else {
@@ -81,6 +86,14 @@ fn run(args: &Args) -> Result<u8> {
     }
     let plan = Plan { client: Some(client), name: Some(name), ..Plan::default() };
     stay::run(args, &context, &settings, plan)
+}
+
+/// The program runs whatever comes of this, and may have ended and gone already.
+fn await_save(client: &mut Client, name: &str) {
+    let kept = client.call(&Keep { name: name.into(), undo: false });
+    if let Some(warning) = kept.ok().and_then(|kept| kept.warning) {
+        output::note(&warning);
+    }
 }
 
 fn request(args: &Args, attaches: bool, settings: &Settings) -> Result<ScratchRun> {
@@ -140,6 +153,7 @@ fn request(args: &Args, attaches: bool, settings: &Settings) -> Result<ScratchRu
     request.token = args.text("token");
     request.definition.name = args.text("name");
     request.rm = args.has("rm");
+    request.keep = args.has("keep");
     request.reuse = args.has("reuse");
     request.attach = attaches;
     request.stdin_passed = args.has("stdin");

@@ -7,7 +7,7 @@ use crate::client::{self, Wants};
 use crate::cmdline::{Args, Context, Flag, Takes, Verb, Verbs};
 use crate::config::definition::KINDS;
 use crate::config::paths;
-use crate::protocol::{Info, Provenance};
+use crate::protocol::Info;
 use crate::text;
 
 /// What the words before the cursor come to. Unlike `parse`, it takes an unfinished line.
@@ -150,7 +150,7 @@ fn offer(line: &Line, shells: &[&str], offers: &mut Offers) -> &'static str {
             return "files";
         }
         for info in line.harnesses().iter().filter(|info| info.is_running()) {
-            let is_scratch = info.provenance == Provenance::Scratch;
+            let is_scratch = info.provenance.is_ad_hoc();
             let name = if is_scratch { info.session_title() } else { &info.name };
             offers.add(name, &info.command_line());
         }

@@ -31,6 +31,8 @@ pub struct Client {
     pub hello: ServerHello,
     /// This client started the server.
     pub started_server: bool,
+    /// There is no server, and the answers come from what is stored.
+    pub is_stored: bool,
 }
 
 /// What a connection is for besides requests.
@@ -85,6 +87,7 @@ impl Client {
             last_id: 0,
             hello: ServerHello::default(),
             started_server: false,
+            is_stored: false,
         };
         let hello = ClientHello::new(wants == Wants::Events);
         // A server that turns us away may have said why, and closed, before this is sent.
@@ -146,6 +149,9 @@ impl Client {
     /// Starts a scratchpad. Its log is opened here, where the path means what the user meant.
     pub fn start(&mut self, mut request: ScratchRun) -> Result<Answer<Started>> {
         self.check_can_run(std::slice::from_ref(&request.definition))?;
+        if request.keep && !self.hello.has_keep() {
+            return Err(too_old_for("kept sessions"));
+        }
         let Some(path) = &request.log else { return self.call_with_json(&request) };
         let (log, path) = log_file::open_as_caller(path.path())?;
         request.log = Some(Bytes::of(path));

@@ -11,6 +11,7 @@ mod scratch;
 mod sessions;
 mod signals;
 mod start;
+mod stored;
 mod tty;
 
 pub use action::Action;
@@ -20,8 +21,9 @@ pub use lend::{Departure, lend};
 pub use locale::locale_warning;
 pub use patience::within;
 pub use response::{Answer, Response};
-pub use scratch::{leave_status_row, scratch_run, use_serial};
+pub use scratch::{leave_status_row, scratch_run, surroundings, use_serial};
 pub use sessions::{by_session, in_session_order};
 pub use signals::Signals;
 pub use start::{connect_or_start, own_binary};
+pub use stored::{connect_to_stored, find_stored};
 pub use tty::{Tty, ended_by};

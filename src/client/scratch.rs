@@ -11,26 +11,35 @@ use crate::config::settings::Settings;
 use crate::config::status_line::StatusLine;
 use crate::error::{Error, Result};
 use crate::limits::LEAST_ROWS_FOR_STATUS;
-use crate::protocol::request::ScratchRun;
+use crate::protocol::request::{ScratchRun, Surroundings};
 use crate::sys::{process, pty, tty};
+
+pub fn surroundings() -> Surroundings {
+    Surroundings {
+        env: Some(std::env::vars_os().map(Bytes::assignment).collect()),
+        umask: Some(process::current_umask()),
+        conditions: Some(Conditions::of_this_process()),
+    }
+}
 
 /// A scratchpad with this process's folder, environment, umask, conditions and terminal size.
 pub fn scratch_run(kind: &str, words: Vec<Bytes>, settings: &Settings) -> ScratchRun {
     let sizes = [pty::size(stdout()), pty::size(stdin()), pty::size(stderr())];
     let size = sizes.into_iter().flatten().find(|size| size[0] > 0 && size[1] > 0);
+    let Surroundings { env, umask, conditions } = surroundings();
     let mut request = ScratchRun {
         definition: Definition {
             harness: Some(kind.into()),
             args: Some(words),
             ..Definition::default()
         },
-        env: Some(std::env::vars_os().map(Bytes::assignment).collect()),
-        umask: Some(process::current_umask()),
+        env,
+        umask,
         cols: size.map(|size| size[0].into()),
         rows: size.map(|size| size[1].into()),
         pixels: size.map(|size| [size[2], size[3]]),
         scrollback: settings.scrollback,
-        conditions: Some(Conditions::of_this_process()),
+        conditions,
         ..ScratchRun::default()
     };
     if let Ok(here) = paths::logical(".".as_ref()) {

@@ -11,7 +11,7 @@ use crate::config::paths::{self, Paths};
 use crate::config::settings::{self, Binding, PREFIX_FORMS, Prefix, Settings};
 use crate::error::{Code, Error, Result};
 use crate::limits::BINDINGS;
-use crate::protocol::VERSION;
+use crate::protocol::{Info, Provenance, VERSION};
 use crate::session::Keymap;
 use crate::sys::account;
 
@@ -19,7 +19,7 @@ pub struct Context {
     pub paths: Paths,
     /// From flags and variables; the file is read only by the verbs that need it.
     chosen: Settings,
-    autostart: bool,
+    pub autostart: bool,
 }
 
 /// Whether there is a terminal to attach: keys come from one, and output goes to one.
@@ -107,6 +107,38 @@ impl Context {
             )
             .next("start one with `harness run PROGRAM` or `harness up`")
         })
+    }
+
+    /// For a verb that only looks: with no server, what is stored answers. `None` if nothing is.
+    pub fn connect_to_look(&self) -> Result<Option<Client>> {
+        if let Some(client) = self.try_connect(Wants::Control)? {
+            return Ok(Some(client));
+        }
+        let client = client::connect_to_stored(&self.paths)?;
+        for notice in client.iter().flat_map(|it| &it.hello.notices) {
+            output::note(notice);
+        }
+        Ok(client)
+    }
+
+    /// As `connect_for`, but a server is started for a name of a kept session.
+    pub fn connect_for_kept(&self, name: &str) -> Result<Client> {
+        self.connect_for_stored(name, |info| info.provenance == Provenance::Kept)
+    }
+
+    /// And for the name of any stored harness that is `wanted`.
+    pub fn connect_for_stored(&self, name: &str, wanted: fn(&Info) -> bool) -> Result<Client> {
+        let is_stored = || match client::find_stored(&self.paths, name) {
+            Ok(info) => wanted(&info),
+            // The server knows more ways to tell them apart.
+            Err(error) => error.code == Code::AmbiguousName,
+        };
+        match self.connect_for(name) {
+            Err(error) if error.code == Code::UnknownHarness && self.autostart && is_stored() => {
+                self.connect_or_start(Wants::Control)
+            }
+            outcome => outcome,
+        }
     }
 
     pub fn connect_or_start(&self, wants: Wants) -> Result<Client> {

@@ -110,6 +110,15 @@ impl Here {
 /// For a verb that needs one harness: its server, and the name to give that.
 pub fn connect_to(context: &Context, word: &str, accepts: Accepts) -> Result<(Client, String)> {
     let mut client = context.connect_for(word)?;
-    let mut names = Here::find(context).full_names(vec![word.into()], accepts, &mut client)?;
-    Ok((client, names.remove(0)))
+    let name = full_name(context, &mut client, word, accepts)?;
+    Ok((client, name))
+}
+
+pub fn full_name(
+    context: &Context,
+    client: &mut Client,
+    word: &str,
+    accepts: Accepts,
+) -> Result<String> {
+    Ok(Here::find(context).full_names(vec![word.into()], accepts, client)?.remove(0))
 }

@@ -1,7 +1,7 @@
 //! Where the socket, the scratch folders, the config and the state are, and that they are private.
 
 use std::ffi::OsStr;
-use std::fs::{DirBuilder, File, OpenOptions};
+use std::fs::{self, DirBuilder, File, OpenOptions};
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
 use std::os::unix::net::SocketAddr;
@@ -154,6 +154,35 @@ pub fn open_private(path: &Path) -> io::Result<File> {
         true => Ok(file),
         false => Err(io::Error::other(format!("{} belongs to another user", path.display()))),
     }
+}
+
+/// The extension of a file that is to replace another.
+pub const DRAFT: &str = "new";
+
+pub fn draft_of(path: &Path) -> PathBuf {
+    let mut draft = path.as_os_str().to_owned();
+    draft.push(format!(".{DRAFT}"));
+    draft.into()
+}
+
+/// The old file stays whole until the new one, which `write` fills, is safely on disk.
+pub fn replace_private<T>(
+    path: &Path,
+    write: impl FnOnce(&File) -> io::Result<T>,
+) -> io::Result<T> {
+    let (folder, draft) = (path.parent().unwrap_or(path), draft_of(path));
+    if !folder.is_dir() {
+        make_folders(folder)?;
+        File::open(folder.parent().unwrap_or(folder))?.sync_all()?;
+    }
+    _ = fs::remove_file(&draft);
+    let file = open_private(&draft)?;
+    let written = write(&file).and_then(|outcome| {
+        file.sync_all()?;
+        fs::rename(&draft, path).map(|()| outcome)
+    });
+    let outcome = written.inspect_err(|_| _ = fs::remove_file(&draft))?;
+    File::open(folder)?.sync_all().map(|()| outcome)
 }
 
 /// Makes a folder if it is missing, and refuses one that is not ours alone.

@@ -1,7 +1,7 @@
 //! The format of `state.json`: the durable harnesses, and never a scratchpad.
 
 use std::io::ErrorKind;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -12,6 +12,8 @@ use crate::error::cause;
 use crate::json;
 
 pub const FILE_NAME: &str = "state.json";
+/// The server that owns the state holds it locked, and writes the path of its socket in it.
+pub const LOCK_NAME: &str = "state.lock";
 /// The latest. 2 has brought serial lines, and 3 `env`, `depends_on` and `ready`.
 pub const VERSION: u64 = 3;
 
@@ -73,6 +75,11 @@ pub fn version_for(records: &[Record]) -> u64 {
         None => 1,
     };
     records.iter().flat_map(|record| &record.definition).map(version).max().unwrap_or(1)
+}
+
+/// The socket of the last server that owned the state in this folder.
+pub fn owner_in(folder: &Path) -> Option<PathBuf> {
+    Some(Bytes(std::fs::read(folder.join(LOCK_NAME)).ok()?).path().into())
 }
 
 impl State {

@@ -67,6 +67,10 @@ fn become_program(
         Some(folder) if folder.0.is_empty() => PathBuf::new(),
         Some(folder) => Path::new("/").join(folder.path()),
     };
+    let workdir = match &launch.last_folder {
+        Some(last) => nearest_to(last.path(), workdir).unwrap_or_else(home),
+        None => workdir,
+    };
     let failed = || format!("cannot start in the folder {}", workdir.display());
     let next = "give a folder that exists as the workdir";
     std::env::set_current_dir(&workdir).or_next(Code::SpawnFailed, failed, next)?;
@@ -77,6 +81,16 @@ fn become_program(
     }
     let error = command.exec();
     Err(exec_error(command.get_program(), &error))
+}
+
+/// The system gives a folder without the links that the user came by, so `given` is preferred if it
+/// leads there too.
+fn nearest_to(folder: &Path, given: PathBuf) -> Option<PathBuf> {
+    if given.canonicalize().is_ok_and(|real| real == folder) {
+        return Some(given);
+    }
+    let mut near = folder.ancestors().filter(|it| it.parent().is_some() || *it == folder);
+    near.find(|it| std::env::set_current_dir(it).is_ok()).map(Into::into)
 }
 
 fn command(launch: &Launch, workdir: &Path) -> Result<Command> {

@@ -101,6 +101,9 @@ pub struct Launch {
     pub argv: Vec<Bytes>,
     /// `None` for the home folder.
     pub workdir: Option<Bytes>,
+    /// Where a kept shell was. It starts there instead, or as near to it as still exists.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub last_folder: Option<Bytes>,
     /// Each is `NAME=value`.
     pub inherited: Vec<Bytes>,
     /// What the program gets as `SSH_AUTH_SOCK`, unless its env_file says otherwise.

@@ -14,6 +14,7 @@ const SERIAL: &str = "serial";
 const STAND_IN: &str = "stand_in";
 /// And of one that knows `env`, `depends_on` and `ready`, and can bring up part of a project.
 const DEPENDENCIES: &str = "dependencies";
+const KEEP: &str = "keep";
 
 pub fn same_major(version: &str) -> bool {
     version.split('.').next() == PROTO_VERSION.split('.').next()
@@ -69,6 +70,10 @@ impl ServerHello {
         self.capabilities.iter().any(|capability| capability == DEPENDENCIES)
     }
 
+    pub fn has_keep(&self) -> bool {
+        self.capabilities.iter().any(|capability| capability == KEEP)
+    }
+
     pub fn new(notices: Vec<String>, pid: u32) -> Self {
         let capabilities = [
             "control",
@@ -82,6 +87,7 @@ impl ServerHello {
             SERIAL,
             STAND_IN,
             DEPENDENCIES,
+            KEEP,
         ];
         Self {
             capabilities: capabilities.map(String::from).into(),

@@ -45,9 +45,17 @@ pub enum Provenance {
     Scratch,
     Config,
     Project,
+    Kept,
     /// From a later server.
     #[serde(untagged)]
     Other(String),
+}
+
+impl Provenance {
+    /// No file defines it, so only its user can bring it back or remove it.
+    pub fn is_ad_hoc(&self) -> bool {
+        matches!(self, Self::Scratch | Self::Kept)
+    }
 }
 
 impl Display for Provenance {
@@ -175,11 +183,7 @@ impl Info {
 
     /// The command as it would be typed to a shell.
     pub fn command_line(&self) -> String {
-        self.command
-            .iter()
-            .map(|word| text::shell_quote(&word.text()))
-            .collect::<Vec<_>>()
-            .join(" ")
+        text::command_line(self.command.iter().map(Bytes::text))
     }
 
     /// Its row in a `list` with `brief`. Scripts read it by position.

@@ -67,6 +67,7 @@ operations! {
     "detach": Detach -> reply::Detached,
     "session": FindSession -> reply::Session,
     "rename": Rename -> reply::Renamed,
+    "keep": Keep -> reply::Settled,
     "screen": ScreenCommands -> reply::Screened,
     "stand_in": StandIn -> reply::StoodFor,
     "set_log": SetLog -> reply::Logging,
@@ -137,6 +138,7 @@ fn known_mistake(op: &str, message: &Value) -> Option<Error> {
         | Detach::OP
         | FindSession::OP
         | Rename::OP
+        | Keep::OP
         | ScreenCommands::OP
         | SetLog::OP
         | Logs::OP
@@ -168,6 +170,8 @@ pub struct ScratchRun {
     pub scrollback: Option<usize>,
     pub rm: bool,
     pub reuse: bool,
+    /// Its session becomes a kept one.
+    pub keep: bool,
     pub in_scratch: bool,
     pub log: Option<Bytes>,
     /// The log is the descriptor that comes with this frame. A server that lacks this opens `log`.
@@ -188,7 +192,21 @@ pub struct ScratchRun {
     pub profile: Option<Profile>,
 }
 
+/// What a kept harness starts with, if it has not run under this server yet.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Surroundings {
+    pub env: Option<Vec<Bytes>>,
+    pub umask: Option<u32>,
+    pub conditions: Option<Conditions>,
+}
+
 impl ScratchRun {
+    pub fn surroundings(&self) -> Surroundings {
+        let Self { env, umask, conditions, .. } = self;
+        Surroundings { env: env.clone(), umask: *umask, conditions: conditions.clone() }
+    }
+
     /// Its cells keep their size in pixels.
     pub fn resize(&mut self, cols: usize, rows: usize) {
         let scale = |pixels: u16, old: Option<usize>, new: usize| {
@@ -229,6 +247,8 @@ pub struct Start {
     /// Others that are dealt with in the same moment, so that they keep their order.
     #[serde(default)]
     pub with: Vec<String>,
+    #[serde(default)]
+    pub from: Surroundings,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -245,6 +265,8 @@ pub struct Restart {
     #[serde(default)]
     pub with: Vec<String>,
     pub timeout_ms: Option<u64>,
+    #[serde(default)]
+    pub from: Surroundings,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -280,6 +302,14 @@ pub struct Rename {
     /// The label is for the session.
     #[serde(default)]
     pub session: bool,
+}
+
+/// For the session that the name means.
+#[derive(Serialize, Deserialize)]
+pub struct Keep {
+    pub name: String,
+    #[serde(default)]
+    pub undo: bool,
 }
 
 /// Runs commands of GNU screen's.
@@ -334,6 +364,16 @@ pub enum Lines {
     All,
     #[serde(untagged)]
     Last(usize),
+}
+
+impl Logs {
+    pub fn line_count(&self) -> usize {
+        match self.lines {
+            None => 200,
+            Some(Lines::All) => usize::MAX,
+            Some(Lines::Last(lines)) => lines,
+        }
+    }
 }
 
 #[derive(Default, Serialize, Deserialize)]

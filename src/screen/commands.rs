@@ -15,11 +15,11 @@ use crate::config::bytes::Bytes;
 use crate::config::paths;
 use crate::config::screen_files::{create_hardcopy, explain_write};
 use crate::error::{Code, Error, Result};
+use crate::protocol::Info;
 use crate::protocol::reply::Screened;
 use crate::protocol::request::{
     Capture, CopyText, Lines, Logs, Remove, ScreenCommands, SendBreak, SendInput, Stop,
 };
-use crate::protocol::{Info, Provenance};
 use crate::screenrc::words::{self, Word};
 use crate::screenrc::{self, NewWindow, Order, Setting, not_offered};
 use crate::text;
@@ -178,7 +178,7 @@ impl<'a> Target<'a> {
             |it: &Info| Remove { name: it.name.clone(), hang_up: true, ..Remove::default() };
         let title = |info: &Info| text::inert(&window_title(info));
         match order {
-            Order::Quit | Order::Kill if info.provenance != Provenance::Scratch => {
+            Order::Quit | Order::Kill if !info.provenance.is_ad_hoc() => {
                 client.call(&Stop { name, ..Stop::default() }).map(drop)
             }
             Order::Kill => client.call(&remove(info)).map(drop),

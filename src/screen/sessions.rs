@@ -6,7 +6,7 @@ use super::session::Session;
 use crate::client::{self, Client, Wants};
 use crate::cmdline::output;
 use crate::error::{Code, Error, Result};
-use crate::protocol::{Info, Provenance};
+use crate::protocol::Info;
 use crate::sys::clock;
 use crate::text;
 
@@ -32,7 +32,7 @@ impl Sessions {
         let mut client = call.context.try_connect(Wants::Control)?;
         let mut running = client.as_mut().map_or(Ok(Vec::new()), Client::list)?;
         running.retain(|info| info.is_running() || info.zombie);
-        let scratchpads = running.iter().filter(|info| info.provenance == Provenance::Scratch);
+        let scratchpads = running.iter().filter(|info| info.provenance.is_ad_hoc());
         let sessions = client::by_session(scratchpads.cloned().collect());
         let mut found: Vec<Session> = sessions.into_iter().rev().map(Session::of_windows).collect();
         let name = call.flags.name.as_deref().unwrap_or_default();

@@ -18,7 +18,7 @@ use crate::config::paths::Paths;
 use crate::error::{Code, Error, Result};
 use crate::limits::REQUEST_PATIENCE_MS;
 use crate::protocol::Request;
-use crate::protocol::request::Reload;
+use crate::protocol::request::{Reload, ScratchRun};
 
 #[derive(Default)]
 pub struct Fetches {
@@ -47,15 +47,22 @@ type Work = Box<dyn FnOnce() -> Result<Fetched> + Send>;
 fn work_for(request: &Request, store: &Store, paths: &Paths) -> Option<Work> {
     let owns_state = store.is_owned();
     match request {
-        Request::ScratchRun(run) if !run.log_passed => {
+        Request::ScratchRun(run) if !run.log_passed && run.log.is_some() => {
             let path = run.log.clone()?;
             Some(Box::new(move || {
                 let log = Some(log_file::open_for_caller(path.path())?);
                 Ok(Fetched { log, ..Fetched::default() })
             }))
         }
-        Request::ProjectUp(_) if !owns_state => {
-            Some(Box::new(|| Ok(Fetched { state: Some(Store::open()), ..Fetched::default() })))
+        Request::ProjectUp(_)
+        | Request::Keep(_)
+        | Request::ScratchRun(ScratchRun { keep: true, .. })
+            if !owns_state =>
+        {
+            let socket = paths.socket.clone();
+            Some(Box::new(move || {
+                Ok(Fetched { state: Some(Store::open(&socket)), ..Fetched::default() })
+            }))
         }
         Request::Reload(reload) => {
             let paths = Durable::paths_after(reload, paths);
@@ -68,7 +75,7 @@ fn work_for(request: &Request, store: &Store, paths: &Paths) -> Option<Work> {
 fn read_global(paths: &Paths, owns_state: bool) -> Fetched {
     let global = Global::read(paths);
     let has_harnesses = global.harnesses.as_ref().is_ok_and(|found| !found.is_empty());
-    let state = (has_harnesses && !owns_state).then(Store::open);
+    let state = (has_harnesses && !owns_state).then(|| Store::open(&paths.socket));
     Fetched { log: None, global: Some(global), state }
 }
 

@@ -1,14 +1,13 @@
 //! Requests that are answered once some harnesses have settled and the state is saved.
 
 use super::clients::Caller;
-use super::durable::Changes;
+use super::durable::{Changes, Durable};
 use super::harness::Harness;
 use super::harness::registry::{Harnesses, removed_meanwhile};
 use super::reactor::{ConnectionId, HarnessId, Task};
 use super::report::Report;
 use super::services::Services;
 use super::snapshot;
-use super::storage::Store;
 use crate::error::{Code, Error, Result};
 use crate::limits::HARNESSES;
 use crate::protocol::Reply;
@@ -105,12 +104,12 @@ impl Jobs {
     }
 
     /// At the end of a round.
-    pub fn advance(&mut self, harnesses: &Harnesses, store: &Store, services: &mut Services) {
+    pub fn advance(&mut self, harnesses: &Harnesses, durable: &Durable, services: &mut Services) {
         self.owes_look = true;
         // The keeper hears first, so that what a client is told outlives this loop.
         if services.now() >= self.next_look
             && !services.keeper.has_stale_harness()
-            && self.finish(harnesses, store, services)
+            && self.finish(harnesses, durable, services)
         {
             self.owes_look = false;
             self.next_look = services.now() + (self.waiting.len() / JOBS_A_MS) as u64;
@@ -121,7 +120,7 @@ impl Jobs {
     pub fn finish(
         &mut self,
         harnesses: &Harnesses,
-        store: &Store,
+        durable: &Durable,
         services: &mut Services,
     ) -> bool {
         let is_busy = |&id: &HarnessId| harnesses.get(id).is_some_and(Harness::is_busy);
@@ -130,7 +129,7 @@ impl Jobs {
             while job.awaited.len() > 1 && job.awaited.pop_if(|id| !is_busy(id)).is_some() {}
             !job.awaited.last().is_some_and(is_busy)
                 && (!job.is_stored
-                    || store.has_settled(*job.version.get_or_insert(store.version())))
+                    || durable.has_settled(*job.version.get_or_insert(durable.store.version())))
         };
         let budget = &mut Budget::of_turn();
         let mut done = self.waiting.extract_if(.., is_done);
@@ -142,7 +141,7 @@ impl Jobs {
             }
             let Some(job) = done.next() else { return true };
             budget.spend(ANSWER_WORK);
-            let warning = store.problem.clone();
+            let warning = durable.problem().filter(|_| job.is_stored);
             let outcome = match job.answer {
                 Answer::Info => {
                     let harness = job.awaited.first().and_then(|&id| harnesses.get(id));
@@ -197,7 +196,5 @@ fn settled(
     if let Some(error) = harness.start_failure() {
         return Err(error.clone());
     }
-    // Nothing is stored of a scratchpad, so a failure to store does not concern it.
-    let warning = warning.filter(|_| !harness.is_scratch());
     Ok(Reply::Settled(Settled { info: harness.info(services), warning }))
 }

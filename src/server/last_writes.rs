@@ -11,15 +11,16 @@ pub fn finish(server: &mut Server) {
     let deadline = services.now() + EXIT_PATIENCE_MS;
     let mut writing: Vec<HarnessId> = harnesses.all().map(Harness::id).collect();
     durable.store.touch();
+    durable.archive.hurry_all(services.now());
     loop {
         durable.advance(harnesses, services);
-        let mut next = earliest([Some(deadline), durable.store.due()]);
+        let mut next = earliest([Some(deadline), durable.due()]);
         writing.retain(|&id| {
             let Some(harness) = harnesses.get_mut(id) else { return false };
             next = earliest([next, harness.console.logs.advance(true, services)]);
             harness.console.logs.is_in_use()
         });
-        let is_done = writing.is_empty() && durable.store.has_settled(durable.store.version());
+        let is_done = writing.is_empty() && durable.has_settled(durable.store.version());
         services.reactor.schedule(Task::Server, next);
         if is_done || services.now() >= deadline || services.reactor.wait().is_err() {
             break;

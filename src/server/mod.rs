@@ -15,6 +15,7 @@ mod handover;
 mod harness;
 mod jobs;
 mod keeper_link;
+mod kept;
 mod last_writes;
 mod panics;
 mod parts;
@@ -205,6 +206,7 @@ impl Loop {
         self.server.follow_plan();
         let Server { services, harnesses, durable, .. } = &mut self.server;
         let now = services.now();
+        durable.archive.notice(harnesses, now);
         let settled = harnesses.settle(services);
         if settled.changed {
             durable.store.touch();
@@ -217,7 +219,7 @@ impl Loop {
         self.keeping.advance(&mut self.server);
         let Server { services, harnesses, durable, jobs, leaves_at, had_client, opens_at, .. } =
             &mut self.server;
-        jobs.advance(harnesses, &durable.store, services);
+        jobs.advance(harnesses, durable, services);
 
         let Services { alerts, viewers, reactor, paths, .. } = services;
         let alerts = alerts.advance(viewers, reactor, paths);
@@ -226,7 +228,7 @@ impl Loop {
         services.reactor.schedule(
             Task::Server,
             earliest([
-                durable.store.due(),
+                durable.due(),
                 harnesses.due(),
                 jobs.due(now),
                 alerts,

@@ -9,10 +9,11 @@ use super::fetches::Fetches;
 use super::harness::Harness;
 use super::harness::registry::Harnesses;
 use super::jobs::Jobs;
-use super::reactor::{ConnectionId, Task};
+use super::reactor::{ConnectionId, HarnessId, Task};
 use super::services::Services;
 use super::viewer::{Delivery, Viewer};
 use crate::config::bytes::Bytes;
+use crate::error::{Code, Error, Result};
 use crate::keeper::Death;
 use crate::protocol::reply::{Daemon, LoopDeath};
 use crate::protocol::{PROTO_VERSION, VERSION};
@@ -61,6 +62,25 @@ impl Server {
         if let Some(viewer) = self.services.viewers.get(connection) {
             self.harnesses.work_on(viewer.focus(), &mut self.services, work);
         }
+    }
+
+    /// Has a session stored from now on, or no longer. Returns the first window that this concerns.
+    pub fn keep_session(&mut self, session: &str, is_kept: bool) -> Result<HarnessId> {
+        let Self { harnesses, durable, services, .. } = self;
+        let windows = harnesses.windows_of(session).filter(|it| it.is_scratch());
+        let windows: Vec<HarnessId> = windows.map(Harness::id).collect();
+        let &first = windows.first().ok_or_else(|| {
+            Error::new(
+                Code::BadRequest,
+                format!("{session} is defined in a file, and always comes back"),
+            )
+            .next("`keep` is for what `harness run` has started")
+        })?;
+        for id in windows {
+            harnesses.work_on(id, services, |window, services| window.set_kept(is_kept, services));
+        }
+        durable.archive.hurry(session, services.now());
+        Ok(first)
     }
 
     /// Goes on with the file that is being applied, if there is one.

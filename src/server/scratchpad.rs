@@ -1,4 +1,5 @@
-//! Starting a scratchpad: a harness with a minted name, which nothing on disk ever mentions.
+//! Starting a scratchpad: a harness with a minted name, which nothing on disk mentions unless its
+//! session is kept.
 
 use std::fs::File;
 use std::sync::Arc;
@@ -37,7 +38,7 @@ pub fn run(
     let session = found.transpose()?.map(|found| found.place().session.clone());
     let is_reusable = |it: &Harness| {
         it.is_scratch()
-            && it.is_running()
+            && (it.is_running() || it.can_resume())
             && session.as_ref().is_none_or(|session| it.place.session == *session)
             && [it.first_label(), it.label.as_deref().or(it.first_label())].into_iter().any(|own| {
                 names::is_same(
@@ -46,7 +47,8 @@ pub fn run(
                 )
             })
     };
-    let reused = if request.reuse { server.harnesses.ids(is_reusable).pop() } else { None };
+    let reusable = server.harnesses.registered().filter(|it| request.reuse && is_reusable(it));
+    let reused = reusable.max_by_key(|it| it.is_running()).map(Harness::id);
     let id = match reused {
         Some(id) => id,
         None => add(server, &slug, request)?,
@@ -57,7 +59,18 @@ pub fn run(
     if reused.is_none() {
         settle_in(server, id, request);
     }
+    let own_session = server.harnesses.get(id).map(|it| it.place.session.clone());
+    if let Some(session) = own_session.filter(|it| request.keep || server.harnesses.is_kept(it)) {
+        server.keep_session(&session, true)?;
+    }
+    let room = server.harnesses.check_room(0);
     server.harnesses.ask(id, &mut server.services, |harness, services| {
+        if reused.is_some() && !harness.is_running() {
+            room?;
+            harness.take_surroundings(&request.surroundings());
+            harness.console.held_for = request.attach.then_some(connection);
+            harness.on(Event::Start, services);
+        }
         if reused.is_none() {
             if session.is_none() {
                 harness.place.session_label.clone_from(&label);

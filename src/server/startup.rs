@@ -122,7 +122,7 @@ pub fn prepare_process() -> ProcessDefaults {
 pub fn finish(mut server: Server) {
     last_writes::finish(&mut server);
     let Server { mut services, harnesses, durable, mut jobs, listener, folder_lock, .. } = server;
-    while !jobs.finish(&harnesses, &durable.store, &mut services) {}
+    while !jobs.finish(&harnesses, &durable, &mut services) {}
     if folder_lock.is_some() {
         folders::tidy(&services.paths);
     }

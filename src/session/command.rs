@@ -16,6 +16,8 @@ pub enum Command {
         session: bool,
         label: Option<String>,
     },
+    /// Has the session stored, or no longer.
+    Keep(bool),
     Split(Axis),
     /// With no direction, to the next region.
     Focus(Option<Direction>),
@@ -97,11 +99,12 @@ const PLAIN: [(&str, Command); 18] = [
 ];
 
 /// The others, and what follows each.
-const USAGES: [(&str, &str); 8] = [
+const USAGES: [(&str, &str); 9] = [
     ("window", "NUMBER|NAME"),
     ("new", "[PROGRAM [ARG...]]"),
     ("rename", "[TEXT]"),
     ("rename-session", "[TEXT]"),
+    ("keep", "[undo]"),
     ("split", "right|down"),
     ("focus", "left|right|up|down|next"),
     ("screenrc", "COMMAND"),
@@ -157,6 +160,8 @@ impl Command {
                 Ok(number) => Target::Number(number),
                 Err(_) => Target::Named(words.join(" ")),
             }),
+            ("keep", []) => Self::Keep(true),
+            ("keep", ["undo" | "--undo"]) => Self::Keep(false),
             ("split", ["right"]) => Self::Split(Axis::SideBySide),
             ("split", [] | ["down"]) => Self::Split(Axis::Stacked),
             ("focus", [] | ["next"]) => Self::Focus(None),

@@ -6,7 +6,7 @@ use crate::key::Key;
 use crate::limits::BINDINGS;
 
 /// Commands, each with its keys. The digits are besides these.
-const USUAL: [(&str, &str); 30] = [
+const USUAL: [(&str, &str); 31] = [
     ("detach", "d C-d"),
     ("new", "c C-c"),
     ("next", "n Space C-n"),
@@ -35,6 +35,7 @@ const USUAL: [(&str, &str); 30] = [
     ("close", "x"),
     ("only", "Q"),
     ("rename-session", "$"),
+    ("keep", "s C-s"),
     ("command", ":"),
     ("keys", "?"),
 ];
@@ -250,6 +251,8 @@ impl Keymap {
             Command::Remove => "remove this window",
             Command::Rename { session: false, .. } => "rename this window",
             Command::Rename { session: true, .. } => "rename this session",
+            Command::Keep(true) => "keep across a reboot",
+            Command::Keep(false) => "no longer keep",
             Command::Split(Axis::SideBySide) => "split side by side",
             Command::Split(Axis::Stacked) => "split above and below",
             Command::Focus(Some(_)) => "the region that way",

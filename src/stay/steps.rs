@@ -139,6 +139,7 @@ impl<'a> Stay<'a> {
             paths: &self.context.paths,
             current: self.last.as_ref().map(|last| last.close.name.as_str()),
             read_only: self.options.read_only,
+            may_start_server: self.context.autostart,
             has_screen_keys: screen_keys,
             keymap: &keymap,
         };
@@ -262,7 +263,7 @@ impl<'a> Stay<'a> {
 
     pub fn pick(&mut self, message: Option<String>) -> Result<Step> {
         match self.show(|screen, viewer| ui::pick(screen, viewer, message))? {
-            Choice::Attach(name) => Ok(Step::Attach(vec![name])),
+            Choice::Attach(name) => Ok(self.find_server()?.unwrap_or(Step::Attach(vec![name]))),
             Choice::Shell => self.new_shell(),
             Choice::Quit if self.last.is_some() => Ok(Step::Back(None)),
             Choice::Quit | Choice::Detach => Ok(Step::Leave),
@@ -279,14 +280,22 @@ impl<'a> Stay<'a> {
         request
     }
 
-    /// Starts a shell in the current harness's folder, and a server first if there is none.
-    pub fn new_shell(&mut self) -> Result<Step> {
+    /// Starts one if there is none. Returns what follows if that fails.
+    fn find_server(&mut self) -> Result<Option<Step>> {
         if self.client.is_none() {
             // A new server may have notices to print.
             match self.tty.while_cooked(|| self.context.connect_or_start(Wants::Control))? {
                 Ok(client) => self.client = Some(client),
-                Err(error) => return Ok(Step::notice(error.to_string())),
+                Err(error) => return Ok(Some(Step::notice(error.to_string()))),
             }
+        }
+        Ok(None)
+    }
+
+    /// Starts a shell in the current harness's folder, and a server first if there is none.
+    pub fn new_shell(&mut self) -> Result<Step> {
+        if let Some(refusal) = self.find_server()? {
+            return Ok(refusal);
         }
         let mut request = ScratchRun { attach: true, ..self.shell() };
         let current = self.client()?.list()?.into_iter().find(|info| info.name == self.current());

@@ -19,6 +19,11 @@ pub fn clean(text: &str) -> String {
     }
 }
 
+/// A file's name for a harness or a session, which no other name leads to.
+pub fn file_name(name: &str, extension: &str) -> String {
+    format!("{}-{}.{extension}", clean(name), text::digest(name.as_bytes(), 16))
+}
+
 pub fn slug_of(argv: &[Bytes]) -> String {
     let program = argv.first().and_then(|program| program.path().file_name()).unwrap_or_default();
     let words = [program.to_string_lossy()].into_iter().chain(argv.iter().skip(1).map(Bytes::text));

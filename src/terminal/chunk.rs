@@ -6,6 +6,7 @@
 use std::cell::OnceCell;
 use std::io;
 use std::rc::Rc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::block::{Block, Stash};
 use super::record::{Records, pack};
@@ -13,8 +14,18 @@ use super::row::Row;
 use super::style::Style;
 
 const LOST: &str = "[harness: these lines were lost in an upgrade]";
+/// The work of reading a byte back from a stash.
+const FETCHED_BYTE: usize = 8;
+
+/// A number that it has not returned before, and never 0.
+pub fn new_id() -> u64 {
+    static LAST: AtomicU64 = AtomicU64::new(0);
+    LAST.fetch_add(1, Ordering::Relaxed) + 1
+}
 
 pub struct Chunk {
+    /// It gets another when a row is taken from it.
+    pub id: u64,
     /// The number of its first row.
     pub first: u64,
     /// How many of its rows are not wrapped.
@@ -28,12 +39,13 @@ pub struct Chunk {
 
 impl Chunk {
     pub fn new(first: u64, bytes: Vec<u8>) -> Self {
-        Self { first, line_ends: 0, counted: 0, bytes: bytes.into(), stashed: None }
+        Self { id: new_id(), first, line_ends: 0, counted: 0, bytes: bytes.into(), stashed: None }
     }
 
     pub fn stashed(first: u64, stash: &Rc<dyn Stash>, block: Block) -> Self {
         let stashed = Some(Box::new((stash.clone(), block)));
-        Self { first, line_ends: block.line_ends, counted: 0, bytes: OnceCell::new(), stashed }
+        let (line_ends, bytes) = (block.line_ends, OnceCell::new());
+        Self { id: new_id(), first, line_ends, counted: 0, bytes, stashed }
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -61,7 +73,13 @@ impl Chunk {
         }
     }
 
-    pub fn is_in_memory(&self) -> bool {
+    /// What the next call of `bytes` costs.
+    pub fn work_to_read(&self) -> usize {
+        let stashed = self.stashed.as_deref().filter(|_| !self.is_in_memory());
+        stashed.map_or(0, |(_, block)| block.bytes.length * FETCHED_BYTE)
+    }
+
+    fn is_in_memory(&self) -> bool {
         self.bytes.get().is_some()
     }
 
@@ -87,7 +105,8 @@ impl Chunk {
     /// Moves it out of memory, and returns its length. After a failure it is still there.
     pub fn stash(&mut self, stash: &Rc<dyn Stash>) -> io::Result<usize> {
         let block = self.save(stash)?;
-        *self = Self { counted: self.counted, ..Self::stashed(self.first, stash, block) };
+        *self =
+            Self { id: self.id, counted: self.counted, ..Self::stashed(self.first, stash, block) };
         Ok(block.bytes.length)
     }
 }

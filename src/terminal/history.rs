@@ -10,7 +10,7 @@ use std::rc::Rc;
 
 use super::block::{SavedHistory, Stash};
 use super::budget::{Budget, ROW};
-use super::chunk::Chunk;
+use super::chunk::{Chunk, new_id};
 use super::record::{Record, Records, pack};
 use super::row::Row;
 use crate::limits::{HISTORY_BYTES, HISTORY_BYTES_PER_LINE, RESIZED_ROWS};
@@ -18,9 +18,8 @@ use crate::limits::{HISTORY_BYTES, HISTORY_BYTES_PER_LINE, RESIZED_ROWS};
 const CHUNK_BYTES: usize = 32 * 1024;
 /// A chunk is full when a long line might no longer fit.
 const CHUNK_SLACK: usize = 512;
-/// The work of putting a byte in a stash, and of reading one back.
+/// The work of putting a byte in a stash.
 const STASHED_BYTE: usize = 3;
-const FETCHED_BYTE: usize = 8;
 
 #[derive(Default)]
 pub struct History {
@@ -184,6 +183,12 @@ impl History {
         chunks.flat_map(|chunk| Records(chunk.bytes())).skip(skipped as usize)
     }
 
+    /// Each with the number of its rows.
+    pub fn chunks(&self) -> impl Iterator<Item = (&Chunk, usize)> {
+        let ends = self.chunks.iter().skip(1).map(|next| next.first).chain([self.end]);
+        self.chunks.iter().zip(ends).map(|(chunk, end)| (chunk, (end - chunk.first) as usize))
+    }
+
     /// The row after the `count`th newest end of a line, counting from 0; else the first row.
     pub fn after_line_end(&self, mut count: usize) -> u64 {
         for chunk in self.chunks.iter().rev() {
@@ -209,10 +214,9 @@ impl History {
     ) -> io::Result<Option<u64>> {
         let count = self.chunks.partition_point(|chunk| chunk.first < before);
         for chunk in self.chunks.range_mut(..count).rev() {
-            budget.spend(ROW);
-            if !chunk.is_in_memory() {
-                budget.spend(chunk.bytes().len() * FETCHED_BYTE);
-            }
+            budget.spend(ROW + chunk.work_to_read());
+            // One that is in another stash comes through memory.
+            chunk.bytes();
             match stash {
                 Some(stash) => budget.spend(chunk.stash(stash)? * STASHED_BYTE),
                 None => chunk.unstash(),
@@ -273,6 +277,7 @@ impl Rewind<'_> {
         let chunk = history.chunks.back_mut()?;
         chunk.bytes_mut().truncate(self.starts.pop()?);
         chunk.line_ends -= usize::from(!row.wrapped);
+        chunk.id = new_id();
         if chunk.bytes().is_empty() {
             history.chunks.pop_back();
             if let Some(last) = history.chunks.back_mut() {

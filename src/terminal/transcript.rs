@@ -30,7 +30,7 @@ fn write_row(row: &Row, ansi: bool, ends_line: bool, out: &mut Vec<u8>) {
 
 impl State {
     /// The rows after history: the primary screen's, then the alternate's, without blank ends.
-    fn shown_rows(&self) -> impl Iterator<Item = &Row> {
+    pub(super) fn shown_rows(&self) -> impl Iterator<Item = &Row> {
         let (primary, screen) = (self.primary(), &self.screen);
         let alternate = screen.rows.range(..self.alternate.map_or(0, |_| screen.used_rows()));
         primary.rows.range(..primary.used_rows()).chain(alternate.skip_while(|row| row.is_blank()))
@@ -39,7 +39,6 @@ impl State {
 
 impl Terminal {
     /// The screen, a row to a line, without the blank rows at its end.
-    #[cfg(any(test, fuzzing))]
     pub fn capture(&self, ansi: bool) -> String {
         let mut out = Vec::new();
         for row in 0..self.used_rows() {

@@ -113,7 +113,7 @@ pub fn page(screen: &mut Screen, viewer: &Viewer, name: &str) -> Result<Paged> {
             Some(Action::Copy(range)) => {
                 let copied = &pager.document.text[range];
                 screen.write(&format!("\x1b]52;c;{}\x07", BASE64_STANDARD.encode(copied)));
-                if !viewer.read_only {
+                if !viewer.read_only && !client.is_stored {
                     // A terminal pastes the end of a line as Enter.
                     client.call(&CopyText { text: Bytes::of(copied.replace('\n', "\r")) })?;
                 }

@@ -12,9 +12,9 @@ use super::viewer::Viewer;
 use super::{dialog, pager};
 use crate::client::Action;
 use crate::error::Result;
-use crate::protocol::Info;
 use crate::protocol::is_loop_death;
 use crate::protocol::request::Rename;
+use crate::protocol::{Info, Provenance, RunState};
 use crate::session::{self, READ_ONLY};
 use crate::sys::clock;
 use crate::text;
@@ -32,7 +32,7 @@ const KEYS: &str = "\
 Picker
 
   j k, arrows  move; g and G go to the ends, 0 to 9 to that place
-  Enter        attach, or read the history of one that is not running
+  Enter        attach; of one that has ended and is not kept, read the history
   [            read its history
   /            filter by any word of its row or its command; Tab ends typing
   c            start a shell, in a new session
@@ -150,7 +150,9 @@ impl Picker<'_> {
 
     fn follow_selection(&mut self) -> Result<()> {
         let name = self.info().map(|info| &info.name);
-        if name != self.preview.as_ref().map(|preview| &preview.name) {
+        let is_stale =
+            self.roster.has_server() && self.preview.iter().any(|it| it.client.is_stored);
+        if is_stale || name != self.preview.as_ref().map(|preview| &preview.name) {
             self.preview = name.map(|name| Preview::open(self.viewer, name)).transpose()?;
         }
         let Some(preview) = &mut self.preview else { return Ok(()) };
@@ -168,7 +170,7 @@ impl Picker<'_> {
         self.message = None;
         if let Some((action, name)) = self.question.take() {
             if dialog::is_yes(key) && self.roster.infos.iter().any(|info| info.name == name) {
-                self.roster.request(action, &name)?;
+                self.roster.request(self.viewer, action, &name)?;
             }
             return Ok(None);
         }
@@ -218,9 +220,12 @@ impl Picker<'_> {
     fn act_on_selected(&mut self, key: char, screen: &mut Screen) -> Result<Option<Choice>> {
         let Some(info) = self.info() else { return Ok(None) };
         let at_rest = info.state.is_at_rest();
+        let can_resume = info.provenance == Provenance::Kept
+            && info.state != RunState::Exited
+            && !self.viewer.read_only;
         let name = info.name.clone();
         match key {
-            ENTER | '\n' if !at_rest => return Ok(Some(Choice::Attach(name))),
+            ENTER | '\n' if !at_rest || can_resume => return Ok(Some(Choice::Attach(name))),
             ENTER | '\n' | '[' => {
                 self.is_filtering = false;
                 match pager::page(screen, self.viewer, &name)? {
@@ -230,7 +235,7 @@ impl Picker<'_> {
             }
             's' if at_rest => self.message = Some(format!("{name} is not running")),
             's' => self.question = Some((Action::Stop, name)),
-            'r' if at_rest => self.roster.request(Action::Start, &name)?,
+            'r' if at_rest => self.roster.request(self.viewer, Action::Start, &name)?,
             'r' => self.question = Some((Action::Restart, name)),
             'x' => self.question = Some((Action::Remove, name)),
             ',' | '$' => {
@@ -244,7 +249,7 @@ impl Picker<'_> {
     fn type_label(&mut self, mut rename: Rename, key: Key) -> Result<()> {
         match key {
             Key::Char(ESC | '\x03' | '\x07') => {}
-            Key::Char(ENTER | '\n') => self.roster.rename(&rename)?,
+            Key::Char(ENTER | '\n') => self.roster.rename(self.viewer, &rename)?,
             _ => {
                 keys::edit(&mut rename.label, key);
                 self.renaming = Some(rename);

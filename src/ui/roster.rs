@@ -23,7 +23,7 @@ pub struct Roster {
     /// By session.
     pub infos: Vec<Info>,
     pub captions: Captions,
-    /// `None` until there is a server.
+    /// `None` while there is no server, and nothing is stored.
     pub client: Option<Client>,
     /// Why the server refused a request.
     pub refusal: Option<String>,
@@ -44,22 +44,32 @@ impl Roster {
     pub fn advance(&mut self, viewer: &Viewer, now: u64) -> Result<()> {
         // The server drops a subscriber that falls far behind, so only a new try tells if it is gone.
         let was_cut = self.exchange(now).is_err();
-        if was_cut || self.client.is_none() && now >= self.due {
-            self.client = viewer.try_connect(Wants::Events)?;
-            self.awaited = None;
+        if was_cut || !self.has_server() && now >= self.due {
+            let client = match (was_cut, &self.client) {
+                (false, None) => viewer.try_to_look(Wants::Events)?,
+                _ => viewer.try_connect(Wants::Events)?,
+            };
             self.asked_at = now;
             self.due = now + SECOND_MS;
-            match &mut self.client {
-                Some(client) => {
-                    let infos = client.list()?;
-                    self.take(infos);
-                }
+            match client {
+                Some(client) => self.take_client(client)?,
                 None if was_cut => return Err(client::server_lost()),
                 None => {}
             }
-            // Events may have been read along with the list, and no descriptor tells of those.
-            self.has_backlog = self.client.is_some();
         }
+        Ok(())
+    }
+
+    pub fn has_server(&self) -> bool {
+        self.client.as_ref().is_some_and(|client| !client.is_stored)
+    }
+
+    fn take_client(&mut self, mut client: Client) -> Result<()> {
+        self.awaited = None;
+        self.take(client.list()?);
+        // Events may have been read along with the list, and no descriptor tells of those.
+        self.has_backlog = true;
+        self.client = Some(client);
         Ok(())
     }
 
@@ -86,7 +96,7 @@ impl Roster {
                 _ => self.due = self.due.min(self.asked_at + PAUSE_MS),
             }
         }
-        if let Some(client) = &mut self.client
+        if let Some(client) = self.client.as_mut().filter(|client| !client.is_stored)
             && self.awaited.is_none()
             && now >= self.due
         {
@@ -102,18 +112,35 @@ impl Roster {
         Ok(())
     }
 
-    pub fn rename(&mut self, request: &Rename) -> Result<()> {
-        self.client.as_mut().ok_or_else(client::server_lost)?.request(request).map(drop)
+    /// One is started for a change to what is stored. If that fails, `refusal` says why.
+    fn server(&mut self, viewer: &Viewer) -> Result<Option<&mut Client>> {
+        if !self.has_server() {
+            match viewer.start_server() {
+                Ok(client) => self.take_client(client)?,
+                Err(error) => self.refusal = Some(error.to_string()),
+            }
+        }
+        Ok(self.client.as_mut().filter(|client| !client.is_stored))
+    }
+
+    pub fn rename(&mut self, viewer: &Viewer, request: &Rename) -> Result<()> {
+        self.server(viewer)?.map_or(Ok(()), |client| client.request(request).map(drop))
     }
 
     /// The outcome shows in the list, or as a refusal.
-    pub fn request(&mut self, action: Action, name: &str) -> Result<()> {
-        let client = self.client.as_mut().ok_or_else(client::server_lost)?;
+    pub fn request(&mut self, viewer: &Viewer, action: Action, name: &str) -> Result<()> {
+        let Some(client) = self.server(viewer)? else { return Ok(()) };
         let name = name.to_owned();
         match action {
-            Action::Start => client.request(&Start { name, ..Start::default() }),
+            Action::Start => {
+                client.request(&Start { name, from: client::surroundings(), ..Start::default() })
+            }
             Action::Stop => client.request(&Stop { name, ..Stop::default() }),
-            Action::Restart => client.request(&Restart { name, ..Restart::default() }),
+            Action::Restart => client.request(&Restart {
+                name,
+                from: client::surroundings(),
+                ..Restart::default()
+            }),
             Action::Remove => client.request(&Remove { name, ..Remove::default() }),
         }?;
         Ok(())

@@ -1,7 +1,7 @@
 //! What a page knows about the viewer that it is drawn for.
 
 use super::keys::Key;
-use crate::client::{Client, Wants, server_lost};
+use crate::client::{Client, Wants, connect_or_start, connect_to_stored, not_running, server_lost};
 use crate::config::paths::Paths;
 use crate::error::Result;
 use crate::key;
@@ -13,6 +13,7 @@ pub struct Viewer<'a> {
     /// The harness that the user came from, if any.
     pub current: Option<&'a str>,
     pub read_only: bool,
+    pub may_start_server: bool,
     pub has_screen_keys: bool,
     pub keymap: &'a Keymap,
 }
@@ -23,8 +24,23 @@ impl Viewer<'_> {
         Client::connect(self.paths, wants)
     }
 
+    /// The same, or else one to what is stored, unless the user has come from a server.
+    pub(super) fn try_to_look(&self, wants: Wants) -> Result<Option<Client>> {
+        match self.try_connect(wants)? {
+            None if self.current.is_none() => connect_to_stored(self.paths),
+            client => Ok(client),
+        }
+    }
+
     pub(super) fn connect(&self) -> Result<Client> {
-        self.try_connect(Wants::Control)?.ok_or_else(server_lost)
+        self.try_to_look(Wants::Control)?.ok_or_else(server_lost)
+    }
+
+    pub(super) fn start_server(&self) -> Result<Client> {
+        match self.may_start_server {
+            true => connect_or_start(self.paths, Wants::Events),
+            false => Err(not_running(self.paths)),
+        }
     }
 
     /// The key as a keymap knows it, if it is a character or the prefix.

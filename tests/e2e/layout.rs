@@ -46,6 +46,7 @@ const FORMATS: &[&str] = &[
     "keeper/messages.rs",
     "protocol/",
     "server/snapshot/",
+    "stored/record.rs",
     "terminal/block.rs",
     "terminal/image/saved.rs",
     "terminal/saved.rs",

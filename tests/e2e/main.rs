@@ -24,7 +24,9 @@ mod help;
 mod hints;
 mod hopping;
 mod images;
+mod keep;
 mod keeper;
+mod kept_files;
 mod large_screens;
 #[cfg(target_os = "linux")]
 mod large_upgrades;
@@ -37,6 +39,7 @@ mod log_files;
 mod login;
 mod pager;
 mod picker;
+mod power_cuts;
 mod project_keys;
 mod project_logs;
 mod projects;

@@ -43,7 +43,8 @@ pub fn print(
     as_json: bool,
 ) -> Result<u8> {
     let printer = Printer { names, as_json, is_coloured: request.ansi || output::wants_colour() };
-    if request.follow {
+    // Nothing is added to what is stored while no server runs.
+    if request.follow && !client.is_stored {
         return Follower::new(context, request, printer).run(&projects).map(|()| 0);
     }
     let mut entries = Vec::new();

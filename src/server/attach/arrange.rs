@@ -175,7 +175,7 @@ fn leave_for_another(server: &mut Server, connection: ConnectionId) -> Option<bo
     let parting = leave(server, connection)?;
     let (viewer, harness) = server.viewer(connection)?;
     // No later visit would bring the last screen of an ended program into the scrollback.
-    let for_good = harness.life.is_at_rest() && !harness.is_zombie() && !viewer.shape.is_split();
+    let for_good = harness.life.is_at_rest() && !harness.awaits_key() && !viewer.shape.is_split();
     let name = harness.name().to_owned();
     server.services.viewers.get_mut(connection)?.tidy(&name, parting, for_good);
     Some(!for_good)

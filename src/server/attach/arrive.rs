@@ -2,7 +2,7 @@
 
 use std::io::IsTerminal;
 
-use super::{arrange, depart, nesting, output, travel};
+use super::{arrange, depart, nesting, output, resuming, travel};
 use crate::error::{Code, Context, Error, Result};
 use crate::protocol::reply::Attached;
 use crate::protocol::{Attach, Close, Reason, Reply};
@@ -32,6 +32,9 @@ pub fn attach(server: &mut Server, caller: &Caller, mut options: Attach) -> Resu
     };
     let host = nesting::host_of(server, connection, &tty, &options);
     nesting::check(server, id, host)?;
+    if let Some(from) = resuming::surroundings_of(&options) {
+        resuming::resume(server, id, &from);
+    }
     let outer = viewer_to_move(server, &tty, &options, id);
     if options.detach_others {
         detach_others(server, id, options.or_session, outer);
@@ -80,8 +83,9 @@ fn find(server: &Server, options: &mut Attach) -> Result<HarnessId> {
         harness = server.harnesses.find(&options.name, Reading::Loose).unwrap_or(harness);
     }
     let is_singled_out = harness.project().is_some() && harness.name() == options.name;
+    let goes_on = harness.awaits_key() || harness.can_resume() && !options.read_only;
     if let Some(commands) = &mut options.commands
-        && (is_singled_out || harness.life.is_at_rest() && !harness.is_zombie())
+        && (is_singled_out || harness.life.is_at_rest() && !goes_on)
     {
         commands.trail.ends_with = Some(harness.name().into());
     }

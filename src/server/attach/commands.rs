@@ -3,7 +3,7 @@
 use super::orders::{self, Origin, Sequel};
 use super::regions::{self, Edit};
 use super::shell::{self, NEW};
-use super::{arrange, bearings, depart, errands, lead, screen_windows, travel};
+use super::{arrange, bearings, depart, errands, lead, resuming, screen_windows, travel};
 use crate::config::bytes::Bytes;
 use crate::error::{Error, Result};
 use crate::key::Key;
@@ -34,7 +34,9 @@ pub fn run(server: &mut Server, connection: ConnectionId, command: Command) {
             return give_back(server, connection, Reason::Key, &command);
         }
         _ if !viewer.has_commands() => return,
-        Command::Remove | Command::Rename { .. } | Command::Break if viewer.options.read_only => {
+        Command::Remove | Command::Rename { .. } | Command::Break | Command::Keep(_)
+            if viewer.options.read_only =>
+        {
             Err(Error::usage(READ_ONLY))
         }
         Command::Go(target) => go(server, connection, target),
@@ -48,6 +50,7 @@ pub fn run(server: &mut Server, connection: ConnectionId, command: Command) {
         }
         Command::Ask => return show(server, connection, ask(Question::Command)),
         Command::SendPrefix => return send_prefix(server, connection),
+        Command::Keep(is_kept) => keep(server, connection, is_kept),
         Command::Break => send_break(server, connection),
         Command::Screenrc(line) => return run_screenrc(server, connection, &line, Origin::Key),
         Command::Split(axis) => regions::split(server, connection, axis),
@@ -174,6 +177,10 @@ pub fn type_keys(server: &mut Server, connection: ConnectionId, keys: &[u8]) {
         let outcome = screen_windows::type_to_zombie(server, zombie.id(), keys);
         return tell_failure(server, connection, outcome);
     }
+    if server.viewer(connection).is_some_and(|(_, harness)| harness.awaits_enter()) {
+        let outcome = resuming::type_to_waiting(server, connection, keys);
+        return tell_failure(server, connection, outcome);
+    }
     server.work_on_shown(connection, |harness, services| {
         let keys = harness.console.screen.dialect.as_ref().map_or(keys, |it| it.key(keys));
         harness.console.type_keys(keys, services);
@@ -248,6 +255,19 @@ fn send_break(server: &mut Server, connection: ConnectionId) -> Result<()> {
         .harnesses
         .ask(id, &mut server.services, |it, services| it.console.send_break(None, services))?;
     arrange::tell(server, connection, "sending a break".into());
+    Ok(())
+}
+
+fn keep(server: &mut Server, connection: ConnectionId, is_kept: bool) -> Result<()> {
+    let Some((_, harness)) = server.viewer(connection) else { return Ok(()) };
+    let session = harness.place.session.clone();
+    server.durable.prepare_to_keep(None, &mut server.harnesses, &mut server.services)?;
+    server.keep_session(&session, is_kept)?;
+    let notice = match is_kept {
+        true => "this session is kept, and comes back after a reboot",
+        false => "this session is no longer kept",
+    };
+    answer_with(server, connection, notice.into());
     Ok(())
 }
 

@@ -44,6 +44,7 @@ pub fn detach(server: &mut Server, connection: ConnectionId, why: Close) {
     let profile = harnesses.get(viewer.focus()).and_then(|it| it.place.profile.as_ref());
     let session = viewer.bearings.session.clone();
     let quits = profile.is_some_and(|it| it.quits_at_hangup)
+        && !harnesses.is_kept(&session)
         && viewer.sets_layout()
         && viewer.tty.has_hung_up()
         && services.viewers.all().all(|it| it.bearings.session != session);

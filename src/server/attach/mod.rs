@@ -13,6 +13,7 @@ mod orders;
 mod output;
 mod pointer;
 mod regions;
+mod resuming;
 mod screen_alerts;
 mod screen_lines;
 mod screen_windows;

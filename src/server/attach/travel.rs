@@ -1,6 +1,6 @@
 //! Moving a viewer to another window, in its own session or another.
 
-use super::{arrange, bearings, nesting};
+use super::{arrange, bearings, nesting, resuming};
 use crate::error::{Code, Error, Result};
 use crate::protocol::RunState;
 use crate::server::harness::finding::Found;
@@ -15,7 +15,7 @@ pub fn windows(server: &Server, viewer: &Viewer) -> Vec<Window> {
     let (now, in_view) = (server.services.now(), viewer.layout.windows());
     let window = |it: &Harness| {
         let mut status = it.status(now);
-        if it.is_starting() || it.is_zombie() {
+        if it.is_starting() || it.awaits_key() {
             status.state = RunState::Running;
         }
         let last = server.harnesses.sessions.layout(&it.place.session).map(|layout| layout.focus);
@@ -119,7 +119,13 @@ pub fn go(server: &mut Server, connection: ConnectionId, to: HarnessId) -> Optio
         });
         return Some(());
     }
-    let layout = layout_for(server, viewer, server.harnesses.get(to)?);
+    if server.harnesses.get(to)?.can_resume()
+        && let Some(from) = resuming::surroundings_of(&viewer.options)
+    {
+        resuming::resume(server, to, &from);
+    }
+    let layout =
+        layout_for(server, server.services.viewers.get(connection)?, server.harnesses.get(to)?);
     arrange::arrange(server, connection, layout);
     name_the_window(server, connection)
 }

@@ -12,7 +12,8 @@ use crate::server::harness::Harness;
 use crate::server::parts::Server;
 
 pub fn stop(server: &mut Server, request: &DaemonStop) -> Result<Daemon> {
-    let running = server.harnesses.registered().filter(|it| it.is_scratch() && it.is_running());
+    let is_at_risk = |it: &&Harness| it.is_scratch() && it.kept.is_none() && it.is_running();
+    let running = server.harnesses.registered().filter(is_at_risk);
     let running: Vec<&str> = running.map(Harness::name).collect();
     if !running.is_empty() && !request.force {
         let message = format!("scratchpads are running, and would be lost: {}", running.join(", "));

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 
-use super::{daemon, inspect, lifecycle, list, scripts, sessions, shell, stand_ins};
+use super::{daemon, inspect, keep, lifecycle, list, scripts, sessions, shell, stand_ins};
 use crate::error::{Code, Error, Result};
 use crate::protocol::reply::{Checked, Passed};
 use crate::protocol::request::{DaemonInfo, PassStdin};
@@ -26,6 +26,9 @@ pub fn operate(
     let Server { durable, harnesses, services, .. } = server;
     let reply = match request {
         Request::ScratchRun(it) => {
+            if it.keep {
+                durable.prepare_to_keep(state, harnesses, services)?;
+            }
             let log = if it.log_passed { Some(passed_log(server, caller)?) } else { log };
             return scratchpad::run_for(server, caller, &it, log);
         }
@@ -50,6 +53,10 @@ pub fn operate(
             Reply::Logging(sessions::set_log(server, &it, file)?)
         }
         Request::Rename(it) => Reply::Renamed(sessions::rename(server, &it)?),
+        Request::Keep(it) => {
+            durable.prepare_to_keep(state, harnesses, services)?;
+            return keep::keep(server, caller, &it);
+        }
 
         Request::List(it) => {
             *listing = Some(list::begin(server, caller, &it));

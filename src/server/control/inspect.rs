@@ -4,7 +4,7 @@ use crate::config::bytes::Bytes;
 use crate::error::Result;
 use crate::protocol::frame::{self, Kind};
 use crate::protocol::reply::{self, Described, Logged};
-use crate::protocol::request::{Describe, Lines, Logs};
+use crate::protocol::request::{Describe, Logs};
 use crate::protocol::{Reply, payload};
 use crate::server::clients::Caller;
 use crate::server::harness::Wanted;
@@ -14,8 +14,6 @@ use crate::supervisor::names::Reading;
 use crate::sys::tty;
 use crate::terminal::Transcript;
 use crate::text;
-
-const DEFAULT_LOG_LINES: usize = 200;
 
 pub fn describe(server: &mut Server, caller: &Caller, request: &Describe) -> Result<()> {
     let services = &server.services;
@@ -45,11 +43,7 @@ pub fn describe(server: &mut Server, caller: &Caller, request: &Describe) -> Res
 }
 
 pub fn logs(server: &mut Server, caller: &Caller, request: &Logs) -> Result<()> {
-    let lines = match request.lines {
-        None => DEFAULT_LOG_LINES,
-        Some(Lines::All) => usize::MAX,
-        Some(Lines::Last(lines)) => lines,
-    };
+    let lines = request.line_count();
     let id = server.harnesses.resolve(&request.name, Reading::Loose)?;
     server.harnesses.ask(id, &mut server.services, |harness, services| {
         if !request.stream && !request.follow {

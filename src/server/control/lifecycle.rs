@@ -3,7 +3,7 @@
 use crate::error::{Code, Error, Result};
 use crate::limits::HARNESSES;
 use crate::protocol::reply::Detached;
-use crate::protocol::request::{Detach, Remove, Restart, Start, Stop};
+use crate::protocol::request::{Detach, Remove, Restart, Start, Stop, Surroundings};
 use crate::server::attach;
 use crate::server::clients::Caller;
 use crate::server::harness::{Harness, Registration};
@@ -14,6 +14,7 @@ use crate::supervisor::lifecycle::Event;
 use crate::supervisor::names::Reading;
 
 pub fn start(server: &mut Server, caller: &Caller, request: &Start) -> Result<()> {
+    lend_surroundings(server, &request.name, &request.from);
     control(server, caller, &request.name, &request.with, |_| Event::Start)
 }
 
@@ -24,9 +25,15 @@ pub fn stop(server: &mut Server, caller: &Caller, request: &Stop) -> Result<()> 
 }
 
 pub fn restart(server: &mut Server, caller: &Caller, request: &Restart) -> Result<()> {
+    lend_surroundings(server, &request.name, &request.from);
     control(server, caller, &request.name, &request.with, |harness| Event::Restart {
         grace_ms: request.timeout_ms.unwrap_or(harness.grace_ms()),
     })
+}
+
+fn lend_surroundings(server: &mut Server, name: &str, from: &Surroundings) -> Option<()> {
+    let id = server.harnesses.resolve(name, Reading::Usual).ok()?;
+    server.harnesses.get_mut(id).map(|harness| harness.take_surroundings(from))
 }
 
 fn control(
@@ -81,7 +88,7 @@ pub fn remove(server: &mut Server, caller: &Caller, request: &Remove) -> Result<
             let grace_ms = request.timeout_ms.unwrap_or(harness.grace_ms());
             harness.hangs_up = request.hang_up && harness.is_scratch();
             harness.remove(if request.force { 0 } else { grace_ms }, services);
-            Ok((harness.name().to_owned(), !harness.is_scratch()))
+            Ok((harness.name().to_owned(), !harness.is_scratch() || harness.kept.is_some()))
         })?;
     server.jobs.add(caller, vec![id], Answer::Removed(name), is_stored)
 }

@@ -3,6 +3,7 @@
 mod daemon;
 mod dispatch;
 mod inspect;
+mod keep;
 mod lifecycle;
 mod list;
 mod scripts;

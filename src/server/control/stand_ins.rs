@@ -24,14 +24,15 @@ pub fn register(server: &mut Server, caller: &Caller, request: &StandIn) -> Resu
     Ok(StoodFor { is_running: !windows.is_empty(), program })
 }
 
-/// The stand-in has ended, and its session ends as at screen's `quit`.
+/// The stand-in has ended, and its session ends as at screen's `quit`. A kept one only stops,
+/// since a shutdown ends the stand-in too.
 pub fn hang_up(server: &mut Server, stand_in: i32) {
     let is_meant =
         |it: &Harness| is_live_window(it, stand_in) && it.registration != Registration::Leaving;
     for id in server.harnesses.ids(is_meant) {
         server.harnesses.work_on(id, &mut server.services, |harness, services| {
-            harness.hangs_up = true;
-            harness.remove(harness.grace_ms(), services);
+            harness.hangs_up = harness.kept.is_none();
+            harness.end_unasked(harness.grace_ms(), services);
         });
     }
 }

@@ -18,6 +18,7 @@ use crate::protocol::ALSO_STARTED;
 use crate::protocol::request::{ProjectDown, ProjectUp, Reload};
 use crate::server::harness::registry::Harnesses;
 use crate::server::harness::{Harness, Owner};
+use crate::server::kept::{self, Archive};
 use crate::server::services::Services;
 use crate::server::storage::{Opened, Refusal, Store, folders};
 use crate::sys::account;
@@ -33,7 +34,8 @@ impl Durable {
         let global = Global::read(&services.paths);
         self.take_settings(&global.settings.unwrap_or_default(), harnesses, services);
         let has_harnesses = global.harnesses.as_ref().is_ok_and(|found| !found.is_empty());
-        if let Err(refusal) = self.own_state(Some(Store::open()), harnesses, services)
+        if let Err(refusal) =
+            self.own_state(Some(Store::open(&services.paths.socket)), harnesses, services)
             && (has_harnesses || !refusal.has_no_folder)
         {
             self.notices.push(refusal.error.to_string());
@@ -74,7 +76,8 @@ impl Durable {
         };
         let Some(stored) = stored else { return };
         let named = stored.harnesses.iter().flat_map(|record| &record.scratch_dir);
-        let named: Vec<&Path> = named.map(Bytes::path).collect();
+        let kept = harnesses.all().filter(|it| it.is_stored()).map(|it| it.scratch_dir.as_path());
+        let named: Vec<&Path> = named.map(Bytes::path).chain(kept).collect();
         folders::sweep(&services.paths, &named, services.reactor.workers());
     }
 
@@ -102,7 +105,8 @@ impl Durable {
         services: &mut Services,
     ) -> std::result::Result<(), Refusal> {
         let Some(opened) = opened.filter(|_| !self.store.is_owned()) else { return Ok(()) };
-        let state = self.store.own(opened?, &mut self.notices);
+        let (state, kept) = self.store.own(opened?, &mut self.notices);
+        self.archive = Archive::restore(self.store.folder(), &[]);
         self.path.clone_from(&state.path);
         self.projects.clone_from(&state.projects);
         self.records = Records::new(state.harnesses.clone());
@@ -110,7 +114,28 @@ impl Durable {
             self.plan(Owner::Project(name.clone()), state.definitions(name), harnesses);
             self.finish_plan(harnesses, services);
         }
+        for loaded in kept {
+            let name = loaded.session.name.clone();
+            if let Err(error) = kept::revive(loaded, &mut self.archive, harnesses, services) {
+                self.notices.push(format!("the kept session {name} is left in its file: {error}"));
+            }
+        }
         Ok(())
+    }
+
+    /// Before a session is kept. `opened` is what was fetched for the request, if it is one.
+    pub fn prepare_to_keep(
+        &mut self,
+        opened: Option<Opened>,
+        harnesses: &mut Harnesses,
+        services: &mut Services,
+    ) -> Result<()> {
+        self.own_state(opened, harnesses, services).map_err(|refusal| refusal.error)?;
+        if self.store.is_owned() {
+            return Ok(());
+        }
+        Err(Error::new(Code::BadRequest, "this server has no state folder, and can keep nothing")
+            .next("run `harness keep` to see why"))
     }
 
     /// With the global file that a reload reads.

@@ -12,19 +12,17 @@ use crate::config::state::{self, Project, Record, State};
 use crate::limits::OUTPUT_LOG_BYTES;
 use crate::server::harness::registry::Harnesses;
 use crate::server::harness::{Harness, Registration, terminate_stored};
-use crate::server::reactor::Task;
+use crate::server::kept::Archive;
+use crate::server::reactor::{Task, earliest};
 use crate::server::services::Services;
 use crate::server::snapshot::{self, Inherited, Kept};
-use crate::server::storage::{RotatingFile, Store, folders};
-use crate::supervisor::names;
-use crate::text;
-
-/// Under the state folder. The files hold raw terminal output; the number is that format's version.
-const LOGS: &str = "logs/v1";
+use crate::server::storage::{Store, folders};
+use crate::stored::{RotatingFile, log_path};
 
 #[derive(Default)]
 pub struct Durable {
     pub store: Store,
+    pub archive: Archive,
     /// The lines of history of a harness that does not say.
     pub scrollback: usize,
     /// What the client that started the server should hear.
@@ -76,8 +74,24 @@ impl Durable {
         }
     }
 
-    /// Goes on with storing the state.
-    pub fn advance(&mut self, harnesses: &Harnesses, services: &Services) {
+    /// Whether this version of the state is on disk, with each save that a request has asked for,
+    /// or else `problem` says why not.
+    pub fn has_settled(&self, version: u64) -> bool {
+        self.store.has_settled(version) && !self.archive.is_awaited()
+    }
+
+    pub fn problem(&self) -> Option<String> {
+        self.store.problem.as_ref().or(self.archive.problem()).cloned()
+    }
+
+    /// When `advance` should next be called, if no write ends before.
+    pub fn due(&self) -> Option<u64> {
+        earliest([self.store.due(), self.archive.due()])
+    }
+
+    /// Goes on with storing the state and the kept sessions.
+    pub fn advance(&mut self, harnesses: &mut Harnesses, services: &Services) {
+        self.archive.advance(harnesses, services);
         if self.store.advance(&services.reactor, &services.paths) && self.plan.is_none() {
             let state = self.state(harnesses);
             self.store.write(state, &services.reactor);
@@ -105,8 +119,7 @@ impl Durable {
 
     /// Where a harness's output is kept, if this server owns the state.
     pub(super) fn log_path(&self, name: &str) -> Option<PathBuf> {
-        let file = format!("{}-{}.log", names::clean(name), text::digest(name.as_bytes(), 16));
-        Some(self.store.owned_path()?.with_file_name(LOGS).join(file))
+        Some(log_path(self.store.folder()?, name))
     }
 
     pub fn save(&self, kept: &mut Kept) -> snapshot::Durable {
@@ -117,13 +130,16 @@ impl Durable {
             projects: self.projects.clone(),
             path: self.path.clone(),
             records: self.records.all().cloned().collect(),
+            unsaved: self.archive.save(),
         }
     }
 
     pub fn restore(saved: snapshot::Durable, inherited: &mut Inherited) -> io::Result<Self> {
-        let snapshot::Durable { store, scrollback, notices, projects, path, records } = saved;
+        let snapshot::Durable { store, scrollback, notices, projects, path, records, unsaved } =
+            saved;
         let store = Store::restore(store, inherited)?;
         let records = Records::new(records);
-        Ok(Self { store, scrollback, notices, projects, path, records, plan: None })
+        let archive = Archive::restore(store.folder(), &unsaved);
+        Ok(Self { store, archive, scrollback, notices, projects, path, records, plan: None })
     }
 }

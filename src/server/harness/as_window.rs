@@ -70,9 +70,14 @@ impl Harness {
             && self.life.is_at_rest()
     }
 
+    /// Nothing runs in it, but a key can change that.
+    pub fn awaits_key(&self) -> bool {
+        self.is_zombie() || self.awaits_enter()
+    }
+
     /// Whether a viewer has a reason to stay in it.
     pub fn is_open(&self) -> bool {
-        self.is_zombie() || !self.life.is_at_rest() && self.registration != Registration::Leaving
+        self.awaits_key() || !self.life.is_at_rest() && self.registration != Registration::Leaving
     }
 
     /// Its program has just ended.

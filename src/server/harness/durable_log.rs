@@ -9,7 +9,8 @@ use crate::config::bytes::Bytes;
 use crate::limits::OUTPUT_LOG_BYTES;
 use crate::server::reactor::{Pending, Port, Reactor};
 use crate::server::snapshot::{self, Inherited, Kept};
-use crate::server::storage::{Place, RotatingFile, Sink, Spool};
+use crate::server::storage::{Sink, Spool};
+use crate::stored::{Place, RotatingFile};
 
 pub struct DurableLog {
     file: RotatingFile,

@@ -30,6 +30,10 @@ const STALE: &[&str] = &[
 /// As `TERM_PROGRAM` these are stale too. A real terminal's name stays: it gets the program's bytes.
 const MULTIPLEXERS: [&str; 3] = ["tmux", "screen", "zellij"];
 
+fn is_locale(name: &OsStr) -> bool {
+    name == "LANG" || name == "LANGUAGE" || name.as_bytes().starts_with(b"LC_")
+}
+
 #[derive(Clone, Default)]
 pub struct Environment {
     /// Each `NAME=value` ends in a NUL.
@@ -57,9 +61,6 @@ impl Environment {
 
     /// The short set that does not depend on who started the server.
     pub fn durable(path: Option<&Bytes>) -> Self {
-        let is_locale = |name: &OsStr| {
-            name == "LANG" || name == "LANGUAGE" || name.as_bytes().starts_with(b"LC_")
-        };
         let fixed = [
             ("HOME", account::home().map(OsString::from)),
             ("USER", account::user()),
@@ -73,6 +74,23 @@ impl Environment {
 
     fn variables(&self) -> impl Iterator<Item = (&OsStr, &OsStr)> {
         self.variables.0.split(|&byte| byte == 0).filter_map(name_and_value)
+    }
+
+    /// `PATH` and the locale, each as `NAME=value`. Nothing else is ever stored.
+    pub fn lasting(&self) -> Vec<Bytes> {
+        let lasting = self.variables().filter(|(name, _)| *name == "PATH" || is_locale(name));
+        lasting.map(|(name, value)| Bytes::assignment((name.into(), value.into()))).collect()
+    }
+
+    /// With these in the place of its own `PATH` and locale. One of its own `LC_ALL` would beat them.
+    pub fn with_lasting(self, lasting: &[Bytes]) -> Self {
+        let lasting: Vec<_> = lasting.iter().filter_map(|it| name_and_value(&it.0)).collect();
+        let is_replaced = |name: &OsStr| {
+            lasting.iter().any(|&(other, _)| other == name || is_locale(other) && is_locale(name))
+        };
+        let all = self.variables().filter(|(name, _)| !is_replaced(name)).chain(lasting.clone());
+        let variables = Self::of(all.map(|(name, value)| (name.into(), value.into())), 0).variables;
+        Self { variables, ..self }
     }
 
     /// Those that still hold for a program on a terminal of its own, each as `NAME=value`.

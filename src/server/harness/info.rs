@@ -52,6 +52,7 @@ impl Harness {
             name: self.name().into(),
             state,
             provenance: match self.owner {
+                Owner::Scratch if self.kept.is_some() => Provenance::Kept,
                 Owner::Scratch => Provenance::Scratch,
                 Owner::Config => Provenance::Config,
                 Owner::Project(_) => Provenance::Project,
@@ -82,6 +83,7 @@ impl Harness {
                 .or(failure)
                 .or_else(|| self.readiness_problem())
                 .or_else(|| console.serial()?.problem())
+                .or_else(|| self.kept.as_ref()?.problem.clone())
                 .or_else(|| console.logs.problem(now)),
             suspended,
             disconnected,
@@ -90,7 +92,10 @@ impl Harness {
             session_label: self.place.session_label.clone(),
             session_pid: self.place.pid().filter(|&pid| services.clients.has_stand_in(pid)),
             window: self.place.number,
-            cwd: foreground.and_then(Foreground::folder).map(Bytes::of),
+            cwd: foreground
+                .and_then(Foreground::folder)
+                .map(Bytes::of)
+                .or_else(|| self.last_folder()),
             foreground: foreground.and_then(Foreground::name),
             activity: console.activity(now),
             depends_on: self.dependencies().collect(),

@@ -122,6 +122,7 @@ impl Harness {
         Launch {
             argv: self.definition.argv(),
             workdir: self.definition.workdir.clone(),
+            last_folder: self.last_folder(),
             inherited: self.environment.passed_on(),
             agent_link: Bytes::of(&self.agent_link),
             env_file: self.definition.env_file.clone(),
@@ -208,6 +209,10 @@ impl Harness {
     fn fail_start(&mut self, error: Error, services: &mut Services) {
         let asked = self.starting.take().is_some_and(|starting| starting.asked);
         let event = Event::SpawnFailed { code: failure_code(&error), asked };
+        if self.kept.is_some() && self.is_announced() {
+            // An attach may have started it, which hears of no failure.
+            self.say(&error.to_string(), services);
+        }
         self.failure = Some(error);
         self.answer_callers(services);
         if !self.is_announced() {

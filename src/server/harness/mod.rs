@@ -11,7 +11,10 @@ pub mod finding;
 mod getting_ready;
 mod info;
 mod input;
+mod kept;
+mod kept_record;
 mod kept_screen;
+mod kept_window;
 mod launch;
 mod logs;
 mod matching;
@@ -43,6 +46,7 @@ use std::path::PathBuf;
 pub use console::Console;
 pub use environment::Environment;
 use kept_screen::KeptScreen;
+use kept_window::KeptWindow;
 pub use probe::harness_of;
 use process::Process;
 use readiness::Readiness;
@@ -111,6 +115,8 @@ pub struct Harness {
     pub renamed_from: Option<String>,
     /// Its removal ends with its program, as when a terminal is closed, so a `nohup` job lives on.
     pub hangs_up: bool,
+    /// Of a scratchpad whose session is stored.
+    pub kept: Option<Box<KeptWindow>>,
     pub place: Place,
     /// What the next start uses.
     pub definition: Definition,
@@ -258,8 +264,9 @@ impl Harness {
         let sweep = self.sweep.as_ref().and_then(Sweep::due);
         let copy = self.kept_screen.advance(&mut self.console, services);
         let serial = self.console.serial().and_then(Serial::due);
+        let kept = self.advance_kept(services);
         let next =
-            earliest([console, window, readiness, self.life.deadline(), sweep, copy, serial]);
+            earliest([console, window, kept, readiness, self.life.deadline(), sweep, copy, serial]);
         services.reactor.schedule(Task::Harness(self.id()), next);
     }
 
@@ -271,6 +278,7 @@ impl Harness {
             delay_ms: self.definition.restart_delay_ms(),
             grace_ms: self.grace_ms(),
         };
+        self.spare_if_kept(event, now);
         let effect = self.life.on(event, policy, now);
         self.turn.take_event(event);
         if let (Event::Reaped(code), false) = (event, was_stopping) {
@@ -293,6 +301,7 @@ impl Harness {
         services.reactor.wake(Task::Harness(self.id()));
         match effect {
             Some(Effect::Spawn) => {
+                self.begin_kept_run();
                 let asked = was_stopping || !matches!(event, Event::Timer);
                 self.starting = Some(Starting { asked });
                 let has_dependencies = self.dependencies().next().is_some();
@@ -387,8 +396,8 @@ impl Harness {
             _ => (Reason::Exited, None),
         };
         let code = self.life.last_exit_code;
-        let gone = self.registration != Registration::Registered;
-        if !self.is_zombie() {
+        let gone = self.registration != Registration::Registered || self.is_about_to_close();
+        if !self.awaits_key() {
             services.viewers.end(self.id(), Ending { reason, code, gone, deadline });
         }
         for errand in services.viewers.take_errands(|errand| errand.to == self.id()) {
@@ -459,6 +468,15 @@ impl Harness {
             self.life.leftovers = Leftovers::None;
         }
         self.on_in_turn(Event::Stop { grace_ms }, has_dependents, services);
+    }
+
+    /// Stops a scratchpad for a reason that is not its user's. One that is kept stays.
+    pub fn end_unasked(&mut self, grace_ms: u64, services: &mut Services) {
+        if self.kept.is_none() {
+            self.remove(grace_ms, services);
+        } else {
+            self.on(Event::Stop { grace_ms }, services);
+        }
     }
 
     fn is_due_to_go(&self) -> bool {

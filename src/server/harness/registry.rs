@@ -92,6 +92,16 @@ impl Harnesses {
         self.get(*self.names.get(name)?)
     }
 
+    /// Those that have been worked on in this round.
+    pub fn touched(&self) -> impl Iterator<Item = &Harness> {
+        self.touched.iter().filter_map(|&id| self.get(id))
+    }
+
+    pub fn is_kept(&self, session: &str) -> bool {
+        let mut windows = self.sessions.windows(session).filter_map(|id| self.get(id));
+        windows.any(|window| window.kept.is_some())
+    }
+
     pub fn uses_folder(&self, folder: &Path) -> bool {
         self.folders.contains(folder)
     }
@@ -116,10 +126,15 @@ impl Harnesses {
 
     /// Registers a harness that is not running yet.
     pub fn add(&mut self, new: NewHarness, services: &mut Services) -> HarnessId {
+        self.add_at(Place::first_of(new.owner.project(), &new.name), new, services)
+    }
+
+    pub fn add_at(&mut self, place: Place, new: NewHarness, services: &mut Services) -> HarnessId {
         let id = HarnessId(self.last_id + 1);
         services.keeper.mark(Key::Harness(id.0));
         let harness = Harness {
-            place: Place::first_of(new.owner.project(), &new.name),
+            place,
+            kept: None,
             owner: new.owner,
             registration: Registration::Registered,
             label: None,
@@ -195,6 +210,7 @@ impl Harnesses {
         {
             if let Some(harness) = self.all.get_mut(&id) {
                 harness.place.number = number;
+                self.touched.insert(id);
                 services.keeper.mark(Key::Harness(id.0));
             }
         }
@@ -205,6 +221,7 @@ impl Harnesses {
         for id in self.sessions.windows(session) {
             if let Some(harness) = self.all.get_mut(&id) {
                 harness.place.profile = Some(profile.clone());
+                self.touched.insert(id);
                 services.keeper.mark(Key::Harness(id.0));
             }
         }
@@ -216,6 +233,7 @@ impl Harnesses {
             if let Some(harness) = self.all.get_mut(&id) {
                 harness.place.session_label = label.map(String::from);
                 harness.announce_labels(services);
+                self.touched.insert(id);
             }
         }
     }
@@ -292,7 +310,7 @@ impl Harnesses {
             self.work_on(id, services, |harness, services| {
                 let grace_ms = if is_urgent { 0 } else { harness.grace_ms() };
                 if harness.is_scratch() {
-                    harness.remove(grace_ms, services);
+                    harness.end_unasked(grace_ms, services);
                 } else {
                     let has_dependents = needed.contains(&id) && !is_urgent;
                     harness.on_in_turn(Event::Stop { grace_ms }, has_dependents, services);

@@ -2,6 +2,7 @@
 
 use std::io;
 
+use super::kept_window::KeptWindow;
 use super::readiness::Readiness;
 use super::sweep::Sweep;
 use super::turn::Turn;
@@ -33,6 +34,7 @@ impl Harness {
             label: self.label.clone(),
             renamed_from: self.renamed_from.clone(),
             hangs_up: self.hangs_up,
+            kept: self.kept.as_deref().map(KeptWindow::save),
             place: Some(self.place.save()),
             definition: self.definition.clone(),
             outdated: self.outdated.clone(),
@@ -95,6 +97,7 @@ impl Harness {
             label: saved.label,
             renamed_from: saved.renamed_from,
             hangs_up: saved.hangs_up,
+            kept: saved.kept.map(|it| KeptWindow::restore(it).into()),
             definition: saved.definition,
             outdated: saved.outdated,
             environment: Environment::restore(saved.environment),

@@ -86,6 +86,16 @@ impl Sessions {
         }
     }
 
+    pub fn save_layout(&self, session: &str) -> Option<snapshot::Layout> {
+        self.layout(session).map(save_layout)
+    }
+
+    pub fn restore_layout(&mut self, session: &str, saved: snapshot::Layout) {
+        if let Some(layout) = restore_layout(saved) {
+            self.remember(session, &layout);
+        }
+    }
+
     pub fn save(&self) -> Vec<(String, snapshot::Layout)> {
         self.layouts
             .iter()

@@ -9,6 +9,7 @@ use crate::protocol::loop_died;
 use crate::server::attach;
 use crate::server::handover;
 use crate::server::harness::Harness;
+use crate::server::kept;
 use crate::server::parts::Server;
 use crate::server::reactor::{ConnectionId, HarnessId, Reactor};
 use crate::server::snapshot::{self, Loaded, read_record};
@@ -69,6 +70,7 @@ pub fn rebuild(
             }
         }
     }
+    kept::restore_histories(&server.durable.archive, &mut server.harnesses, &mut server.services);
     folders::finish_removals(&server.services.paths, server.services.reactor.workers());
     server.durable.store.touch();
     Ok(server)

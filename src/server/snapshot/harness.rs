@@ -24,6 +24,8 @@ pub struct Harness {
     pub renamed_from: Option<String>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub hangs_up: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kept: Option<KeptWindow>,
     /// `None` from a server that had no sessions.
     #[serde(default)]
     pub place: Option<Place>,
@@ -82,6 +84,17 @@ pub struct Place {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub profile: Option<Profile>,
     pub number: u32,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct KeptWindow {
+    pub folder: Option<Bytes>,
+    pub is_dormant: bool,
+    pub closes_at_exit: bool,
+    pub doubted_until: Option<u64>,
+    pub awaits_enter: bool,
+    pub has_prompt: bool,
 }
 
 /// The times are those of `sys::session`.

@@ -124,6 +124,9 @@ pub struct Durable {
     pub projects: Vec<Project>,
     pub path: Option<Bytes>,
     pub records: Vec<Record>,
+    /// The kept sessions whose files may be behind.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unsaved: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -187,7 +187,7 @@ impl Durable {
         let Store { owned, problem, dirty, last_write, written } = store;
         let owned = owned.map(|(folder, lock)| (folder, kept.add(&lock)));
         let store = server::Store { owned, problem, dirty, last_write, written };
-        server::Durable { store, scrollback, notices, projects, path, records }
+        server::Durable { store, scrollback, notices, projects, path, records, unsaved: Vec::new() }
     }
 }
 
@@ -312,6 +312,7 @@ impl Harness {
             label: self.label,
             renamed_from: None,
             hangs_up: false,
+            kept: None,
             definition: self.definition,
             outdated: self.outdated,
             environment: self.inheritance,

@@ -7,10 +7,10 @@ use std::io::Write;
 use std::os::fd::AsFd;
 use std::sync::Mutex;
 
-use super::rotating::RotatingFile;
 use crate::config::paths::Paths;
 use crate::limits::SERVER_LOG_BYTES;
 use crate::server::reactor::{Task, Workers, lock};
+use crate::stored::RotatingFile;
 use crate::sys::{clock, fd};
 use crate::text;
 

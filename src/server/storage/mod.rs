@@ -3,13 +3,11 @@
 mod agents;
 pub mod folders;
 pub mod journal;
-mod rotating;
 mod sink;
 mod spool;
 mod store;
 
 pub use agents::AgentChoice;
-pub use rotating::{Place, RotatingFile};
 pub use sink::{Kind, Sink};
 pub use spool::Spool;
 pub use store::{Opened, Refusal, Store};

@@ -9,8 +9,8 @@ use std::os::fd::AsFd;
 use std::os::unix::fs::FileTypeExt;
 use std::sync::{Arc, Mutex};
 
-use super::rotating::RotatingFile;
 use crate::server::reactor::{Workers, lock};
+use crate::stored::RotatingFile;
 use crate::sys::fd;
 
 #[derive(Clone)]

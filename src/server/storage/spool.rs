@@ -204,9 +204,9 @@ impl Spool {
 
 #[cfg(test)]
 mod tests {
-    use super::super::rotating::RotatingFile;
     use super::*;
     use crate::server::reactor::HarnessId;
+    use crate::stored::RotatingFile;
 
     #[test]
     fn a_write_that_an_upgrade_cut_short_is_finished_and_not_repeated() {

@@ -3,7 +3,7 @@
 //! A thread writes it, and the next write begins only once the last has returned. So an older state
 //! never replaces a newer one.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, Write};
 use std::os::fd::OwnedFd;
 use std::path::{Path, PathBuf};
@@ -11,11 +11,12 @@ use std::path::{Path, PathBuf};
 use super::journal;
 use crate::config::bytes::Bytes;
 use crate::config::paths::{self, Paths};
-use crate::config::state::{FILE_NAME, State, Unusable, VERSION, version_for};
+use crate::config::state::{self, FILE_NAME, LOCK_NAME, State, Unusable, VERSION, version_for};
 use crate::error::{Code, Context, Error, Result, cause};
 use crate::limits::REQUEST_PATIENCE_MS;
 use crate::server::reactor::{Pending, Reactor, Task, Workers};
 use crate::server::snapshot::{self, Inherited, Kept};
+use crate::stored::file;
 use crate::sys::{clock, fd, random};
 use crate::text;
 
@@ -50,6 +51,7 @@ pub struct Found {
     state: State,
     has_file: bool,
     notice: Option<String>,
+    kept: file::Found,
 }
 
 pub type Opened = std::result::Result<Found, Refusal>;
@@ -70,12 +72,16 @@ impl Store {
         self.owned.is_some()
     }
 
+    pub fn folder(&self) -> Option<&Path> {
+        Some(&self.owned.as_ref()?.0)
+    }
+
     pub fn owned_path(&self) -> Option<PathBuf> {
-        self.owned.as_ref().map(|(folder, _)| folder.join(FILE_NAME))
+        Some(self.folder()?.join(FILE_NAME))
     }
 
     /// Takes the lock and reads the state. A corrupt file is set aside, with a notice. It can block.
-    pub fn open() -> Opened {
+    pub fn open(socket: &Path) -> Opened {
         let only = "this server serves scratchpads only";
         let refuse = |why: String, next: &str, has_no_folder| Refusal {
             error: Error::new(Code::BadRequest, format!("{why}, so {only}")).next(next),
@@ -92,14 +98,18 @@ impl Store {
         let path = folder.join(FILE_NAME);
         let shown = path.display();
         let locked = paths::make_folders(&folder)
-            .and_then(|()| paths::open_private(&folder.join("state.lock")))
+            .and_then(|()| paths::open_private(&folder.join(LOCK_NAME)))
             .and_then(|lock| Ok(fd::try_lock(&lock)?.then_some(lock)));
         let lock = locked
             .context(Code::BadRequest, || format!("cannot keep {shown}"))
             .map_err(|error| no_folder(error.to_string()))?;
-        let lock = lock.ok_or_else(|| {
+        let mut lock = lock.ok_or_else(|| {
             refuse(format!("another server owns {shown}"), "use that server's socket", false)
         })?;
+        if state::owner_in(&folder).as_deref() != Some(socket) {
+            // Without it, a client of another socket only takes the state for unused.
+            _ = lock.set_len(0).and_then(|()| lock.write_all(&Bytes::of(socket).0));
+        }
 
         let mut notice = None;
         let state = match State::read(&path) {
@@ -137,18 +147,19 @@ impl Store {
                 State::default()
             }
         };
-        Ok(Found { folder, lock: lock.into(), state, has_file: path.exists(), notice })
+        let kept = file::read_all(&folder, true);
+        Ok(Found { folder, lock: lock.into(), state, has_file: path.exists(), notice, kept })
     }
 
-    /// Becomes the owner of the state, and returns it.
-    pub fn own(&mut self, found: Found, notices: &mut Vec<String>) -> State {
+    /// Becomes the owner of the state, and returns it with the kept sessions.
+    pub fn own(&mut self, found: Found, notices: &mut Vec<String>) -> (State, Vec<file::Loaded>) {
         self.owned = Some((found.folder, found.lock));
         if !found.has_file {
             self.written =
                 digest(&encode(&State { version: version_for(&[]), ..State::default() }));
         }
-        notices.extend(found.notice);
-        found.state
+        notices.extend(found.notice.into_iter().chain(found.kept.notices));
+        (found.state, found.kept.sessions)
     }
 
     /// Something that the state holds may have changed.
@@ -231,7 +242,8 @@ impl Store {
             let digest = digest(&bytes);
             if digest != written {
                 let failed = || format!("cannot save {}", path.display());
-                replace(&path, &bytes).context(Code::Internal, failed)?;
+                paths::replace_private(&path, |mut file| file.write_all(&bytes))
+                    .context(Code::Internal, failed)?;
             }
             Ok(digest)
         }));
@@ -261,16 +273,4 @@ impl Store {
 
 fn digest(bytes: &[u8]) -> String {
     text::digest(bytes, 16)
-}
-
-/// The old file stays whole until the new one is safely on disk.
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let (folder, new) = (path.parent().unwrap_or(path), path.with_extension("json.new"));
-    paths::make_folders(folder)?;
-    _ = fs::remove_file(&new);
-    let mut file = paths::open_private(&new)?;
-    let written =
-        file.write_all(bytes).and_then(|()| file.sync_all()).and_then(|()| fs::rename(&new, path));
-    written.inspect_err(|_| _ = fs::remove_file(&new))?;
-    File::open(folder)?.sync_all()
 }

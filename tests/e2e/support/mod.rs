@@ -6,6 +6,7 @@ mod deadline;
 #[path = "../../../src/sys/default_signals.rs"]
 mod default_signals;
 mod host;
+mod kept;
 mod process;
 #[allow(unsafe_code)]
 #[path = "../../../src/sys/pty.rs"]
