@@ -209,7 +209,7 @@ impl Definition {
         }
         let argv = self.argv();
         if argv.first().is_none_or(|program| program.0.is_empty()) {
-            let next = "give a shell line as command, a program and its arguments as args, or an agent's kind as harness";
+            let next = "give the program and its arguments as args, or an agent's kind as harness";
             return flaw("args", "there is no command to run".into(), next);
         }
         if argv.iter().chain(&self.workdir).chain(&self.env_file).any(|word| word.0.contains(&0)) {
