@@ -5,6 +5,7 @@ mod cli;
 mod client;
 mod cmdline;
 mod config;
+mod conversation;
 mod error;
 mod escape;
 mod json;

@@ -89,6 +89,9 @@ fn describe(args: &Args) -> Result<u8> {
         .as_ref()
         .zip(info.age_s)
         .map(|(at, age)| format!("{at} ({} ago)", text::age(age)));
+    let conversation = info.conversation.as_ref().map(|it| {
+        format!("{} {}", it.agent, it.id.as_deref().unwrap_or("(a new one, with no prompt yet)"))
+    });
     let has_session = !info.session.is_empty();
     let session = match &info.session_label {
         Some(label) => format!("{} ({label})", info.session),
@@ -117,6 +120,7 @@ fn describe(args: &Args) -> Result<u8> {
         ("project", info.project.clone()),
         ("kind", Some(info.kind.clone())),
         ("command", Some(info.command_line())),
+        ("conversation", conversation),
         ("foreground", info.foreground.clone()),
         ("workdir", Some(info.workdir.text().into())),
         ("cwd", info.cwd.as_ref().map(|cwd| cwd.text().into())),

@@ -5,6 +5,7 @@ use std::fmt::{self, Display};
 use serde::{Deserialize, Serialize};
 
 use super::activity::Activity;
+use super::conversation::Conversation;
 use crate::config::bytes::Bytes;
 use crate::text;
 
@@ -116,6 +117,9 @@ pub struct Info {
     pub cwd: Option<Bytes>,
     /// The name of the command in the foreground.
     pub foreground: Option<String>,
+    /// What its next run resumes, if it is an agent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub conversation: Option<Conversation>,
     #[serde(flatten)]
     pub activity: Activity,
     /// Full names.

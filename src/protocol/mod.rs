@@ -4,6 +4,7 @@
 
 pub mod activity;
 mod attach;
+mod conversation;
 mod event;
 pub mod frame;
 mod hello;
@@ -18,6 +19,7 @@ pub mod request;
 pub mod send;
 
 pub use attach::{Attach, Close, Commands, Reason, Trail, Visit};
+pub use conversation::Conversation;
 pub use event::{Change, Event};
 pub use hello::{ALSO_STARTED, ClientHello, PROTO_VERSION, ServerHello, VERSION, same_major};
 pub use info::{Info, Provenance, RunState, START_UNDER_WAY, Status};

@@ -217,6 +217,21 @@ pub fn reserve(count: i32) {
     }
 }
 
+/// Gives back the room of a file's first bytes, while its writer goes on at the end. Where the system
+/// cannot, the file just keeps its size.
+pub fn free_start(path: &std::path::Path, bytes: u64) {
+    #[cfg(target_os = "linux")]
+    {
+        use nix::fcntl::{FallocateFlags, fallocate, open};
+        let flags = OFlag::O_WRONLY | OFlag::O_NOFOLLOW | OFlag::O_NONBLOCK | OFlag::O_CLOEXEC;
+        let hole = FallocateFlags::FALLOC_FL_PUNCH_HOLE | FallocateFlags::FALLOC_FL_KEEP_SIZE;
+        let file = open(path, flags, nix::sys::stat::Mode::empty());
+        _ = file.and_then(|file| fallocate(file, hole, 0, bytes as _));
+    }
+    #[cfg(not(target_os = "linux"))]
+    let _ = (path, bytes);
+}
+
 #[cfg(test)]
 mod tests {
     use std::os::fd::IntoRawFd;

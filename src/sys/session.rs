@@ -33,7 +33,7 @@ impl Session {
 
     /// Whether a living process has its number.
     pub fn has_member(&self, pid: i32) -> bool {
-        session_of(pid) == Some(self.id) && is_living(pid)
+        of(pid) == Some(self.id) && is_living(pid)
     }
 
     /// Whether the processes that have its number now are its own. If all are too young to prove
@@ -55,7 +55,7 @@ impl Session {
 pub fn members(sessions: impl IntoIterator<Item = i32>) -> BTreeMap<i32, Vec<i32>> {
     let mut found: BTreeMap<_, _> = sessions.into_iter().map(|id| (id, Vec::new())).collect();
     for pid in process::all_pids() {
-        if let Some(members) = session_of(pid).and_then(|session| found.get_mut(&session))
+        if let Some(members) = of(pid).and_then(|session| found.get_mut(&session))
             && is_living(pid)
         {
             members.push(pid);
@@ -64,7 +64,8 @@ pub fn members(sessions: impl IntoIterator<Item = i32>) -> BTreeMap<i32, Vec<i32
     found
 }
 
-fn session_of(pid: i32) -> Option<i32> {
+/// The number of the session that a process is in.
+pub fn of(pid: i32) -> Option<i32> {
     getsid(Some(Pid::from_raw(pid))).ok().map(Pid::as_raw)
 }
 

@@ -13,6 +13,7 @@ mod completions;
 mod conditions;
 mod config_files;
 mod control;
+mod conversations;
 mod crowds;
 mod dependencies;
 mod doctor;

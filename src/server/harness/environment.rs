@@ -5,6 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 
 use crate::config::bytes::{Bytes, name_and_value, value_among};
 use crate::config::conditions::Conditions;
+use crate::conversation;
 use crate::server::snapshot;
 use crate::sys::account;
 use crate::sys::process::ROLE_VARIABLES;
@@ -99,7 +100,8 @@ impl Environment {
         let is_nested = self.get("TERM_PROGRAM").is_some_and(|it| is_among(it, &MULTIPLEXERS));
         let program: &[&str] =
             if is_nested { &["TERM_PROGRAM", "TERM_PROGRAM_VERSION"] } else { &[] };
-        let dropped = [STALE, program, &ROLE_VARIABLES].concat();
+        let agents = conversation::inherited_variables(|name| self.get(name));
+        let dropped = [STALE, program, agents, &ROLE_VARIABLES].concat();
         let kept = self.variables().filter(|(name, _)| !is_among(name, &dropped));
         kept.map(|(name, value)| Bytes::assignment((name.into(), value.into()))).collect()
     }

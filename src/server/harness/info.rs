@@ -82,6 +82,7 @@ impl Harness {
             problem: ((self.is_starting() && waits_for.is_none()).then(|| START_UNDER_WAY.into()))
                 .or(failure)
                 .or_else(|| self.readiness_problem())
+                .or_else(|| self.resuming_problem())
                 .or_else(|| console.serial()?.problem())
                 .or_else(|| self.kept.as_ref()?.problem.clone())
                 .or_else(|| console.logs.problem(now)),
@@ -97,6 +98,7 @@ impl Harness {
                 .map(Bytes::of)
                 .or_else(|| self.last_folder()),
             foreground: foreground.and_then(Foreground::name),
+            conversation: self.conversation.clone(),
             activity: console.activity(now),
             depends_on: self.dependencies().collect(),
             waits_for,

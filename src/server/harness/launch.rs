@@ -54,6 +54,7 @@ impl Harness {
         if self.starting.is_some()
             && self.console.source.is_none()
             && !self.turn.is_waiting()
+            && !self.awaits_last_look()
             && (self.is_scratch() || services.keeper.admit(self.id(), services.now()))
             && let Err(error) = self.launch(services)
         {
@@ -82,6 +83,7 @@ impl Harness {
         let (pty, slave) =
             opened.or_next(Code::SpawnFailed, || "cannot open a terminal".into(), OUT_OF_ROOM)?;
         self.runs += 1;
+        let (argv, variables) = self.plan_run(stdin.is_some());
         let process = Process::new(self.runs, pty, tty::device(&slave));
         self.console.begin_run(Source::Process(process), services);
         // The records go first, so that a new loop knows of every program, folder and link.
@@ -95,7 +97,8 @@ impl Harness {
             self.agent.offer(&services.paths, &self.agent_link, vec![agent.into()]);
         }
         let order = Order::Start { harness: self.id().0, number: self.runs };
-        let launch = self.describe_launch(services);
+        let mut launch = Launch { argv, ..self.describe_launch(services) };
+        launch.fixed.extend(variables);
         let stdin = stdin.as_ref().map(AsRawFd::as_raw_fd);
         let fds: Vec<_> = [slave.as_raw_fd()].into_iter().chain(stdin).collect();
         services.keeper.order_with(order, &launch, &fds);

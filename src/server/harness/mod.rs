@@ -8,6 +8,7 @@ mod durable_log;
 mod encode;
 mod environment;
 pub mod finding;
+mod following;
 mod getting_ready;
 mod info;
 mod input;
@@ -27,6 +28,7 @@ mod readers;
 mod readiness;
 mod recovery;
 pub mod registry;
+mod resuming;
 mod saved;
 mod screen_state;
 mod serial;
@@ -45,6 +47,7 @@ use std::path::PathBuf;
 
 pub use console::Console;
 pub use environment::Environment;
+use following::Following;
 use kept_screen::KeptScreen;
 use kept_window::KeptWindow;
 pub use probe::harness_of;
@@ -70,7 +73,7 @@ use crate::config::definition::Definition;
 use crate::config::state::Run;
 use crate::error::{Code, Error, Result};
 use crate::keeper::Key;
-use crate::protocol::{Change, Close, Reason, RunState};
+use crate::protocol::{Change, Close, Conversation, Reason, RunState};
 use crate::supervisor::lifecycle::{Effect, Event, Leftovers, Lifecycle, Phase, Policy};
 use crate::sys::account;
 
@@ -122,6 +125,11 @@ pub struct Harness {
     pub definition: Definition,
     /// What is running, while that is another.
     outdated: Option<Definition>,
+    /// What the next start resumes, if it is an agent.
+    pub conversation: Option<Conversation>,
+    following: Option<Box<Following>>,
+    /// An agent has refused the words that we gave it, so its next run goes without.
+    was_refused: bool,
     pub environment: Environment,
     /// What the next run has in the place of its terminal.
     pub stdin: Option<OwnedFd>,
@@ -189,6 +197,7 @@ impl Harness {
             || self.life.is_sweeping()
             || self.is_due_to_go()
             || self.cleaner.is_some()
+            || self.awaits_last_look()
             || self.console.logs.is_awaited()
     }
 
@@ -238,6 +247,7 @@ impl Harness {
         self.advance_serial(services);
         if let Some(code) = self.console.take_exit(services, buffer) {
             services.emit(self.name(), Change::HarnessExited { code });
+            self.start_again_if_refused(code, services);
             self.keep_as_zombie_if_wanted(code, services);
             self.console.end_activity(services);
             self.console.take_news();
@@ -256,6 +266,7 @@ impl Harness {
         self.cleaner.take_if(|removal| removal.advance(task, services.reactor.workers()));
         self.agent.advance(&services.paths, &self.agent_link, task, services.reactor.workers());
         let console = self.console.take_turn(services, buffer);
+        let look = self.follow_conversation(services);
         let window = self.advance_window(services);
         let readiness = self.advance_readiness(services, buffer);
         if let Some(news) = self.console.take_news() {
@@ -265,8 +276,17 @@ impl Harness {
         let copy = self.kept_screen.advance(&mut self.console, services);
         let serial = self.console.serial().and_then(Serial::due);
         let kept = self.advance_kept(services);
-        let next =
-            earliest([console, window, kept, readiness, self.life.deadline(), sweep, copy, serial]);
+        let next = earliest([
+            console,
+            look,
+            window,
+            kept,
+            readiness,
+            self.life.deadline(),
+            sweep,
+            copy,
+            serial,
+        ]);
         services.reactor.schedule(Task::Harness(self.id()), next);
     }
 
@@ -291,7 +311,9 @@ impl Harness {
             services.keeper.mark(Key::Screen(self.id().0));
             self.starting = None;
             self.turn.end_start();
-            self.outdated = None;
+            if let Some(old) = self.outdated.take() {
+                self.forget_conversation_of(&old, services);
+            }
             self.console.end_run(self.life.last_exit_code, services);
         }
         if !self.life.has_session() || effect == Some(Effect::Spawn) {
@@ -336,6 +358,9 @@ impl Harness {
 
     /// Carries out a step of a stop.
     fn wind_down(&mut self, effect: Effect, services: &mut Services) {
+        if let Some(following) = &mut self.following {
+            following.look_now();
+        }
         let id = self.id();
         let signal = self.running_definition().stop_signal();
         let is_over = |source: &&mut Source| source.process().is_some_and(Process::is_over);
@@ -424,6 +449,8 @@ impl Harness {
             let Definition { depends_on, ready, .. } = self.definition.clone();
             let running = Definition { depends_on, ready, ..self.outdated.take().unwrap_or(old) };
             self.outdated = (running != self.definition).then_some(running);
+        } else if changed {
+            self.forget_conversation_of(&old, services);
         }
         if changed {
             services.emit(self.name(), Change::HarnessChanged);

@@ -161,6 +161,9 @@ impl Harnesses {
             kept_screen: Default::default(),
             sweep: None,
             has_unstored_run: false,
+            conversation: None,
+            following: None,
+            was_refused: false,
             console: Console::new(id, new.name, new.terminal, services.now()),
         };
         self.insert(harness)

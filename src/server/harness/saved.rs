@@ -56,6 +56,8 @@ impl Harness {
             callers: self.callers.iter().map(|(caller, reused)| (caller.save(), *reused)).collect(),
             console: self.console.save(kept),
             session: self.sweep.as_ref().map(Sweep::save),
+            conversation: self.conversation.clone(),
+            resuming: self.save_resuming(),
         }
     }
 
@@ -83,7 +85,10 @@ impl Harness {
             session_label: saved.label.clone(),
             ..Place::first_of(owner.project(), &saved.console.name)
         });
-        Ok(Self {
+        let mut harness = Self {
+            conversation: saved.conversation,
+            following: None,
+            was_refused: false,
             sweep,
             has_unstored_run: false,
             place,
@@ -118,7 +123,9 @@ impl Harness {
             cleaner: saved.removing.map(|aside| Removal::resume(aside.path())),
             started_at: saved.started_at,
             console: Console::restore(saved.console, terminal, reactor, inherited)?,
-        })
+        };
+        harness.restore_resuming(saved.resuming);
+        Ok(harness)
     }
 }
 

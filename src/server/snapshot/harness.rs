@@ -4,13 +4,14 @@ use serde::{Deserialize, Serialize};
 
 use super::activity::Activity;
 use super::bulk::Bulk;
+use super::resuming::Resuming;
 use super::shared::{Caller, Channel};
 use crate::config::bytes::Bytes;
 use crate::config::conditions::Conditions;
 use crate::config::definition::Definition;
 use crate::error::Error;
 use crate::protocol::activity::State;
-use crate::protocol::{Profile, RunState};
+use crate::protocol::{Conversation, Profile, RunState};
 use crate::terminal::SavedTranscript;
 
 const LOG_INTERRUPTED: &str = "output may be missing from a log: the server's loop died";
@@ -52,6 +53,10 @@ pub struct Harness {
     pub console: Console,
     #[serde(default)]
     pub session: Option<Session>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub conversation: Option<Conversation>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub resuming: Option<Resuming>,
     #[serde(default)]
     pub turn: Turn,
     #[serde(default)]

@@ -313,6 +313,8 @@ impl Harness {
             renamed_from: None,
             hangs_up: false,
             kept: None,
+            conversation: None,
+            resuming: None,
             definition: self.definition,
             outdated: self.outdated,
             environment: self.inheritance,

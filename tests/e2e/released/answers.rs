@@ -15,7 +15,7 @@ type Transcript = Vec<(String, Value)>;
 const CHANGING: [&str; 6] = ["pid", "started_at", "age_s", "idle_s", "idle_ms", "revision"];
 
 /// Fields that a release did not have.
-const ADDED: [&str; 14] = [
+const ADDED: [&str; 15] = [
     "loop_pid",
     "loop_deaths",
     "suspended",
@@ -25,6 +25,7 @@ const ADDED: [&str; 14] = [
     "window",
     "cwd",
     "foreground",
+    "conversation",
     "activity",
     "activity_kind",
     "activity_source",
