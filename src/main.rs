@@ -24,6 +24,7 @@ mod stored;
 mod supervisor;
 #[allow(unsafe_code)]
 mod sys;
+mod systemd;
 mod terminal;
 mod text;
 mod ui;

@@ -23,6 +23,9 @@ pub const UPGRADE: Verb =
     Verb::new("daemon upgrade", "Move the server to this binary, ending nothing", upgrade);
 
 fn run(args: &Args) -> Result<u8> {
+    if let Some(outcome) = client::detach_if_asked() {
+        return outcome.map(|()| 0);
+    }
     server::run(Context::new(args)?.paths)
 }
 

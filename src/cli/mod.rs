@@ -9,6 +9,7 @@ mod doctor;
 mod exec;
 mod help;
 mod inspect;
+mod install;
 mod interleave;
 mod keep;
 mod logs;
@@ -64,7 +65,17 @@ const SECTIONS: &[(&str, &[Verb])] = &[
             skills::INSTALL,
         ],
     ),
-    ("The server", &[daemon::RUN, daemon::STATUS, daemon::STOP, daemon::UPGRADE]),
+    (
+        "The server",
+        &[
+            daemon::RUN,
+            daemon::STATUS,
+            daemon::STOP,
+            daemon::UPGRADE,
+            install::INSTALL,
+            install::UNINSTALL,
+        ],
+    ),
     ("Help", &[help::HELP, doctor::DOCTOR, completions::COMPLETIONS, screen::SCREEN]),
 ];
 

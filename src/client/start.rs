@@ -7,11 +7,12 @@ use std::os::fd::AsRawFd;
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
 use super::connection::{Client, Wants};
+use super::scope::{self, DETACH_VARIABLE, Scoped};
 use crate::config::paths::Paths;
 use crate::config::socket::{self, CLAIM_VARIABLE};
 use crate::error::{Code, Context, Error, Result};
@@ -27,15 +28,13 @@ pub fn connect_or_start(paths: &Paths, wants: Wants) -> Result<Client> {
             return Ok(client);
         }
         if let Some(lock) = socket::lock(paths)? {
-            let mut client =
-                Client::greet(start(paths, lock)?, paths, wants)?.ok_or_else(|| {
-                    Error::new(
-                        Code::DaemonUnreachable,
-                        "the server ended as soon as it had started",
-                    )
+            let (stream, notice) = start(paths, lock)?;
+            let mut client = Client::greet(stream, paths, wants)?.ok_or_else(|| {
+                Error::new(Code::DaemonUnreachable, "the server ended as soon as it had started")
                     .next("run `harness daemon` to see why")
-                })?;
+            })?;
             client.started_server = true;
+            client.hello.notices.extend(notice);
             return Ok(client);
         }
         if began.elapsed() > LOCK_PATIENCE {
@@ -50,26 +49,50 @@ pub fn connect_or_start(paths: &Paths, wants: Wants) -> Result<Client> {
     }
 }
 
-/// Returns the new server's first connection.
-fn start(paths: &Paths, lock: OwnedFd) -> Result<UnixStream> {
+/// Returns the new server's first connection, and what the user should hear of its start.
+fn start(paths: &Paths, lock: OwnedFd) -> Result<(UnixStream, Option<String>)> {
     let listener = socket::listen(paths)?;
+    let claim = [&listener, &lock];
+    let binary = own_binary()?;
+    let server = || {
+        let mut command = server_command(&binary, claim);
+        command.env("HARNESS_SOCKET", &paths.socket);
+        let config = paths.config.iter().filter(|_| paths.config_is_named);
+        command.envs(config.map(|path| ("HARNESS_CONFIG", path)));
+        command
+    };
+    let stream = cannot_start(UnixStream::connect(&paths.socket))?;
+    let notice = match scope::start_if_needed(server, &claim) {
+        Scoped::Started(notice) => return Ok((stream, notice)),
+        Scoped::Failed(warning) => Some(warning),
+        Scoped::NotNeeded => None,
+    };
+    cannot_start(process::start_daemon(server(), &claim))?;
+    Ok((stream, notice))
+}
+
+fn server_command(binary: &Path, [listener, lock]: [&OwnedFd; 2]) -> Command {
     // By its own name, so that it does not die with a `pkill -f` of the first program.
-    let mut command = Command::new(own_binary()?);
+    let mut command = Command::new(binary);
     command.arg0("harness").arg("daemon");
     command.env(CLAIM_VARIABLE, format!("{},{}", listener.as_raw_fd(), lock.as_raw_fd()));
-    command.env("HARNESS_SOCKET", &paths.socket);
-    command.envs(
-        paths.config.iter().filter(|_| paths.config_is_named).map(|path| ("HARNESS_CONFIG", path)),
-    );
-    let started = UnixStream::connect(&paths.socket).and_then(|stream| {
-        process::start_daemon(command, &[&listener, &lock])?;
-        Ok(stream)
-    });
-    started.or_next(
-        Code::DaemonUnreachable,
-        || "cannot start a server".into(),
-        "run `harness daemon` to see why",
-    )
+    command
+}
+
+fn cannot_start<T>(outcome: std::io::Result<T>) -> Result<T> {
+    let next = "run `harness daemon` to see why";
+    outcome.or_next(Code::DaemonUnreachable, || "cannot start a server".into(), next)
+}
+
+/// In a `harness daemon` that was run in a new scope, starts the real server there; see `scope.rs`.
+pub fn detach_if_asked() -> Option<Result<()>> {
+    account::variable(DETACH_VARIABLE)?;
+    let (listener, lock) = socket::inherited_claim()?;
+    Some(own_binary().and_then(|binary| {
+        let mut command = server_command(&binary, [&listener, &lock]);
+        command.env_remove(DETACH_VARIABLE);
+        cannot_start(process::start_daemon(command, &[&listener, &lock]))
+    }))
 }
 
 /// The path of this program, with or without `/proc`.

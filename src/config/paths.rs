@@ -44,8 +44,7 @@ impl Paths {
         let named =
             chosen(config, "HARNESS_CONFIG").map(|path| absolute(path.as_ref())).transpose()?;
         let config_is_named = named.is_some();
-        let config =
-            named.or_else(|| Some(xdg("XDG_CONFIG_HOME", ".config")?.join("harness.toml")));
+        let config = named.or_else(|| Some(config_home()?.join("harness/harness.toml")));
         Ok(Self { root, socket, config, config_is_named })
     }
 
@@ -105,13 +104,17 @@ impl Paths {
 }
 
 pub fn state_folder() -> Option<PathBuf> {
-    xdg("XDG_STATE_HOME", ".local/state")
+    Some(xdg("XDG_STATE_HOME", ".local/state")?.join("harness"))
+}
+
+pub fn config_home() -> Option<PathBuf> {
+    xdg("XDG_CONFIG_HOME", ".config")
 }
 
 fn xdg(variable: &str, under_home: &str) -> Option<PathBuf> {
     let named = account::variable(variable).map(PathBuf::from).filter(|path| path.is_absolute());
     let home = || account::variable("HOME").map(|home| Path::new(&home).join(under_home));
-    Some(named.or_else(home)?.join("harness"))
+    named.or_else(home)
 }
 
 pub fn absolute(path: &Path) -> Result<PathBuf> {

@@ -13,6 +13,14 @@ use crate::sys::{account, socket};
 /// Tells a server that was started for a client which descriptors are its socket and its lock.
 pub const CLAIM_VARIABLE: &str = "HARNESS_CLAIM";
 
+/// The socket and the lock that this variable names.
+pub fn inherited_claim() -> Option<(OwnedFd, OwnedFd)> {
+    let claim = account::variable(CLAIM_VARIABLE)?;
+    let (socket, lock) = claim.to_str()?.split_once(',')?;
+    let take = |number: &str| fd::inherited(number.parse().ok()?);
+    Some((take(socket)?, take(lock)?))
+}
+
 /// Connects to a server of this user's; `None` if none is running.
 pub fn connect(paths: &Paths) -> Result<Option<UnixStream>> {
     paths.check_socket_folder()?;

@@ -25,7 +25,7 @@ pub fn inherited(number: RawFd) -> Option<OwnedFd> {
 }
 
 /// Whoever turns it off must `exec`, or turn it on again before any other code runs.
-pub(super) fn set_close_on_exec(number: RawFd, on: bool) {
+pub fn set_close_on_exec(number: RawFd, on: bool) {
     // SAFETY: the call takes no pointer. It fails only for a number that is not open.
     unsafe { libc::fcntl(number, libc::F_SETFD, if on { libc::FD_CLOEXEC } else { 0 }) };
 }

@@ -2,7 +2,7 @@
 
 mod child;
 pub mod escapes;
-mod files;
+pub mod files;
 pub mod results;
 pub mod root;
 pub mod runner;

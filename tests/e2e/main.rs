@@ -38,6 +38,7 @@ mod leftovers;
 mod listing;
 mod log_files;
 mod login;
+mod logout;
 mod pager;
 mod picker;
 mod power_cuts;

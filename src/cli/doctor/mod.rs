@@ -1,7 +1,7 @@
 //! `doctor`: what on this host would get in the way, and the remedy. It changes nothing.
 
 mod finding;
-mod logind;
+mod logout;
 
 use std::fmt::Write;
 use std::os::unix::fs::FileTypeExt;
@@ -36,6 +36,7 @@ fn doctor(args: &Args) -> Result<u8> {
     let mut findings = Vec::new();
     let mut add =
         |check, outcome: Result<Finding>| findings.push((check, outcome.unwrap_or_else(fail)));
+    let mut server_pid = None;
     match Context::new(args) {
         Err(error) => add("settings", Err(error)),
         Ok(Context { paths, .. }) => {
@@ -50,6 +51,7 @@ fn doctor(args: &Args) -> Result<u8> {
                 }
                 Some(Ok(Some(mut client))) => {
                     add("server", server(&mut client));
+                    server_pid = client.call(&DaemonInfo {}).ok().map(|daemon| daemon.pid);
                     for notice in &client.hello.notices {
                         add("server", Ok(notice_at_start(notice)));
                     }
@@ -67,8 +69,7 @@ fn doctor(args: &Args) -> Result<u8> {
     add("state", Ok(stored_state()));
     add("terminfo", Ok(terminal_type()));
     add("limits", limits());
-    let user = account::user().unwrap_or_default();
-    add("logout", Ok(logind::logout(Path::new("/"), &user.to_string_lossy())));
+    add("logout", Ok(logout::check(server_pid)));
 
     let works = findings.iter().all(|(_, finding)| finding.status != Status::Fail);
     let mut page = String::new();

@@ -6,7 +6,7 @@ use std::os::fd::OwnedFd;
 use std::os::unix::fs::MetadataExt;
 
 use crate::config::paths::Paths;
-use crate::config::socket::{self as place, CLAIM_VARIABLE};
+use crate::config::socket as place;
 use crate::error::{Code, Context, Error, Result, cause};
 use crate::protocol::frame::{self, Kind};
 use crate::server::reactor::{Channel, Port, Reactor, Readiness, Task};
@@ -39,10 +39,8 @@ fn watch(socket: OwnedFd, reactor: &Reactor) -> Result<Channel> {
 impl Listener {
     /// What the client that started this server has claimed for it.
     pub fn inherited(paths: &Paths, reactor: &Reactor) -> Option<Result<Self>> {
-        let claim = account::variable(CLAIM_VARIABLE)?;
-        let (socket, lock) = claim.to_str()?.split_once(',')?;
-        let take = |number: &str| fd::inherited(number.parse().ok()?);
-        Some(Self::new(paths, take(socket)?, take(lock)?, reactor))
+        let (socket, lock) = place::inherited_claim()?;
+        Some(Self::new(paths, socket, lock, reactor))
     }
 
     pub fn claim(paths: &Paths, reactor: &Reactor) -> Result<Self> {
