@@ -74,6 +74,7 @@ const SECTIONS: &[(&str, &[Verb])] = &[
             daemon::UPGRADE,
             install::INSTALL,
             install::UNINSTALL,
+            remote::INSTALL,
         ],
     ),
     ("Help", &[help::HELP, doctor::DOCTOR, completions::COMPLETIONS, screen::SCREEN]),

@@ -5,6 +5,7 @@ pub mod input;
 pub mod key;
 pub mod mouse;
 pub mod output;
+pub mod probe;
 pub mod reply;
 pub mod status;
 pub mod win32;

@@ -44,6 +44,12 @@ pub struct Attach {
     /// harness that was on, and goes on from the history that that one had been sent.
     pub token: Option<String>,
     pub resume: bool,
+    /// The terminal is sent marks that say where it is (`far_link.rs`). A resume then goes on from
+    /// the trail, and not from what was sent.
+    pub marks_places: bool,
+    /// The terminal may itself be shown in a harness. It is sent this number, and the attach ends if
+    /// that comes back in the output of what it shows.
+    pub probe: Option<u32>,
     /// Has the server run the commands. Without it, each but a paste ends the attach with its key.
     pub commands: Option<Commands>,
 }
@@ -99,6 +105,8 @@ pub enum Reason {
     Displaced,
     /// The terminal has gone.
     HungUp,
+    /// What the terminal was sent came back as the harness's output.
+    Looped,
     #[default]
     #[serde(other)]
     Detached,

@@ -6,6 +6,7 @@ pub mod activity;
 mod attach;
 mod conversation;
 mod event;
+pub mod far_link;
 pub mod frame;
 mod hello;
 mod info;

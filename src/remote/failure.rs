@@ -3,7 +3,6 @@
 use std::io::{self, ErrorKind};
 
 use super::outcome::Outcome;
-use crate::client::own_binary;
 use crate::error::{Code, Error, Result, cause};
 use crate::text::shell_quote;
 
@@ -53,32 +52,24 @@ pub fn exit_code(host: &str, outcome: Outcome) -> Result<u8> {
         }
         Outcome::Unreached(reason) => unreachable(format!("cannot reach {host}: {reason}"))
             .next(format!("check the name, the port and that sshd runs, with `ssh {quoted}`")),
-        Outcome::Dropped(_) => unreachable(format!("lost the connection to {host}"))
-            .next(format!("the command may have taken effect; see `harness --host {quoted} list`")),
-        Outcome::Missing(machine) => {
+        Outcome::Dropped(_) | Outcome::Silent | Outcome::Left => {
+            unreachable(format!("lost the connection to {host}"))
+                .next(format!("the command may have taken effect; see `harness --host {quoted} list`"))
+        }
+        Outcome::Missing => {
             Error::new(Code::SpawnFailed, format!("harness is not installed on {host}"))
-                .next(how_to_copy(&quoted, &machine))
+                .next(format!("copy it there with `harness --host {quoted} install`"))
                 .exit(127)
+        }
+        Outcome::NoTerminal => {
+            Error::new(Code::BadRequest, format!("attaching needs a terminal, and {host} gives this login none"))
+                .next("use `run -d`, `logs` and `send`, or see to no-pty in authorized_keys and PermitTTY there")
         }
         Outcome::NotBegun(status) => Error::new(
             Code::SpawnFailed,
             format!("harness did not start on {host}: the login ended with status {status}"),
         )
-        .next(format!("see what `ssh {quoted} harness --version` says; it needs a static build"))
+        .next(format!("put a static build there with `harness --host {quoted} install`"))
         .exit(126),
     })
-}
-
-/// `machine` is what `uname -sm` says there.
-fn how_to_copy(host: &str, machine: &str) -> String {
-    let here = format!("{} {}", std::env::consts::OS, std::env::consts::ARCH);
-    let is_alike =
-        machine.to_ascii_lowercase().replace("darwin", "macos").replace("arm64", "aarch64") == here;
-    let (what, file) = match own_binary() {
-        Ok(path) if is_alike => ("it".into(), shell_quote(&path.to_string_lossy())),
-        _ => (format!("a build for {machine}"), "FILE".into()),
-    };
-    format!(
-        "copy {what} there: ssh {host} 'mkdir -p .local/bin && cat > .local/bin/harness && chmod +x .local/bin/harness' < {file}"
-    )
 }

@@ -3,10 +3,11 @@
 use std::ffi::OsString;
 use std::io::{Write, stderr};
 
-use super::marks;
-use super::order::{FLAG, Order, Stage};
+use super::login;
+use super::order::{self, FLAG, Order, Stage};
 use crate::cmdline::{self, Args, Verbs, output};
 use crate::error::{Code, Error, Result};
+use crate::protocol::far_link::Mark;
 
 /// Runs the order that these words carry, if they carry one. Returns the exit code. `dispatch` runs
 /// a parsed command line on this machine.
@@ -15,6 +16,9 @@ pub fn serve(
     verbs: Verbs,
     dispatch: impl Fn(&Args) -> Result<u8>,
 ) -> Option<Result<u8>> {
+    if words == [login::FLAG] {
+        return Some(login::report());
+    }
     let [flag, packed] = words else { return None };
     if flag != FLAG {
         return None;
@@ -23,13 +27,16 @@ pub fn serve(
         let error = Error::new(Code::VersionMismatch, "cannot read the command line that was sent");
         return Some(Err(error.next("put the same version of harness on both machines")));
     };
-    send_mark(&marks::began(&order.token));
     let mut args = Args::new(verbs);
+    args.flags.extend(order::take_near_end().map(|json| ("near-end", json)));
+    // For every verb, since the variables may say which server is meant.
+    login::adopt();
+    send_mark(&Mark::Began.text(&order.token));
     let code = obey(&order, &mut args, dispatch).unwrap_or_else(|error| {
         output::report(&error, args.json());
         error.exit
     });
-    send_mark(&marks::finished(&order.token, code));
+    send_mark(&Mark::Finished(code).text(&order.token));
     Some(Ok(code))
 }
 
@@ -54,11 +61,20 @@ fn resume(order: &Order, args: &mut Args, dispatch: impl Fn(&Args) -> Result<u8>
     if order.stage == Stage::Repaint {
         flags.push(("in-place", OsString::new()));
     }
-    // The server goes by the token. As a name, it matches nothing.
-    let operands = vec![order.token.clone().into()];
-    match dispatch(&Args { verbs: args.verbs, verb: args.verbs.find("attach"), flags, operands }) {
+    let resumed = match args.verb {
+        // Its flags and files say what the keys are.
+        Some(verb) if verb.name == "screen" => {
+            Args { verbs: args.verbs, verb: args.verb, flags, operands: args.operands.clone() }
+        }
+        // The server goes by the token. As a name, it matches nothing.
+        _ => {
+            let operands = vec![order.token.clone().into()];
+            Args { verbs: args.verbs, verb: args.verbs.find("attach"), flags, operands }
+        }
+    };
+    match dispatch(&resumed) {
         Err(error) if error.code == Code::UnknownHarness => match args.verb {
-            Some(verb) if verb.name == "run" => Err(Error::new(
+            Some(verb) if ["run", "screen"].contains(&verb.name) => Err(Error::new(
                 Code::UnknownHarness,
                 "the connection is back, but the program is gone, and was not started again",
             )

@@ -2,10 +2,17 @@
 //!
 //! The words travel as one `order`, which the `far` end unpacks and runs. It frames its output with
 //! `marks`, since ssh's status of 255 could be a failed login, a dropped link or the program's own.
-//! All output passes through this process, which so knows what a dead link has left to `tidy`.
+//! All output passes through this process (`relay`), which so knows where the terminal is and what a
+//! dead link has left to `tidy`. So do the keys of an attach (`keyboard`).
 
+mod call;
+mod chord;
+mod errand;
 mod failure;
 mod far;
+mod install;
+mod keyboard;
+mod login;
 mod marks;
 mod order;
 mod outcome;
@@ -20,39 +27,35 @@ use std::io::{IsTerminal, stderr, stdin};
 use rand::TryRng;
 
 use crate::cmdline::{Args, is_interactive};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::sys::{clock, tty};
+use errand::{Errand, Input};
 pub use far::serve;
+pub use install::INSTALL;
 use order::{Order, Stage};
 use outcome::Outcome;
-use ssh::{Input, Ssh};
+use ssh::Ssh;
 
 /// Runs `words`, which `args` were parsed from, on their host. Returns the exit code.
 pub fn run(args: &Args, words: Vec<OsString>) -> Result<u8> {
     let host = args.text("host").unwrap_or_default();
-    check_host(&host)?;
-    let input = input(args);
-    let mut ssh = Ssh::new(&host, input)?;
+    let ssh = Ssh::new(&host)?;
     let order = Order { token: new_token(), stage: Stage::First, words };
-    match ssh.call(&order, || {})? {
-        Outcome::Dropped(reason) if input == Input::Terminal && attaches(args) => {
-            reconnect::run(&mut ssh, order, reason)
-        }
-        outcome => failure::exit_code(&host, outcome),
+    if args.verb.is_some_and(|verb| verb.name == INSTALL.name) && !args.has("version") {
+        return install::run(args, &ssh, &order);
     }
-}
-
-fn check_host(host: &str) -> Result<()> {
-    // A ProxyCommand hands the name to a shell.
-    let is_odd = |c: char| c.is_whitespace() || c.is_control() || "'\"`$;&|<>(){}".contains(c);
-    let flaw = match host {
-        "" => "it is empty",
-        _ if host.starts_with('-') || host.contains("@-") => "a host cannot start with '-'",
-        _ if host.contains(is_odd) => "a host cannot hold spaces, quotes or shell operators",
-        _ => return Ok(()),
-    };
-    Err(Error::usage(format!("bad value '{host}' for --host: {flaw}"))
-        .next("give HOST, USER@HOST or ssh://USER@HOST:PORT; ssh's options go in ~/.ssh/config"))
+    let mut errand = Errand::new(ssh, order, input(args))?;
+    let mut outcome = errand.call(&mut || {})?;
+    if matches!(outcome, Outcome::NoTerminal) && !attaches(args) {
+        errand.input = input_without_terminal(args);
+        outcome = errand.call(&mut || {})?;
+    }
+    // Of screen's flags, only the far end can tell whether they attach.
+    let is_viewer = errand.input == Input::Keys && (attaches(args) || errand.progress.is_viewer);
+    match outcome {
+        Outcome::Dropped(reason) if is_viewer => reconnect::run(&mut errand, reason),
+        outcome => reconnect::end(&errand, outcome),
+    }
 }
 
 /// Whether, at a terminal, this command line makes it a viewer.
@@ -66,20 +69,27 @@ fn attaches(args: &Args) -> bool {
 }
 
 fn input(args: &Args) -> Input {
+    // A terminal there gives colour and carries Ctrl-C, but it merges stderr into stdout.
+    let is_watched = stderr().is_terminal() && tty::is_foreground(stdin());
+    let is_screen = args.verb.is_some_and(|verb| verb.name == "screen");
+    if !is_interactive() {
+        input_without_terminal(args)
+    } else if attaches(args) || is_screen && is_watched {
+        Input::Keys
+    } else if is_watched {
+        Input::Terminal
+    } else {
+        input_without_terminal(args)
+    }
+}
+
+fn input_without_terminal(args: &Args) -> Input {
     let reads_stdin = args.verb.is_some_and(|verb| match verb.name {
         "run" => args.has("stdin"),
         "send" | "exec" => args.operands.iter().any(|word| word == "-"),
         name => name == "test" || name.starts_with("result "),
     });
-    // A terminal there gives colour and carries Ctrl-C, but it merges stderr into stdout.
-    let is_watched = stderr().is_terminal() && tty::is_foreground(stdin());
-    if is_interactive() && (attaches(args) || is_watched) {
-        Input::Terminal
-    } else if reads_stdin {
-        Input::Stream
-    } else {
-        Input::Nothing
-    }
+    if reads_stdin { Input::Stream } else { Input::Nothing }
 }
 
 fn new_token() -> String {

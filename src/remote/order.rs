@@ -8,15 +8,25 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
+use serde_json::json;
 
 use super::marks;
+use crate::protocol::far_link::NearEnd;
+use crate::sys::account;
 
 /// The far end is called with this and the packed order.
 pub const FLAG: &str = "--relayed";
 
-/// The PATH of a command that ssh runs seldom has the user's own folders.
+/// The line's status if it was to have a terminal, and has none.
+pub const NO_TERMINAL: i32 = 125;
+
+/// What a released far end could not read in an order goes beside it.
+const NEAR_END_VARIABLE: &str = "HARNESS_NEAR_END";
+
+/// The PATH of a command that ssh runs seldom has the user's own folders. What `install` has put there
+/// comes first.
 const PLACES: &str =
-    r#"harness "$HOME/.local/bin/harness" "$HOME/bin/harness" "$HOME/.cargo/bin/harness""#;
+    r#""$HOME/.local/bin/harness" harness "$HOME/bin/harness" "$HOME/.cargo/bin/harness""#;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Stage {
@@ -36,12 +46,31 @@ pub struct Order {
 }
 
 impl Order {
-    /// The line for the login shell. sh, csh and fish all leave these single quotes' text alone.
+    /// The line for the login shell, with no terminal. On stdout, a mark ends the login's greeting.
     pub fn shell_line(&self) -> String {
+        self.line_for(&[marks::greeted_command(&self.token), self.search()])
+    }
+
+    /// The same with a terminal. If that is refused, sshd runs the line all the same.
+    pub fn terminal_line(&self, near_end: &NearEnd) -> String {
+        let packed = BASE64_URL_SAFE_NO_PAD.encode(json!(near_end).to_string());
+        self.line_for(&[
+            format!("[ -t 0 ] || exit {NO_TERMINAL}"),
+            format!("export {NEAR_END_VARIABLE}={packed}"),
+            self.search(),
+        ])
+    }
+
+    /// Has sh take these steps, with the order as `$1`. sh, csh and fish all leave the text in single
+    /// quotes alone, if it has no `!`, newline or double backslash.
+    pub fn line_for(&self, steps: &[String]) -> String {
+        format!("exec sh -c '{}' sh {}", steps.join("; "), self.pack())
+    }
+
+    fn search(&self) -> String {
         format!(
-            "exec sh -c 'for h in {PLACES}; do command -v \"$h\" >/dev/null && exec \"$h\" {FLAG} \"$1\"; done; {}; exit 127' sh {}",
-            marks::missing_command(&self.token),
-            self.pack()
+            r#"for h in {PLACES}; do command -v "$h" >/dev/null && exec "$h" {FLAG} "$1"; done; {}; exit 127"#,
+            marks::machine_command(&self.token, "uname"),
         )
     }
 
@@ -70,6 +99,13 @@ impl Order {
             words: words.map(|word| OsStr::from_bytes(word).into()).collect(),
         })
     }
+}
+
+/// The JSON that came beside the order. No program is to inherit it.
+pub fn take_near_end() -> Option<OsString> {
+    let packed = account::variable(NEAR_END_VARIABLE)?;
+    account::set_variable(NEAR_END_VARIABLE.as_ref(), None);
+    Some(OsStr::from_bytes(&BASE64_URL_SAFE_NO_PAD.decode(packed.as_bytes()).ok()?).into())
 }
 
 #[cfg(test)]

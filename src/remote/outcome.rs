@@ -8,8 +8,14 @@ pub enum Outcome {
     Unreached(String),
     /// The same after it had arrived.
     Dropped(String),
-    /// No harness is on this kind of machine.
-    Missing(String),
+    /// A shared connection has gone silent, and ssh has not noticed.
+    Silent,
+    /// The user has detached, and the far end has not answered.
+    Left,
+    /// No harness is there.
+    Missing,
+    /// The login may have no terminal, and nothing was run.
+    NoTerminal,
     /// The login worked, but ended with this status before harness had the order.
     NotBegun(i32),
     /// This process was sent a signal.

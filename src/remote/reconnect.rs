@@ -9,15 +9,16 @@ use std::os::fd::AsFd;
 
 use signal_hook::consts::{SIGHUP, SIGINT};
 
+use super::call::Caller;
+use super::errand::Errand;
 use super::failure;
-use super::order::{Order, Stage};
 use super::outcome::Outcome;
-use super::ssh::Ssh;
 use crate::cmdline::output;
 use crate::error::{Code, Error, Result};
 use crate::sys::{clock, fd, tty};
 use crate::text::{inert, shell_quote};
 
+const TO_FREE_ROW: &str = "\x1b[9999H\r\n";
 const FIRST_PAUSE_MS: u64 = 250;
 const LONGEST_PAUSE_MS: u64 = 16_000;
 /// A link that has lasted this long starts the back-off anew.
@@ -48,44 +49,58 @@ impl Notice {
 }
 
 /// Returns the exit code of the stay.
-pub fn run(ssh: &mut Ssh, mut order: Order, reason: String) -> Result<u8> {
+pub fn run(errand: &mut Errand, reason: String) -> Result<u8> {
     let mut notice = Notice { is_shown: false };
-    let outcome = retry(ssh, &mut order, reason, &mut notice);
+    let outcome = retry(errand, reason, &mut notice);
     if notice.is_shown {
         notice.hide();
         // Keys that were meant for the program must not reach the shell.
         tty::discard_input();
-        _ = output::print("\x1b[9999H\r\n");
+        _ = output::print(TO_FREE_ROW);
     }
     match outcome? {
         Outcome::Signalled(SIGINT) => {
-            let message = format!("lost the connection to {}, and gave up reconnecting", ssh.host);
+            let message =
+                format!("lost the connection to {}, and gave up reconnecting", errand.ssh.host);
             Err(Error::new(Code::DaemonUnreachable, message)
-                .next(format!("return with `harness --host {} attach`", shell_quote(ssh.host)))
+                .next(format!("return with `{}`", way_back(errand)))
                 .exit(128 + SIGINT as u8))
         }
-        outcome => failure::exit_code(ssh.host, outcome),
+        outcome => end(errand, outcome),
     }
 }
 
-fn retry(
-    ssh: &mut Ssh,
-    order: &mut Order,
-    mut reason: String,
-    notice: &mut Notice,
-) -> Result<Outcome> {
+/// The exit code after the last link.
+pub fn end(errand: &Errand, outcome: Outcome) -> Result<u8> {
+    let host = &errand.ssh.host;
+    let Outcome::Left = outcome else { return failure::exit_code(host, outcome) };
+    tty::discard_input();
+    output::print(TO_FREE_ROW)?;
+    output::note(&format!(
+        "detached, with no answer from {host}; return with: {}",
+        way_back(errand)
+    ));
+    Ok(0)
+}
+
+fn way_back(errand: &Errand) -> String {
+    let name = errand.progress.visits.last().map(|visit| format!(" {}", shell_quote(&visit.name)));
+    format!("harness --host {} attach{}", shell_quote(&errand.ssh.host), name.unwrap_or_default())
+}
+
+fn retry(errand: &mut Errand, mut reason: String, notice: &mut Notice) -> Result<Outcome> {
     let mut pause_ms = FIRST_PAUSE_MS;
     loop {
         let plan = format!("Reconnecting in {} s, or on Enter.", pause_ms.div_ceil(1000));
-        notice.show(ssh.host, &reason, &plan);
-        if let Some(signal) = pause(ssh, pause_ms) {
+        notice.show(&errand.ssh.host, &reason, &plan);
+        if let Some(signal) = pause(&mut errand.caller, pause_ms) {
             return Ok(Outcome::Signalled(signal));
         }
-        notice.show(ssh.host, &reason, "Reconnecting now.");
-        order.stage = if ssh.has_painted { Stage::Repaint } else { Stage::Resume };
+        notice.show(&errand.ssh.host, &reason, "Reconnecting now.");
+        errand.resume();
         let began = clock::monotonic_ms();
         pause_ms = (pause_ms * 2).min(LONGEST_PAUSE_MS);
-        reason = match ssh.call(order, || notice.hide())? {
+        reason = match errand.call(&mut || notice.hide())? {
             Outcome::Dropped(reason) if clock::monotonic_ms() - began >= STEADY_MS => {
                 pause_ms = FIRST_PAUSE_MS;
                 reason
@@ -98,13 +113,13 @@ fn retry(
 }
 
 /// Waits for the time or for Enter, and drops what was typed. Returns a signal that came first.
-fn pause(ssh: &mut Ssh, ms: u64) -> Option<i32> {
+fn pause(caller: &mut Caller, ms: u64) -> Option<i32> {
     let end = clock::monotonic_ms() + ms;
     tty::discard_input();
     loop {
         let left = end.saturating_sub(clock::monotonic_ms()) as u32;
-        let ready = fd::wait_readable(&[stdin().as_fd(), ssh.signal_fd()], Some(left));
-        let signal = ssh.take_signal();
+        let ready = fd::wait_readable(&[stdin().as_fd(), caller.signal_fd()], Some(left));
+        let signal = caller.take_signal();
         if signal.is_some() || ready[0] || left == 0 {
             tty::discard_input();
             // A terminal that has hung up is always readable, even where SIGHUP is ignored.

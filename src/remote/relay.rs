@@ -8,88 +8,216 @@ use super::outcome::Outcome;
 use super::tidy::Traces;
 use crate::cmdline::output;
 use crate::error::Result;
+use crate::protocol::Visit;
+use crate::protocol::far_link::{BEAT, Mark, Place};
+use crate::sys::clock;
 
 /// How much of what ssh says is kept, for its last line.
 const KEPT_BYTES: usize = 1024;
+/// More than this is shown though its hold has not ended. Only an image is so long.
+const HELD_BYTES: usize = 1024 * 1024;
+/// They must fit on a command line.
+const PLACES_KEPT: usize = 64;
 
-/// What has come through one run's stdout and stderr.
-pub struct Relay<F> {
-    has_terminal: bool,
-    marks: Reader,
-    /// Called when the far end has the order, before any of its output is shown.
-    on_arrival: F,
-    began: bool,
-    /// How the far end says that it ended.
-    told: Option<Outcome>,
-    /// The end of stderr.
-    said: Vec<u8>,
-    pub traces: Traces,
+/// What has come from the far end in one run.
+#[derive(Default)]
+pub struct Heard {
+    pub began: bool,
+    pub machine: Option<String>,
+    /// The keys of `Mark::Viewing`.
+    pub viewing: Option<Vec<String>>,
+    /// How much has come on stdout, without the beats.
+    pub bytes: u64,
+    /// When anything last came there.
+    pub last_ms: u64,
 }
 
-impl<F: FnMut()> Relay<F> {
-    pub fn new(token: &str, has_terminal: bool, on_arrival: F) -> Self {
+/// What the terminal has been shown, over all the links of a stay.
+#[derive(Default)]
+pub struct Progress {
+    /// The latest is last.
+    pub visits: Vec<Visit>,
+    /// The next link is to paint over the screen, and not below the cursor.
+    pub is_painted: bool,
+    /// The far end has said that it is a viewer.
+    pub is_viewer: bool,
+}
+
+impl Progress {
+    fn reach(&mut self, Place { visit, is_mid_replay }: Place) {
+        self.visits.retain(|other| other.name != visit.name);
+        self.visits.push(visit);
+        self.visits.drain(..self.visits.len().saturating_sub(PLACES_KEPT));
+        self.is_painted = !is_mid_replay;
+    }
+}
+
+/// What has come through one run's stdout and stderr.
+pub struct Relay<'a> {
+    pub heard: Heard,
+    pub progress: Progress,
+    pub has_beats: bool,
+    /// Called when the far end has the order, before any of its output is shown.
+    pub on_arrival: Option<&'a mut dyn FnMut()>,
+    has_terminal: bool,
+    marks: Reader,
+    /// With no terminal, stdout has this one mark. `None` after it.
+    greeting: Option<Reader>,
+    /// Output that is shown only if the rest of it comes.
+    held: Option<Vec<u8>>,
+    finished: Option<u8>,
+    /// The end of stderr.
+    said: Vec<u8>,
+    traces: Traces,
+}
+
+impl Relay<'_> {
+    pub fn new(token: &str, has_terminal: bool) -> Self {
         Self {
+            heard: Heard::default(),
+            progress: Progress::default(),
+            has_beats: false,
+            on_arrival: None,
             has_terminal,
             marks: Reader::new(token),
-            on_arrival,
-            began: false,
-            told: None,
+            greeting: (!has_terminal).then(|| Reader::new(token)),
+            held: None,
+            finished: None,
             said: Vec::new(),
             traces: Traces::default(),
         }
     }
 
-    /// Whether the far end may have left the terminal in modes that it did not live to undo.
-    pub fn needs_tidying(&self) -> bool {
-        self.told.is_none() && self.traces.has_sequences
+    /// Undoes the modes that the far end did not live to undo.
+    pub fn end(mut self) -> Progress {
+        if self.finished.is_none() && self.traces.has_sequences {
+            // A terminal that cannot be written to needs no tidying.
+            _ = output::print(self.traces.undo());
+        }
+        // A released far end tells of no places.
+        self.progress.is_painted |= self.progress.visits.is_empty() && self.traces.has_painted;
+        self.progress
     }
 
     pub fn pass(&mut self, bytes: &[u8], is_stdout: bool) -> Result<()> {
         // A terminal there puts the far end's stderr on our stdout.
-        if is_stdout != self.has_terminal {
-            return self.show(bytes, is_stdout);
+        match (is_stdout, self.has_terminal) {
+            (true, true) => {
+                let is_kept = |byte: &u8| *byte != BEAT || !self.has_beats;
+                let bytes: Vec<u8> = bytes.iter().copied().filter(is_kept).collect();
+                self.heard.bytes += bytes.len() as u64;
+                self.pass_marked(&bytes)?;
+                self.heard.last_ms = clock::monotonic_ms();
+            }
+            (true, false) => self.pass_after_greeting(bytes)?,
+            (false, true) => self.say(bytes),
+            (false, false) => self.pass_marked(bytes)?,
         }
-        for piece in self.marks.read(bytes) {
-            match piece {
-                Piece::Text(text) => self.show(&text, is_stdout)?,
-                Piece::Began => {
-                    self.began = true;
-                    self.said.clear();
-                    (self.on_arrival)();
+        Ok(())
+    }
+
+    /// A greeting goes to stderr, so that stdout has only what the verb prints.
+    fn pass_after_greeting(&mut self, mut bytes: &[u8]) -> Result<()> {
+        // By the byte, since the verb's output must not be searched for marks.
+        let mut greeting = Vec::new();
+        while let Some(reader) = &mut self.greeting
+            && let Some(&byte) = bytes.split_off_first()
+        {
+            for piece in reader.read(&[byte]) {
+                match piece {
+                    Piece::Text(text) => greeting.extend(text),
+                    Piece::Mark(_) => self.greeting = None,
                 }
-                Piece::Finished(code) => self.told = Some(Outcome::Finished(code)),
-                Piece::Missing(machine) => self.told = Some(Outcome::Missing(machine)),
+            }
+        }
+        // A closed stderr must not end the command.
+        _ = stderr().write_all(&greeting);
+        output::print(bytes)
+    }
+
+    fn pass_marked(&mut self, bytes: &[u8]) -> Result<()> {
+        for piece in self.marks.read(bytes) {
+            match (piece, &mut self.held) {
+                (Piece::Mark(mark), _) => self.take(mark)?,
+                (Piece::Text(text), _) if !self.has_terminal => self.say(&text),
+                (Piece::Text(text), None) => self.show(&text)?,
+                (Piece::Text(text), Some(held)) => {
+                    held.extend(text);
+                    if held.len() > HELD_BYTES {
+                        self.release()?;
+                    }
+                }
             }
         }
         Ok(())
     }
 
-    fn show(&mut self, bytes: &[u8], is_stdout: bool) -> Result<()> {
-        if is_stdout {
-            if self.has_terminal && self.began {
-                self.traces.follow(bytes);
+    fn take(&mut self, mark: Mark) -> Result<()> {
+        match mark {
+            Mark::Greeted => {}
+            Mark::Began => {
+                self.heard.began = true;
+                self.said.clear();
+                if let Some(on_arrival) = &mut self.on_arrival {
+                    on_arrival();
+                }
             }
-            return output::print(bytes);
+            Mark::Finished(code) => {
+                self.finished = Some(code);
+                self.release()?;
+            }
+            Mark::Machine(machine) => self.heard.machine = Some(machine),
+            Mark::Viewing(keys) => {
+                self.heard.viewing = Some(keys);
+                self.progress.is_viewer = true;
+            }
+            Mark::Hold => _ = self.held.get_or_insert_default(),
+            Mark::At(place) => {
+                self.progress.reach(place);
+                self.release()?;
+            }
+            Mark::Release => self.release()?,
         }
+        Ok(())
+    }
+
+    fn release(&mut self) -> Result<()> {
+        self.held.take().map_or(Ok(()), |held| self.show(&held))
+    }
+
+    fn show(&mut self, bytes: &[u8]) -> Result<()> {
+        if self.heard.began {
+            self.traces.follow(bytes);
+        }
+        output::print(bytes)
+    }
+
+    fn say(&mut self, bytes: &[u8]) {
         self.said.extend_from_slice(bytes);
         self.said.drain(..self.said.len().saturating_sub(KEPT_BYTES));
         // Until the login is done, ssh may have something that the user must act on. Later, its
         // remarks would land in the middle of the program's screen.
-        if !self.has_terminal || !self.began && self.told.is_none() {
+        let is_logging_in = !self.heard.began && self.heard.machine.is_none();
+        if !self.has_terminal || is_logging_in && !self.has_no_terminal_there() {
             // A closed stderr must not end the command.
             _ = stderr().write_all(bytes);
         }
-        Ok(())
+    }
+
+    fn has_no_terminal_there(&self) -> bool {
+        String::from_utf8_lossy(&self.said).contains("PTY allocation request failed")
     }
 
     pub fn outcome(&self, status: Option<i32>) -> Outcome {
-        let said = String::from_utf8_lossy(&self.said);
-        match (&self.told, status) {
-            (Some(told), _) => told.clone(),
-            (None, Some(255) | None) if self.began => Outcome::Dropped(failure::reason(&said)),
-            (None, Some(255) | None) => Outcome::Unreached(failure::reason(&said)),
-            (None, Some(code)) if self.began => Outcome::Finished(code as u8),
-            (None, Some(code)) => Outcome::NotBegun(code),
+        let reason = || failure::reason(&String::from_utf8_lossy(&self.said));
+        match (self.finished, &self.heard, status) {
+            (Some(code), ..) => Outcome::Finished(code),
+            (_, Heard { began: true, .. }, Some(255) | None) => Outcome::Dropped(reason()),
+            (_, Heard { began: true, .. }, Some(code)) => Outcome::Finished(code as u8),
+            _ if self.has_terminal && self.has_no_terminal_there() => Outcome::NoTerminal,
+            (_, _, Some(255) | None) => Outcome::Unreached(reason()),
+            (_, Heard { machine: Some(_), .. }, Some(127)) => Outcome::Missing,
+            (_, _, Some(code)) => Outcome::NotBegun(code),
         }
     }
 }

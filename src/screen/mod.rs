@@ -27,7 +27,7 @@ use crate::cmdline::{Args, Context, Flag, GLOBAL_FLAGS, Takes, Verb, output};
 use crate::error::Result;
 use crate::protocol::VERSION;
 use crate::sys::account;
-use crate::text;
+use crate::{stay, text};
 
 pub const SCREEN: Verb = Verb::new("screen", "Take GNU screen's flags: -dmS, -r, -ls, -X", run)
     .operands("[ARG...]", Takes::CommandAfter(0))
@@ -101,6 +101,9 @@ fn run(args: &Args) -> Result<u8> {
     if call.flags.version {
         return output::version(args.json()).map(|()| 0);
     }
+    if args.has("resume") {
+        return reconnect(call);
+    }
     let own_session = account::variable("STY").filter(|_| call.context.enclosing().is_some());
     let is_inside = own_session.is_some();
     // `-S "$STY"` means this session even after its first window has gone, or it has been renamed.
@@ -120,6 +123,17 @@ fn run(args: &Args) -> Result<u8> {
         Flags { resume: Resume::No, share: false, .. } => start::attached(&call),
         _ => resume(&call),
     }
+}
+
+/// After `--host` has lost its link. The server finds the window by the token, and nothing is started.
+fn reconnect(mut call: Call) -> Result<u8> {
+    call.flags.detach = false;
+    let token = call.args.text("token").unwrap_or_default();
+    let mut client = call.context.connect_for(&token)?;
+    let last = stay::near_end(call.args).and_then(|mut near_end| near_end.visits.pop());
+    // If that window has gone, the server still follows the profile of the one that it shows.
+    let asked = last.and_then(|it| window::command(&mut client, &it.name, false, &[]).ok()?);
+    call.attach(&asked.and_then(|it| it.profile).unwrap_or_default(), client, token, false)
 }
 
 fn detach(call: &Call) -> Result<u8> {

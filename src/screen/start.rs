@@ -226,6 +226,7 @@ impl Startup<'_> {
             }
         }
         request.attach = self.attaches && is_alone;
+        request.token = self.call.args.text("token").filter(|_| self.attaches && is_alone);
         let lines = screenrc::status_rows(&self.profile, false).count;
         if self.attaches && lines > 0 {
             let left =

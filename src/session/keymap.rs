@@ -186,10 +186,14 @@ impl Keymap {
         self.bindings.iter().find(|(other, _)| *other == key).map(|(_, command)| command)
     }
 
+    /// The keys that are this command after the prefix.
+    pub fn keys_of(&self, command: &Command) -> impl Iterator<Item = Key> {
+        self.bindings.iter().filter(move |(_, other)| other == command).map(|(key, _)| *key)
+    }
+
     /// The prefix and a key after it, as a user would read them.
     pub fn keys_for(&self, command: &Command) -> Option<String> {
-        let (key, _) = self.bindings.iter().find(|(_, other)| other == command)?;
-        Some(format!("{} {key}", self.prefix?))
+        Some(format!("{} {}", self.prefix?, self.keys_of(command).next()?))
     }
 
     /// What a user is told of a key that is not bound.

@@ -29,6 +29,12 @@ pub fn farewell(args: &Args, Departure { close, signal }: &Departure) -> (String
         }
         (Reason::Shutdown, _) => (format!("the server is stopping, and {name} with it"), 1),
         (_, Some(signal)) => (format!("detached by signal {signal}; {back}"), 128 + *signal as u8),
+        (Reason::Looped, _) => (
+            format!(
+                "this terminal is shown inside {name}, so attaching it made a loop; attach from another terminal"
+            ),
+            1,
+        ),
         (Reason::HungUp, _) => (format!("the terminal hung up; {back}"), 129),
         (Reason::Displaced, _) => (format!("detached by another client; {back}"), 0),
         (Reason::Detached | Reason::Key, _) => (format!("detached; {back}"), 0),

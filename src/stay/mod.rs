@@ -5,12 +5,14 @@
 //! the server does not run commands.
 
 mod farewell;
+mod near_end;
 mod old_server;
 mod steps;
 
 use serde_json::json;
 
 use self::farewell::farewell;
+pub use self::near_end::near_end;
 use self::steps::{Stay, Step};
 use crate::client::Client;
 use crate::cmdline::{Args, Context, output};
@@ -18,7 +20,8 @@ use crate::config::bytes::Bytes;
 use crate::config::settings::Settings;
 use crate::error::Result;
 use crate::protocol::{Attach, Close, is_loop_death};
-use crate::sys::account;
+use crate::session::{Keymap, Navigation};
+use crate::sys::{account, random};
 
 /// How a verb wants a stay to begin.
 #[derive(Default)]
@@ -42,9 +45,14 @@ pub struct Plan {
 
 /// Returns the exit code.
 pub fn run(args: &Args, context: &Context, settings: &Settings, plan: Plan) -> Result<u8> {
+    let near_end = near_end(args);
+    // Only inside a harness, or through ssh, can a terminal be shown by another server.
+    let may_loop =
+        ["HARNESS_NAME", "SSH_CONNECTION"].iter().any(|it| account::variable(it).is_some());
     let options = Attach {
         or_session: plan.or_session && plan.name.is_some(),
-        lines: plan.lines,
+        // What has come since the link dropped is no old history.
+        lines: plan.lines.filter(|_| near_end.as_ref().is_none_or(|it| it.visits.is_empty())),
         read_only: plan.read_only,
         detach_others: plan.detach_others,
         screen_keys: plan.screen_keys,
@@ -56,6 +64,8 @@ pub fn run(args: &Args, context: &Context, settings: &Settings, plan: Plan) -> R
         token: args.text("token"),
         resume: args.has("resume"),
         in_place: args.has("in-place"),
+        marks_places: near_end.is_some(),
+        probe: may_loop.then(random::number),
         ..Attach::default()
     };
     let has_picker = plan.name.is_none();
@@ -65,7 +75,12 @@ pub fn run(args: &Args, context: &Context, settings: &Settings, plan: Plan) -> R
         None if options.resume && plan.client.is_some() => Step::Attach(vec![String::new()]),
         None => Step::Pick(None),
     };
-    let mut stay = Stay::open(context, settings, plan.client, options)?;
+    if let Some((near_end, token)) = near_end.as_ref().zip(options.token.as_ref()) {
+        let keymap = Keymap::new(settings.prefix().0, plan.screen_keys, &settings.key_changes());
+        near_end::announce(near_end, token, &keymap);
+    }
+    let navigation = Navigation::new(near_end.unwrap_or_default().trail());
+    let mut stay = Stay::open(context, settings, plan.client, options, navigation)?;
     let outcome = take_steps(&mut stay, first, has_picker);
     let (departure, is_dead) = stay.end();
     let departure = match (outcome, departure) {

@@ -67,9 +67,9 @@ impl<'a> Stay<'a> {
         settings: &'a Settings,
         client: Option<Client>,
         options: Attach,
+        navigation: Navigation,
     ) -> Result<Self> {
         let tty = Tty::open()?;
-        let navigation = Navigation::default();
         Ok(Self {
             context,
             settings,

@@ -13,6 +13,21 @@ pub fn variable(name: &str) -> Option<OsString> {
     std::env::var_os(name).filter(|value| !value.is_empty())
 }
 
+/// Sets one, or unsets it. Only for a process that has no other thread yet.
+pub fn set_variable(name: &OsStr, value: Option<&OsStr>) {
+    // The standard library panics at such a name, which a parent can still pass.
+    if name.is_empty() || name.as_bytes().contains(&b'=') {
+        return;
+    }
+    // SAFETY: no other thread can be reading the environment.
+    unsafe {
+        match value {
+            Some(value) => std::env::set_var(name, value),
+            None => std::env::remove_var(name),
+        }
+    }
+}
+
 pub fn user() -> Option<OsString> {
     variable("USER").or_else(|| passwd_field(0))
 }

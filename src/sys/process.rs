@@ -25,6 +25,10 @@ pub fn current_umask() -> u32 {
     mask.bits() as _
 }
 
+pub fn set_umask(mask: u32) {
+    umask(Mode::from_bits_truncate(mask as _));
+}
+
 pub fn set_private_umask() {
     umask(Mode::from_bits_truncate(0o077));
 }

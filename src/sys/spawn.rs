@@ -34,6 +34,13 @@ pub fn take_terminal(terminal: &OwnedFd) -> io::Result<()> {
     pty::take_terminal()
 }
 
+/// Starts a child in a session of its own, so that it cannot open the user's terminal.
+pub fn without_terminal(command: &mut Command) -> io::Result<Child> {
+    // SAFETY: the closure makes one system call, and allocates nothing.
+    unsafe { command.pre_exec(|| Ok(unistd::setsid().map(drop)?)) };
+    command.spawn()
+}
+
 /// Held for reading while a thread starts a child. If that start fails, the standard library reaps
 /// the child, and panics if it has gone already.
 static STARTING: RwLock<()> = RwLock::new(());

@@ -19,6 +19,8 @@ pub enum Event {
     /// The program asks whether OSC 7501 is known. It is, whatever the terminal.
     StatusQuery,
     Signal(Signal),
+    /// The number of a viewer whose output has come here; see `escape/probe.rs`.
+    Probe(u32),
     /// A terminal that has been passed these bytes may show an image that no erase takes away.
     KittyImage,
     Bell,

@@ -5,6 +5,7 @@ use super::event::{Event, Signal};
 use super::question::is_question;
 use super::state::State;
 use super::style::Link;
+use crate::escape::probe;
 use crate::limits::{LINK_BYTES, STACK_DEPTH, TITLE_BYTES, URI_BYTES};
 
 impl State {
@@ -30,6 +31,7 @@ impl State {
             22 => self.set_pointer(rest),
             66 => self.print_sized(rest),
             133 => self.signal_prompt_mark(rest),
+            probe::CODE => self.events.in_order.extend(rest.parse().ok().map(Event::Probe)),
             7501 => self.take_status_report(rest),
             _ => self.set_colours(code, rest),
         }

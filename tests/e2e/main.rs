@@ -25,6 +25,7 @@ mod help;
 mod hints;
 mod hopping;
 mod images;
+mod installing;
 mod keep;
 mod keeper;
 mod kept_files;
@@ -35,6 +36,7 @@ mod layout;
 #[cfg(target_os = "linux")]
 mod leftovers;
 #[cfg(target_os = "linux")]
+mod links;
 mod listing;
 mod log_files;
 mod login;

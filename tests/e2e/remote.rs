@@ -11,27 +11,27 @@ use nix::sys::signal::Signal;
 use crate::support::{BINARY, Host, Outcome, Sshd, Terminal, signal};
 
 /// Turns on what a full-screen program does.
-const EVERY_MODE: &str = r"printf '\033]2;far\007\033[?1049h\033[>1u\033[?1;1003;1004;1006;2004h\033=\033[?25l\033[?1007l\033[1;31mdrawn'";
+pub const EVERY_MODE: &str = r"printf '\033]2;far\007\033[?1049h\033[>1u\033[?1;1003;1004;1006;2004h\033=\033[?25l\033[?1007l\033[1;31mdrawn'";
 
 /// The user's machine, and the one that it calls `box`.
-struct Pair {
-    near: Host,
-    far: Host,
+pub struct Pair {
+    pub near: Host,
+    pub far: Host,
 }
 
 impl Pair {
-    fn new() -> Self {
+    pub fn new() -> Self {
         Self { near: Host::new(), far: Host::new() }
     }
 
-    fn with_sshd(options: &str) -> (Self, Sshd) {
+    pub fn with_sshd(options: &str) -> (Self, Sshd) {
         let pair = Self::new();
         let sshd = Sshd::start(&pair.near, &pair.far, options);
         (pair, sshd)
     }
 
     /// An `ssh` that logs its calls, and hands the command to this login shell on the far host.
-    fn with_mock(shell: &str) -> Self {
+    pub fn with_mock(shell: &str) -> Self {
         let pair = Self::new();
         let (home, root) = (pair.far.home.display(), pair.far.root.display());
         let shell = pair.far.shell(&format!("command -v {shell}")).assert_ok();
@@ -48,28 +48,28 @@ impl Pair {
         pair
     }
 
-    fn mock(&self, body: &str) {
+    pub fn mock(&self, body: &str) {
         let start = r#"[ "$1" = -G ] && exec cat ~/settings; echo "$*" >> ~/calls"#;
         self.near.script("bin/ssh", &format!("{start}\n{body}"));
     }
 
-    fn command(&self, args: &[&str]) -> Command {
+    pub fn command(&self, args: &[&str]) -> Command {
         let mut command = self.near.command(&[&["--host", "box"], args].concat());
         let path = format!("{}/bin:{}", self.near.home.display(), std::env::var("PATH").unwrap());
         command.env("PATH", path);
         command
     }
 
-    fn run(&self, args: &[&str]) -> Outcome {
+    pub fn run(&self, args: &[&str]) -> Outcome {
         Outcome::of(&mut self.command(args))
     }
 
-    fn terminal(&self, args: &[&str]) -> Terminal {
+    pub fn terminal(&self, args: &[&str]) -> Terminal {
         Terminal::open(80, 24, self.command(args))
     }
 
     /// Runs a shell line as `pad`, attached. Each start adds a line to the far host's `starts`.
-    fn pad(&self, script: &str) -> Terminal {
+    pub fn pad(&self, script: &str) -> Terminal {
         let script = format!("cd; echo start >> starts; {script}");
         self.terminal(&["run", "--name", "pad", "sh", "-c", &script])
     }
@@ -161,22 +161,11 @@ fn keep_alives_are_asked_for_unless_the_config_has_them() {
 }
 
 #[test]
-fn the_hint_for_a_missing_harness_installs_it() {
-    let pair = Pair::with_mock("sh");
-    fs::remove_dir_all(pair.far.home.join(".local")).unwrap();
-    let outcome = pair.run(&["list"]);
-    outcome.assert_failed(127, "harness is not installed on box");
-    let hint = outcome.stderr.split_once("copy it there: ").unwrap().1;
-    let far = pair.far.home.display();
-    pair.near.shell(&format!("ssh() {{ cd {far} && sh -c \"$2\"; }}; {hint}")).assert_ok();
-    pair.run(&["list"]).assert_ok();
-}
-
-#[test]
 fn a_missing_ssh_and_a_harness_that_cannot_start_are_told_apart() {
     let pair = Pair::with_mock("sh");
     Outcome::of(pair.command(&["list"]).env("PATH", "/nowhere"))
         .assert_failed(127, "cannot run ssh");
+    fs::remove_file(pair.far.home.join(".local/bin/harness")).unwrap();
     pair.far.script("tools/harness", "echo wrong loader >&2; exit 1");
     let outcome = pair.run(&["list"]);
     outcome.assert_failed(126, "harness did not start on box");

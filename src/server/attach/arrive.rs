@@ -24,6 +24,12 @@ pub fn attach(server: &mut Server, caller: &Caller, mut options: Attach) -> Resu
     let tty = take_tty(server, connection, options.shared)?;
     let resumed = options.token.as_deref().and_then(|token| take_token(server, token));
     let id = match resumed.filter(|_| options.resume) {
+        // Its client knows what has arrived, and `line` is only what was sent.
+        Some((id, _)) if options.marks_places => {
+            let trail = options.commands.as_ref().map(|commands| &commands.trail);
+            options.in_place &= trail.is_some_and(|trail| !trail.visits.is_empty());
+            id
+        }
         Some((id, line)) => {
             options.from_line = options.from_line.or(line);
             id

@@ -25,6 +25,9 @@ pub fn refresh_all(server: &mut Server, id: HarnessId) {
 pub fn refresh(server: &mut Server, connection: ConnectionId) {
     let now = server.services.now();
     let Some(viewer) = server.services.viewers.get(connection) else { return };
+    if viewer.is_looped {
+        return depart::detach(server, connection, Close::because(Reason::Looped));
+    }
     if viewer.bearings.due.is_some_and(|at| now >= at) {
         arrange::review(server, connection);
     }

@@ -3,9 +3,11 @@
 use std::io::IsTerminal;
 use std::os::fd::AsFd;
 
+use super::places::Places;
 use super::queries::{Queries, Query, Role};
 use crate::config::tty_modes::TtyModes;
 use crate::escape::reply;
+use crate::protocol::far_link::Mark;
 use crate::server::reactor::{Channel, HarnessId, Read};
 use crate::sys::{fd, pty, tty};
 use crate::terminal::{self, Formats, Graphics};
@@ -35,19 +37,37 @@ pub trait Link {
 
     /// Asks whether it shows these, if that is not known. The cursor must start an empty row.
     fn ask_about_images(&mut self, _formats: Formats, _now: u64) {}
+
+    /// Whether it wants to be told its place, and has not been told that this row is at its top.
+    fn has_moved(&self, _top_line: u64) -> bool {
+        false
+    }
+
+    /// What follows may scroll it, and counts only if the next `mark_place` arrives too.
+    fn hold(&mut self) {}
+
+    /// This row is at its top, or in a replay is the next to be written.
+    fn mark_place(&mut self, _line: u64, _is_mid_replay: bool) {}
 }
 
 pub struct Tty {
     pub channel: Channel,
     pub queries: Queries,
     pub graphics: Graphics,
+    pub(super) places: Option<Places>,
     /// Other processes have its open description too, and may make it block again.
     shared: bool,
 }
 
 impl Tty {
     pub fn new(channel: Channel, shared: bool) -> Self {
-        Self { channel, queries: Queries::default(), graphics: Graphics::default(), shared }
+        Self {
+            channel,
+            queries: Queries::default(),
+            graphics: Graphics::default(),
+            places: None,
+            shared,
+        }
     }
 
     /// How many bytes it has been given.
@@ -163,6 +183,22 @@ impl Link for Tty {
     fn ask_about_images(&mut self, formats: Formats, now: u64) {
         for (topic, sequence) in self.graphics.queries(formats) {
             self.ask(NO_WINDOW, Role::Dropped, Query::about(topic), sequence, now);
+        }
+    }
+
+    fn has_moved(&self, top_line: u64) -> bool {
+        self.places.as_ref().is_some_and(|places| places.is_news(top_line))
+    }
+
+    fn hold(&mut self) {
+        if let Some(places) = &self.places {
+            places.write(&Mark::Hold, self.channel.queue());
+        }
+    }
+
+    fn mark_place(&mut self, line: u64, is_mid_replay: bool) {
+        if let Some(places) = &mut self.places {
+            places.write_place(line, is_mid_replay, self.channel.queue());
         }
     }
 

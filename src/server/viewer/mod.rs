@@ -12,6 +12,7 @@ mod errand;
 mod keys;
 mod link;
 mod painting;
+mod places;
 mod profile;
 mod queries;
 mod saved;
@@ -32,6 +33,7 @@ pub use errand::Errand;
 use keys::Scanner;
 pub use keys::{Input, Situation, cancels, interrupts, is_key_report};
 pub use link::{Link, Tty};
+use places::Places;
 use profile::keymap_of;
 use queries::SILENCE_MS;
 pub use queries::{Delivery, Query};
@@ -79,6 +81,8 @@ pub struct Viewer {
     pub ending: Option<Ending>,
     /// The window in focus has had the press of a mouse button, and gets what follows from it.
     pub is_dragging: bool,
+    /// Its probe has come back, so it must go.
+    pub is_looped: bool,
     /// What its client has, in case the server dies.
     pub known_undo: Option<Undo>,
     /// What tidies up after earlier windows, for as long as it may not have reached the terminal.
@@ -141,7 +145,13 @@ pub enum Next {
 
 impl Viewer {
     /// It shows nothing until it has been arranged.
-    pub fn new(connection: ConnectionId, mut options: Attach, tty: Tty, first: HarnessId) -> Self {
+    pub fn new(
+        connection: ConnectionId,
+        mut options: Attach,
+        mut tty: Tty,
+        first: HarnessId,
+    ) -> Self {
+        tty.places = Places::of(&options);
         let trail = options.commands.as_mut().map(|commands| std::mem::take(&mut commands.trail));
         Self {
             connection,
@@ -164,6 +174,7 @@ impl Viewer {
             dialog: None,
             ending: None,
             is_dragging: false,
+            is_looped: false,
             known_undo: None,
             unsent_undo: Vec::new(),
             notification: None,

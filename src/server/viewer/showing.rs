@@ -5,8 +5,10 @@ use super::shown::{Scene, Shown};
 use super::split::{RESTORE_TITLE, Regions, Split};
 use super::view::{Parting, Start, View};
 use super::{Dialog, Ending, Next, Viewer};
+use crate::escape::probe;
 use crate::limits::VIEWER_QUEUE_BYTES;
 use crate::protocol::Reason;
+use crate::protocol::far_link::Mark;
 use crate::server::reactor::{HarnessId, earliest};
 use crate::session::{self, message_row};
 use crate::sys::clock;
@@ -19,8 +21,12 @@ impl Viewer {
     pub fn show(&mut self, focus: &Shown, heading: &str, in_place: bool, now: u64) {
         let from_line = self.options.from_line.take().or(self.navigation.line_of(focus.name));
         let follows_another = self.navigation.follows_another(focus.name);
+        self.send_probe();
+        self.name_the_place(focus.name);
         if self.shape.is_split() {
+            self.tty.hold();
             self.split = Some(Split::new(&mut self.tty, self.shape.size[1].into(), in_place));
+            self.tty.mark_place(from_line.unwrap_or(0), false);
         } else {
             let start = Start {
                 first_line: first_line(focus.terminal, from_line, self.options.lines),
@@ -32,6 +38,19 @@ impl Viewer {
             self.view = View::new(&mut self.tty, size, start, now);
         }
         self.attached_at = clock::unix_s();
+    }
+
+    fn name_the_place(&mut self, name: &str) {
+        if let Some(places) = &mut self.tty.places {
+            places.follow(name);
+        }
+    }
+
+    /// The terminal must not be inside a sequence.
+    fn send_probe(&mut self) {
+        if let Some(number) = self.options.probe {
+            self.tty.queue().extend_from_slice(probe::sequence(number).as_bytes());
+        }
     }
 
     /// Stops showing its shape.
@@ -53,7 +72,11 @@ impl Viewer {
             }
         };
         self.view = View::idle();
-        Parting { undo: [undo, parting.undo].concat(), ..parting }
+        undo.extend_from_slice(&parting.undo);
+        if let Some(places) = &self.tty.places {
+            places.write(&Mark::Release, &mut undo);
+        }
+        Parting { undo, ..parting }
     }
 
     /// The terminal is left with the text of the window in focus.
@@ -147,7 +170,13 @@ impl Viewer {
         if self.tty.queries.expire(now) && self.view.is_live() {
             self.view.fall_silent();
         }
+        let was_live = self.view.is_live();
         let (output, is_up_to_date) = self.send(shown, now);
+        // The first is lost if a viewer on its way was not live, as after a resize.
+        if self.view.is_live() && !was_live {
+            self.send_probe();
+            self.tty.flush();
+        }
         if !self.view.is_live() && self.tty.queued() >= VIEWER_QUEUE_BYTES {
             // It has fallen behind, and no program is to wait for it.
             self.tty.queries.give_up(now);
@@ -185,6 +214,7 @@ impl Viewer {
         let at = self.place_of_focus();
         let (focus, cols) = (&shown[at], self.shape.room().0);
         self.send_notification(focus.terminal);
+        self.name_the_place(focus.name);
         let message = self
             .dialog
             .as_ref()

@@ -317,6 +317,10 @@ impl View {
         let terminal = scene.terminal;
         // Before the flush, so that a line that the program has erased is back in the same write.
         self.keep_status_line(link, scene);
+        // A resize moves rows too.
+        if self.is_live() && link.has_moved(terminal.top_line()) {
+            link.mark_place(terminal.top_line(), false);
+        }
         link.flush();
         let is_covered = scene.last_row.is_some() && self.fence.is_none();
         let same_size = terminal.size() == self.cells();

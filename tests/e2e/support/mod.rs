@@ -22,7 +22,7 @@ pub use deadline::{DEADLINE, Task, connect_to_port, eventually, readable};
 pub use host::Host;
 pub use process::{Background, Outcome, bare_command};
 pub use servers::{is_alive, recorder, signal};
-pub use sshd::Sshd;
+pub use sshd::{Fault, Sshd};
 pub use terminal::{Screen, Terminal};
 pub use wire::Wire;
 

@@ -7,8 +7,16 @@ use std::sync::{Arc, Mutex};
 
 use super::{BINARY, Background, Host, connect_to_port, eventually};
 
+#[derive(Clone, Copy)]
+pub enum Fault {
+    Kill,
+    Freeze,
+}
+
 #[derive(Default)]
 struct Link {
+    /// It comes when so many more bytes have gone to the near host.
+    fault: Option<(usize, Fault)>,
     is_down: bool,
     /// How many connections have been tried.
     calls: usize,
@@ -16,6 +24,23 @@ struct Link {
     silent_up_to: usize,
     ends: Vec<TcpStream>,
     is_over: bool,
+}
+
+impl Link {
+    fn close(&mut self) {
+        self.ends.drain(..).for_each(|end| _ = end.shutdown(Shutdown::Both));
+    }
+
+    /// Counts bytes on their way to the near host. Returns whether they get there.
+    fn lets_through(&mut self, count: usize) -> bool {
+        let Some((left, fault)) = self.fault.take() else { return true };
+        match (left.checked_sub(count), fault) {
+            (Some(left), _) => self.fault = Some((left, fault)),
+            (None, Fault::Kill) => self.close(),
+            (None, Fault::Freeze) => self.silent_up_to = self.calls,
+        }
+        self.fault.is_some()
+    }
 }
 
 /// Serves `far`. For the `ssh` in the near host's `bin`, that is `box`.
@@ -81,7 +106,7 @@ impl Sshd {
     pub fn cut(&self) {
         let mut link = self.link.lock().unwrap();
         link.is_down = true;
-        link.ends.drain(..).for_each(|end| _ = end.shutdown(Shutdown::Both));
+        link.close();
     }
 
     pub fn mend(&self) {
@@ -92,6 +117,15 @@ impl Sshd {
     pub fn silence(&self) {
         let mut link = self.link.lock().unwrap();
         link.silent_up_to = link.calls;
+    }
+
+    /// The connections of that moment fail, and later ones work.
+    pub fn fail_after(&self, bytes: usize, fault: Fault) {
+        self.link.lock().unwrap().fault = Some((bytes, fault));
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.link.lock().unwrap().fault.is_none()
     }
 
     pub fn calls(&self) -> usize {
@@ -109,25 +143,27 @@ fn accept(listener: &TcpListener, port: u16, shared: &Arc<Mutex<Link>>) {
             continue;
         }
         let far = connect_to_port(port).unwrap();
-        for (from, to) in [(&near, &far), (&far, &near)] {
+        for (from, to, is_counted) in [(&near, &far, false), (&far, &near, true)] {
             let (from, to) = (from.try_clone().unwrap(), to.try_clone().unwrap());
             let (shared, call) = (shared.clone(), link.calls);
-            std::thread::spawn(move || {
-                carry(from, to, &|| shared.lock().unwrap().silent_up_to < call)
-            });
+            let passes = move |count| {
+                let mut link = shared.lock().unwrap();
+                link.silent_up_to < call && (!is_counted || link.lets_through(count))
+            };
+            std::thread::spawn(move || carry(from, to, &passes));
         }
         link.ends.extend([near, far]);
     }
 }
 
-fn carry(mut from: TcpStream, mut to: TcpStream, works: &dyn Fn() -> bool) {
+fn carry(mut from: TcpStream, mut to: TcpStream, passes: &dyn Fn(usize) -> bool) {
     let mut buffer = [0; 16 * 1024];
     while let Ok(count @ 1..) = from.read(&mut buffer) {
-        if works() && to.write_all(&buffer[..count]).is_err() {
+        if passes(count) && to.write_all(&buffer[..count]).is_err() {
             break;
         }
     }
-    if works() {
+    if passes(0) {
         _ = to.shutdown(Shutdown::Write);
     }
 }

@@ -220,6 +220,11 @@ impl Console {
             Event::Question(question) => self.take_question(question, services),
             Event::Reports(report) => self.start_reports(report, services),
             Event::Relay(sequence) => self.relay(&sequence, services),
+            Event::Probe(number) => {
+                for viewer in services.viewers.of_mut(self.id) {
+                    viewer.is_looped |= viewer.options.probe == Some(number);
+                }
+            }
             Event::KittyImage => {
                 if let Some(viewer) = services.viewers.live_mut(self.id) {
                     viewer.view.has_kitty_images = true;

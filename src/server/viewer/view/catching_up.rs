@@ -14,6 +14,19 @@ impl View {
         can_join: bool,
         now: u64,
     ) {
+        if !matches!(self.mode, Mode::CatchingUp { .. }) {
+            return;
+        }
+        link.hold();
+        self.write_piece(link, scene, can_join, now);
+        match &self.mode {
+            // Another link could not go on from inside a line.
+            Mode::CatchingUp { replay, .. } if replay.is_mid_line() => {}
+            mode => link.mark_place(self.top_line, matches!(mode, Mode::CatchingUp { .. })),
+        }
+    }
+
+    fn write_piece(&mut self, link: &mut impl Link, scene: &Scene, can_join: bool, now: u64) {
         let Mode::CatchingUp { replay, .. } = &mut self.mode else { return };
         let (terminal, status) = (scene.terminal, scene.last_row.unwrap_or_default());
         let formats = terminal.image_formats();

@@ -32,6 +32,24 @@ impl View {
         if !self.is_live() {
             return;
         }
+        let scrolls = !spill.scrolls && link.has_moved(terminal.top_line());
+        if scrolls {
+            link.hold();
+        }
+        self.send_passed(link, terminal, bytes, spill, now);
+        if scrolls {
+            link.mark_place(terminal.top_line(), false);
+        }
+    }
+
+    fn send_passed(
+        &mut self,
+        link: &mut impl Link,
+        terminal: &Terminal,
+        bytes: &[u8],
+        spill: Spill,
+        now: u64,
+    ) {
         if spill.scrolls {
             // The step that scrolls is cut short, and the replay does its work after the divider.
             let last = bytes.iter().rposition(|byte| !(0x80..0xc0).contains(byte)).unwrap_or(0);
