@@ -10,7 +10,7 @@ use std::os::unix::fs::{FileTypeExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
 use crate::error::{Code, Context, Error, Result};
-use crate::sys::fd;
+use crate::sys::{fd, inspect};
 
 /// More than the system follows.
 const LINKS: usize = 64;
@@ -21,7 +21,7 @@ pub fn open_as_caller(path: &Path) -> Result<(File, PathBuf)> {
         // A copy shares its offset, so the caller's own writes and the log's do not overlap.
         Some(number) => {
             let file = explain(fd::copy_for_writing(number), path)?;
-            Ok((file.into(), format!("/proc/{}/fd/{number}", std::process::id()).into()))
+            Ok((file.into(), inspect::path_of_descriptor(number).unwrap_or_else(|| path.into())))
         }
         None => Ok((open(path)?, path.into())),
     }
@@ -78,9 +78,7 @@ fn stops_on_the_way(path: &Path) -> Vec<PathBuf> {
 
 /// Whether a located path speaks of this process, or of one of its threads.
 fn is_own(located: &Path) -> bool {
-    let pid = located.strip_prefix("/proc").ok().and_then(|rest| rest.iter().next());
-    located.starts_with("/dev/fd")
-        || pid.is_some_and(|pid| Path::new("/proc/self/task").join(pid).exists())
+    located.starts_with("/dev/fd") || inspect::is_own_folder(located)
 }
 
 /// The descriptor of this process that the path leads to.

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use super::command::is_id;
 use super::files;
 use super::run::{Found, Run};
-use crate::sys::{fd, session};
+use crate::sys::{fd, inspect, session};
 
 /// The record of events grows while an answer streams, so what has been read is given back.
 const EVENT_BYTES_KEPT: u64 = 256 * 1024;
@@ -102,11 +102,9 @@ fn rollouts_since(home: &Path, since: u64) -> Vec<PathBuf> {
     newest_first(all, since)
 }
 
-/// Only Linux says what a process has open.
 fn open_rollout(run: &Run) -> Option<PathBuf> {
-    let descriptors = |pid| files::entries(Path::new(&format!("/proc/{pid}/fd")));
-    let open = family(run.session).into_iter().flat_map(descriptors);
-    newest_first(open.filter_map(|link| fs::read_link(link).ok()), run.began).into_iter().next()
+    let open = family(run.session).into_iter().flat_map(inspect::open_files);
+    newest_first(open, run.began).into_iter().next()
 }
 
 /// A program and its nearest descendants on its terminal, which the shared daemon has left.
@@ -114,9 +112,7 @@ fn family(program: i32) -> Vec<i32> {
     let mut family = vec![program];
     for at in 0..MOST_PROCESSES {
         let Some(&pid) = family.get(at) else { break };
-        let children = fs::read_to_string(format!("/proc/{pid}/task/{pid}/children"));
-        let children = children.unwrap_or_default();
-        let children = children.split_ascii_whitespace().filter_map(|pid| pid.parse().ok());
+        let children = inspect::children(pid).into_iter();
         family.extend(children.filter(|&pid| session::of(pid) == Some(program)));
     }
     family.truncate(MOST_PROCESSES);

@@ -12,6 +12,7 @@ use super::gemini::Gemini;
 use super::run::{Found, Run};
 use crate::config::bytes::{Bytes, name_and_value, value_among};
 use crate::protocol::Conversation;
+use crate::sys::inspect;
 
 enum Reader {
     Claude(Claude),
@@ -69,11 +70,11 @@ impl Finder {
     }
 }
 
-/// An `env_file` or a wrapper may have set other variables than we gave. Only Linux says.
+/// An `env_file` or a wrapper may have set other variables than we gave.
 fn present_home(agent: Agent, pid: i32) -> Option<PathBuf> {
-    let variables = fs::read(format!("/proc/{pid}/environ")).ok()?;
-    let home = home_of(agent, &variables.split(|&byte| byte == 0).collect::<Vec<_>>())?;
-    Some(fs::read_link(format!("/proc/{pid}/cwd")).ok()?.join(home))
+    let variables = inspect::variables(pid);
+    let home = home_of(agent, &variables.iter().map(Vec::as_slice).collect::<Vec<_>>())?;
+    Some(inspect::folder(pid)?.join(home))
 }
 
 fn home_of(agent: Agent, variables: &[&[u8]]) -> Option<PathBuf> {

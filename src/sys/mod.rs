@@ -5,6 +5,7 @@ pub mod clock;
 pub mod fd;
 pub mod folder_use;
 pub mod foreground;
+pub mod inspect;
 pub mod load;
 pub mod memory;
 pub mod process;

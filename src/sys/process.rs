@@ -2,7 +2,7 @@
 
 use std::convert::Infallible;
 use std::ffi::{CStr, CString};
-use std::fs::{self, File};
+use std::fs::File;
 use std::io;
 use std::os::fd::{AsFd, AsRawFd, OwnedFd, RawFd};
 use std::os::unix::ffi::OsStrExt;
@@ -17,7 +17,7 @@ use nix::sys::signal::{SigSet, SigmaskHow, Signal};
 use nix::sys::stat::{Mode, umask};
 use nix::unistd::{self, ForkResult, Pid};
 
-use super::fd;
+use super::{fd, inspect};
 
 pub fn current_umask() -> u32 {
     let mask = umask(Mode::from_bits_truncate(0o077));
@@ -216,6 +216,8 @@ fn wait(pid: i32, flags: libc::c_int) -> Option<(i32, Change)> {
 /// say who sent it, but a sender that is stopped by it is still in the call that did.
 #[cfg(target_os = "linux")]
 pub fn stopped_itself(group: i32) -> bool {
+    use std::fs;
+
     let is_sending_stop = |call: &str| {
         let words: Vec<&str> = call.split(' ').collect();
         let signal = match words[0].parse() {
@@ -227,7 +229,7 @@ pub fn stopped_itself(group: i32) -> bool {
     };
     let is_member =
         |&pid: &i32| unistd::getpgid(Some(Pid::from_raw(pid))) == Ok(Pid::from_raw(group));
-    let members: Vec<i32> = all_pids().into_iter().filter(is_member).collect();
+    let members: Vec<i32> = inspect::all_pids().into_iter().filter(is_member).collect();
     // The sender may take a moment longer to stop than the leader has.
     for _ in 0..20 {
         let threads = members.iter().flat_map(|pid| fs::read_dir(format!("/proc/{pid}/task")));
@@ -276,30 +278,8 @@ pub fn foreground_group(master: impl AsFd) -> Option<i32> {
 
 /// Whether `ancestor` is above `pid`; false where the system does not say.
 pub fn descends_from(pid: i32, ancestor: i32) -> bool {
-    let parent = |&pid: &i32| status_field(pid, 1)?.parse().ok();
+    let parent = |&pid: &i32| Some(inspect::status(pid)?.parent);
     std::iter::successors(Some(pid), parent).take(256).any(|pid| pid == ancestor)
-}
-
-pub(super) fn status_field(pid: i32, index: usize) -> Option<String> {
-    let status = fs::read(format!("/proc/{pid}/stat")).ok()?;
-    let after_name = status.rsplit(|&byte| byte == b')').next()?;
-    Some(str::from_utf8(after_name).ok()?.split_ascii_whitespace().nth(index)?.to_owned())
-}
-
-#[cfg(target_os = "linux")]
-pub(super) fn all_pids() -> Vec<i32> {
-    let entries = fs::read_dir("/proc").into_iter().flatten();
-    entries.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok()).collect()
-}
-
-#[cfg(target_os = "macos")]
-pub(super) fn all_pids() -> Vec<i32> {
-    let mut pids = vec![0_i32; 1 << 17];
-    let bytes = size_of_val(&pids[..]) as libc::c_int;
-    // SAFETY: the call writes at most `bytes` bytes.
-    let count = unsafe { libc::proc_listallpids(pids.as_mut_ptr().cast(), bytes) };
-    pids.truncate(count.max(0) as usize);
-    pids
 }
 
 /// Whether this process was told to ignore a signal, as `nohup` does.

@@ -8,7 +8,8 @@ use std::collections::BTreeMap;
 
 use nix::unistd::{Pid, getsid};
 
-use super::process;
+use super::inspect;
+pub use super::inspect::now;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Session {
@@ -54,7 +55,7 @@ impl Session {
 /// The living processes that have each of these session numbers.
 pub fn members(sessions: impl IntoIterator<Item = i32>) -> BTreeMap<i32, Vec<i32>> {
     let mut found: BTreeMap<_, _> = sessions.into_iter().map(|id| (id, Vec::new())).collect();
-    for pid in process::all_pids() {
+    for pid in inspect::all_pids() {
         if let Some(members) = of(pid).and_then(|session| found.get_mut(&session))
             && is_living(pid)
         {
@@ -71,59 +72,20 @@ pub fn of(pid: i32) -> Option<i32> {
 
 /// For a process that exists.
 fn is_living(pid: i32) -> bool {
-    process::status_field(pid, 0).is_none_or(|state| state != "Z")
+    inspect::status(pid).is_none_or(|it| !it.is_zombie)
 }
 
-/// Names the span in which pids and start times can be compared: one boot, in one container.
 pub fn epoch() -> &'static str {
-    static EPOCH: std::sync::LazyLock<String> = std::sync::LazyLock::new(|| {
-        // macOS has neither, and its start times are dates.
-        let boot = std::fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or_default();
-        let pids = std::fs::read_link("/proc/self/ns/pid").unwrap_or_default();
-        format!("{} {}", boot.trim(), pids.display())
-    });
+    static EPOCH: std::sync::LazyLock<String> = std::sync::LazyLock::new(inspect::epoch);
     &EPOCH
 }
 
 fn has_variable(pid: i32, assignment: &[u8]) -> bool {
-    let variables = std::fs::read(format!("/proc/{pid}/environ"));
-    variables.is_ok_and(|all| all.split(|&byte| byte == 0).any(|it| it == assignment))
+    inspect::variables(pid).iter().any(|it| it == assignment)
 }
 
-/// In clock ticks since the boot.
-#[cfg(target_os = "linux")]
 fn start_time(pid: i32) -> Option<u64> {
-    process::status_field(pid, 19)?.parse().ok()
-}
-
-/// The start time that a process would get now.
-#[cfg(target_os = "linux")]
-pub fn now() -> u64 {
-    use nix::time::{ClockId, clock_gettime};
-
-    // SAFETY: the call takes no pointer.
-    let ticks_a_second = unsafe { nix::libc::sysconf(nix::libc::_SC_CLK_TCK) };
-    let since_boot = clock_gettime(ClockId::CLOCK_BOOTTIME).map(std::time::Duration::from);
-    (since_boot.unwrap_or_default().as_nanos() * ticks_a_second as u128 / 1_000_000_000) as u64
-}
-
-/// In microseconds since 1970.
-#[cfg(target_os = "macos")]
-fn start_time(pid: i32) -> Option<u64> {
-    use nix::libc::{PROC_PIDTBSDINFO, proc_bsdinfo, proc_pidinfo};
-
-    let size = size_of::<proc_bsdinfo>() as i32;
-    // SAFETY: zeroes are a valid `proc_bsdinfo`, and the call writes at most `size` bytes.
-    let (written, info) = unsafe {
-        let mut info: proc_bsdinfo = std::mem::zeroed();
-        (proc_pidinfo(pid, PROC_PIDTBSDINFO, 0, (&raw mut info).cast(), size), info)
-    };
-    (written == size).then(|| info.pbi_start_tvsec * 1_000_000 + info.pbi_start_tvusec)
-}
-
-#[cfg(target_os = "macos")]
-pub fn now() -> u64 {
-    std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_micros() as u64
+    Some(inspect::status(pid)?.started)
 }
 
 #[cfg(test)]
@@ -155,7 +117,7 @@ mod tests {
         let earlier = Session { known_at: before - 1, ..recent };
         assert!(recent.owns(&members, b"MARK=other") && !recent.owns(&[], b"MARK=ours"));
         assert!(!earlier.owns(&members, b"MARK=other"));
-        assert_eq!(earlier.owns(&members, b"MARK=ours"), cfg!(target_os = "linux"));
+        assert!(earlier.owns(&members, b"MARK=ours"));
         child.wait().unwrap();
     }
 }

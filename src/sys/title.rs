@@ -18,7 +18,7 @@ pub fn set(name: &str, words: &[OsString]) {
         _ = nix::sys::prctl::set_name(&name);
     }
     let pid = std::process::id() as i32;
-    let address = |field| super::process::status_field(pid, field)?.parse::<u64>().ok();
+    let address = |field| super::inspect::status_field(pid, field);
     let (Some(start), Some(end)) = (address(ARGUMENTS_START), address(ARGUMENTS_END)) else {
         return;
     };

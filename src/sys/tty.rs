@@ -14,6 +14,8 @@ use super::fd;
 
 /// Stands for the controlling terminal of whichever process opens it.
 const CONTROLLING: &str = "/dev/tty";
+/// On macOS, kqueue and poll refuse it, though they take the device that it stands for.
+const CAN_WATCH_CONTROLLING: bool = cfg!(target_os = "linux");
 
 /// The terminal on stdin, in raw mode and never blocking, until this is dropped.
 pub struct RawTty {
@@ -66,14 +68,28 @@ fn open_stdin() -> io::Result<(OwnedFd, bool)> {
     if let Some(file) = name(&stdin).and_then(|path| reopen(&path).ok()) {
         return Ok((file.into(), false));
     }
-    // After `su` the device belongs to someone else, so stdin has to do, if it can be written to.
-    let flags = OFlag::from_bits_retain(fcntl(&stdin, FcntlArg::F_GETFL)?);
-    if flags & OFlag::O_ACCMODE == OFlag::O_RDWR {
-        return Ok((stdin.as_fd().try_clone_to_owned()?, true));
+    // After `su` the device belongs to someone else, so a descriptor that we were given has to do.
+    let (stdout, stderr, wanted) = (io::stdout(), io::stderr(), device(&stdin));
+    for given in [stdin.as_fd(), stdout.as_fd(), stderr.as_fd()] {
+        let flags = fcntl(given, FcntlArg::F_GETFL).map(OFlag::from_bits_retain);
+        let is_usable = flags.is_ok_and(|flags| flags & OFlag::O_ACCMODE == OFlag::O_RDWR)
+            && device(given) == wanted
+            && (CAN_WATCH_CONTROLLING || !is_controlling(given));
+        if is_usable {
+            return Ok((given.try_clone_to_owned()?, true));
+        }
     }
     // This fails unless stdin is the controlling terminal.
     nix::unistd::tcgetpgrp(&stdin)?;
+    if !CAN_WATCH_CONTROLLING {
+        return Err(io::Error::other("it is open only as /dev/tty, which this system cannot poll"));
+    }
     Ok((reopen(CONTROLLING.as_ref())?.into(), false))
+}
+
+/// Whether it was opened by that name.
+fn is_controlling(tty: impl AsFd) -> bool {
+    fs::metadata(CONTROLLING).is_ok_and(|found| found.rdev() == node(tty))
 }
 
 pub fn modes(tty: impl AsFd) -> io::Result<Termios> {
@@ -162,17 +178,10 @@ pub fn device(tty: impl AsFd) -> u64 {
     if status == 0 { number.into() } else { node(tty) }
 }
 
-/// Tells terminals apart. What `/dev/tty` stands for is known only if stdout or stderr is on it.
 #[cfg(not(target_os = "linux"))]
 pub fn device(tty: impl AsFd) -> u64 {
-    let own = node(tty);
-    if !fs::metadata(CONTROLLING).is_ok_and(|found| found.rdev() == own) {
-        return own;
-    }
-    let (stdout, stderr) = (io::stdout(), io::stderr());
-    let outputs = [stdout.as_fd(), stderr.as_fd()].into_iter();
-    let controlling = outputs.filter(|fd| nix::unistd::tcgetpgrp(fd).is_ok());
-    controlling.map(node).find(|&other| other != own).unwrap_or(own)
+    let real = is_controlling(&tty).then(super::inspect::controlling_device).flatten();
+    real.unwrap_or_else(|| node(tty))
 }
 
 /// The number of the device file that was opened.

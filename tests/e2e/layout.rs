@@ -55,6 +55,14 @@ const FORMATS: &[&str] = &[
 ];
 
 #[test]
+fn only_sys_reads_proc() {
+    let modules = modules::load(&read_source);
+    let mut strays: Vec<&str> = modules.values().map(|module| module.file.as_str()).collect();
+    strays.retain(|it| !it.starts_with("sys/") && read_source(it).unwrap().contains("\"/proc"));
+    assert!(strays.is_empty(), "macOS has no /proc, so use `sys::inspect` in {strays:?}");
+}
+
+#[test]
 fn only_formats_derive_serde() {
     let modules = modules::load(&read_source);
     let deriving = modules.values().filter(|module| module.derives_serde);

@@ -6,7 +6,7 @@ use super::link::Link;
 use super::script::{Dialect, is_pulse};
 use crate::error::{Code, Error, Result};
 use crate::protocol::reply::Shell;
-use crate::sys::sleeper;
+use crate::sys::{inspect, sleeper};
 use crate::text;
 
 /// Between two looks. A shell must be ready at both, so that input on its way has arrived.
@@ -30,7 +30,7 @@ fn is_ready(shell: &Shell) -> bool {
         _ if !shell.is_cooked => true,
         Dialect::Sh => sleeper::may_read_lines(pid, true),
         // Their line editors take the terminal out of cooked mode.
-        Dialect::Bash if sleeper::has_argument(pid, "--noediting") => {
+        Dialect::Bash if inspect::arguments(pid).iter().any(|word| word == b"--noediting") => {
             sleeper::may_read_lines(pid, false)
         }
         Dialect::Bash | Dialect::Zsh | Dialect::Fish => false,
@@ -38,7 +38,7 @@ fn is_ready(shell: &Shell) -> bool {
     shell.held_by.is_none()
         && shell.is_asleep
         && reads_command
-        && !sleeper::open_files(pid).any(|file| is_pulse(&file))
+        && !inspect::open_files(pid).iter().any(|file| is_pulse(file))
 }
 
 /// Looks until it is ready. `check` can end the wait after a look at which it was not.

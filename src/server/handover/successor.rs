@@ -15,7 +15,7 @@ use crate::server::keeper_link::KeeperLink;
 use crate::server::parts::Server;
 use crate::server::reactor::{Reactor, Task};
 use crate::server::snapshot::{self, HANDOVER_VARIABLE, Inherited};
-use crate::sys::{account, fd};
+use crate::sys::{account, fd, inspect};
 
 /// The value of the variable that asks for a check, and what a check that passes prints.
 pub const CHECK: &str = "check";
@@ -88,7 +88,7 @@ pub fn take_over(file: OwnedFd, reactor: Reactor, link: Option<OwnedFd>) -> Resu
 /// The keeper becomes the very file that this process runs, whatever path or script led to it.
 fn send_own_binary(keeper: &mut KeeperLink) -> io::Result<()> {
     let path = std::env::current_exe().inspect_err(|_| keeper.order(Order::Upgrading(false)))?;
-    let file = File::open("/proc/self/exe").ok();
+    let file = inspect::own_binary();
     let fds: Vec<RawFd> = file.iter().map(AsRawFd::as_raw_fd).collect();
     keeper.order_with(Order::Upgrade(Bytes::of(path)), &(), &fds);
     Ok(())
