@@ -4,7 +4,6 @@
 //! But the Codex on our terminal records, in a file that we name, each `/clear` and an id for each
 //! prompt, and that id is in one rollout. A Codex too old for that has its rollout open itself.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::command::is_id;

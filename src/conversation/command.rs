@@ -121,6 +121,11 @@ impl Command {
         self.agent == other.agent && task(self) == task(other)
     }
 
+    pub fn has_prompt(&self) -> bool {
+        let mut prompts = self.flags_among(Flags::of(self.agent).prompting);
+        !self.operands.is_empty() || prompts.next().is_some()
+    }
+
     pub fn is_for(&self, conversation: &Conversation) -> bool {
         conversation.agent == self.agent.name()
     }

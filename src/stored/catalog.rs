@@ -109,6 +109,7 @@ impl Catalog {
                 window: window.number,
                 label: window.label,
                 cwd: window.folder,
+                conversation: window.conversation,
                 scratch_dir: window.scratch_dir,
                 started_at: Some(text::timestamp(window.started_at)),
                 age_s: Some(clock::unix_s().saturating_sub(window.started_at)),

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::config::bytes::Bytes;
 use crate::config::definition::Definition;
 use crate::config::state::Run;
-use crate::protocol::Profile;
+use crate::protocol::{Conversation, Profile};
 use crate::terminal::{Piece, Rows, Terminal};
 
 /// Blocks of rows, by their keys.
@@ -44,6 +44,7 @@ pub struct Window {
     /// Unix seconds.
     pub started_at: u64,
     pub run: Option<Run>,
+    pub conversation: Option<Conversation>,
     pub picture: Picture,
 }
 

@@ -123,6 +123,32 @@ impl<'a> Pad<'a> {
 }
 
 #[test]
+fn a_kept_agent_resumes_at_an_attach_after_every_process_was_killed() {
+    for agent in AGENTS {
+        let (host, program) = host_with(agent);
+        let pad = Pad::start(&host, &program, "one", &["hello"]);
+        let id = pad.wait_until_known(agent);
+        host.ok(&["keep", "one"]);
+        host.cut_power();
+        let mut terminal = host.terminal(80, 24, &["attach", "one"]);
+        terminal.wait_for_line("ready 2");
+        terminal.type_line("again");
+        terminal.wait_for_line("remembers hello again .");
+        let words = pad.last_of("runs");
+        assert!(words.contains("--model one") && words.ends_with(&id), "{words}");
+    }
+}
+
+#[test]
+fn a_kept_agent_with_no_conversation_is_not_given_its_prompt_unasked() {
+    let host = Host::new();
+    let program = host.script("claude", "echo started; exec cat");
+    host.start(&["--keep", "--name", "one", program.to_str().unwrap(), "delete it all"]);
+    host.ok(&["daemon", "stop"]);
+    host.terminal(80, 24, &["attach", "one"]).wait_for_text("press Enter");
+}
+
+#[test]
 fn two_agents_in_a_folder_each_resume_their_own_without_the_first_prompt() {
     for agent in AGENTS {
         let (host, program) = host_with(agent);

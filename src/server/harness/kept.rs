@@ -6,6 +6,7 @@
 use super::kept_window::KeptWindow;
 use super::{Environment, Harness, Registration};
 use crate::config::bytes::Bytes;
+use crate::conversation::Command;
 use crate::keeper::Key;
 use crate::protocol::Change;
 use crate::protocol::request::Surroundings;
@@ -113,6 +114,13 @@ impl Harness {
         self.definition.serial.is_none() && shells::is_shell(&self.definition.argv())
     }
 
+    /// Whether it is an agent that its next start would not give a prompt to work on.
+    fn is_quiet_agent(&self) -> bool {
+        Command::parse(&self.definition.argv()).is_some_and(|command| {
+            !command.has_prompt() || self.conversation.iter().any(|it| command.is_for(it))
+        })
+    }
+
     /// Remembers where its shell is, which cannot be asked once that has ended.
     pub fn note_folder(&mut self) {
         let Some(program) = self.pid().filter(|_| self.kept.is_some() && !self.is_starting())
@@ -157,7 +165,7 @@ impl Harness {
     /// A viewer has come. What is harmless to start is started, and the rest asks first.
     pub fn resume_for_viewer(&mut self, from: &Surroundings, services: &mut Services) {
         self.take_surroundings(from);
-        if self.is_shell() {
+        if self.is_shell() || self.is_quiet_agent() {
             self.stopped_by_user = false;
             return self.on(Event::Start, services);
         }

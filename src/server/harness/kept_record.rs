@@ -23,6 +23,7 @@ impl Harness {
             has_prompt: kept.has_prompt,
             started_at: self.started_at.unwrap_or_else(clock::unix_s),
             run: self.stored_run(),
+            conversation: self.conversation.clone(),
             picture,
         }
     }
@@ -38,6 +39,7 @@ impl Harness {
         }));
         self.label.clone_from(&record.label);
         self.renamed_from.clone_from(&record.renamed_from);
+        self.conversation.clone_from(&record.conversation);
         self.started_at = Some(record.started_at);
         // So that the next run starts below what is there.
         self.console.revision = 1;
