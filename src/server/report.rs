@@ -32,7 +32,7 @@ pub struct Report {
 impl Report {
     pub fn new(caller: Caller, applied: Applied, harnesses: &Harnesses) -> Self {
         let owner = applied.name.clone().map_or(Owner::Config, Owner::Project);
-        let rest = harnesses.ids(|it| it.is_kept_by(&owner)).into_iter();
+        let rest = harnesses.ids(|it| it.is_defined_by(&owner)).into_iter();
         Self { caller, applied, rest, failures: Vec::new(), infos: Vec::new() }
     }
 

@@ -40,7 +40,7 @@ pub fn check(
     for name in definitions.iter().map(|definition| full_name(owner, definition)) {
         match harnesses.named(&name) {
             None => new += 1,
-            Some(other) if other.is_kept_by(owner) => {}
+            Some(other) if other.is_defined_by(owner) => {}
             Some(_) => {
                 let message = format!(
                     "the name {name} is held by a scratchpad, or by a harness that is still stopping"
@@ -156,7 +156,7 @@ impl Durable {
                 };
                 awaited.push(id);
                 harnesses.work_on(id, services, |harness, services| {
-                    if harness.is_kept_by(owner) {
+                    if harness.is_defined_by(owner) {
                         harness.environment = environment.clone();
                         if harness.redefine(*definition, services) {
                             report.changed.push(name);

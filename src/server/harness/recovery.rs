@@ -24,7 +24,7 @@ impl Harness {
     }
 
     pub fn keep_screen(&mut self, services: &mut Services, budget: &mut Budget) {
-        self.kept_screen.keep(&mut self.console, services, budget);
+        self.screen_copy.keep(&mut self.console, services, budget);
     }
 
     /// With `is_culprit`, its screen may be what kills the loop, and is left empty.

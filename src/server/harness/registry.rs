@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::census::{Census, Count};
@@ -14,7 +13,7 @@ use crate::config::definition::Definition;
 use crate::error::{Code, Error, Result};
 use crate::keeper::Key;
 use crate::limits::{HARNESSES, SERVER_IMAGE_BYTES};
-use crate::protocol::{Profile, RunState};
+use crate::protocol::RunState;
 use crate::server::reactor::{HarnessId, Reactor, Task};
 use crate::server::services::Services;
 use crate::server::snapshot::{self, Inherited, Kept};
@@ -28,7 +27,7 @@ const FORGETTING: Duration = Duration::from_millis(2);
 #[derive(Default)]
 pub struct Harnesses {
     /// In the order in which they came.
-    all: BTreeMap<HarnessId, Box<Harness>>,
+    pub(super) all: BTreeMap<HarnessId, Box<Harness>>,
     /// The names and the scratch folders of those that are registered.
     names: HashMap<String, HarnessId>,
     folders: HashSet<PathBuf>,
@@ -37,7 +36,7 @@ pub struct Harnesses {
     census: Census,
     pub(super) line: Line,
     /// Those that have been worked on in this round.
-    touched: BTreeSet<HarnessId>,
+    pub(super) touched: BTreeSet<HarnessId>,
     due_to_go: BTreeSet<HarnessId>,
     /// The server is on its way out, and nothing more may start.
     stopping: bool,
@@ -158,7 +157,7 @@ impl Harnesses {
             starting: None,
             callers: Vec::new(),
             announced: RunState::Stopped,
-            kept_screen: Default::default(),
+            screen_copy: Default::default(),
             sweep: None,
             has_unstored_run: false,
             conversation: None,
@@ -181,64 +180,6 @@ impl Harnesses {
         self.last_id = self.last_id.max(id.0);
         self.all.insert(id, Box::new(harness));
         id
-    }
-
-    fn enter_session(&mut self, place: &mut Place, id: HarnessId) {
-        if let Some(first) = self.windows_of(&place.session).next() {
-            place.session_label.clone_from(&first.place.session_label);
-            place.profile.clone_from(&first.place.profile);
-        }
-        if self.sessions.window(&place.session, place.number).is_some() {
-            place.number = self.sessions.free_number(&place.session);
-        }
-        self.sessions.add(place, id);
-    }
-
-    /// Makes a harness that has just been added a window of another session.
-    pub fn move_to_session(&mut self, id: HarnessId, session: &str) {
-        let Some(mut harness) = self.all.remove(&id) else { return };
-        self.sessions.remove(&harness.place);
-        harness.place.session = session.into();
-        self.enter_session(&mut harness.place, id);
-        self.all.insert(id, harness);
-    }
-
-    /// The window that has that number takes this one's.
-    pub fn renumber(&mut self, id: HarnessId, number: u32, services: &mut Services) {
-        let has_place = |it: &&Harness| it.registration != Registration::Gone;
-        let Some(place) = self.get(id).filter(has_place).map(|it| it.place.clone()) else { return };
-        let displaced = self.sessions.window(&place.session, number);
-        self.sessions.swap(&place.session, place.number, number);
-        for (id, number) in displaced.map(|it| (it, place.number)).into_iter().chain([(id, number)])
-        {
-            if let Some(harness) = self.all.get_mut(&id) {
-                harness.place.number = number;
-                self.touched.insert(id);
-                services.keeper.mark(Key::Harness(id.0));
-            }
-        }
-        services.viewers.note_change(&mut services.reactor);
-    }
-
-    pub fn set_profile(&mut self, session: &str, profile: &Arc<Profile>, services: &mut Services) {
-        for id in self.sessions.windows(session) {
-            if let Some(harness) = self.all.get_mut(&id) {
-                harness.place.profile = Some(profile.clone());
-                self.touched.insert(id);
-                services.keeper.mark(Key::Harness(id.0));
-            }
-        }
-        services.viewers.note_change(&mut services.reactor);
-    }
-
-    pub fn label_session(&mut self, session: &str, label: Option<&str>, services: &mut Services) {
-        for id in self.sessions.windows(session) {
-            if let Some(harness) = self.all.get_mut(&id) {
-                harness.place.session_label = label.map(String::from);
-                harness.announce_labels(services);
-                self.touched.insert(id);
-            }
-        }
     }
 
     /// Works on a harness, which then gets a turn. `None` if it has gone.

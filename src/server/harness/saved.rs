@@ -114,7 +114,7 @@ impl Harness {
             starting: saved.starting.as_ref().map(|it| Starting { asked: it.asked }),
             announced: saved.starting.map_or(life.state(), |starting| starting.announced),
             callers: saved.callers.into_iter().map(restore_caller).collect(),
-            kept_screen: Default::default(),
+            screen_copy: Default::default(),
             life,
             turn: Turn::restore(saved.turn),
             readiness: Readiness::restore(saved.readiness),

@@ -15,7 +15,7 @@ use crate::terminal::{Budget, CatchUp, ScreenPaint};
 const SCREEN_AGE_MS: u64 = 500;
 
 #[derive(Default)]
-pub struct KeptScreen {
+pub struct ScreenCopy {
     /// What the last copy shows, or the one that is being made.
     revision: Option<u64>,
     not_before: u64,
@@ -32,7 +32,7 @@ enum Stage {
     Encoded(Vec<u8>),
 }
 
-impl KeptScreen {
+impl ScreenCopy {
     /// In the harness's turn. Returns when it next needs one.
     pub fn advance(&mut self, console: &mut Console, services: &mut Services) -> Option<u64> {
         let key = Key::Screen(console.id.0);
