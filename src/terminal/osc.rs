@@ -1,7 +1,10 @@
 //! Operating system commands: titles and links, and where the others go.
 
+use std::borrow::Cow;
+
 use super::budget::{GATHERED_BYTE, STEP};
 use super::event::{Event, Signal};
+use super::glyph;
 use super::question::is_question;
 use super::state::State;
 use super::style::Link;
@@ -11,15 +14,14 @@ use crate::limits::{LINK_BYTES, STACK_DEPTH, TITLE_BYTES, URI_BYTES};
 impl State {
     pub fn operating_system_command(&mut self, body: &[u8]) {
         self.work += 4 * STEP + body.len() * GATHERED_BYTE + self.settings.len();
-        // These bytes are replayed, and a C1 control among them could end the string early.
-        let body = String::from_utf8_lossy(body).replace(char::is_control, "");
+        let body = without_controls(body);
         let (code, rest) = body.split_once(';').unwrap_or((&body, ""));
         let Ok(code) = code.parse::<usize>() else { return };
         if self.watch.relays {
             self.relay(code, rest);
         }
-        // Links are the only ones that come in floods.
-        if code != 8 {
+        // Titles and links come in floods.
+        if !matches!(code, 0 | 2 | 8) {
             self.keep_mark(&body);
             self.keep_command(&body);
         }
@@ -71,6 +73,14 @@ impl State {
         if let Some(title) = self.titles.pop() {
             self.set_title(title);
         }
+    }
+}
+
+/// These bytes are replayed, and a C1 control among them could end the string early.
+fn without_controls(body: &[u8]) -> Cow<'_, str> {
+    match str::from_utf8(body) {
+        Ok(text) if glyph::ascii_run(body, body.len()).0 == body.len() => text.into(),
+        _ => String::from_utf8_lossy(body).replace(char::is_control, "").into(),
     }
 }
 

@@ -145,15 +145,22 @@ impl Parser {
         self.clear();
     }
 
-    /// An image that is too long for here is gathered with the others.
+    #[inline]
     fn keep(&mut self, state: &mut State, bytes: &[u8]) {
-        let length = self.unfinished.len() + bytes.len();
-        let is_clipboard = self.keeps_clipboard && self.unfinished.starts_with(b"\x1b]52;");
         if self.oversized {
             return state.continue_long_string(bytes);
         }
         self.unfinished.extend_from_slice(bytes);
-        if length > if is_clipboard { CLIPBOARD_BYTES } else { SEQUENCE_BYTES } {
+        if self.unfinished.len() > SEQUENCE_BYTES {
+            self.overflow(state);
+        }
+    }
+
+    /// An image that is too long for here is gathered with the others.
+    #[cold]
+    fn overflow(&mut self, state: &mut State) {
+        let is_clipboard = self.keeps_clipboard && self.unfinished.starts_with(b"\x1b]52;");
+        if !is_clipboard || self.unfinished.len() > CLIPBOARD_BYTES {
             self.oversized = true;
             state.begin_long_string(&self.unfinished);
             self.unfinished.truncate(2);
@@ -181,6 +188,11 @@ fn take_short_paths<'a>(state: &mut State, mut bytes: &'a [u8], limit: usize) ->
             ESC if matches!(bytes, [_, b'[', b'0', b'm', ..]) => {
                 state.cursor.pen.reset();
                 4
+            }
+            ESC if matches!(bytes, [_, _, b'?', ..]) => {
+                let Some((private, length)) = Csi::parse_private(bytes) else { break };
+                state.control_sequence(&private);
+                length
             }
             ESC => {
                 let Some(length) = csi.parse_simple(bytes) else { break };

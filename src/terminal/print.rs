@@ -31,16 +31,11 @@ impl State {
         length
     }
 
+    #[inline(always)]
     fn put(&mut self, text: &[u8], cols: usize, edge: usize) {
-        if self.insert_mode {
-            self.insert_cells(cols);
+        if self.insert_mode || self.clusters.are_seen || self.images.is_some() {
+            self.make_way(cols);
         }
-        self.note_edit(self.cursor.col..self.cursor.col + cols);
-        self.clusters.cursor_follows = true;
-        self.cover_images(
-            self.cursor.row..self.cursor.row + 1,
-            self.cursor.col..self.cursor.col + cols,
-        );
         let row = &mut self.screen.rows[self.cursor.row];
         if self.cursor.col != row.cols {
             self.work += row.edit_work(&(self.cursor.col..self.cursor.col + cols));
@@ -52,6 +47,18 @@ impl State {
             self.cursor.pending_wrap = true;
             row.wrapped = false;
         }
+    }
+
+    /// What few screens need before some columns are written at the cursor.
+    #[cold]
+    fn make_way(&mut self, count: usize) {
+        if self.insert_mode {
+            self.insert_cells(count);
+        }
+        let (row, cols) = (self.cursor.row, self.cursor.col..self.cursor.col + count);
+        self.note_edit(cols.clone());
+        self.clusters.cursor_follows = true;
+        self.cover_images(row..row + 1, cols);
     }
 
     pub fn print(&mut self, c: char) {

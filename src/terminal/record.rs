@@ -158,8 +158,7 @@ impl<'a> Record<'a> {
             end += self.number();
             let mask = self.take(1)[0];
             if mask & ATTACHED != 0 {
-                let (number, length) = (self.number(), self.number());
-                entries.push((number, str::from_utf8(self.take(length)).unwrap_or_default()));
+                entries.push(self.entry());
                 continue;
             }
             let mut field = |bit: u8| if mask & 1 << bit != 0 { self.number() as u32 } else { 0 };
@@ -178,6 +177,12 @@ impl<'a> Record<'a> {
         if !entries.is_empty() {
             row.take_entries(&entries);
         }
+    }
+
+    #[cold]
+    fn entry(&mut self) -> (usize, &'a str) {
+        let (number, length) = (self.number(), self.number());
+        (number, str::from_utf8(self.take(length)).unwrap_or_default())
     }
 
     fn take(&mut self, count: usize) -> &'a [u8] {

@@ -21,6 +21,19 @@ impl Csi {
     /// anything else, which is left to vte.
     pub fn parse_simple(&mut self, bytes: &[u8]) -> Option<usize> {
         let [_, b'[', rest @ ..] = bytes else { return None };
+        Some(2 + self.parse_values(rest)?)
+    }
+
+    /// The same with `?` before the numbers, as in the modes that programs switch for each frame.
+    pub fn parse_private(bytes: &[u8]) -> Option<(Self, usize)> {
+        let [_, b'[', b'?', rest @ ..] = bytes else { return None };
+        let mut csi = Self { private: b'?', ..Self::default() };
+        let length = 3 + csi.parse_values(rest)?;
+        Some((csi, length))
+    }
+
+    #[inline]
+    fn parse_values(&mut self, rest: &[u8]) -> Option<usize> {
         let (mut count, mut value) = (0, 0_u32);
         for (at, &byte) in rest[..rest.len().min(256)].iter().enumerate() {
             let digit = byte.wrapping_sub(b'0');
@@ -34,7 +47,7 @@ impl Csi {
             if byte != b';' {
                 self.action = byte;
                 self.count = count;
-                return (0x40..=0x7e).contains(&byte).then_some(at + 3);
+                return (0x40..=0x7e).contains(&byte).then_some(at + 1);
             }
         }
         None

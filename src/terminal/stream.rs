@@ -56,7 +56,9 @@ impl Stream {
             self.write_text(row, length, &mut pen, out);
             self.write_fill(row, &mut pen, out);
         }
-        pen.style.change_to(&Style::PLAIN, out);
+        if !pen.style.is_plain() {
+            pen.style.change_to(&Style::PLAIN, out);
+        }
     }
 
     pub fn write_fill(&mut self, row: &Row, pen: &mut Pen, out: &mut Vec<u8>) {
@@ -80,7 +82,9 @@ impl Stream {
                 break;
             }
             left -= text.len();
-            pen.style.change_within(style, &mut pen.link_room, out);
+            if pen.style != *style {
+                pen.style.change_within(style, &mut pen.link_room, out);
+            }
             out.extend_from_slice(text);
             let wrapped = if is_placed || row.is_ascii() {
                 !is_placed && self.advance(text.len())
