@@ -208,6 +208,7 @@ impl State {
             (b'\'', b'~') if self.cursor_is_in_region() => {
                 self.delete_cols(rows, self.cursor.col, count)
             }
+            (b'"', b'p') if (61..=65).contains(&csi.get(0)) => self.set_level(csi),
             (b'"', b'q') if csi.get(0) <= 2 => self.protect_from_selective_erase(csi.get(0) == 1),
             (b'#', b'{' | b'p') => self.push_pen(csi),
             (b'#', b'}' | b'q') => self.pop_pen(),

@@ -42,6 +42,8 @@ pub const LOOKUP_WORK: usize = 100;
 
 /// From this row on, a mode does something only in a terminal that has it.
 const FIRST_FOREIGN: usize = 30;
+/// So do these, which have earlier rows.
+const EARLIER_FOREIGN: [u16; 7] = [67, 1007, 1016, 1034, 1036, 1042, 7727];
 
 /// Number, default, kind. The handover names a mode by its place, so new ones go at the end.
 const TABLE: [(u16, bool, Kind); 60] = [
@@ -136,7 +138,7 @@ impl TouchedModes {
 
 /// Whether the emulator only remembers it for a terminal, which may not have it.
 pub fn is_foreign(mode: u16) -> bool {
-    row(mode).is_some_and(|(index, ..)| index >= FIRST_FOREIGN)
+    EARLIER_FOREIGN.contains(&mode) || row(mode).is_some_and(|(index, ..)| index >= FIRST_FOREIGN)
 }
 
 fn row(mode: u16) -> Option<(usize, bool, Kind)> {

@@ -75,8 +75,6 @@ impl State {
             60 => NEVER_SET,
             APPLICATION_KEYPAD => setting(Some(self.application_keypad || self.modes.is_on(mode))),
             2026 => setting(Some(self.synchronized)),
-            // Remembered for the terminal, but not done here: a program must not rely on them.
-            1016 | 2031 => setting(None),
             _ => setting(self.private_mode(mode).filter(|_| !modes::is_foreign(mode))),
         }
     }
@@ -91,6 +89,8 @@ impl State {
                 self.work += 100 * STEP;
                 self.reply(format!("\x1bP{}\x1b\\", capabilities::describe(name)), false);
             }
+        } else {
+            self.note_defined_keys(body);
         }
     }
 

@@ -119,7 +119,23 @@ impl State {
         self.add_reset(reset);
     }
 
-    /// The same for an escape sequence.
+    /// DECSCL. The emulator has one level, but xterm ignores some of what we send at a lower one.
+    pub fn set_level(&mut self, csi: &Csi) {
+        self.soft_reset();
+        let has_seven_bits = csi.get(1) == 1;
+        if csi.get(0) < 64 || !has_seven_bits {
+            self.add_reset("\x1b[65;1\"p");
+        }
+    }
+
+    /// DECUDK gives function keys other bytes. Takes the body of any DCS.
+    pub fn note_defined_keys(&mut self, body: &[u8]) {
+        if body.iter().find(|byte| !matches!(byte, b'0'..=b'9' | b';')) == Some(&b'|') {
+            self.add_reset("\x1bP0;1|\x1b\\");
+        }
+    }
+
+    /// The same as `note_sequence` for an escape sequence.
     pub fn note_escape(&mut self, marks: &[u8], action: u8) {
         let reset = match (marks, action) {
             ([b' '], b'G') => "\x1b F", // Replies have controls of eight bits.

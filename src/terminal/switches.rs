@@ -38,12 +38,14 @@ impl State {
     }
 
     pub fn set_private_mode(&mut self, mode: u16, on: bool) {
+        self.work += modes::LOOKUP_WORK;
         if on {
             self.start_reports(mode);
         }
         match mode {
-            // VT52's sequences, and no alternate screen. Neither is done here.
+            // VT52's sequences, Tektronix's, and no alternate screen. None is done here.
             2 if !on => self.add_reset("\x1b<"),
+            38 if on => self.add_reset("\x1b\x03"),
             1046 if !on => self.add_reset("\x1b[?1046h"),
             3 => self.switch_columns(on),
             6 => {

@@ -112,6 +112,9 @@ fn what_is_modelled_is_reported_and_nothing_else_is_claimed() {
         ("\x1b[?1045h\x1b[?1045$p", "\x1b[?1045;1$y"),
         ("\x1b=\x1b[?66$p", "\x1b[?66;1$y"),
         ("\x1b[?4;9001h\x1b[?4$p\x1b[?9001$p", "\x1b[?4;0$y\x1b[?9001;0$y"),
+        ("\x1b[?1034;7727h\x1b[?1034$p\x1b[?7727$p", "\x1b[?1034;0$y\x1b[?7727;0$y"),
+        ("\x1b[?2031$p\x1b[?2048$p", "\x1b[?2031;2$y\x1b[?2048;2$y"),
+        ("\x1b[4h\x1b[64;1\"p\x1b[4$p", "\x1b[4;2$y"),
         ("\x1b[2h\x1b[2$p\x1b[1h\x1b[1$p", "\x1b[2;0$y\x1b[1;4$y"),
         ("\x1b[1\"q\x1bP$q\"q\x1b\\\x1bP$qm\x1b\\", "\x1bP1$r1\"q\x1b\\\x1bP1$r0m\x1b\\"),
         ("\x1b[2*x\x1bP$q*x\x1b\\", "\x1bP1$r2*x\x1b\\"),
@@ -162,6 +165,9 @@ fn what_would_block_a_terminal_is_undone_first_and_not_painted() {
         ("\x1b[5i", "\x1b[4i"),
         ("\x1b[?2l", "\x1b<"),
         ("\x1b%@", "\x1b%G"),
+        ("\x1b[?38h", "\x1b\x03"),
+        ("\x1b[61\"p", "\x1b[65;1\"p"),
+        ("\x1bP1;1|17/41\x1b\\", "\x1bP0;1|\x1b\\"),
     ] {
         let terminal = after(8, 3, setting);
         assert!(!text(painted(&terminal)).contains(setting), "{setting:?}");
