@@ -58,6 +58,20 @@ fn pass_all_but_last_step<'a>(bytes: &'a [u8], out: &mut Vec<u8>) -> Option<&'a 
     start.map(|start| &bytes[start..])
 }
 
+/// Kitty does not scroll an image that reaches past a margin, so the rows that it takes are scrolled
+/// first. Returns the bytes from its last string on; `None` if the start of that has been sent.
+pub fn make_room_for_image<'a>(
+    bytes: &'a [u8],
+    rows: usize,
+    out: &mut Vec<u8>,
+) -> Option<&'a [u8]> {
+    let (before, string) = bytes.split_at(bytes.windows(3).rposition(|three| three == b"\x1b_G")?);
+    out.extend_from_slice(before);
+    out.extend(b"\x1bD".repeat(rows - 1));
+    csi(out, "", &[rows - 1], "A");
+    Some(string)
+}
+
 fn starts_with_repeat(bytes: &[u8]) -> bool {
     let values = bytes.strip_prefix(b"\x1b[").unwrap_or_default();
     values.iter().find(|byte| !byte.is_ascii_digit()) == Some(&b'b')
@@ -176,6 +190,9 @@ impl Fence {
             out.extend_from_slice(b"\x1b[4l\x1b(B\x1b)B\x0f\x1b[?6l\x1b[?7h");
             if state.cursor.pen.link.is_some() {
                 out.extend_from_slice(b"\x1b]8;;\x1b\\");
+            }
+            if state.touched.charsets {
+                out.extend_from_slice(b"\x1b*B\x1b+B");
             }
             if state.touched.protection {
                 out.extend_from_slice(b"\x1b[0\"q");

@@ -49,13 +49,19 @@ impl State {
     /// The region scrolls from row `top` down. An image that is only partly in it stays.
     #[inline]
     pub fn scroll_images(&mut self, up: bool, top: usize, count: usize) {
-        if self.images.is_none() {
-            return;
+        if self.images.is_some() {
+            self.scroll_spots(up, top, count);
         }
+    }
+
+    #[cold]
+    fn scroll_spots(&mut self, up: bool, top: usize, count: usize) {
         let (end, rows, on_alternate) = (self.region_rows.end, self.rows, self.alternate.is_some());
+        let mut overhangs = false;
         self.change_images(|images| {
             images.change_spots(on_alternate, |spot, is_in_cells| {
                 let is_inside = spot.row >= top && (spot.row + spot.rows).min(rows) <= end;
+                overhangs |= is_inside && !is_in_cells && spot.row + spot.rows > rows;
                 match is_inside {
                     true if up => spot.move_up(count, top),
                     true => spot.move_down(count, end),
@@ -65,6 +71,8 @@ impl State {
                 0
             })
         });
+        // Kitty leaves an image behind that reaches past a margin, such as a status line's.
+        self.spill(|spill| spill.astray |= overhangs);
     }
 
     /// `CSI 2 J`, the one erase that takes kitty's images too.

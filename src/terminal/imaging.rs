@@ -11,6 +11,8 @@ use super::state::State;
 const GUESSED_CELL: (usize, usize) = (8, 16);
 /// DECSDM: a sixel image goes to the top left, and the cursor stays.
 const SIXEL_DISPLAY: u16 = 80;
+/// The cursor ends to the right of a sixel image's last row.
+const BESIDE_SIXELS: u16 = 8452;
 /// The work of a byte that is kept, and for a sixel image read.
 const IMAGE_BYTE: usize = 6;
 
@@ -100,6 +102,10 @@ impl State {
         let extent = Extent::of_pixels(size, cell);
         let spot = if self.modes.is_on(SIXEL_DISPLAY) {
             Spot::new(0, 0, extent, cell)
+        } else if self.modes.is_on(BESIDE_SIXELS) {
+            let spot = self.pass_image(extent, extent.rows - 1);
+            self.right(extent.cols);
+            spot
         } else if self.stays_on_sixels {
             self.pass_image(extent, extent.rows - 1)
         } else {
@@ -191,20 +197,37 @@ impl State {
     }
 
     /// The cursor ends after the image's last row, or wraps from there.
+    fn pass_kitty(&mut self, extent: Extent) -> Spot {
+        if self.cursor.row + extent.rows > self.rows {
+            let has_room = self.region_rows.end == self.rows
+                && extent.rows <= self.region_rows.len()
+                && !self.has_side_margins();
+            self.spill(|spill| {
+                spill.image_rows = has_room.then_some(extent.rows as u16);
+                spill.astray |= !has_room;
+            });
+        }
+        if self.cursor.col + extent.cols < self.cols {
+            let spot = self.pass_image(extent, extent.rows - 1);
+            self.right(extent.cols);
+            spot
+        } else {
+            // Kitty scrolls for that row, but leaves its cursor below a margin.
+            self.aim_at(self.cursor.row + extent.rows);
+            let spot = self.pass_image(extent, extent.rows);
+            self.carriage_return();
+            spot
+        }
+    }
+
     fn place_kitty(&mut self, image: u64, size: Option<(usize, usize)>, keys: &Keys) {
         let extent = keys.extent(size, self.cell_or_guess());
         let spot = if keys.is_unanchored() {
             None
         } else if keys.get(b'C') == 1 {
             Some(self.pass_image(extent, 0))
-        } else if self.cursor.col + extent.cols < self.cols {
-            let spot = self.pass_image(extent, extent.rows - 1);
-            self.right(extent.cols);
-            Some(spot)
         } else {
-            let spot = self.pass_image(extent, extent.rows);
-            self.carriage_return();
-            Some(spot)
+            Some(self.pass_kitty(extent))
         };
         self.events.kitty_image = true;
         let keys = Some(keys.only(|key| PLACEMENT_KEYS.contains(key)));

@@ -68,7 +68,7 @@ pub use block::{Extent, SavedHistory, Stash};
 pub use budget::Budget;
 pub use emulator::{InputModes, Terminal, clamp_size};
 pub use event::{Event, Question, Reply, Report, Signal};
-pub use fence::{Fence, write_row};
+pub use fence::{Fence, make_room_for_image, write_row};
 pub use image::kitty::CLEAR as CLEAR_KITTY_IMAGES;
 pub use image::{Format, Formats, Graphics, SavedImages};
 pub use indicators::Indicators;

@@ -124,6 +124,14 @@ impl Terminal {
         }
     }
 
+    /// After `undo` and before another paint. `ERASE_IN_PLACE` erases the first two rows from
+    /// within, which leaves them their size.
+    pub fn reset_line_sizes(&self, out: &mut Vec<u8>) {
+        if self.state.touched.line_sizes {
+            out.extend_from_slice(b"\x1b7\x1b[H\x1b#5\x1b[2H\x1b#5\x1b8");
+        }
+    }
+
     pub fn has_primary_text(&self) -> bool {
         self.state.primary().used_rows() > 0
     }

@@ -24,7 +24,9 @@ pub struct Spill {
     pub restored: bool,
     /// The last step was a sequence like this, at which terminals copy the screen into their scrollback.
     pub clears: Option<&'static [u8]>,
-    /// Text has gone astray, and only a repaint can mend it.
+    /// The last step placed a kitty image of this many rows, for which the screen has scrolled.
+    pub image_rows: Option<u16>,
+    /// Text or an image has gone astray, and only a repaint can mend it.
     pub astray: bool,
     /// For `Watch::history`: the last step is the first to add a row to it.
     pub scrolls: bool,

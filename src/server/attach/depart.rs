@@ -20,7 +20,7 @@ pub fn detach(server: &mut Server, connection: ConnectionId, why: Close) {
     };
     if why.reason == Reason::Key {
         // Its client goes on to attach in place, and the next viewer knows nothing of this one.
-        undo.extend_from_slice(clear);
+        undo.extend(clear);
     }
     let Server { services, harnesses, .. } = server;
     let Some(mut viewer) = services.viewers.remove(connection) else { return };

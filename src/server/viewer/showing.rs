@@ -88,14 +88,14 @@ impl Viewer {
         split.undo().write(&mut undo);
         let cols = self.shape.room().0;
         focus.terminal.park_under(&session::divider(heading, cols), cols, &mut park);
-        Parting { line: self.navigation.pass(focus.name), undo, park, clear: b"" }
+        Parting { line: self.navigation.pass(focus.name), undo, park, clear: Vec::new() }
     }
 
     /// After `leave`, gets the terminal ready to `show` something else. With `for_good`, the screen
     /// is kept, to go into the scrollback.
     pub fn tidy(&mut self, name: &str, mut parting: Parting, for_good: bool) {
         if !for_good {
-            parting.undo.extend_from_slice(parting.clear);
+            parting.undo.append(&mut parting.clear);
         }
         self.tty.queue().extend_from_slice(&[&parting.undo, RESTORE_TITLE].concat());
         self.unsent_undo = parting.undo;

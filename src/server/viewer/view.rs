@@ -97,7 +97,7 @@ pub struct Parting {
     /// After that, takes the cursor to a free row.
     pub park: Vec<u8>,
     /// In place of that, takes away what would lie over another paint.
-    pub clear: &'static [u8],
+    pub clear: Vec<u8>,
 }
 
 impl View {
@@ -267,8 +267,11 @@ impl View {
         }
     }
 
-    fn clear(&self) -> &'static [u8] {
-        if self.has_kitty_images { CLEAR_KITTY_IMAGES } else { b"" }
+    /// What takes away all that an erase would leave.
+    fn clear(&self, terminal: &Terminal) -> Vec<u8> {
+        let mut out = if self.has_kitty_images { CLEAR_KITTY_IMAGES.into() } else { Vec::new() };
+        terminal.reset_line_sizes(&mut out);
+        out
     }
 
     /// Whether another paint may bring it images.
@@ -281,7 +284,7 @@ impl View {
         let out = link.queue();
         out.extend_from_slice(INTERRUPT);
         self.undo(terminal).write(out);
-        out.extend_from_slice(self.clear());
+        out.extend(self.clear(terminal));
         self.mode = mode;
         self.last_screen = None;
         self.fence = Fence::of(self.status_rows());
@@ -423,11 +426,11 @@ impl View {
             _ => park.extend_from_slice(TO_LAST_ROW),
         }
         if let Some(divider) = self.divider.as_ref().filter(|_| terminal.has_primary_text()) {
-            park = self.clear().into();
+            park = self.clear(terminal);
             terminal.park_under(divider, size.0, &mut park);
         }
         self.undo(terminal).write(&mut undo);
-        Parting { line: self.top_line, undo, park, clear: self.clear() }
+        Parting { line: self.top_line, undo, park, clear: self.clear(terminal) }
     }
 }
 

@@ -66,6 +66,7 @@ fn the_cursor_moves_as_a_terminal_s_does() {
         (sixel(5), (6, 0)),
         ("\x1bP0;1q\"1;1;30;25\x1b\\".into(), (4, 0)),
         (format!("\x1b[?80h{}", sixel(5)), (1, 2)),
+        (format!("\x1b[?8452h{}", sixel(5)), (5, 5)),
         (sixel(40), (9, 0)),
         (kitty("a=T,s=30,v=60"), (5, 5)),
         (kitty("a=T,s=30,v=60,C=1"), (1, 2)),

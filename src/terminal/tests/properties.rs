@@ -69,10 +69,12 @@ fn a_saved_terminal_loads_as_it_was_at_any_sizes() {
         let loaded = handed_over(&original, &new_stash());
         assert_same(&original, &loaded, &painted(&original));
         let text = |terminal| painted(terminal).escape_ascii().to_string();
-        // Painting a pending wrap writes out the blanks before it.
+        // Painting writes out the blanks before a pending wrap, and those that end a wrapped row.
         let state = &original.state;
         let cursors = [&state.cursor, &state.screen.saved, &state.hidden_screen.saved];
-        if cursors.iter().all(|cursor| !cursor.pending_wrap) {
+        let mut rows = state.screen.rows.iter().chain(&state.hidden_screen.rows);
+        let has_gap = rows.any(|row| row.wrapped && row.cols < state.cols);
+        if !has_gap && cursors.iter().all(|cursor| !cursor.pending_wrap) {
             assert_eq!(text(&original), text(&loaded));
         }
         assert_eq!(original.top_line(), loaded.top_line());

@@ -2,7 +2,7 @@
 //! a divider in the scrollback.
 
 use super::{Link, Mode, REPLAY_GRACE_MS, Scene, View};
-use crate::terminal::{Spill, Terminal, Watch};
+use crate::terminal::{Spill, Terminal, Watch, make_room_for_image};
 
 impl View {
     /// What the emulator must look out for while this is live.
@@ -46,8 +46,8 @@ impl View {
         &mut self,
         link: &mut impl Link,
         terminal: &Terminal,
-        bytes: &[u8],
-        spill: Spill,
+        mut bytes: &[u8],
+        mut spill: Spill,
         now: u64,
     ) {
         if spill.scrolls {
@@ -57,6 +57,12 @@ impl View {
             return self.start_again(link, terminal, now);
         }
         let Some(fence) = &mut self.fence else { return link.send(bytes) };
+        if let Some(rows) = spill.image_rows.filter(|_| !fence.has_spoilt(bytes)) {
+            match make_room_for_image(bytes, rows.into(), link.queue()) {
+                Some(rest) => bytes = rest,
+                None => spill.astray = true,
+            }
+        }
         if spill.astray || fence.has_spoilt(bytes) {
             fence.pass(terminal, fence.unspoilt(bytes), spill, link.queue());
             self.top_line = terminal.top_line();

@@ -8,8 +8,8 @@ use crate::terminal::tests::output::{self, Dice, EDITS, MODES, MOVES, STYLES, TE
 use crate::terminal::tests::properties::seeds;
 use crate::terminal::{Budget, Watch};
 
-/// No output has these letters.
-const LINES: [&str; 2] = ["\x1b[7mЖЖ\x1b[0m", "Ж Ж"];
+/// No output has this letter, and no two random bytes make it.
+const LINES: [&str; 2] = ["\x1b[7mᚠᚠ\x1b[0m", "ᚠ ᚠ"];
 const DIVIDER: &str = "Ю\r\n";
 
 struct Bench {
@@ -101,7 +101,7 @@ fn no_output_can_reach_the_line_or_move_it() {
         );
         let mut rows = rows_of(&user);
         let lines = rows.split_off(bench.program.size().1);
-        assert!(lines.iter().all(|line| line.contains('Ж')), "{story}");
+        assert!(lines.iter().all(|line| line.contains('ᚠ')), "{story}");
         assert_eq!(
             (rows, user.cursor()),
             (rows_of(&bench.program), bench.program.cursor()),
@@ -109,7 +109,7 @@ fn no_output_can_reach_the_line_or_move_it() {
         );
         // How much of a long repeat is kept depends on the height.
         let repeats = bytes.windows(2).any(|two| two[0].is_ascii_digit() && two[1] == b'b');
-        assert!(!history(&user).contains('Ж'), "{story}");
+        assert!(!history(&user).contains('ᚠ'), "{story}");
         assert!(repeats || history(&user) == history(&bench.program), "{story}");
     }
 }
@@ -141,7 +141,7 @@ fn alacritty_shows_the_same_above_the_line_and_keeps_the_same_scrollback() {
         let story = format!("{cols}x{rows} {}\nsent {}", bytes.escape_ascii(), sent.escape_ascii());
         let (mut through, direct) = (seen(cols, rows + 1, sent), seen(cols, rows, &bytes));
         let line: Vec<String> = through.drain(cols * rows..cols * (rows + 1)).collect();
-        assert!(line[0].contains('Ж'), "{story}");
+        assert!(line[0].contains('ᚠ'), "{story}");
         for (through, direct) in through.iter().zip(&direct) {
             assert_eq!(through, direct, "{story}");
         }
@@ -161,6 +161,52 @@ fn the_line_is_erased_before_anything_at_which_tmux_copies_the_screen_into_its_s
         let sent = String::from_utf8_lossy(&bench.link.queue);
         assert!(sent.split_once(clearing).unwrap().0.contains("\x1b[4;1H\x1b[2K"), "{sent:?}");
     }
+}
+
+#[test]
+fn a_kitty_image_is_never_placed_over_the_line_and_left_there() {
+    let image = |keys: &str| format!("\x1b_Ga=T,s=1,v=1,c=2,{keys};AAAA\x1b\\");
+    // What is sent first, or `None` if the screen is painted again.
+    for (row, pieces, first) in [
+        (3, vec![image("r=3")], Some("")),
+        (4, vec![image("r=3")], Some("\x1bD\x1bD\x1b[2A")),
+        (4, image("r=3").split_inclusive(';').map(String::from).collect(), None),
+        (1, vec![image("r=6")], None),
+        (5, vec![image("r=3,C=1")], Some("")),
+        (5, vec![image("r=3,C=1"), "\n".into()], None),
+    ] {
+        let mut bench = Bench::new(10, 5, None);
+        bench.program.feed(format!("\x1b[{row}H").as_bytes());
+        bench.program.set_watch(bench.view.watch());
+        bench.link.received.clear();
+        for piece in &pieces {
+            bench.program.feed(piece.as_bytes());
+            let spill = bench.program.take_spill();
+            bench.view.pass(&mut bench.link, &bench.program, piece.as_bytes(), spill, 0);
+        }
+        bench.link.flush();
+        let sent = bench.view.is_live().then(|| String::from_utf8_lossy(&bench.link.received));
+        assert_eq!(sent, first.map(|first| (first.to_owned() + &pieces[0]).into()), "{pieces:?}");
+    }
+}
+
+#[test]
+fn a_restore_of_our_own_save_brings_the_program_no_character_set() {
+    let mut bench = Bench::new(10, 3, None);
+    bench.print(b"\x1b*0\x1b[r\x1b8\x1bnq", &mut Dice(0));
+    assert_eq!(rows_of(&bench.user_s_terminal())[0].trim_end(), "q");
+}
+
+#[test]
+fn a_repaint_leaves_no_row_with_the_size_of_the_one_before() {
+    let mut bench = Bench::new(10, 4, None);
+    bench.print(b"\x1b#6a\r\n\x1b#6b\r\n\x1b#6c", &mut Dice(0));
+    bench.view.demote(&mut bench.link, &bench.program);
+    bench.program.feed(b"\x1b[2J\x1b[3Jplain");
+    bench.settle();
+    let mut screen = Vec::new();
+    bench.user_s_terminal().save_screen(&mut screen);
+    assert!(!String::from_utf8_lossy(&screen).contains("\x1b#6"));
 }
 
 #[test]
