@@ -173,6 +173,8 @@ impl State {
         if matches!(keys.letter(b't', b'd'), b't' | b's') {
             picture.is_cut = true;
         }
+        // In kitty, a scroll between two strings would drop an image that has no id.
+        let may_scroll_first = picture.strings.len() == 1;
         let is_named = keys.get(b'i') != 0 || keys.get(b'I') != 0;
         let shown = match keys.letter(b'a', b't') {
             b'T' => Some(self.store().add(picture, on_alternate)),
@@ -192,14 +194,15 @@ impl State {
             _ => None,
         };
         if let Some((image, size)) = shown.map(|image| (image.serial, image.size)) {
-            self.place_kitty(image, size, &keys);
+            self.place_kitty(image, size, &keys, may_scroll_first);
         }
     }
 
     /// The cursor ends after the image's last row, or wraps from there.
-    fn pass_kitty(&mut self, extent: Extent) -> Spot {
+    fn pass_kitty(&mut self, extent: Extent, may_scroll_first: bool) -> Spot {
         if self.cursor.row + extent.rows > self.rows {
-            let has_room = self.region_rows.end == self.rows
+            let has_room = may_scroll_first
+                && self.region_rows.end == self.rows
                 && extent.rows <= self.region_rows.len()
                 && !self.has_side_margins();
             self.spill(|spill| {
@@ -220,14 +223,20 @@ impl State {
         }
     }
 
-    fn place_kitty(&mut self, image: u64, size: Option<(usize, usize)>, keys: &Keys) {
+    fn place_kitty(
+        &mut self,
+        image: u64,
+        size: Option<(usize, usize)>,
+        keys: &Keys,
+        may_scroll_first: bool,
+    ) {
         let extent = keys.extent(size, self.cell_or_guess());
         let spot = if keys.is_unanchored() {
             None
         } else if keys.get(b'C') == 1 {
             Some(self.pass_image(extent, 0))
         } else {
-            Some(self.pass_kitty(extent))
+            Some(self.pass_kitty(extent, may_scroll_first))
         };
         self.events.kitty_image = true;
         let keys = Some(keys.only(|key| PLACEMENT_KEYS.contains(key)));

@@ -171,6 +171,7 @@ fn a_kitty_image_is_never_placed_over_the_line_and_left_there() {
         (3, vec![image("r=3")], Some("")),
         (4, vec![image("r=3")], Some("\x1bD\x1bD\x1b[2A")),
         (4, image("r=3").split_inclusive(';').map(String::from).collect(), None),
+        (4, vec![image("r=3,m=1") + &image("m=0")], None),
         (1, vec![image("r=6")], None),
         (5, vec![image("r=3,C=1")], Some("")),
         (5, vec![image("r=3,C=1"), "\n".into()], None),
