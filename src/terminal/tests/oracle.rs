@@ -20,9 +20,8 @@ pub fn seen(cols: usize, rows: usize, bytes: &[u8]) -> Vec<String> {
     <Processor>::new().advance(&mut term, bytes);
     let cells = term.grid().display_iter().map(|cell| {
         let spacers = Flags::WIDE_CHAR_SPACER | Flags::LEADING_WIDE_CHAR_SPACER;
-        // The last row has no next to wrap into, whatever a scroll has left there.
-        let is_last = cell.point.line.0 as usize + 1 == rows && cell.point.column.0 + 1 == cols;
-        let gap = cell.c == ' ' && (is_last || cell.flags.contains(Flags::WRAPLINE));
+        // Not by its flag for a wrap, which a scroll can leave in the last row and a paint cannot.
+        let gap = cell.c == ' ' && cell.point.column.0 + 1 == cols;
         if gap
             || cell.flags.intersects(spacers)
             || cell.c == ' ' && cell.flags - Flags::WRAPLINE == Flags::empty()
