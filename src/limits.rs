@@ -185,3 +185,13 @@ pub const RESULT_KEY_BYTES: usize = 256;
 pub const RESULT_BYTES: usize = MIB;
 /// What a prompt holds of an earlier result, which nobody asked for by name.
 pub const EARLIER_RESULT_BYTES: usize = 8 * KIB;
+
+/// In the `hosts` setting. Each takes a process, a thread and three descriptors.
+pub const HOSTS: usize = 200;
+/// What a host's login may print before the protocol begins.
+pub const HOST_GREETING_BYTES: usize = 256 * KIB;
+/// Each string in a host's lists, events and errors; the rest is cut off.
+pub const HOST_TEXT_BYTES: usize = 4 * KIB;
+/// A screen from a host, and its history, whose oldest lines go first.
+pub const HOST_SCREEN_BYTES: usize = MIB;
+pub const HOST_HISTORY_BYTES: usize = 16 * MIB;

@@ -8,6 +8,7 @@ mod config;
 mod conversation;
 mod error;
 mod escape;
+mod hosts;
 mod json;
 mod keeper;
 mod key;

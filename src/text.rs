@@ -3,20 +3,24 @@
 use time::UtcDateTime;
 use unicode_width::UnicodeWidthChar;
 
-/// Spells out whatever would make a terminal act, break the line or reorder it.
+/// Whether a character would make a terminal act, break the line or reorder it.
+pub fn is_active(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Spells out every such character.
 pub fn inert(text: &str) -> String {
     if text.bytes().all(|byte| (b' '..=b'~').contains(&byte)) {
         return text.to_owned();
     }
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {
-        let reorders = matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
         match c {
             '\n' => shown.push_str("\\n"),
             '\r' => shown.push_str("\\r"),
             '\t' => shown.push_str("\\t"),
             '\x1b' => shown.push_str("\\e"),
-            _ if c.is_control() || reorders => shown.extend(c.escape_unicode()),
+            _ if is_active(c) => shown.extend(c.escape_unicode()),
             _ => shown.push(c),
         }
     }

@@ -6,6 +6,7 @@ use crate::client::{self, Answer, Client, Wants};
 use crate::cmdline::{Args, Context, Flag, Verb, output};
 use crate::config::bytes::Bytes;
 use crate::error::Result;
+use crate::hosts::bridge;
 use crate::protocol::reply::Daemon;
 use crate::protocol::request::{DaemonInfo, DaemonStop, DaemonUpgrade};
 use crate::server;
@@ -21,6 +22,12 @@ pub const STOP: Verb = Verb::new("daemon stop", "Stop every harness, and the ser
 
 pub const UPGRADE: Verb =
     Verb::new("daemon upgrade", "Move the server to this binary, ending nothing", upgrade);
+
+pub const STDIO: Verb = Verb::new("daemon stdio", "Carry the protocol on stdin and stdout", stdio);
+
+fn stdio(args: &Args) -> Result<u8> {
+    bridge::serve(&Context::new(args)?).map(|()| 0)
+}
 
 fn run(args: &Args) -> Result<u8> {
     if let Some(outcome) = client::detach_if_asked() {

@@ -1,5 +1,6 @@
 //! `list` and `describe`.
 
+use super::all_hosts::{self, ALL_HOSTS};
 use super::table;
 use crate::client::{Client, Wants};
 use crate::cmdline::{Accepts, Args, Context, Flag, Takes, Verb, connect_to, output};
@@ -16,12 +17,21 @@ use crate::text;
 pub const LIST: Verb = Verb::new("list", "Show every harness, by session", list)
     .aliases(&["ls"])
     .details("With no server running, it shows what is stored, and starts nothing.")
-    .flags(&[Flag::switch("stored", "Show that under --json too")]);
+    .flags(&[
+        Flag::switch("stored", "Show that under --json too"),
+        ALL_HOSTS,
+        Flag::valued("timeout", "TIME", "How long those have to answer; 10s by default"),
+    ]);
 
 pub const DESCRIBE: Verb = Verb::new("describe", "Show all about one harness", describe)
     .operands("NAME", Takes::Between(1, 1));
 
 fn list(args: &Args) -> Result<u8> {
+    if args.has("all-hosts") {
+        return all_hosts::list(args);
+    } else if args.has("timeout") {
+        return Err(args.misuse("--timeout goes only with --all-hosts"));
+    }
     let context = Context::new(args)?;
     let client = match !args.json() || args.has("stored") {
         true => context.connect_to_look()?,

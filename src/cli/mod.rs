@@ -1,11 +1,13 @@
 //! The command line: one table of verbs, and one file for each family of them.
 
 mod agent;
+mod all_hosts;
 mod attach;
 mod completions;
 mod control;
 mod daemon;
 mod doctor;
+mod elsewhere;
 mod exec;
 mod help;
 mod inspect;
@@ -72,6 +74,7 @@ const SECTIONS: &[(&str, &[Verb])] = &[
             daemon::STATUS,
             daemon::STOP,
             daemon::UPGRADE,
+            daemon::STDIO,
             install::INSTALL,
             install::UNINSTALL,
             remote::INSTALL,
@@ -91,7 +94,10 @@ pub fn run(words: Vec<OsString>) -> (Result<u8>, bool) {
     let mut args = Args::new(VERBS);
     match cmdline::parse(&mut args, words.clone()) {
         Ok(()) if args.has("host") && !args.has("help") => (remote::run(&args, words), args.json()),
-        Ok(()) => (dispatch(&args), args.json()),
+        Ok(()) => {
+            let elsewhere = elsewhere::run(&args).transpose();
+            (elsewhere.unwrap_or_else(|| dispatch(&args)), args.json())
+        }
         Err(error) => (Err(error), words.iter().any(|word| word == "--json")),
     }
 }

@@ -3,6 +3,7 @@
 use std::io::{Read, stdin};
 
 use super::agent;
+use super::all_hosts::{self, ALL_HOSTS};
 use crate::client::{Wants, within};
 use crate::cmdline::{Accepts, Args, Context, Flag, Takes, Verb, connect_to, output, time_flag};
 use crate::config::bytes::Bytes;
@@ -47,7 +48,8 @@ pub const WAIT: Verb =
             Flag::valued("timeout", "TIME", "Give up after this long, with exit code 124"),
         ]);
 
-pub const EVENTS: Verb = Verb::new("events", "Print one line of JSON for each change", events);
+pub const EVENTS: Verb =
+    Verb::new("events", "Print one line of JSON for each change", events).flags(&[ALL_HOSTS]);
 
 fn send(args: &Args) -> Result<u8> {
     let mut keys: Vec<String> =
@@ -156,6 +158,9 @@ fn wait(args: &Args) -> Result<u8> {
 }
 
 fn events(args: &Args) -> Result<u8> {
+    if args.has("all-hosts") {
+        return all_hosts::events(args);
+    }
     let mut client = Context::new(args)?.connect(Wants::Events)?;
     loop {
         let mut line = client.next_event()?;

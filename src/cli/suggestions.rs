@@ -6,9 +6,15 @@ use std::fmt::Write;
 use crate::client::{self, Wants};
 use crate::cmdline::{Args, Context, Flag, Takes, Verb, Verbs};
 use crate::config::definition::KINDS;
+use crate::config::file::Global;
 use crate::config::paths;
+use crate::hosts::{Fleet, Purpose, State};
 use crate::protocol::Info;
+use crate::sys::clock;
 use crate::text;
+
+/// How long a Tab may wait for another machine.
+const HOST_PATIENCE_MS: u64 = 3000;
 
 /// What the words before the cursor come to. Unlike `parse`, it takes an unfinished line.
 struct Line {
@@ -74,14 +80,37 @@ impl Line {
         }
     }
 
-    /// It starts no server, and asks no other host.
+    fn hosts(&self) -> Vec<String> {
+        let settings = Context::new(&self.args).and_then(|it| Global::read(&it.paths).settings);
+        settings.map(|settings| settings.hosts).unwrap_or_default()
+    }
+
+    /// It starts no server, and asks no host but those in the settings.
     fn harnesses(&self) -> Vec<Info> {
-        if self.args.has("host") {
-            return Vec::new();
+        if let Some(host) = self.args.text("host") {
+            return if self.hosts().contains(&host) { harnesses_on(host) } else { Vec::new() };
         }
         let ask = || Context::new(&self.args).ok()?.try_connect(Wants::Control).ok()??.list().ok();
         ask().unwrap_or_default()
     }
+}
+
+/// A shell may put a word on the command line as it is, so only those that need no quotes count.
+fn harnesses_on(host: String) -> Vec<Info> {
+    let Ok(mut fleet) = Fleet::new(&[host], Purpose::OneList) else { return Vec::new() };
+    let end = clock::monotonic_ms() + HOST_PATIENCE_MS;
+    while fleet.hosts[0].condition.state == State::Connecting && clock::monotonic_ms() < end {
+        fleet.wait(Some(end));
+    }
+    let is_plain = |word: &String| text::shell_quote(word) == *word && !word.starts_with('-');
+    let mut infos = fleet.rows();
+    infos.retain(|info| is_plain(&info.name) && is_plain(&info.session_name().into()));
+    for info in &mut infos {
+        for word in [&mut info.label, &mut info.session_label, &mut info.project] {
+            word.take_if(|word| !is_plain(word));
+        }
+    }
+    infos
 }
 
 /// The words that fit what has been typed of the current one.
@@ -130,6 +159,12 @@ fn offer(line: &Line, shells: &[&str], offers: &mut Offers) -> &'static str {
             (_, "PATH" | "DIR" | "FILE") => return "files",
             ("in", _) => {
                 offer_sessions(line.harnesses(), offers);
+                &[]
+            }
+            ("host", _) => {
+                for host in line.hosts() {
+                    offers.add(&host, "host");
+                }
                 &[]
             }
             ("kind", _) => &KINDS,
@@ -198,6 +233,13 @@ fn offer_operand(line: &Line, verb: &Verb, shells: &[&str], offers: &mut Offers)
         }
         (_, "NAME") if is_due => {
             let mut infos = line.harnesses();
+            if let Some((name, _)) = offers.start.split_once('@')
+                && !line.args.has("host")
+            {
+                for host in line.hosts() {
+                    offers.add(&format!("{name}@{host}"), "host");
+                }
+            }
             for info in infos.iter().filter(|info| !operands.contains(&info.name)) {
                 offer_window(info, offers);
             }

@@ -31,6 +31,9 @@ const NARROWEST: [(usize, usize); 2] = [(WINDOW, 12), (FOLDER, 10)];
 const COMMAND_COLS: usize = 16;
 const LEAST_COMMAND_COLS: usize = 8;
 
+/// The widths that a table starts with when more rows are to come.
+const LEAST_WHILE_INCOMPLETE: Row<usize> = [12, 10, 3, 7, 8, 6, 6, 7];
+
 type Row<T> = [T; 8];
 
 fn cells(info: &Info, captions: &Captions, widths: &Row<usize>) -> Row<String> {
@@ -124,28 +127,83 @@ fn room_in_row(info: &Info, mut widths: Row<usize>) -> Row<usize> {
     widths
 }
 
-pub fn print(infos: Vec<Info>) -> Result<()> {
-    let infos = client::in_session_order(infos);
-    let captions = Captions::new(&infos);
-    let terminal = pty::size(stdout()).ok().map(|size| usize::from(size[0]));
-    let cols = terminal.filter(|&cols| cols > 0).unwrap_or(usize::MAX);
-    let widths = widths(&infos, &captions, cols);
-    let coloured = output::wants_colour();
-    let mut table = line(HEADINGS.map(String::from), [coloured.then_some("1"); 8], &widths, cols);
-    for info in &infos {
+/// Each of its lines begins with a margin, which is for the host.
+pub struct Table {
+    captions: Captions,
+    widths: Row<usize>,
+    /// What the margin leaves.
+    cols: usize,
+    coloured: bool,
+}
+
+impl Table {
+    fn new(infos: &[Info], margin_cols: usize) -> Self {
+        let captions = Captions::new(infos);
+        let terminal = pty::size(stdout()).ok().map(|size| usize::from(size[0]));
+        let terminal = terminal.filter(|&cols| cols > 0);
+        let cols = terminal.map_or(usize::MAX, |cols| cols.saturating_sub(margin_cols));
+        let widths = widths(infos, &captions, cols);
+        Self { captions, widths, cols, coloured: output::wants_colour() }
+    }
+
+    /// Unless these are all its rows, it has every column, since later ones may need any.
+    pub fn of_hosts(infos: &[Info], margin_cols: usize, is_whole: bool) -> Self {
+        let mut table = Self::new(infos, margin_cols);
+        for (column, width) in table.widths.iter_mut().enumerate().filter(|_| !is_whole) {
+            *width = LEAST_WHILE_INCOMPLETE[column].max(*width);
+        }
+        table
+    }
+
+    /// For the rows of another host, whose sessions are its own.
+    pub fn caption(&mut self, infos: &[Info]) {
+        self.captions = Captions::new(infos);
+    }
+
+    pub fn heading(&self, margin: &str) -> String {
+        let styles = [self.coloured.then_some("1"); 8];
+        let headings = line(HEADINGS.map(String::from), styles, &self.widths, self.cols);
+        match self.coloured && !margin.is_empty() {
+            true => format!("\x1b[1m{margin}\x1b[0m{headings}"),
+            false => format!("{margin}{headings}"),
+        }
+    }
+
+    pub fn row(&self, margin: &str, info: &Info) -> String {
+        let Self { ref captions, widths, cols, coloured } = *self;
         let mut styles = [None; 8];
         styles[STATE] = coloured.then(|| ui::state_colour(info));
         styles[ACTIVITY] = ui::activity_colour(info).filter(|_| coloured);
-        let mut row = cells(info, &captions, &room_in_row(info, widths));
+        let mut row = cells(info, captions, &room_in_row(info, widths));
         let message = info.activity.message.as_deref().map(text::inert);
         // At a terminal, a message is too important to be cut off with the command.
         if let Some(message) = message.as_ref().filter(|_| cols == usize::MAX) {
             row[COMMAND] += &format!("  {MESSAGE_MARK} {message}");
         }
-        table += &line(row, styles, &widths, cols);
+        let mut lines = margin.to_owned() + &line(row, styles, &widths, cols);
         if let Some(message) = message.filter(|_| cols < usize::MAX) {
-            table += &(text::cut(&format!("  {MESSAGE_MARK} {message}"), cols) + "\n");
+            lines += &text::fit("", text::width(margin));
+            lines += &(text::cut(&format!("  {MESSAGE_MARK} {message}"), cols) + "\n");
         }
+        lines
     }
-    output::print(table)
+
+    /// What is wrong with a host takes the place of all the later columns, and is never cut.
+    pub fn host_row(&self, margin: &str, info: &Info, next: Option<&str>) -> String {
+        let mut state = format!("{:1$}", info.state.to_string(), self.widths[STATE]);
+        if self.coloured {
+            state = format!("\x1b[{}m{state}\x1b[0m", ui::state_colour(info));
+        }
+        let name = text::fit("-", self.widths[NAME]);
+        let problem = info.description.as_deref().unwrap_or_default();
+        let next = next.map(|next| format!("; {next}")).unwrap_or_default();
+        format!("{margin}{name}  {state}  {}\n", text::inert(&format!("{problem}{next}")))
+    }
+}
+
+pub fn print(infos: Vec<Info>) -> Result<()> {
+    let infos = client::in_session_order(infos);
+    let table = Table::new(&infos, 0);
+    let rows: String = infos.iter().map(|info| table.row("", info)).collect();
+    output::print(table.heading("") + &rows)
 }

@@ -108,7 +108,7 @@ impl Client {
         Ok(Some(client))
     }
 
-    pub(super) fn send_frame(&mut self, kind: Kind, payload: &[u8]) -> Result<()> {
+    pub fn send_frame(&mut self, kind: Kind, payload: &[u8]) -> Result<()> {
         self.stream.write_all(&encode(kind, payload)?).map_err(|_| self.why_closed())
     }
 

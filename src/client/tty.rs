@@ -2,9 +2,12 @@
 
 use std::io::ErrorKind;
 use std::os::fd::{AsFd, BorrowedFd};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use signal_hook::consts::{SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGSTOP, SIGTERM, SIGTSTP, SIGWINCH};
-use signal_hook::low_level::raise;
+use signal_hook::flag;
+use signal_hook::low_level::{raise, unregister};
 
 use super::signals::Signals;
 use crate::config::tty_modes::TtyModes;
@@ -144,6 +147,21 @@ impl Tty {
                 _ = raise(SIGSTOP);
             }
         })
+    }
+
+    /// Leaves the terminal to work that runs other programs on it. Ctrl-Z stops this process along
+    /// with those, and Ctrl-C ends only the work.
+    pub fn hand_over<T>(&mut self, work: impl FnOnce() -> T) -> Result<T> {
+        // Keys that were typed ahead were meant for the work.
+        self.unread.clear();
+        self.raw = None;
+        let stops = flag::register_conditional_default(SIGTSTP, Arc::new(AtomicBool::new(true)));
+        let outcome = work();
+        if let Ok(stops) = stops {
+            unregister(stops);
+        }
+        self.caught.extend(self.signals.pending().filter(|&signal| signal != SIGINT));
+        self.while_cooked(|| outcome)
     }
 
     /// Does something with the terminal's own modes back, such as printing.

@@ -52,6 +52,12 @@ impl Here {
         Some(&self.0.as_ref()?.name)
     }
 
+    /// Whether the word is the project's name, or a short or full name in its file.
+    pub fn has(&self, word: &str) -> bool {
+        let short = self.name().and_then(|name| word.strip_prefix(name)?.strip_prefix('/'));
+        self.name() == Some(word) || self.lengthen(short.unwrap_or(word)).is_some()
+    }
+
     fn lengthen(&self, word: &str) -> Option<String> {
         let project = self.0.as_ref()?;
         let is_defined = project.harnesses.iter().any(|it| it.name.as_deref() == Some(word));

@@ -1,12 +1,14 @@
 //! Everything that a verb prints goes through here, so a closed pipe is never a panic.
 
+use std::borrow::Cow;
 use std::io::{self, ErrorKind, IsTerminal, Write};
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 
 use serde::Serialize;
 use serde_json::json;
 
 use crate::error::{Code, Context, Error, Result, cause};
+use crate::escape::sieve::Sieve;
 use crate::protocol::VERSION;
 use crate::protocol::reply::Started;
 use crate::sys::account::variable;
@@ -27,14 +29,57 @@ fn point_at_host(message: &str) -> String {
     })
 }
 
+/// Each is there while its stream is a terminal and carries what another machine prints.
+static STDOUT_SIEVE: Mutex<Option<Sieve>> = Mutex::new(None);
+static STDERR_SIEVE: Mutex<Option<Sieve>> = Mutex::new(None);
+
+/// While this lives, a terminal is sent only text and colours. A pipe gets every byte.
+pub struct Distrust(());
+
+impl Distrust {
+    pub fn begin() -> Self {
+        replace_sieve(&STDOUT_SIEVE, io::stdout().is_terminal().then(Sieve::default));
+        replace_sieve(&STDERR_SIEVE, io::stderr().is_terminal().then(Sieve::default));
+        Self(())
+    }
+}
+
+impl Drop for Distrust {
+    fn drop(&mut self) {
+        if replace_sieve(&STDOUT_SIEVE, None).is_some_and(|sieve| sieve.has_styled) {
+            // A terminal that cannot be written to needs no reset.
+            _ = print("\x1b[0m");
+        }
+        if replace_sieve(&STDERR_SIEVE, None).is_some_and(|sieve| sieve.has_styled) {
+            print_error("\x1b[0m");
+        }
+    }
+}
+
+fn replace_sieve(place: &Mutex<Option<Sieve>>, sieve: Option<Sieve>) -> Option<Sieve> {
+    std::mem::replace(&mut *place.lock().ok()?, sieve)
+}
+
+fn sifted<'a>(sieve: &Mutex<Option<Sieve>>, bytes: &'a [u8]) -> Cow<'a, [u8]> {
+    let passed = sieve.lock().ok().and_then(|mut sieve| Some(sieve.as_mut()?.pass(bytes)));
+    passed.map_or(bytes.into(), |text| text.into_bytes().into())
+}
+
+/// Passes on another process's stderr. If ours is closed, that must not end the command.
+pub fn print_error(bytes: impl AsRef<[u8]>) {
+    _ = io::stderr().write_all(&sifted(&STDERR_SIEVE, bytes.as_ref()));
+}
+
 pub fn print(bytes: impl AsRef<[u8]>) -> Result<()> {
     let mut stdout = io::stdout().lock();
-    stdout.write_all(bytes.as_ref()).and_then(|()| stdout.flush()).map_err(|error| {
-        let failure = Error::new(Code::Internal, format!("cannot write: {}", cause(&error)))
-            .next("check where stdout leads");
-        // A reader that has seen enough is no failure.
-        if error.kind() == ErrorKind::BrokenPipe { failure.exit(0) } else { failure }
-    })
+    stdout.write_all(&sifted(&STDOUT_SIEVE, bytes.as_ref())).and_then(|()| stdout.flush()).map_err(
+        |error| {
+            let failure = Error::new(Code::Internal, format!("cannot write: {}", cause(&error)))
+                .next("check where stdout leads");
+            // A reader that has seen enough is no failure.
+            if error.kind() == ErrorKind::BrokenPipe { failure.exit(0) } else { failure }
+        },
+    )
 }
 
 pub fn json(value: &impl Serialize) -> Result<()> {

@@ -57,6 +57,7 @@ pub struct Settings {
     pub keys: Vec<Binding>,
     /// Only the file has these.
     pub alerts: AlertSettings,
+    pub hosts: Vec<String>,
 }
 
 impl Settings {
@@ -77,6 +78,7 @@ impl Settings {
             status: self.status.or(weaker.status),
             keys: [&weaker.keys[..], &self.keys].concat(),
             alerts: weaker.alerts.clone(),
+            hosts: weaker.hosts.clone(),
         }
     }
 

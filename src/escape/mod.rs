@@ -1,4 +1,4 @@
-//! The grammar of escape sequences, for every reader of them. It does no I/O and keeps no bytes.
+//! The grammar of escape sequences, for every reader of them. It does no I/O.
 
 pub mod ascii;
 pub mod input;
@@ -7,5 +7,6 @@ pub mod mouse;
 pub mod output;
 pub mod probe;
 pub mod reply;
+pub mod sieve;
 pub mod status;
 pub mod win32;

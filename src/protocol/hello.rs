@@ -15,6 +15,8 @@ const STAND_IN: &str = "stand_in";
 /// And of one that knows `env`, `depends_on` and `ready`, and can bring up part of a project.
 const DEPENDENCIES: &str = "dependencies";
 const KEEP: &str = "keep";
+/// All that `daemon stdio` can do while no server runs.
+const STORED: &str = "stored";
 
 pub fn same_major(version: &str) -> bool {
     version.split('.').next() == PROTO_VERSION.split('.').next()
@@ -72,6 +74,14 @@ impl ServerHello {
 
     pub fn has_keep(&self) -> bool {
         self.capabilities.iter().any(|capability| capability == KEEP)
+    }
+
+    pub fn is_of_no_server(&self) -> bool {
+        self.capabilities == [STORED]
+    }
+
+    pub fn of_no_server() -> Self {
+        Self { capabilities: vec![STORED.into()], pid: None, ..Self::new(Vec::new(), 0) }
     }
 
     pub fn new(notices: Vec<String>, pid: u32) -> Self {

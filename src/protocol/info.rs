@@ -136,12 +136,20 @@ pub struct Info {
     /// It is not ready, and its timeout has passed.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub overdue: bool,
+    /// What the user calls its machine, unless that is this one. Only a client sets it.
+    #[serde(skip)]
+    pub host: Option<String>,
 }
 
 /// The `problem` of a harness whose state is still that from before its start.
 pub const START_UNDER_WAY: &str = "its start is under way";
 
 impl Info {
+    /// It is no harness, but the row that says how it is with a host.
+    pub fn is_host(&self) -> bool {
+        self.name.is_empty()
+    }
+
     pub fn is_running(&self) -> bool {
         self.state == RunState::Running
     }

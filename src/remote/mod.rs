@@ -19,6 +19,7 @@ mod outcome;
 mod reconnect;
 mod relay;
 mod ssh;
+mod stdio;
 mod tidy;
 
 use std::ffi::OsString;
@@ -30,11 +31,13 @@ use crate::cmdline::{Args, is_interactive};
 use crate::error::Result;
 use crate::sys::{clock, tty};
 use errand::{Errand, Input};
+pub use failure::is_refused_login;
 pub use far::serve;
 pub use install::INSTALL;
 use order::{Order, Stage};
-use outcome::Outcome;
+pub use outcome::Outcome;
 use ssh::Ssh;
+pub use stdio::Unattended;
 
 /// Runs `words`, which `args` were parsed from, on their host. Returns the exit code.
 pub fn run(args: &Args, words: Vec<OsString>) -> Result<u8> {
@@ -59,7 +62,7 @@ pub fn run(args: &Args, words: Vec<OsString>) -> Result<u8> {
 }
 
 /// Whether, at a terminal, this command line makes it a viewer.
-fn attaches(args: &Args) -> bool {
+pub fn attaches(args: &Args) -> bool {
     match args.verb.map(|verb| verb.name) {
         _ if args.has("version") => false,
         None | Some("attach") => true,
@@ -92,7 +95,7 @@ fn input_without_terminal(args: &Args) -> Input {
     if reads_stdin { Input::Stream } else { Input::Nothing }
 }
 
-fn new_token() -> String {
+pub fn new_token() -> String {
     let fallback = |_| clock::monotonic_ms() << 22 | u64::from(std::process::id());
     format!("{:016x}", rand::rngs::SysRng.try_next_u64().unwrap_or_else(fallback))
 }

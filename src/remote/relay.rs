@@ -1,7 +1,5 @@
 //! Passes on what `ssh` prints, without the marks, and learns from it how the run ended.
 
-use std::io::{Write, stderr};
-
 use super::failure;
 use super::marks::{Piece, Reader};
 use super::outcome::Outcome;
@@ -130,8 +128,7 @@ impl Relay<'_> {
                 }
             }
         }
-        // A closed stderr must not end the command.
-        _ = stderr().write_all(&greeting);
+        output::print_error(greeting);
         output::print(bytes)
     }
 
@@ -199,8 +196,7 @@ impl Relay<'_> {
         // remarks would land in the middle of the program's screen.
         let is_logging_in = !self.heard.began && self.heard.machine.is_none();
         if !self.has_terminal || is_logging_in && !self.has_no_terminal_there() {
-            // A closed stderr must not end the command.
-            _ = stderr().write_all(bytes);
+            output::print_error(bytes);
         }
     }
 

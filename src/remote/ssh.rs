@@ -4,6 +4,7 @@
 use std::process::{Command, Stdio};
 
 use super::failure;
+use crate::config::hosts;
 use crate::error::{Error, Result};
 
 const KEEP_ALIVE_S: u64 = 5;
@@ -71,14 +72,7 @@ impl Ssh {
 }
 
 pub fn check_host(host: &str) -> Result<()> {
-    // A ProxyCommand hands the name to a shell.
-    let is_odd = |c: char| c.is_whitespace() || c.is_control() || "'\"`$;&|<>(){}".contains(c);
-    let flaw = match host {
-        "" => "it is empty",
-        _ if host.starts_with('-') || host.contains("@-") => "a host cannot start with '-'",
-        _ if host.contains(is_odd) => "a host cannot hold spaces, quotes or shell operators",
-        _ => return Ok(()),
-    };
+    let Some(flaw) = hosts::flaw(host) else { return Ok(()) };
     Err(Error::usage(format!("bad value '{host}' for --host: {flaw}"))
         .next("give HOST, USER@HOST or ssh://USER@HOST:PORT; ssh's options go in ~/.ssh/config"))
 }

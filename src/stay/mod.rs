@@ -8,6 +8,7 @@ mod farewell;
 mod near_end;
 mod old_server;
 mod steps;
+mod visit;
 
 use serde_json::json;
 
@@ -80,7 +81,7 @@ pub fn run(args: &Args, context: &Context, settings: &Settings, plan: Plan) -> R
         near_end::announce(near_end, token, &keymap);
     }
     let navigation = Navigation::new(near_end.unwrap_or_default().trail());
-    let mut stay = Stay::open(context, settings, plan.client, options, navigation)?;
+    let mut stay = Stay::open(args.verbs, context, settings, plan.client, options, navigation)?;
     let outcome = take_steps(&mut stay, first, has_picker);
     let (departure, is_dead) = stay.end();
     let departure = match (outcome, departure) {

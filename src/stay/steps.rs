@@ -2,12 +2,14 @@
 
 use signal_hook::consts::{SIGCONT, SIGTSTP};
 
+use super::visit::visit;
 use crate::client::{self, Client, Departure, Tty, Wants};
-use crate::cmdline::Context;
+use crate::cmdline::{Context, Verbs};
 use crate::config::bytes::Bytes;
 use crate::config::definition::GENERIC;
 use crate::config::settings::Settings;
 use crate::error::{Code, Error, Result};
+use crate::hosts::{Address, Fleet, Purpose};
 use crate::key::Key;
 use crate::protocol::request::ScratchRun;
 use crate::protocol::{Attach, Commands, Reason, is_loop_death};
@@ -46,6 +48,7 @@ impl Step {
 }
 
 pub struct Stay<'a> {
+    verbs: Verbs,
     context: &'a Context,
     settings: &'a Settings,
     /// `None` until there is a server.
@@ -58,11 +61,16 @@ pub struct Stay<'a> {
     last: Option<Departure>,
     /// In that attach. A released server does not, and knows nothing else of `Commands` either.
     server_ran_commands: bool,
+    /// The other hosts, from when the picker is first opened.
+    fleet: Option<Fleet>,
+    /// Where the user has just been, if that was on one of them.
+    visited: Option<Address>,
 }
 
 impl<'a> Stay<'a> {
     /// Takes the terminal, until `end`.
     pub fn open(
+        verbs: Verbs,
         context: &'a Context,
         settings: &'a Settings,
         client: Option<Client>,
@@ -71,6 +79,7 @@ impl<'a> Stay<'a> {
     ) -> Result<Self> {
         let tty = Tty::open()?;
         Ok(Self {
+            verbs,
             context,
             settings,
             client,
@@ -79,6 +88,8 @@ impl<'a> Stay<'a> {
             navigation,
             last: None,
             server_ran_commands: false,
+            fleet: None,
+            visited: None,
         })
     }
 
@@ -262,12 +273,32 @@ impl<'a> Stay<'a> {
     }
 
     pub fn pick(&mut self, message: Option<String>) -> Result<Step> {
-        match self.show(|screen, viewer| ui::pick(screen, viewer, message))? {
+        // screen has no other hosts.
+        let hosts = if self.options.screen_keys { &[] } else { &self.settings.hosts[..] };
+        let mut fleet = self.fleet.take().map_or_else(|| Fleet::new(hosts, Purpose::Picker), Ok)?;
+        let visited = self.visited.take();
+        let choice =
+            self.show(|screen, viewer| ui::pick(screen, viewer, &mut fleet, visited, message));
+        self.fleet = Some(fleet);
+        match choice? {
+            Choice::Visit(address) => self.visit(address),
             Choice::Attach(name) => Ok(self.find_server()?.unwrap_or(Step::Attach(vec![name]))),
             Choice::Shell => self.new_shell(),
             Choice::Quit if self.last.is_some() => Ok(Step::Back(None)),
             Choice::Quit | Choice::Detach => Ok(Step::Leave),
         }
+    }
+
+    fn visit(&mut self, address: Address) -> Result<Step> {
+        // The terminal will no longer show the harness that the user came from.
+        if let Some(last) = &mut self.last {
+            self.tty.write(&std::mem::take(&mut last.close.park.0));
+        }
+        self.options.in_place = false;
+        let (verbs, settings, read_only) = (self.verbs, self.settings, self.options.read_only);
+        let message = self.tty.hand_over(|| visit(verbs, settings, &address, read_only))?;
+        self.visited = Some(address);
+        Ok(Step::Pick(message))
     }
 
     /// The user's shell, which goes when it exits.

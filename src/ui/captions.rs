@@ -62,6 +62,11 @@ impl Captions {
     }
 }
 
+/// What the HOST column says. No host's name can have brackets.
+pub fn host_caption(host: Option<&str>) -> &str {
+    host.unwrap_or("(here)")
+}
+
 /// Puts the foreground command first, as in `vim (bash)`, unless it is the program itself.
 pub fn with_foreground(info: &Info, about: String) -> String {
     let program = info.command.first().and_then(|program| program.path().file_name());

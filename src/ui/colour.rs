@@ -1,11 +1,21 @@
 //! The colour of a harness's state, in the picker and in `list`.
 
+use crate::hosts;
 use crate::protocol::activity::State;
 use crate::protocol::{Info, RunState};
+
+/// Nothing is wrong with a host in one of these.
+const QUIET_HOSTS: [hosts::State; 3] =
+    [hosts::State::Connecting, hosts::State::Up, hosts::State::NoServer];
 
 /// SGR parameters.
 pub fn state_colour(info: &Info) -> &'static str {
     match (&info.state, info.last_exit_code) {
+        (RunState::Other(word), _)
+            if info.is_host() && QUIET_HOSTS.iter().any(|it| it.word() == word) =>
+        {
+            "2"
+        }
         _ if info.attention => "1;33",
         (RunState::Running, _)
             if !info.flapping && !info.config_changed && info.ready != Some(false) =>

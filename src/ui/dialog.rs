@@ -19,7 +19,7 @@ fn show_line(screen: &mut Screen, viewer: &Viewer, line: &str, until: Option<u64
     while screen.peek_key().is_none() && until.is_none_or(|at| clock::monotonic_ms() < at) {
         preview.advance(clock::monotonic_ms())?;
         let footer = screen::bar(&format!(" {line}"), screen.cols);
-        screen.draw(preview.rows(screen.cols, screen.rows - 1), footer, None);
+        screen.draw(preview.picture.rows(screen.cols, screen.rows - 1), footer, None);
         screen.wait(&[preview.client.as_fd()], until.into_iter().chain(preview.due).min())?;
     }
     Ok(())

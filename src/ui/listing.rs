@@ -1,6 +1,6 @@
 //! The picker's table of harnesses, fitted to the terminal's width.
 
-use super::captions::{Captions, with_foreground};
+use super::captions::{Captions, host_caption, with_foreground};
 use super::colour::{activity_colour, state_colour};
 use super::screen::styled;
 use crate::protocol::activity::State;
@@ -31,6 +31,7 @@ pub struct Listing<'a> {
 
 /// The widths of the columns. One that has none is left out.
 struct Widths {
+    host: usize,
     name: usize,
     window: usize,
     state: usize,
@@ -63,9 +64,10 @@ impl Widths {
     /// As the terminal narrows, titles give way first, then windows and folders, and last names.
     fn fit(&mut self, cols: usize) {
         self.state = self.state.min((cols / 4).max(7));
-        let room = cols.saturating_sub(MARGIN + self.state + AGE_COLS);
-        self.name = self.name.min(room.max(10));
+        self.host = self.host.min((cols / 5).max(4));
         let with_gap = |width: usize| if width > 0 { width + 2 } else { 0 };
+        let room = cols.saturating_sub(MARGIN + with_gap(self.host) + self.state + AGE_COLS);
+        self.name = self.name.min(room.max(10));
         while self.window + self.folder > 0
             && with_gap(self.name) + with_gap(self.window) + with_gap(self.folder) + TITLE_COLS
                 > room
@@ -84,21 +86,27 @@ impl Widths {
         }
     }
 
-    fn line(&self, cells: [&str; 7], style: &str, state_style: &str, cols: usize) -> String {
-        let [margin, name, window, state, age, folder, title] = cells;
+    fn line(&self, cells: [&str; 8], style: &str, state_style: &str, cols: usize) -> String {
+        let [margin, host, name, window, state, age, folder, title] = cells;
         let column =
             |cell, width| if width > 0 { text::fit(cell, width) + "  " } else { "".into() };
+        // A host's own row has no name, and needs the room for what is wrong.
+        let rest = match name {
+            "" => format!("  {title}"),
+            _ => format!("  {age:>3}  {}{title}", column(folder, self.folder)),
+        };
         let pieces = [
             (
                 format!(
-                    "{margin:MARGIN$}{}{}",
+                    "{margin:MARGIN$}{}{}{}",
+                    column(host, self.host),
                     column(name, self.name),
                     column(window, self.window)
                 ),
                 style,
             ),
             (text::fit(state, self.state), state_style),
-            (format!("  {age:>3}  {}{title}", column(folder, self.folder)), style),
+            (rest, style),
         ];
         let mut line = String::new();
         let mut room = cols;
@@ -113,8 +121,14 @@ impl Widths {
 
 impl Listing<'_> {
     fn widths(&self, cols: usize) -> Widths {
-        let mut widths = Widths { name: 4, window: 0, state: 7, folder: LEAST_CAPTION_COLS };
+        let mut widths =
+            Widths { host: 0, name: 4, window: 0, state: 7, folder: LEAST_CAPTION_COLS };
+        let has_hosts = self.infos.iter().any(|info| info.host.is_some());
         for info in self.listed.iter().map(|&place| &self.infos[place]) {
+            if has_hosts {
+                widths.host =
+                    widths.host.max(text::width(host_caption(info.host.as_deref()))).max(4);
+            }
             widths.name = widths.name.max(text::width(&text::inert(&info.name)));
             widths.state = widths.state.max(state(info).len());
             widths.folder = widths.folder.max(text::width(&self.captions.folder(info, cols)));
@@ -129,7 +143,7 @@ impl Listing<'_> {
     /// The headings and the rows in view.
     pub fn rows(&self, cols: usize) -> Vec<String> {
         let widths = self.widths(cols);
-        let headings = ["", "NAME", "WINDOW", "STATE", "AGE", "FOLDER", "TITLE"];
+        let headings = ["", "HOST", "NAME", "WINDOW", "STATE", "AGE", "FOLDER", "TITLE"];
         let mut rows = vec![widths.line(headings, "1", "1", cols)];
         for (row, &place) in self.listed.iter().enumerate().skip(self.top).take(self.height) {
             let info = &self.infos[place];
@@ -149,8 +163,9 @@ impl Listing<'_> {
                 (false, true) => ("1", colour(info)),
                 (false, false) => ("0", colour(info)),
             };
-            let cells: [&str; 7] =
-                [&margin, &info.name, &window, &state(info), &age, &folder, &title(info)];
+            let host = host_caption(info.host.as_deref());
+            let cells: [&str; 8] =
+                [&margin, host, &info.name, &window, &state(info), &age, &folder, &title(info)];
             rows.push(widths.line(cells, style, state_style, cols));
         }
         if self.listed.is_empty() {

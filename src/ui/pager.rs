@@ -3,21 +3,20 @@
 mod copy_mode;
 
 use std::ops::Range;
-use std::os::fd::AsFd;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::document::{Document, Highlight};
+use super::history::History;
 use super::keys::{self, ENTER, ESC, Key};
 use super::screen::{self, Screen};
 use super::search::{Hunt, Progress, Search};
 use super::viewer::Viewer;
 use super::{dialog, words};
-use crate::client::Client;
 use crate::config::bytes::Bytes;
-use crate::error::{Code, Result};
+use crate::error::Result;
 use crate::limits::QUEUED_INPUT_BYTES;
-use crate::protocol::request::{CopyText, Lines, Logs};
+use crate::protocol::request::CopyText;
 use crate::text;
 
 /// A search does about 200 ms of work before it looks for a key, so that typing ahead stops none
@@ -82,15 +81,23 @@ pub enum Paged {
 }
 
 pub fn page(screen: &mut Screen, viewer: &Viewer, name: &str) -> Result<Paged> {
-    let mut client = viewer.connect()?;
-    let mut pager = match Pager::load(&mut client, name) {
-        Err(error) if error.code != Code::DaemonUnreachable => {
-            return Ok(Paged::Closed(Some(error.to_string())));
-        }
-        loaded => loaded?,
+    page_from(&mut History::Here(viewer.connect()?.into()), screen, viewer, name)
+}
+
+pub fn page_from(
+    history: &mut History,
+    screen: &mut Screen,
+    viewer: &Viewer,
+    name: &str,
+) -> Result<Paged> {
+    let mut pager = match history.load(screen, name)? {
+        Ok(text) => Pager::of(&text),
+        Err(error) => return Ok(Paged::Closed(Some(error.to_string()))),
     };
-    if viewer.has_screen_keys {
-        pager.enter_copy_mode(&mut client, name);
+    if viewer.has_screen_keys
+        && let History::Here(client) = history
+    {
+        pager.enter_copy_mode(client, name);
     }
     let mut after_prefix = false;
     loop {
@@ -98,8 +105,7 @@ pub fn page(screen: &mut Screen, viewer: &Viewer, name: &str) -> Result<Paged> {
         pager.lay_out(screen);
         let Some(key) = screen.key() else {
             pager.draw(screen, name);
-            screen.wait(&[client.as_fd()], None)?;
-            client.try_receive()?;
+            history.wait(screen)?;
             continue;
         };
         if viewer.detaches(key, &mut after_prefix, pager.typing.is_some()) {
@@ -113,14 +119,14 @@ pub fn page(screen: &mut Screen, viewer: &Viewer, name: &str) -> Result<Paged> {
             Some(Action::Copy(range)) => {
                 let copied = &pager.document.text[range];
                 screen.write(&format!("\x1b]52;c;{}\x07", BASE64_STANDARD.encode(copied)));
-                if !viewer.read_only && !client.is_stored {
+                if !viewer.read_only {
                     // A terminal pastes the end of a line as Enter.
-                    client.call(&CopyText { text: Bytes::of(copied.replace('\n', "\r")) })?;
+                    history.copy(&CopyText { text: Bytes::of(copied.replace('\n', "\r")) })?;
                 }
                 return Ok(Paged::Closed(None));
             }
-            Some(Action::Reload) => match Pager::load(&mut client, name) {
-                Ok(newer) => pager = Pager { search: pager.search, ..newer },
+            Some(Action::Reload) => match history.load(screen, name)? {
+                Ok(newer) => pager = Pager { search: pager.search, ..Pager::of(&newer) },
                 Err(error) => pager.message = Some(error.to_string()),
             },
             Some(Action::Help(keys)) => dialog::read(screen, viewer, keys, false)?,
@@ -132,13 +138,10 @@ pub fn page(screen: &mut Screen, viewer: &Viewer, name: &str) -> Result<Paged> {
 }
 
 impl Pager {
-    fn load(client: &mut Client, name: &str) -> Result<Self> {
-        let logs =
-            Logs { name: name.into(), lines: Some(Lines::All), ansi: true, ..Logs::default() };
-        let (bytes, _) = client.read_logs(logs)?;
-        let document = Document::parse(&String::from_utf8_lossy(&bytes));
+    fn of(text: &str) -> Self {
+        let document = Document::parse(text);
         let cursor = document.line_at(document.text.len()).start;
-        Ok(Self { document, cursor, ..Self::default() })
+        Self { document, cursor, ..Self::default() }
     }
 
     /// Keeps the same text in view when the size changes.

@@ -2,8 +2,10 @@
 
 use std::os::fd::AsFd;
 
+use super::history::History;
 use super::keys::{self, ENTER, ESC, Key};
 use super::listing::{Listing, title};
+use super::others::Others;
 use super::pager::Paged;
 use super::preview::Preview;
 use super::roster::Roster;
@@ -12,6 +14,7 @@ use super::viewer::Viewer;
 use super::{dialog, pager};
 use crate::client::Action;
 use crate::error::Result;
+use crate::hosts::{Address, Fleet};
 use crate::protocol::is_loop_death;
 use crate::protocol::request::Rename;
 use crate::protocol::{Info, Provenance, RunState};
@@ -46,6 +49,8 @@ A ! marks one that has asked for attention.";
 
 pub enum Choice {
     Attach(String),
+    /// To a harness on another host, or to that host's own picker.
+    Visit(Address),
     Shell,
     Detach,
     Quit,
@@ -54,30 +59,41 @@ pub enum Choice {
 struct Picker<'a> {
     viewer: &'a Viewer<'a>,
     roster: Roster,
+    others: Others<'a>,
     preview: Option<Preview>,
     /// The places in the roster of those that pass the filter.
     listed: Vec<usize>,
     /// The selection follows its name when the list changes, and keeps its row if that has gone.
-    selected: String,
+    selected: Address,
     row: usize,
     top: usize,
     filter: String,
     is_filtering: bool,
     after_prefix: bool,
     /// What is to be done to which harness, if the user says yes.
-    question: Option<(Action, String)>,
-    /// A label that is being typed.
-    renaming: Option<Rename>,
+    question: Option<(Action, Address)>,
+    /// A label that is being typed, and the host that it is for.
+    renaming: Option<(Rename, Option<String>)>,
     message: Option<String>,
 }
 
-pub fn pick(screen: &mut Screen, viewer: &Viewer, message: Option<String>) -> Result<Choice> {
+/// It starts at `selected`, or else at the harness that the user came from.
+pub fn pick(
+    screen: &mut Screen,
+    viewer: &Viewer,
+    fleet: &mut Fleet,
+    selected: Option<Address>,
+    message: Option<String>,
+) -> Result<Choice> {
+    let mut roster = Roster::default();
+    roster.take_others(fleet.rows());
     let mut picker = Picker {
         viewer,
-        roster: Roster::default(),
+        roster,
+        others: Others::new(fleet),
         preview: None,
         listed: Vec::new(),
-        selected: viewer.current.unwrap_or_default().into(),
+        selected: selected.unwrap_or_else(|| Address::here(viewer.current.unwrap_or_default())),
         row: 0,
         top: 0,
         filter: String::new(),
@@ -89,7 +105,12 @@ pub fn pick(screen: &mut Screen, viewer: &Viewer, message: Option<String>) -> Re
     };
     loop {
         picker.roster.advance(viewer, clock::monotonic_ms())?;
-        picker.message = picker.roster.refusal.take().or(picker.message);
+        picker.others.fleet.advance();
+        if picker.others.fleet.take_news() {
+            picker.roster.take_others(picker.others.fleet.rows());
+        }
+        let refusal = picker.roster.refusal.take().or_else(|| picker.others.take_refusal());
+        picker.message = refusal.or(picker.message);
         picker.relist();
         while let Some(key) = screen.key() {
             if let Some(choice) = picker.take(key, screen)? {
@@ -101,8 +122,10 @@ pub fn pick(screen: &mut Screen, viewer: &Viewer, message: Option<String>) -> Re
         let roster = &picker.roster;
         let preview = picker.preview.as_ref();
         let clients = roster.client.iter().chain(preview.map(|preview| &preview.client));
-        let deadline = roster.deadline().into_iter().chain(preview.and_then(|it| it.due)).min();
-        screen.wait(&clients.map(AsFd::as_fd).collect::<Vec<_>>(), deadline)?;
+        let fleet = &picker.others.fleet;
+        let watched: Vec<_> = clients.map(AsFd::as_fd).chain([fleet.as_fd()]).collect();
+        let deadlines = [roster.deadline(), preview.and_then(|it| it.due), fleet.deadline()];
+        screen.wait(&watched, deadlines.into_iter().flatten().min())?;
     }
 }
 
@@ -122,7 +145,7 @@ impl Picker<'_> {
             let cwd = info.cwd.as_ref().unwrap_or(&info.workdir).text();
             let workdir = info.workdir.text();
             let about: [&str; 9] = [
-                &info.name,
+                &Address::of(info).to_string(),
                 &info.session,
                 &window,
                 &state,
@@ -137,19 +160,20 @@ impl Picker<'_> {
         };
         self.listed =
             (0..infos.len()).filter(|&at| filter.is_empty() || passes(&infos[at])).collect();
-        let row = self.listed.iter().position(|&place| infos[place].name == self.selected);
+        let row = self.listed.iter().position(|&place| self.selected.is(&infos[place]));
         self.select(row.unwrap_or(self.row));
     }
 
     fn select(&mut self, row: usize) {
         self.row = row.min(self.listed.len().saturating_sub(1));
         if let Some(info) = self.info() {
-            self.selected = info.name.clone();
+            self.selected = Address::of(info);
         }
     }
 
     fn follow_selection(&mut self) -> Result<()> {
-        let name = self.info().map(|info| &info.name);
+        self.others.follow(self.info().map(Address::of).unwrap_or_default());
+        let name = self.info().filter(|info| info.host.is_none()).map(|info| &info.name);
         let is_stale =
             self.roster.has_server() && self.preview.iter().any(|it| it.client.is_stored);
         if is_stale || name != self.preview.as_ref().map(|preview| &preview.name) {
@@ -168,9 +192,9 @@ impl Picker<'_> {
     fn take(&mut self, key: Key, screen: &mut Screen) -> Result<Option<Choice>> {
         use Key::*;
         self.message = None;
-        if let Some((action, name)) = self.question.take() {
-            if dialog::is_yes(key) && self.roster.infos.iter().any(|info| info.name == name) {
-                self.roster.request(self.viewer, action, &name)?;
+        if let Some((action, address)) = self.question.take() {
+            if dialog::is_yes(key) && self.roster.infos.iter().any(|info| address.is(info)) {
+                self.request(action, address)?;
             }
             return Ok(None);
         }
@@ -178,8 +202,8 @@ impl Picker<'_> {
         if self.viewer.detaches(key, &mut self.after_prefix, is_typing) {
             return Ok(Some(Choice::Detach));
         }
-        if let Some(rename) = self.renaming.take() {
-            return self.type_label(rename, key).map(|()| None);
+        if let Some((rename, host)) = self.renaming.take() {
+            return self.type_label(rename, host, key).map(|()| None);
         }
         if self.is_filtering && keys::edit(&mut self.filter, key) {
             self.relist();
@@ -223,36 +247,66 @@ impl Picker<'_> {
         let can_resume = info.provenance == Provenance::Kept
             && info.state != RunState::Exited
             && !self.viewer.read_only;
-        let name = info.name.clone();
+        let address = Address::of(info);
+        let Address { name, host } = address.clone();
         match key {
-            ENTER | '\n' if !at_rest || can_resume => return Ok(Some(Choice::Attach(name))),
+            ENTER | '\n' if !at_rest || can_resume => {
+                return Ok(Some(if host.is_some() {
+                    Choice::Visit(address)
+                } else {
+                    Choice::Attach(name)
+                }));
+            }
+            _ if info.is_host() => {
+                if key == 'r'
+                    && let Some(host) = host.and_then(|host| self.others.fleet.host(&host))
+                {
+                    host.retry();
+                }
+            }
             ENTER | '\n' | '[' => {
                 self.is_filtering = false;
-                match pager::page(screen, self.viewer, &name)? {
+                let mut history = match &host {
+                    Some(host) => History::There(self.others.fleet, host),
+                    None => History::Here(self.viewer.connect()?.into()),
+                };
+                match pager::page_from(&mut history, screen, self.viewer, &name)? {
                     Paged::Closed(message) => self.message = message,
                     Paged::Detach => return Ok(Some(Choice::Detach)),
                 }
             }
-            's' if at_rest => self.message = Some(format!("{name} is not running")),
-            's' => self.question = Some((Action::Stop, name)),
-            'r' if at_rest => self.roster.request(self.viewer, Action::Start, &name)?,
-            'r' => self.question = Some((Action::Restart, name)),
-            'x' => self.question = Some((Action::Remove, name)),
+            's' if at_rest => self.message = Some(format!("{address} is not running")),
+            's' => self.question = Some((Action::Stop, address)),
+            'r' if at_rest => self.request(Action::Start, address)?,
+            'r' => self.question = Some((Action::Restart, address)),
+            'x' => self.question = Some((Action::Remove, address)),
             ',' | '$' => {
-                self.renaming = Some(Rename { name, label: String::new(), session: key == '$' });
+                self.renaming =
+                    Some((Rename { name, label: String::new(), session: key == '$' }, host));
             }
             _ => {}
         }
         Ok(None)
     }
 
-    fn type_label(&mut self, mut rename: Rename, key: Key) -> Result<()> {
+    fn request(&mut self, action: Action, Address { name, host }: Address) -> Result<()> {
+        match host {
+            Some(host) => self.others.request(action, &host, name),
+            None => self.roster.request(self.viewer, action, &name)?,
+        }
+        Ok(())
+    }
+
+    fn type_label(&mut self, mut rename: Rename, host: Option<String>, key: Key) -> Result<()> {
         match key {
             Key::Char(ESC | '\x03' | '\x07') => {}
-            Key::Char(ENTER | '\n') => self.roster.rename(self.viewer, &rename)?,
+            Key::Char(ENTER | '\n') => match host.and_then(|host| self.others.fleet.host(&host)) {
+                Some(host) => host.act(&rename),
+                None => self.roster.rename(self.viewer, &rename)?,
+            },
             _ => {
                 keys::edit(&mut rename.label, key);
-                self.renaming = Some(rename);
+                self.renaming = Some((rename, host));
             }
         }
         Ok(())
@@ -261,10 +315,10 @@ impl Picker<'_> {
     /// What comes before the text that is being typed, that text, and a hint.
     fn typing(&self) -> Option<(&str, &str, &str)> {
         match &self.renaming {
-            Some(Rename { label, session: true, .. }) => {
+            Some((Rename { label, session: true, .. }, _)) => {
                 Some(("session's label: ", label, RENAME_HINT))
             }
-            Some(Rename { label, .. }) => Some(("label: ", label, RENAME_HINT)),
+            Some((Rename { label, .. }, _)) => Some(("label: ", label, RENAME_HINT)),
             None => self.is_filtering.then_some(("/", &self.filter, FILTER_HINT)),
         }
     }
@@ -297,18 +351,24 @@ impl Picker<'_> {
         if screen.rows < 3 && rows.len() > 1 {
             rows.remove(0);
         }
-        if let Some((preview, info)) = self.preview.as_ref().zip(self.info())
+        if let Some(info) = self.info()
             && screen.rows > rows.len() + 2
         {
             let about = info.problem.as_ref().map(|it| format!(": {it}")).unwrap_or_default();
             let label =
-                format!("── {}{about} ({}/{}) ", info.name, self.row + 1, self.listed.len());
+                format!("── {}{about} ({}/{}) ", self.selected, self.row + 1, self.listed.len());
             let rule = "─".repeat(cols.saturating_sub(text::width(&text::inert(&label))));
             rows.push(styled("2", &(label + &rule), cols));
-            rows.extend(preview.rows(cols, screen.rows - 1 - rows.len()));
+            let height = screen.rows - 1 - rows.len();
+            rows.extend(match &self.preview {
+                Some(preview) => preview.picture.rows(cols, height),
+                None => self.others.preview(cols, height),
+            });
         }
         let footer = match (&self.question, &self.message, self.typing()) {
-            (Some((action, name)), ..) => session::question(action.word(), name, cols),
+            (Some((action, address)), ..) => {
+                session::question(action.word(), &address.to_string(), cols)
+            }
             (_, Some(message), _) => message.clone(),
             (.., Some((sign, typed, hint))) => {
                 let (mut footer, col) = screen::prompt(sign, typed, cols);

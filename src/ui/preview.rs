@@ -4,6 +4,7 @@ use super::document::Document;
 use super::viewer::Viewer;
 use crate::client::{Client, Response};
 use crate::error::Result;
+use crate::protocol::reply::Captured;
 use crate::protocol::request::Capture;
 
 /// The least time between two captures, so that a flood costs little.
@@ -16,6 +17,12 @@ pub struct Preview {
     /// When to ask again; `None` while an answer is awaited, or after a refusal.
     pub due: Option<u64>,
     revision: Option<u64>,
+    pub picture: Picture,
+}
+
+/// A screen as it was captured.
+#[derive(Default)]
+pub struct Picture {
     document: Document,
     /// The row to keep in view, if not the last.
     focus: Option<usize>,
@@ -28,8 +35,7 @@ impl Preview {
             client: viewer.connect()?,
             due: Some(0),
             revision: None,
-            document: Document::default(),
-            focus: None,
+            picture: Picture::default(),
         })
     }
 
@@ -40,9 +46,7 @@ impl Preview {
             let captured = answer.reply;
             // The name of one that has gone may be the start of another's.
             if captured.name == self.name {
-                self.document = Document::parse(&captured.text);
-                let cursor_row = if captured.cursor.visible { captured.cursor.row } else { 0 };
-                self.focus = captured.alternate_screen.then_some(cursor_row);
+                self.picture = Picture::of(&captured);
                 self.revision = Some(captured.revision);
                 self.due = Some(now + PAUSE_MS);
             }
@@ -58,11 +62,19 @@ impl Preview {
         }
         Ok(())
     }
+}
+
+impl Picture {
+    pub fn of(captured: &Captured) -> Self {
+        let cursor_row = if captured.cursor.visible { captured.cursor.row } else { 0 };
+        let focus = captured.alternate_screen.then_some(cursor_row);
+        Self { document: Document::parse(&captured.text), focus }
+    }
 
     /// As much as fits: the newest output, or a full-screen program's from the top to its cursor.
     pub fn rows(&self, cols: usize, height: usize) -> Vec<String> {
         let rows = self.document.rows(cols, false);
-        let end = self.focus.map_or(rows.len(), |row| rows.len().min(row + 1));
+        let end = self.focus.map_or(rows.len(), |row| rows.len().min(row.saturating_add(1)));
         let shown = rows.iter().skip(end.saturating_sub(height)).take(height);
         shown.map(|row| self.document.render(row, &[])).collect()
     }

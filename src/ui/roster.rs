@@ -20,7 +20,7 @@ const FRAMES_PER_TURN: usize = 256;
 
 #[derive(Default)]
 pub struct Roster {
-    /// By session.
+    /// By session, and then the rows of other hosts.
     pub infos: Vec<Info>,
     pub captions: Captions,
     /// `None` while there is no server, and nothing is stored.
@@ -74,8 +74,17 @@ impl Roster {
     }
 
     fn take(&mut self, infos: Vec<Info>) {
-        self.captions = Captions::new(&infos);
-        self.infos = client::in_session_order(infos);
+        self.infos.splice(..self.own_count(), client::in_session_order(infos));
+        self.captions = Captions::new(&self.infos);
+    }
+
+    pub fn take_others(&mut self, rows: Vec<Info>) {
+        self.infos.splice(self.own_count().., rows);
+        self.captions = Captions::new(&self.infos);
+    }
+
+    fn own_count(&self) -> usize {
+        self.infos.partition_point(|info| info.host.is_none())
     }
 
     fn exchange(&mut self, now: u64) -> Result<()> {

@@ -43,7 +43,7 @@ fn the_place_in_the_line_decides_what_is_offered() {
         ("run --log ", &["files"]),
         ("run -d ", &["commands"]),
         ("run vim --", &["files"]),
-        ("help daemon st", &["words", "status", "stop"]),
+        ("help daemon st", &["words", "status", "stop", "stdio"]),
     ] {
         assert_eq!(offers(&host, line), expected, "{line}");
     }

@@ -243,7 +243,10 @@ fn assert_each_line_comes_once(settings: &str) {
     };
     let (pair, sshd) =
         Pair::with_sshd("ServerAliveInterval 1\nServerAliveCountMax 1\nConnectTimeout 3");
-    pair.far.write(".config/harness/harness.toml", format!("[settings]\nscrollback = 100000\n{settings}"));
+    pair.far.write(
+        ".config/harness/harness.toml",
+        format!("[settings]\nscrollback = 100000\n{settings}"),
+    );
     let mut terminal = pair.pad(NUMBERS);
     terminal.wait_for_text(" 000");
     for _ in 0..cuts {

@@ -1,8 +1,10 @@
 //! End-to-end tests: the real binary, on real PTYs. One module for each behaviour.
 
 mod activity;
+mod addresses;
 mod agents;
 mod alerts;
+mod all_hosts;
 mod as_root;
 mod asking;
 mod attaching;

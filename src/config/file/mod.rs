@@ -117,7 +117,7 @@ fn read(path: &Path, code: Code) -> std::result::Result<String, (ErrorKind, Erro
 }
 
 fn settings(source: &Source, document: &DeTable) -> Result<Settings> {
-    let SettingsTable { prefix, scrollback, status, alerts, notify } =
+    let SettingsTable { prefix, scrollback, status, alerts, notify, hosts } =
         source.section(document, "settings")?;
     let mut notify: Vec<Bytes> = notify.into_iter().map(Bytes::of).collect();
     // A bare name is looked for on the PATH.
@@ -126,7 +126,7 @@ fn settings(source: &Source, document: &DeTable) -> Result<Settings> {
     }
     let rules = rules::read(source, document)?;
     let alerts = AlertSettings { is_silent: alerts == Some(false), notify, rules };
-    Ok(Settings { prefix, scrollback, status, keys: keys::read(source, document)?, alerts })
+    Ok(Settings { prefix, scrollback, status, keys: keys::read(source, document)?, alerts, hosts })
 }
 
 /// In the order of the file. `tables` are those that this kind of file may have.

@@ -5,10 +5,10 @@ use serde::{Deserialize, Deserializer};
 use toml::Spanned;
 
 use crate::config::alerts::Rule;
-use crate::config::ready;
 use crate::config::serial::{self, BAUD_FORMS};
 use crate::config::settings::{self, PREFIX_FORMS, Prefix, STATUS_FORMS};
 use crate::config::status_line::StatusLine;
+use crate::config::{hosts, ready};
 
 /// Starts the error for a value that has the right type and is still no good. The rest of the error
 /// says what to give.
@@ -102,6 +102,8 @@ pub struct SettingsTable {
     pub status: Option<StatusLine>,
     pub alerts: Option<bool>,
     pub notify: Vec<String>,
+    #[serde(deserialize_with = "hosts")]
+    pub hosts: Vec<String>,
 }
 
 impl Table for SettingsTable {
@@ -111,6 +113,7 @@ impl Table for SettingsTable {
         ("status", r#""auto", "on" or "off", in quotes"#),
         ("alerts", SWITCH),
         ("notify", r#"a list of quoted words: ["my-script"], or ["sh", "-c", "a shell line"]"#),
+        ("hosts", r#"a list of quoted names, as ssh takes them: ["box", "me@pi"]"#),
     ];
 }
 
@@ -135,6 +138,11 @@ fn prefix<'de, D: Deserializer<'de>>(value: D) -> Result<Option<Prefix>, D::Erro
 fn status<'de, D: Deserializer<'de>>(value: D) -> Result<Option<StatusLine>, D::Error> {
     let status = settings::parse_status(&String::deserialize(value)?);
     status.map(Some).ok_or_else(|| D::Error::custom(format!("{BAD_VALUE}{STATUS_FORMS}")))
+}
+
+fn hosts<'de, D: Deserializer<'de>>(value: D) -> Result<Vec<String>, D::Error> {
+    let hosts = hosts::checked(Vec::deserialize(value)?);
+    hosts.map_err(|wanted| D::Error::custom(format!("{BAD_VALUE}{wanted}")))
 }
 
 /// Read as a float, so that `1.5e6` will do.

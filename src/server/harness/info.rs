@@ -105,6 +105,7 @@ impl Harness {
             ready,
             ready_when: self.definition.sign().map(Sign::awaited),
             overdue: self.readiness.is_overdue,
+            host: None,
         }
     }
 

@@ -4,6 +4,7 @@
 //! again, with the released binary as the client and then as the server.
 
 mod answers;
+mod hosts;
 mod remote;
 mod serial;
 mod upgrade;

@@ -7,6 +7,7 @@ mod deadline;
 mod default_signals;
 mod host;
 mod kept;
+mod network;
 mod process;
 #[allow(unsafe_code)]
 #[path = "../../../src/sys/pty.rs"]
@@ -20,6 +21,7 @@ mod wire;
 pub use agents::report;
 pub use deadline::{DEADLINE, Task, connect_to_port, eventually, readable};
 pub use host::Host;
+pub use network::Network;
 pub use process::{Background, Outcome, bare_command};
 pub use servers::{is_alive, recorder, signal};
 pub use sshd::{Fault, Sshd};

@@ -59,6 +59,11 @@ fn listen() -> (TcpListener, u16) {
 impl Sshd {
     /// `options` go into the near host's ssh config.
     pub fn start(near: &Host, far: &Host, options: &str) -> Self {
+        Self::with_server_options(near, far, options, "")
+    }
+
+    /// `first` goes into sshd's config, where it beats the usual lines.
+    pub fn with_server_options(near: &Host, far: &Host, options: &str, first: &str) -> Self {
         for (host, key) in [(near, "key"), (far, "host_key")] {
             host.shell(&format!("ssh-keygen -q -t ed25519 -N '' -f {key}")).assert_ok();
         }
@@ -70,7 +75,7 @@ impl Sshd {
         let (near_home, home, root) = (near.home.display(), far.home.display(), far.root.display());
         let binaries = Path::new(BINARY).parent().unwrap().display();
         let config = format!(
-            "ListenAddress 127.0.0.1:{port}\nHostKey {home}/host_key\nPidFile none\nUsePAM no\n\
+            "{first}\nListenAddress 127.0.0.1:{port}\nHostKey {home}/host_key\nPidFile none\nUsePAM no\n\
              AuthorizedKeysFile {near_home}/key.pub\nStrictModes no\nPermitUserRC no\n\
              AuthenticationMethods publickey\n\
              SetEnv HOME={home} HARNESS_TMPDIR={root} PATH={binaries}:/usr/bin:/bin\n"

@@ -1,0 +1,112 @@
+//! `list` and `events` with `--all-hosts`.
+
+use serde_json::json;
+
+use super::table::Table;
+use crate::cmdline::{Args, Context, Flag, output, time_flag};
+use crate::error::Result;
+use crate::hosts::{self, Condition, Fleet, Host, Purpose, State};
+use crate::protocol::Info;
+use crate::sys::clock;
+use crate::text;
+use crate::ui;
+
+pub const ALL_HOSTS: Flag = Flag::switch("all-hosts", "Cover the hosts in [settings] too");
+
+const USUAL_TIMEOUT_MS: u64 = 10_000;
+/// The table waits this long to have its hosts in order. Later ones are added as they come.
+const GATHER_MS: u64 = 1000;
+const HEADING: &str = "HOST";
+
+fn open(args: &Args, purpose: Purpose) -> Result<Fleet> {
+    let hosts = Context::new(args)?.settings()?.hosts;
+    if hosts.is_empty() {
+        output::note(
+            r#"no hosts are set; put hosts = ["box"] under [settings] in the global file"#,
+        );
+    }
+    Fleet::with_this_machine(args, &hosts, purpose)
+}
+
+pub fn events(args: &Args) -> Result<u8> {
+    let mut fleet = open(args, Purpose::Events)?;
+    loop {
+        fleet.wait(None);
+        let lines = fleet.hosts.iter_mut().flat_map(|host| host.events.drain(..));
+        output::print(lines.map(|line| line + "\n").collect::<String>())?;
+    }
+}
+
+pub fn list(args: &Args) -> Result<u8> {
+    let timeout_ms = time_flag(args, "timeout")?.unwrap_or(USUAL_TIMEOUT_MS);
+    let mut fleet = open(args, Purpose::OneList)?;
+    let began = clock::monotonic_ms();
+    let end = began + timeout_ms;
+    let gathered = if args.json() { end } else { end.min(began + GATHER_MS) };
+    let is_awaited = |host: &Host| host.condition.state == State::Connecting;
+    while fleet.hosts.iter().any(is_awaited) && clock::monotonic_ms() < gathered {
+        fleet.wait(Some(gathered));
+    }
+    let names = fleet.hosts.iter().map(|host| text::width(ui::host_caption(host.name())));
+    let host_cols = names.max().unwrap_or(0).max(HEADING.len());
+    let mut table = None;
+    while !fleet.hosts.is_empty() {
+        if clock::monotonic_ms() >= end {
+            for host in fleet.hosts.iter_mut().filter(|host| is_awaited(host)) {
+                host.condition = Condition::slow(timeout_ms);
+            }
+        }
+        let done: Vec<Host> = fleet.hosts.extract_if(.., |host| !is_awaited(host)).collect();
+        if args.json() {
+            let entries: Vec<String> = done.into_iter().flat_map(entries).collect();
+            return output::print(format!("[{}]\n", entries.join(","))).map(|()| 0);
+        }
+        let is_whole = fleet.hosts.is_empty();
+        print_rows(&mut table, done, host_cols, is_whole)?;
+        if !is_whole {
+            fleet.wait(Some(end));
+        }
+    }
+    Ok(0)
+}
+
+/// Unless the host is up, the first is for the host itself, and has no name.
+fn entries(host: Host) -> Vec<String> {
+    let Condition { state, problem, next } = &host.condition;
+    let own = json!({
+        "host": host.name(), "name": null, "state": state.word(), "problem": problem, "next": next,
+    });
+    let own = (*state != State::Up).then(|| hosts::inert_json(&own));
+    own.into_iter().chain(host.harnesses.into_iter().map(|listed| listed.json)).collect()
+}
+
+/// The first hosts that are printed decide the widths of the columns.
+fn print_rows(
+    table: &mut Option<Table>,
+    hosts: Vec<Host>,
+    host_cols: usize,
+    is_whole: bool,
+) -> Result<()> {
+    if hosts.is_empty() {
+        return Ok(());
+    }
+    let margin = |host: &str| text::fit(host, host_cols) + "  ";
+    let rows: Vec<Vec<Info>> = hosts.iter().map(Host::rows).collect();
+    let mut lines = String::new();
+    let table = table.get_or_insert_with(|| {
+        let table = Table::of_hosts(&rows.concat(), text::width(&margin("")), is_whole);
+        lines += &table.heading(&margin(HEADING));
+        table
+    });
+    for (host, rows) in hosts.iter().zip(rows) {
+        table.caption(&rows);
+        let margin = margin(ui::host_caption(host.name()));
+        for info in &rows {
+            lines += &match info.is_host() {
+                true => table.host_row(&margin, info, host.condition.next.as_deref()),
+                false => table.row(&margin, info),
+            };
+        }
+    }
+    output::print(lines)
+}

@@ -1,0 +1,377 @@
+//! One machine: what is known of it, what it has been asked, and when to try it again. Nothing here
+//! waits.
+
+use std::collections::VecDeque;
+use std::os::unix::net::UnixStream;
+use std::sync::Arc;
+
+use serde_json::json;
+
+use super::condition::{Condition, State};
+use super::link::{Link, QUEUED_MESSAGES, Route};
+use super::message::{Listed, Message, inert_json};
+use crate::client;
+use crate::error::{Code, Error, Result, cause};
+use crate::escape::sieve::Sieve;
+use crate::limits::HOST_HISTORY_BYTES;
+use crate::protocol::frame::{self, Kind};
+use crate::protocol::reply::Captured;
+use crate::protocol::request::{Capture, Lines, List, Logs};
+use crate::protocol::{ClientHello, Info, Operation, payload};
+
+/// A host that takes longer than this to answer is slow, and after the second its link is dropped.
+const SLOW_MS: u64 = 3000;
+const DEAD_MS: u64 = 30_000;
+/// It is asked something this often, so that its silence tells. No event tells of ages either.
+const TICK_MS: u64 = 2000;
+const LONG_LIST: usize = 200;
+const SLOW_TICK_MS: u64 = 15_000;
+/// The least time between two lists, and between two captures.
+const PAUSE_MS: u64 = 150;
+/// A capture that waits for a change cannot be taken back, so it lapses.
+const CAPTURE_MS: u64 = 5000;
+const FIRST_RETRY_MS: u64 = 1000;
+const LONGEST_RETRY_MS: u64 = 60_000;
+/// More than are queued, so that the bell rings again for any that are left.
+const MESSAGES_PER_TURN: usize = 8 * QUEUED_MESSAGES;
+/// A refusal is told if it is of one of this many latest actions.
+const ACTIONS: usize = 16;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    OneList,
+    Events,
+    /// A list that is kept current.
+    Picker,
+}
+
+/// The harness whose screen is wanted.
+struct Watch {
+    name: String,
+    revision: Option<u64>,
+    awaited: Option<u64>,
+    due: u64,
+}
+
+pub struct Host {
+    route: Route,
+    purpose: Purpose,
+    link: Option<Link>,
+    /// Leaving aside that it may be late.
+    known: Condition,
+    /// As of the last `advance`.
+    pub condition: Condition,
+    pub harnesses: Vec<Listed>,
+    /// Lines of JSON, for the caller to take. So are the next three.
+    pub events: Vec<String>,
+    pub refusal: Option<String>,
+    pub screen: Option<Captured>,
+    pub history: Option<Result<String>>,
+    /// `None` until its hello.
+    has_server: Option<bool>,
+    last_id: u64,
+    /// Since when a hello, a list or a pong is awaited.
+    asked_at: Option<u64>,
+    answered_at: u64,
+    /// When to ask again, or with no link, to make one.
+    due: Option<u64>,
+    /// An event has come that the next list may be too early for.
+    is_stale: bool,
+    opened_at: u64,
+    retry_ms: u64,
+    actions: VecDeque<u64>,
+    watch: Option<Watch>,
+    /// The request for a history, and what has come of it.
+    reading: Option<(u64, Vec<u8>)>,
+}
+
+impl Host {
+    pub(super) fn new(route: Route, purpose: Purpose) -> Self {
+        Self {
+            route,
+            purpose,
+            link: None,
+            known: Condition::default(),
+            condition: Condition::default(),
+            harnesses: Vec::new(),
+            events: Vec::new(),
+            refusal: None,
+            screen: None,
+            history: None,
+            has_server: None,
+            last_id: 0,
+            asked_at: None,
+            answered_at: 0,
+            due: Some(0),
+            is_stale: false,
+            opened_at: 0,
+            retry_ms: FIRST_RETRY_MS,
+            actions: VecDeque::new(),
+            watch: None,
+            reading: None,
+        }
+    }
+
+    /// `None` for this machine.
+    pub fn name(&self) -> Option<&str> {
+        self.route.host()
+    }
+
+    /// Its harnesses by session, after a row for the host itself if there is something to say.
+    pub fn rows(&self) -> Vec<Info> {
+        let has_row = self.condition.state != State::Up || self.harnesses.is_empty();
+        let infos = self.harnesses.iter().map(|listed| listed.info.clone()).collect();
+        let own = has_row.then(|| self.condition.as_row(self.name()));
+        own.into_iter().chain(client::in_session_order(infos)).collect()
+    }
+
+    /// When `advance` has something to do even if nothing arrives.
+    pub(super) fn deadline(&self, now: u64) -> Option<u64> {
+        let next = match self.asked_at {
+            Some(_) if self.purpose == Purpose::OneList => None,
+            Some(at) => Some(at + if now < at + SLOW_MS { SLOW_MS } else { DEAD_MS }),
+            None => self.due,
+        };
+        let watch = self.watch.iter().filter(|it| it.awaited.is_none() && self.is_greeted());
+        next.into_iter().chain(watch.map(|watch| watch.due)).min()
+    }
+
+    /// Nobody has listened for a while, so an answer is not late.
+    pub(super) fn forgive(&mut self, now: u64) {
+        self.asked_at = self.asked_at.map(|_| now);
+    }
+
+    /// Returns whether its rows may have changed.
+    pub(super) fn advance(&mut self, bell: &Arc<UnixStream>, now: u64) -> bool {
+        let mut has_news = false;
+        for _ in 0..MESSAGES_PER_TURN {
+            let Some(message) = self.link.as_ref().and_then(Link::receive) else { break };
+            has_news |= matches!(message, Message::Listed(_));
+            self.take(message, now);
+            has_news |= self.update_condition(now);
+        }
+        if self.has_waited(DEAD_MS, now) {
+            self.fail(Condition { state: State::Down, ..Condition::slow(DEAD_MS) }, now);
+        }
+        if self.asked_at.is_none() && self.due.take_if(|due| now >= *due).is_some() {
+            match self.link {
+                Some(_) => self.ask(now),
+                None => self.connect(bell, now),
+            }
+        }
+        self.ask_for_screen(now);
+        self.update_condition(now) || has_news
+    }
+
+    fn is_greeted(&self) -> bool {
+        self.has_server.is_some()
+    }
+
+    /// One list is waited for as long as its caller likes.
+    fn has_waited(&self, ms: u64, now: u64) -> bool {
+        self.purpose != Purpose::OneList && self.asked_at.is_some_and(|at| now >= at + ms)
+    }
+
+    fn update_condition(&mut self, now: u64) -> bool {
+        let is_slow = self.has_waited(SLOW_MS, now) && !self.known.state.is_failure();
+        let condition = if is_slow { Condition::slow(SLOW_MS) } else { self.known.clone() };
+        if condition == self.condition {
+            return false;
+        }
+        if self.purpose == Purpose::Events {
+            let Condition { state, problem, next } = &condition;
+            self.events.push(inert_json(&json!({
+                "kind": "host_changed", "host": self.name(), "name": null,
+                "state": state.word(), "problem": problem, "next": next,
+            })));
+        }
+        self.condition = condition;
+        true
+    }
+
+    fn connect(&mut self, bell: &Arc<UnixStream>, now: u64) {
+        self.opened_at = now;
+        match Link::open(&self.route, bell) {
+            Ok(mut link) => {
+                let hello = ClientHello::new(self.purpose != Purpose::OneList);
+                link.send(Kind::Hello, &frame::to_json(&hello));
+                self.link = Some(link);
+                self.asked_at = Some(now);
+            }
+            Err(error) => self.fail(Condition::new(State::Down, &cause(&error)), now),
+        }
+    }
+
+    fn fail(&mut self, condition: Condition, now: u64) {
+        if self.is_greeted() && now >= self.opened_at + LONGEST_RETRY_MS {
+            self.retry_ms = FIRST_RETRY_MS;
+        }
+        // A login that is refused again and again can lock the account.
+        let is_refused = matches!(condition.state, State::Password | State::Refused);
+        self.due = (!is_refused && self.purpose != Purpose::OneList).then(|| now + self.retry_ms);
+        self.retry_ms = (self.retry_ms * 2).min(LONGEST_RETRY_MS);
+        self.link = None;
+        self.has_server = None;
+        self.asked_at = None;
+        self.harnesses.clear();
+        self.known = condition;
+        self.void_requests();
+    }
+
+    /// Tries at once, if it has failed.
+    pub fn retry(&mut self) {
+        if self.known.state.is_failure() {
+            self.link = None;
+            self.has_server = None;
+            self.asked_at = None;
+            self.known = Condition::default();
+            self.due = Some(0);
+        }
+    }
+
+    fn void_requests(&mut self) {
+        if let Some(watch) = &mut self.watch {
+            watch.awaited = None;
+            watch.revision = None;
+        }
+        if self.reading.take().is_some() {
+            self.history = Some(Err(Error::new(Code::DaemonUnreachable, "its server was lost")));
+        }
+    }
+
+    fn ask(&mut self, now: u64) {
+        self.asked_at = Some(now);
+        self.is_stale = false;
+        match (&mut self.link, self.purpose) {
+            (Some(link), Purpose::Events) => link.send(Kind::Ping, b""),
+            _ => _ = self.request(&List::default()),
+        }
+    }
+
+    fn answered(&mut self, now: u64) {
+        let Some(has_server) = self.has_server else { return };
+        self.known = Condition::reached(has_server);
+        self.asked_at = None;
+        self.answered_at = now;
+        let tick = if self.harnesses.len() < LONG_LIST { TICK_MS } else { SLOW_TICK_MS };
+        let pause = if self.is_stale { PAUSE_MS } else { tick };
+        self.due = (self.purpose != Purpose::OneList).then_some(now + pause);
+    }
+
+    fn take(&mut self, message: Message, now: u64) {
+        match message {
+            Message::Hello { has_server } => {
+                self.has_server = Some(has_server);
+                self.void_requests();
+                match self.purpose {
+                    Purpose::Events => self.answered(now),
+                    _ => self.ask(now),
+                }
+            }
+            Message::Event(line) if self.purpose == Purpose::Events => self.events.push(line),
+            Message::Event(_) | Message::Done => {
+                self.is_stale = true;
+                self.due = self.due.map(|due| due.min(self.answered_at + PAUSE_MS));
+            }
+            Message::Listed(harnesses) => {
+                self.harnesses = harnesses;
+                self.answered(now);
+            }
+            Message::Pong if self.purpose == Purpose::Events => self.answered(now),
+            Message::Pong => {}
+            Message::Captured(id, captured) => self.take_screen(id, captured, now),
+            Message::Refused(Some(id), error) => self.take_refusal(id, error, now),
+            // The server is closing the connection, and the bridge will make another.
+            Message::Refused(None, _) => {}
+            Message::Output(piece) => self.take_output(&piece, now),
+            Message::Close => {
+                if let Some((_, bytes)) = self.reading.take() {
+                    self.history = Some(Ok(Sieve::default().pass(&bytes)));
+                }
+            }
+            Message::Ended(condition) => self.fail(condition, now),
+        }
+    }
+
+    fn take_refusal(&mut self, id: u64, error: Error, now: u64) {
+        if self.reading.take_if(|(awaited, _)| *awaited == id).is_some() {
+            self.history = Some(Err(error));
+        } else if let Some(watch) = self.watch.as_mut().filter(|it| it.awaited == Some(id)) {
+            watch.awaited = None;
+            watch.due = now + if error.code == Code::Timeout { PAUSE_MS } else { TICK_MS };
+        } else if self.actions.contains(&id) {
+            self.refusal = Some(error.message);
+        }
+    }
+
+    fn request<O: Operation>(&mut self, operation: &O) -> u64 {
+        self.last_id += 1;
+        if let Some(link) = &mut self.link {
+            link.send(Kind::Request, &payload::request(self.last_id, operation));
+        }
+        self.last_id
+    }
+
+    /// The outcome shows in the list, or as a refusal.
+    pub fn act<O: Operation>(&mut self, operation: &O) {
+        if !self.is_greeted() {
+            self.refusal = Some("it is not connected".into());
+            return;
+        }
+        let id = self.request(operation);
+        self.actions.truncate(ACTIONS - 1);
+        self.actions.push_front(id);
+    }
+
+    /// Has `screen` filled whenever this harness's changes.
+    pub fn watch(&mut self, name: Option<&str>) {
+        if name != self.watch.as_ref().map(|watch| watch.name.as_str()) {
+            self.screen = None;
+            self.watch =
+                name.map(|name| Watch { name: name.into(), revision: None, awaited: None, due: 0 });
+        }
+    }
+
+    fn ask_for_screen(&mut self, now: u64) {
+        let is_greeted = self.is_greeted();
+        let is_due = |watch: &mut Watch| is_greeted && watch.awaited.is_none() && now >= watch.due;
+        let Some(mut watch) = self.watch.take_if(is_due) else { return };
+        let (name, after) = (watch.name.clone(), watch.revision);
+        let timeout_ms = after.map(|_| CAPTURE_MS);
+        watch.awaited = Some(self.request(&Capture { name, ansi: true, after, timeout_ms }));
+        self.watch = Some(watch);
+    }
+
+    fn take_screen(&mut self, id: u64, captured: Captured, now: u64) {
+        let Some(watch) = self.watch.as_mut().filter(|it| it.awaited == Some(id)) else { return };
+        watch.awaited = None;
+        watch.due = now + PAUSE_MS;
+        // The name of one that has gone may be the start of another's.
+        if captured.name == watch.name {
+            watch.revision = Some(captured.revision);
+            self.screen = Some(captured);
+        }
+    }
+
+    /// Has `history` filled. `false` while an earlier one is still coming, or nothing can.
+    pub fn read_history(&mut self, name: &str) -> bool {
+        if self.reading.is_some() || !self.is_greeted() {
+            return false;
+        }
+        let lines = Some(Lines::All);
+        let logs = Logs { name: name.into(), lines, ansi: true, stream: true, ..Logs::default() };
+        self.history = None;
+        self.reading = Some((self.request(&logs), Vec::new()));
+        true
+    }
+
+    fn take_output(&mut self, piece: &[u8], now: u64) {
+        let Some((_, bytes)) = &mut self.reading else { return };
+        bytes.extend_from_slice(piece);
+        if bytes.len() > HOST_HISTORY_BYTES {
+            bytes.drain(..bytes.len() - HOST_HISTORY_BYTES / 2);
+        }
+        // A list waits behind this on a thin link.
+        self.forgive(now);
+    }
+}
