@@ -100,7 +100,12 @@ fn retry(errand: &mut Errand, mut reason: String, notice: &mut Notice) -> Result
         errand.resume();
         let began = clock::monotonic_ms();
         pause_ms = (pause_ms * 2).min(LONGEST_PAUSE_MS);
-        reason = match errand.call(&mut || notice.hide())? {
+        let mut on_arrival = || {
+            notice.hide();
+            // An impatient Enter is not for the program, and would cut the replay short.
+            tty::discard_input();
+        };
+        reason = match errand.call(&mut on_arrival)? {
             Outcome::Dropped(reason) if clock::monotonic_ms() - began >= STEADY_MS => {
                 pause_ms = FIRST_PAUSE_MS;
                 reason

@@ -38,7 +38,12 @@ pub trait Link {
     /// Asks whether it shows these, if that is not known. The cursor must start an empty row.
     fn ask_about_images(&mut self, _formats: Formats, _now: u64) {}
 
-    /// Whether it wants to be told its place, and has not been told that this row is at its top.
+    /// Whether it wants to be told its place; see `places.rs`.
+    fn marks_places(&self) -> bool {
+        false
+    }
+
+    /// Whether it does, and has not been told that this row is at its top.
     fn has_moved(&self, _top_line: u64) -> bool {
         false
     }
@@ -184,6 +189,10 @@ impl Link for Tty {
         for (topic, sequence) in self.graphics.queries(formats) {
             self.ask(NO_WINDOW, Role::Dropped, Query::about(topic), sequence, now);
         }
+    }
+
+    fn marks_places(&self) -> bool {
+        self.places.is_some()
     }
 
     fn has_moved(&self, top_line: u64) -> bool {

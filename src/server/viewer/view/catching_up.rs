@@ -4,6 +4,9 @@ use super::{LastScreen, Link, Live, Mode, Painting, Scene, View};
 use crate::terminal::{Budget, Format};
 
 const PIECE_BYTES: usize = 16 * 1024;
+/// The near end of `--host` shows only whole pieces, so a link that is slow or keeps failing needs
+/// small ones.
+const MARKED_PIECE_BYTES: usize = 2 * 1024;
 
 impl View {
     /// Writes the next piece. After the last, the terminal is live if it `can_join`, or else painted.
@@ -35,6 +38,7 @@ impl View {
             link.ask_about_images(formats, now);
         }
         let lacks = formats.without(link.graphics().shows);
+        let piece = if link.marks_places() { MARKED_PIECE_BYTES } else { PIECE_BYTES };
         let out = link.queue();
         if let Some(fence) = self.fence.as_mut().filter(|_| !replay.is_mid_line()) {
             fence.during_replay(self.size[1].into(), status, out);
@@ -42,7 +46,7 @@ impl View {
         if let Some(divider) = self.divider.take_if(|_| replay.line < terminal.top_line()) {
             out.extend_from_slice(divider.as_bytes());
         }
-        let done = replay.history(terminal, PIECE_BYTES, out);
+        let done = replay.history(terminal, piece, out);
         self.top_line = replay.line;
         let begun = self.last_screen.take().filter(|it| it.revision == scene.revision);
         if done && can_join {
