@@ -8,7 +8,7 @@ use crate::support::{Background, Fault, Host, Sshd, Terminal, eventually};
 /// Prints numbered lines until there is a file named `stop`. Some are wider than the terminal.
 const NUMBERS: &str = r#"stty -echo; n=0; until [ -e stop ]; do
     awk -v n=$n 'BEGIN { for (i = n + 1; i <= n + 15; i++) printf "%d %0" (i * 37 % 130 + 1) "d\n", i, 0 }'
-    n=$((n + 15)); sleep 0.1
+    n=$((n + 15)); echo $n > next; mv next count; sleep 0.1
 done; echo "end $n"; cat"#;
 
 fn numbered(number: usize) -> String {
@@ -249,8 +249,17 @@ fn assert_each_line_comes_once(settings: &str) {
     );
     let mut terminal = pair.pad(NUMBERS);
     terminal.wait_for_text(" 000");
+    assert_eq!(pair.far.size("pad").1 < 24, settings.contains("status"));
     for _ in 0..cuts {
-        sshd.fail_after(below(24_000), [Fault::Kill, Fault::Freeze][below(2)]);
+        // Or else it would fall ever further behind, and live output would never be cut.
+        if below(2) == 0 {
+            let count: usize = pair.far.read("count").trim().parse().unwrap_or(0);
+            let number = |row: &String| row.split_once(' ')?.0.parse::<usize>().ok();
+            hurry_until(&mut terminal, "the present", |it| {
+                it.screen().rows.iter().filter_map(number).any(|number| number > count)
+            });
+        }
+        sshd.fail_after(below(16_000), [Fault::Kill, Fault::Freeze][below(2)]);
         hurry_until(&mut terminal, "the link to fail", |_| sshd.has_failed());
     }
     pair.far.write("stop", "");
@@ -292,24 +301,42 @@ fn assert_loop_ends(terminal: &mut Terminal, attach: &str) {
     terminal.wait_for_line("42");
 }
 
+/// A terminal that shows `outer` of one server, and in it `inner` of another. Also returns the command
+/// that would close the loop.
+fn nested(hosts: &[Host; 2], status: &str) -> (Terminal, String) {
+    let attach = |host: &Host, name: &str| {
+        host.write(".config/harness/harness.toml", format!("[settings]\nstatus = '{status}'\n"));
+        host.ok(&["run", "-d", "--name", name, "sh"]);
+        let socket = host.json(&["daemon", "status"])["socket"].clone();
+        format!("harness --socket {socket} attach {name}")
+    };
+    let (to_outer, to_inner) = (attach(&hosts[0], "outer"), attach(&hosts[1], "inner"));
+    let mut terminal = hosts[0].attach("outer");
+    terminal.type_line(&to_inner);
+    hosts[1].wait_for_field("inner", "viewers", 1);
+    terminal.type_line("echo $((5 * 5))");
+    terminal.wait_for_line("25");
+    (terminal, to_outer)
+}
+
 #[test]
 fn an_attach_that_loops_back_through_another_server_is_ended() {
-    for settings in ["", "[settings]\nstatus = \"on\"\n"] {
-        let (first, second) = (Host::new(), Host::new());
-        let on = |host: &Host| {
-            host.write(".config/harness/harness.toml", settings);
-            let status = host.json(&["daemon", "status"]);
-            format!("harness --socket {}", status["socket"].as_str().unwrap())
-        };
-        second.ok(&["run", "-d", "--name", "inner", "sh"]);
-        first.ok(&["run", "-d", "--name", "outer", "sh"]);
-        let (on_first, on_second) = (on(&first), on(&second));
-        let mut terminal = first.attach("outer");
-        terminal.type_line(&format!("{on_second} attach inner"));
-        second.wait_for_field("inner", "viewers", 1);
-        assert_loop_ends(&mut terminal, &format!("{on_first} attach outer"));
-        assert_eq!(first.info("outer")["viewers"], 1);
-    }
+    let hosts = [Host::new(), Host::new()];
+    let (mut terminal, attach) = nested(&hosts, "off");
+    assert_loop_ends(&mut terminal, &attach);
+    assert_eq!(hosts[0].info("outer")["viewers"], 1);
+}
+
+/// Status lines make each viewer resize the next, so either may be the one to find the loop.
+#[test]
+fn a_loop_under_status_lines_is_ended() {
+    let hosts = [Host::new(), Host::new()];
+    let (mut terminal, attach) = nested(&hosts, "on");
+    terminal.type_line(&attach);
+    terminal.wait_until("the loop to be found", |_| {
+        (hosts[0].logs("outer") + &hosts[1].logs("inner")).contains("made a loop")
+    });
+    terminal.detach();
 }
 
 #[test]

@@ -83,6 +83,8 @@ pub struct Viewer {
     pub is_dragging: bool,
     /// Its probe has come back, so it must go.
     pub is_looped: bool,
+    /// A later viewer's probe has passed through what it shows. If there is a loop, that one made it.
+    is_relieved: bool,
     /// What its client has, in case the server dies.
     pub known_undo: Option<Undo>,
     /// What tidies up after earlier windows, for as long as it may not have reached the terminal.
@@ -175,6 +177,7 @@ impl Viewer {
             ending: None,
             is_dragging: false,
             is_looped: false,
+            is_relieved: false,
             known_undo: None,
             unsent_undo: Vec::new(),
             notification: None,

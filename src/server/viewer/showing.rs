@@ -21,6 +21,7 @@ impl Viewer {
     pub fn show(&mut self, focus: &Shown, heading: &str, in_place: bool, now: u64) {
         let from_line = self.options.from_line.take().or(self.navigation.line_of(focus.name));
         let follows_another = self.navigation.follows_another(focus.name);
+        self.is_relieved = false;
         self.send_probe();
         self.name_the_place(focus.name);
         if self.shape.is_split() {
@@ -50,6 +51,15 @@ impl Viewer {
     fn send_probe(&mut self) {
         if let Some(number) = self.options.probe {
             self.tty.queue().extend_from_slice(probe::sequence(number).as_bytes());
+        }
+    }
+
+    /// A probe is among the output of a harness that it shows.
+    pub fn hear_probe(&mut self, number: u32) {
+        if self.options.probe == Some(number) {
+            self.is_looped = true;
+        } else {
+            self.is_relieved = true;
         }
     }
 
@@ -173,7 +183,7 @@ impl Viewer {
         let was_live = self.view.is_live();
         let (output, is_up_to_date) = self.send(shown, now);
         // The first is lost if a viewer on its way was not live, as after a resize.
-        if self.view.is_live() && !was_live {
+        if self.view.is_live() && !was_live && !self.is_relieved {
             self.send_probe();
             self.tty.flush();
         }

@@ -222,7 +222,7 @@ impl Console {
             Event::Relay(sequence) => self.relay(&sequence, services),
             Event::Probe(number) => {
                 for viewer in services.viewers.of_mut(self.id) {
-                    viewer.is_looped |= viewer.options.probe == Some(number);
+                    viewer.hear_probe(number);
                 }
             }
             Event::KittyImage => {
