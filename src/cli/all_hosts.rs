@@ -49,7 +49,7 @@ pub fn list(args: &Args) -> Result<u8> {
     }
     let names = fleet.hosts.iter().map(|host| text::width(ui::host_caption(host.name())));
     let host_cols = names.max().unwrap_or(0).max(HEADING.len());
-    let mut table = None;
+    let mut printer = Printer { host_cols, table: None, printed: Vec::new() };
     while !fleet.hosts.is_empty() {
         if clock::monotonic_ms() >= end {
             for host in fleet.hosts.iter_mut().filter(|host| is_awaited(host)) {
@@ -61,9 +61,9 @@ pub fn list(args: &Args) -> Result<u8> {
             let entries: Vec<String> = done.into_iter().flat_map(entries).collect();
             return output::print(format!("[{}]\n", entries.join(","))).map(|()| 0);
         }
-        let is_whole = fleet.hosts.is_empty();
-        print_rows(&mut table, done, host_cols, is_whole)?;
-        if !is_whole {
+        let is_last = fleet.hosts.is_empty();
+        printer.print(&done, is_last)?;
+        if !is_last {
             fleet.wait(Some(end));
         }
     }
@@ -80,33 +80,35 @@ fn entries(host: Host) -> Vec<String> {
     own.into_iter().chain(host.harnesses.into_iter().map(|listed| listed.json)).collect()
 }
 
-/// The first hosts that are printed decide the widths of the columns.
-fn print_rows(
-    table: &mut Option<Table>,
-    hosts: Vec<Host>,
+/// The table so far.
+struct Printer {
     host_cols: usize,
-    is_whole: bool,
-) -> Result<()> {
-    if hosts.is_empty() {
-        return Ok(());
-    }
-    let margin = |host: &str| text::fit(host, host_cols) + "  ";
-    let rows: Vec<Vec<Info>> = hosts.iter().map(Host::rows).collect();
-    let mut lines = String::new();
-    let table = table.get_or_insert_with(|| {
-        let table = Table::of_hosts(&rows.concat(), text::width(&margin("")), is_whole);
-        lines += &table.heading(&margin(HEADING));
-        table
-    });
-    for (host, rows) in hosts.iter().zip(rows) {
-        table.caption(&rows);
-        let margin = margin(ui::host_caption(host.name()));
-        for info in &rows {
-            lines += &match info.is_host() {
-                true => table.host_row(&margin, info, host.condition.next.as_deref()),
-                false => table.row(&margin, info),
-            };
+    table: Option<Table>,
+    printed: Vec<Info>,
+}
+
+impl Printer {
+    fn print(&mut self, hosts: &[Host], is_last: bool) -> Result<()> {
+        if hosts.is_empty() {
+            return Ok(());
         }
+        let margin = |host: &str| text::fit(host, self.host_cols) + "  ";
+        let rows: Vec<Vec<Info>> = hosts.iter().map(Host::rows).collect();
+        self.printed.extend(rows.iter().flatten().cloned());
+        let needs_heading = self.table.as_mut().is_none_or(|table| table.refit(&self.printed));
+        let first = || Table::of_hosts(&self.printed, text::width(&margin("")), is_last);
+        let table = self.table.get_or_insert_with(first);
+        let mut lines = if needs_heading { table.heading(&margin(HEADING)) } else { String::new() };
+        for (host, rows) in hosts.iter().zip(rows) {
+            table.caption(&rows);
+            let margin = margin(ui::host_caption(host.name()));
+            for info in &rows {
+                lines += &match info.is_host() {
+                    true => table.host_row(&margin, info, host.condition.next.as_deref()),
+                    false => table.row(&margin, info),
+                };
+            }
+        }
+        output::print(lines)
     }
-    output::print(lines)
 }

@@ -31,8 +31,8 @@ const NARROWEST: [(usize, usize); 2] = [(WINDOW, 12), (FOLDER, 10)];
 const COMMAND_COLS: usize = 16;
 const LEAST_COMMAND_COLS: usize = 8;
 
-/// The widths that a table starts with when more rows are to come.
-const LEAST_WHILE_INCOMPLETE: Row<usize> = [12, 10, 3, 7, 8, 6, 6, 7];
+/// The widths that a table in a pipe starts with when more rows are to come.
+const LEAST_WHILE_INCOMPLETE: Row<usize> = [12, 10, 3, 7, 8, 6, 16, 7];
 
 type Row<T> = [T; 8];
 
@@ -146,13 +146,26 @@ impl Table {
         Self { captions, widths, cols, coloured: output::wants_colour() }
     }
 
-    /// Unless these are all its rows, it has every column, since later ones may need any.
+    /// In a pipe, a table that has more rows to come has every column, since they may need any.
     pub fn of_hosts(infos: &[Info], margin_cols: usize, is_whole: bool) -> Self {
         let mut table = Self::new(infos, margin_cols);
-        for (column, width) in table.widths.iter_mut().enumerate().filter(|_| !is_whole) {
-            *width = LEAST_WHILE_INCOMPLETE[column].max(*width);
+        if !is_whole && table.cols == usize::MAX {
+            for (width, least) in table.widths.iter_mut().zip(LEAST_WHILE_INCOMPLETE) {
+                *width = least.max(*width);
+            }
         }
         table
+    }
+
+    /// At a terminal, fits it to more rows. Returns whether its heading must be printed again.
+    pub fn refit(&mut self, infos: &[Info]) -> bool {
+        if self.cols == usize::MAX {
+            return false;
+        }
+        let fitted = widths(infos, &Captions::new(infos), self.cols);
+        let has_moved = fitted[..COMMAND] != self.widths[..COMMAND];
+        self.widths = fitted;
+        has_moved
     }
 
     /// For the rows of another host, whose sessions are its own.
@@ -174,7 +187,8 @@ impl Table {
         let mut styles = [None; 8];
         styles[STATE] = coloured.then(|| ui::state_colour(info));
         styles[ACTIVITY] = ui::activity_colour(info).filter(|_| coloured);
-        let mut row = cells(info, captions, &room_in_row(info, widths));
+        let room = if cols == usize::MAX { [usize::MAX; 8] } else { room_in_row(info, widths) };
+        let mut row = cells(info, captions, &room);
         let message = info.activity.message.as_deref().map(text::inert);
         // At a terminal, a message is too important to be cut off with the command.
         if let Some(message) = message.as_ref().filter(|_| cols == usize::MAX) {

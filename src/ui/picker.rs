@@ -45,7 +45,8 @@ Picker
   x            remove it, after asking
   q, Esc       leave
 
-A ! marks one that has asked for attention.";
+A ! marks one that has asked for attention.
+On the row of a host, Enter logs in and opens its picker, and r tries it again.";
 
 pub enum Choice {
     Attach(String),

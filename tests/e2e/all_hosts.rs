@@ -122,7 +122,10 @@ fn a_slow_host_holds_up_no_other_row() {
     let mut list = network.background(&["ls", "--all-hosts", "--timeout", "5m"]);
     list.skip_to("the quick host", |row| row.starts_with("quick") && row.contains(&early));
     network.near.shell(": > gate").assert_ok();
-    list.skip_to("the slow host", |row| row.starts_with("slow") && row.contains(&late));
+    list.skip_to("the slow host", |row| {
+        let folder = slow.host.home.to_str().unwrap();
+        row.starts_with("slow") && row.contains(&late) && row.contains(folder)
+    });
     assert_eq!(list.exit_code(), 0);
 }
 
@@ -243,6 +246,25 @@ fn enter_attaches_there_and_a_detach_comes_back_to_the_picker() {
     terminal.type_line("again");
     terminal.wait_for_line("near got again");
     terminal.send("\x01d");
+    assert_eq!(terminal.exit_code(), 0);
+    terminal.assert_restored();
+}
+
+#[test]
+#[ignore = "needs sshd"]
+fn a_password_is_asked_for_only_on_enter_and_ctrl_c_comes_back() {
+    let mut network = Network::new();
+    let locked = network.add_with("locked", "AuthenticationMethods password");
+    let mut terminal = network.terminal(&[]);
+    wait_for_row(&mut terminal, &["locked", "it asks for a password"]);
+    assert_eq!(terminal.count_raw("'s password:"), 0);
+    terminal.send("r");
+    eventually("another try", || locked.sshd.calls() == 2);
+    terminal.send("\r");
+    terminal.wait_for_text("'s password:");
+    terminal.send("\x03");
+    wait_for_row(&mut terminal, &[">", "locked", "it asks for a password"]);
+    terminal.send("q");
     assert_eq!(terminal.exit_code(), 0);
     terminal.assert_restored();
 }
