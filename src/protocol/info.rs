@@ -141,6 +141,9 @@ pub struct Info {
     pub host: Option<String>,
 }
 
+/// How the `problem` of a kept window starts while its session's file is behind.
+pub const CANNOT_SAVE: &str = "cannot save";
+
 /// The `problem` of a harness whose state is still that from before its start.
 pub const START_UNDER_WAY: &str = "its start is under way";
 
@@ -152,6 +155,12 @@ impl Info {
 
     pub fn is_running(&self) -> bool {
         self.state == RunState::Running
+    }
+
+    /// Whether it is a kept window that an attach would bring back.
+    pub fn can_resume(&self) -> bool {
+        self.provenance == Provenance::Kept
+            && matches!(self.state, RunState::Stopped | RunState::Failed)
     }
 
     /// Whether a start of it is more than an `exec`.

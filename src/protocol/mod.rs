@@ -23,7 +23,7 @@ pub use attach::{Attach, Close, Commands, Reason, Trail, Visit};
 pub use conversation::Conversation;
 pub use event::{Change, Event};
 pub use hello::{ALSO_STARTED, ClientHello, PROTO_VERSION, ServerHello, VERSION, same_major};
-pub use info::{Info, Provenance, RunState, START_UNDER_WAY, Status};
+pub use info::{CANNOT_SAVE, Info, Provenance, RunState, START_UNDER_WAY, Status};
 pub use log_notes::{LogNote, LogPart, LogSplitter};
 pub use loop_death::{is_loop_death, loop_died};
 pub use profile::{Backtick, Profile, Zombie};

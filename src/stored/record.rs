@@ -13,6 +13,8 @@ use crate::terminal::{Piece, Rows, Terminal};
 /// Blocks of rows, by their keys.
 pub type Blocks = HashMap<u64, Vec<u8>>;
 
+const FIRST_KEY_APART: u64 = 1 << 63;
+
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Session {
@@ -101,6 +103,17 @@ impl Session {
     /// Those of all its blocks.
     pub fn keys(&self) -> impl Iterator<Item = u64> {
         self.windows.iter().flat_map(|window| window.picture.keys())
+    }
+
+    /// Gives its blocks keys that no terminal makes, since theirs may be another process's.
+    pub fn set_keys_apart(&mut self, mut blocks: Blocks) -> Blocks {
+        let pictures = self.windows.iter_mut().map(|window| &mut window.picture);
+        let all = pictures.flat_map(|it| it.history.iter_mut().chain([&mut it.screen]));
+        let rekeyed = all.zip(FIRST_KEY_APART..).map(|(block, key)| {
+            let old = std::mem::replace(&mut block.0, key);
+            (key, blocks.remove(&old).unwrap_or_default())
+        });
+        rekeyed.collect()
     }
 }
 

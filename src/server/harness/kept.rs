@@ -1,7 +1,7 @@
 //! A harness as a window of a kept session: what its end means, and how it comes back.
 //!
-//! At a shutdown, programs and the server get their signals in any order. So an end that nobody
-//! asked for is not believed until the server has outlived it for a while.
+//! At a shutdown, programs and the server get their signals in any order. So an end is not
+//! believed until the server has outlived it for a while.
 
 use super::kept_window::KeptWindow;
 use super::{Environment, Harness, Registration};
@@ -18,8 +18,10 @@ use crate::text;
 
 /// How long the server must outlive an end for that to count.
 const DOUBT_MS: u64 = 4000;
-/// An end this soon after a key or a `send` was asked for.
+/// An end this soon after a key or a `send` was probably asked for.
 const AFTER_INPUT_MS: u64 = 1000;
+/// But the key may have been the Enter after `reboot`, and zsh and fish exit as usual at a hangup.
+const BRIEF_DOUBT_MS: u64 = 1000;
 /// By SIGHUP, SIGKILL and SIGTERM.
 const SHUTDOWN_CODES: [i32; 3] = [129, 137, 143];
 /// Of a command, in the line that asks for Enter.
@@ -67,7 +69,7 @@ impl Harness {
         let Some(kept) = &mut self.kept else { return };
         match event {
             Event::Reaped(code) if self.life.is_stopping() || SHUTDOWN_CODES.contains(&code) => {}
-            Event::Reaped(_) if was_asked => return,
+            Event::Reaped(_) if was_asked => kept.doubted_until = Some(now + BRIEF_DOUBT_MS),
             Event::Reaped(_) => kept.doubted_until = Some(now + DOUBT_MS),
             Event::Stop { .. } | Event::SpawnFailed { .. } => {
                 kept.doubted_until = None;

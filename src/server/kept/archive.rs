@@ -86,18 +86,18 @@ impl Archive {
     pub fn advance(&mut self, harnesses: &mut Harnesses, services: &Services) {
         let (now, budget) = (services.now(), &mut Budget::of_turn());
         let gives_up = self.patient_until.is_some_and(|until| now >= until);
-        let mut writes = self.sessions.values().filter(|saving| saving.is_writing()).count();
+        let mut writes = self.sessions.values().filter(|saving| saving.has_thread()).count();
         let mut due = None;
         self.sessions.retain(|name, saving| {
             if saving.is_at_rest() {
                 return true;
             }
             let problem = saving.problem.clone();
-            writes -= usize::from(saving.is_writing());
+            writes -= usize::from(saving.has_thread());
             let may_begin = writes < WRITES_AT_ONCE;
             let next = saving.advance(name, may_begin, harnesses, &services.reactor, budget);
             due = earliest([due, next]);
-            writes += usize::from(saving.is_writing());
+            writes += usize::from(saving.has_thread());
             if gives_up {
                 saving.give_up();
             }

@@ -4,13 +4,14 @@
 //! regions of windows that have ended. Neither may replace a good save.
 
 use std::collections::HashMap;
+use std::path::Path;
 
 use crate::protocol::Profile;
 use crate::server::harness::Harness;
 use crate::server::harness::registry::Harnesses;
 use crate::server::reactor::HarnessId;
 use crate::server::snapshot;
-use crate::stored::file::Contents;
+use crate::stored::file::{self, Contents, Loaded};
 use crate::stored::record::{Blocks, Layout, Node, Picture, Session};
 use crate::terminal::Budget;
 
@@ -25,14 +26,29 @@ pub struct Saved {
     pub session: Session,
     /// By the names of its windows.
     pub looks: HashMap<String, Look>,
-    /// `None` if it was an earlier server's, whose keys mean nothing here.
+    /// `None` unless this loop has written it.
     pub contents: Option<Contents>,
+    /// All its blocks, from when it is read back until the next save.
+    pub read_back: Option<Blocks>,
+}
+
+impl Saved {
+    /// What a file holds, so that no save is made without knowing what it replaces. It can block.
+    pub fn read(path: &Path) -> Self {
+        let Ok(Loaded { mut session, blocks, .. }) = file::read(path) else {
+            return Self { read_back: Some(Blocks::new()), ..Self::default() };
+        };
+        let read_back = Some(session.set_keys_apart(blocks));
+        let look = Look { revision: None, shrank_at: None };
+        let looks = session.windows.iter().map(|it| (it.name.clone(), look)).collect();
+        Self { session, looks, contents: None, read_back }
+    }
 }
 
 #[derive(Clone, Copy)]
 pub struct Look {
-    /// The revision that the picture shows.
-    pub revision: u64,
+    /// The revision that the picture shows, if that is known.
+    pub revision: Option<u64>,
     pub shrank_at: Option<u64>,
 }
 
@@ -85,7 +101,7 @@ impl Draft {
     ) -> Option<(Picture, Look)> {
         let old = saved.session.windows.iter().find(|it| it.name == window.name());
         let old = old.map(|it| &it.picture).zip(saved.looks.get(window.name()).copied());
-        let revision = window.console.revision;
+        let revision = Some(window.console.revision);
         if let Some((picture, look)) = old.filter(|(_, look)| look.revision == revision) {
             return Some((picture.clone(), look));
         }

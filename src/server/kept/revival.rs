@@ -117,12 +117,12 @@ fn numbered(layout: &Layout, harnesses: &Harnesses) -> snapshot::Layout {
 fn as_saved(session: Session, harnesses: &Harnesses) -> Saved {
     let pictures = session.windows.into_iter().map(|it| (it.name, it.picture)).collect();
     let look = |it: &Harness| {
-        (it.name().to_owned(), Look { revision: it.console.revision, shrank_at: None })
+        (it.name().to_owned(), Look { revision: Some(it.console.revision), shrank_at: None })
     };
     Saved {
         looks: draft::stored(harnesses, &session.name).map(look).collect(),
         session: draft::describe(&session.name, pictures, None, harnesses),
-        contents: None,
+        ..Saved::default()
     }
 }
 

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use super::draft::{Draft, Look, Saved};
 use crate::error::cause;
-use crate::protocol::frame;
+use crate::protocol::{CANNOT_SAVE, frame};
 use crate::server::harness::registry::Harnesses;
 use crate::server::reactor::{Pending, Reactor, Task};
 use crate::stored::file::{self, Contents, Save};
@@ -34,6 +34,8 @@ pub struct Saving {
 
 enum Stage {
     Idle,
+    /// After a start, an upgrade, a death of the loop or a failure, only the file knows the last save.
+    Reading(Option<Pending<Saved>>),
     Gathering(Draft),
     Writing(Option<Pending<io::Result<Option<Contents>>>>, Box<Session>, HashMap<String, Look>),
 }
@@ -76,8 +78,8 @@ impl Saving {
         }
     }
 
-    pub fn is_writing(&self) -> bool {
-        matches!(self.stage, Stage::Writing(..))
+    pub fn has_thread(&self) -> bool {
+        matches!(self.stage, Stage::Reading(_) | Stage::Writing(..))
     }
 
     pub fn is_at_rest(&self) -> bool {
@@ -107,6 +109,15 @@ impl Saving {
         if may_begin && self.is_overdue(now) {
             self.due = None;
             self.is_awaited = std::mem::take(&mut self.is_next_awaited);
+            self.stage = match self.saved.session.windows.is_empty() {
+                true => self.read_back(reactor),
+                false => Stage::Gathering(Draft::default()),
+            };
+        }
+        if let Stage::Reading(work) = &mut self.stage
+            && let Some(saved) = Pending::take(work)
+        {
+            self.saved = saved;
             self.stage = Stage::Gathering(Draft::default());
         }
         if let Stage::Gathering(draft) = &mut self.stage
@@ -118,35 +129,42 @@ impl Saving {
         match self.stage {
             Stage::Idle => self.due.filter(|_| may_begin),
             Stage::Gathering(_) => Some(now),
-            Stage::Writing(..) => None,
+            Stage::Reading(_) | Stage::Writing(..) => None,
         }
+    }
+
+    fn read_back(&self, reactor: &Reactor) -> Stage {
+        let path = self.path.clone();
+        Stage::Reading(Some(reactor.workers().run(Task::Server, move || Saved::read(&path))))
     }
 
     fn write(&mut self, session: Session, draft: Draft, reactor: &Reactor) {
         if draft.is_doubtful {
             self.touch(reactor.now());
         }
-        let old = &self.saved.session;
-        if frame::to_json(&session) == frame::to_json(old) {
+        let (old, read_back) = (&self.saved.session, self.saved.read_back.take());
+        if read_back.is_none() && frame::to_json(&session) == frame::to_json(old) {
             self.saved.looks = draft.looks;
             self.is_awaited = false;
             self.stage = Stage::Idle;
             return;
         }
-        if self.saved.contents.is_none() && !old.windows.is_empty() {
+        if self.saved.contents.is_none() && read_back.is_none() {
             // Some pictures may be of blocks that only the earlier server's file has.
-            self.saved = Saved::default();
-            self.stage = Stage::Gathering(Draft::default());
+            self.stage = self.read_back(reactor);
             return;
         }
         // The history of a window that has been removed must go from the disk too.
         let stays = |name: &str| session.windows.iter().any(|window| window.name == name);
         let purges = !old.windows.iter().all(|window| stays(&window.name));
-        let save = Save { session: session.clone(), blocks: draft.blocks, purges };
+        let mut save = Save { session: session.clone(), blocks: draft.blocks, purges };
         let (path, contents) = (self.path.clone(), self.saved.contents.take());
         let work = move || match save.session.windows.is_empty() {
             true => file::remove(&path).map(|()| None),
-            false => file::write(&path, contents, save).map(Some),
+            false => {
+                save.blocks.extend(read_back.into_iter().flatten());
+                file::write(&path, contents, save).map(Some)
+            }
         };
         let work = reactor.workers().run(Task::Server, work);
         self.stage = Stage::Writing(Some(work), session.into(), draft.looks);
@@ -158,7 +176,7 @@ impl Saving {
         match outcome {
             Ok(contents) => {
                 let (session, looks) = (std::mem::take(&mut **session), std::mem::take(looks));
-                self.saved = Saved { session, looks, contents };
+                self.saved = Saved { session, looks, contents, read_back: None };
                 self.problem = None;
             }
             Err(error) => {
@@ -174,7 +192,7 @@ impl Saving {
     fn fail(&mut self, why: &str) {
         let path = self.path.display();
         self.problem = Some(format!(
-            "cannot save {path}: {why}; any earlier save stays, and it is tried again"
+            "{CANNOT_SAVE} {path}: {why}; any earlier save stays, and it is tried again"
         ));
     }
 }
