@@ -1,6 +1,6 @@
 //! `attach` and `detach`.
 
-use crate::client::{Client, Wants};
+use crate::client::{Client, Wants, connect_to_stored};
 use crate::cmdline::{
     Accepts, Args, Context, Flag, Takes, Verb, connect_to, full_name, is_interactive, lines_flag,
     output,
@@ -14,7 +14,10 @@ use crate::sys::account;
 pub const ATTACH: Verb = Verb::new("attach", "Return to a session or a harness", attach)
     .aliases(&["a"])
     .operands("[NAME]", Takes::Between(0, 1))
-    .details("With no NAME: the only session in which something runs, or else the picker.")
+    .details(
+        "With no NAME: the only session in which something runs, or a kept one that is\n\
+         all there is, or else the picker.",
+    )
     .flags(&[
         Flag::switch("ro", "Only watch"),
         Flag::switch("detach-others", "Detach its other viewers"),
@@ -37,7 +40,14 @@ fn attach(args: &Args) -> Result<u8> {
         }
         None => {
             let mut client = context.try_connect(Wants::Control)?;
-            let name = only_running(client.as_mut());
+            let mut name = only_running(client.as_mut());
+            if name.is_err()
+                && is_interactive()
+                && let Some(session) = only_kept(&context, client.as_mut())
+            {
+                client = Some(context.connect_or_start(Wants::Control)?);
+                name = Ok(session);
+            }
             (client, if is_interactive() { name.ok() } else { Some(name?) })
         }
     };
@@ -93,6 +103,17 @@ fn only_running(client: Option<&mut Client>) -> Result<String> {
             Err(Error::new(Code::AmbiguousName, message).next("give one of those names"))
         }
     }
+}
+
+/// The name of a kept session that is stopped, if there is nothing else, as after a reboot.
+fn only_kept(context: &Context, client: Option<&mut Client>) -> Option<String> {
+    let infos = match client {
+        Some(client) => client.list(),
+        None => connect_to_stored(&context.paths).ok()??.list(),
+    };
+    let infos = infos.ok()?;
+    let session = &infos.first()?.session;
+    infos.iter().all(|it| it.can_resume() && it.session == *session).then(|| session.clone())
 }
 
 fn detach(args: &Args) -> Result<u8> {

@@ -3,7 +3,7 @@
 use super::all_hosts::{self, ALL_HOSTS};
 use super::table;
 use crate::client::{Client, Wants};
-use crate::cmdline::{Accepts, Args, Context, Flag, Takes, Verb, connect_to, output};
+use crate::cmdline::{Args, Context, Flag, Takes, Verb, look_at, output};
 use crate::config::bytes::Bytes;
 use crate::config::paths;
 use crate::config::state::{self, State};
@@ -82,7 +82,7 @@ fn no_server_hint(has_kept: bool) -> String {
 }
 
 fn describe(args: &Args) -> Result<u8> {
-    let (mut client, name) = connect_to(&Context::new(args)?, &args.words()[0], Accepts::PREFIX)?;
+    let (mut client, name) = look_at(&Context::new(args)?, &args.words()[0])?;
     let answer = client.call_with_json(&Describe { name })?;
     if args.json() {
         return output::json(&answer.json).map(|()| 0);

@@ -5,7 +5,9 @@ use std::io::{Read, stdin};
 use super::agent;
 use super::all_hosts::{self, ALL_HOSTS};
 use crate::client::{Wants, within};
-use crate::cmdline::{Accepts, Args, Context, Flag, Takes, Verb, connect_to, output, time_flag};
+use crate::cmdline::{
+    Accepts, Args, Context, Flag, Takes, Verb, connect_to, look_at, output, time_flag,
+};
 use crate::config::bytes::Bytes;
 use crate::error::{Code, Context as _, Result};
 use crate::key::Key;
@@ -109,7 +111,7 @@ fn send(args: &Args) -> Result<u8> {
 }
 
 fn capture(args: &Args) -> Result<u8> {
-    let (mut client, name) = connect_to(&Context::new(args)?, &args.words()[0], Accepts::PREFIX)?;
+    let (mut client, name) = look_at(&Context::new(args)?, &args.words()[0])?;
     let answer =
         client.call_with_json(&Capture { name, ansi: args.has("ansi"), ..Capture::default() })?;
     if args.json() {

@@ -90,7 +90,11 @@ impl Line {
         if let Some(host) = self.args.text("host") {
             return if self.hosts().contains(&host) { harnesses_on(host) } else { Vec::new() };
         }
-        let ask = || Context::new(&self.args).ok()?.try_connect(Wants::Control).ok()??.list().ok();
+        let ask = || {
+            let context = Context::new(&self.args).ok()?;
+            let stored = || client::connect_to_stored(&context.paths).ok()?;
+            context.try_connect(Wants::Control).ok()?.or_else(stored)?.list().ok()
+        };
         ask().unwrap_or_default()
     }
 }
@@ -184,7 +188,7 @@ fn offer(line: &Line, shells: &[&str], offers: &mut Offers) -> &'static str {
         if !flag.ends_with(['r', 'R', 'x', 'd', 'D', 'S']) {
             return "files";
         }
-        for info in line.harnesses().iter().filter(|info| info.is_running()) {
+        for info in line.harnesses().iter().filter(|it| it.is_running() || it.can_resume()) {
             let is_scratch = info.provenance.is_ad_hoc();
             let name = if is_scratch { info.session_title() } else { &info.name };
             offers.add(name, &info.command_line());

@@ -9,6 +9,6 @@ mod verb;
 
 pub use context::{Context, check_keys, is_interactive, lines_flag, time_flag};
 pub use flag::{Flag, GLOBAL_FLAGS};
-pub use names::{Accepts, Here, connect_to, full_name};
+pub use names::{Accepts, Here, connect_to, full_name, look_at};
 pub use parse::parse;
 pub use verb::{Args, MANY, Takes, Verb, Verbs};

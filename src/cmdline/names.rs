@@ -2,10 +2,10 @@
 //! folder, one of its harnesses by its short name. Neither displaces a meaning that it has already.
 
 use super::context::Context;
-use crate::client::Client;
+use crate::client::{Client, find_stored};
 use crate::config::file::Project;
 use crate::config::paths;
-use crate::error::Result;
+use crate::error::{Code, Error, Result};
 use crate::protocol::{Info, Provenance};
 
 /// What the server takes for a verb, besides a harness's name or label.
@@ -115,9 +115,30 @@ impl Here {
 
 /// For a verb that needs one harness: its server, and the name to give that.
 pub fn connect_to(context: &Context, word: &str, accepts: Accepts) -> Result<(Client, String)> {
-    let mut client = context.connect_for(word)?;
+    let explain = |error| match stored_window(context, word, &error) {
+        Some(name) => {
+            Error::new(Code::UnknownHarness, format!("{name} is stopped, and no server is running"))
+                .next(format!("`harness attach {name}` or `harness start {name}` resumes it"))
+        }
+        None => error,
+    };
+    let mut client = context.connect_for(word).map_err(explain)?;
     let name = full_name(context, &mut client, word, accepts)?;
     Ok((client, name))
+}
+
+/// The same for a verb that only looks. With no server, a kept window's file answers.
+pub fn look_at(context: &Context, word: &str) -> Result<(Client, String)> {
+    connect_to(context, word, Accepts::PREFIX).or_else(|error| {
+        let Some(name) = stored_window(context, word, &error) else { return Err(error) };
+        Ok((context.connect_to_look()?.ok_or(error)?, name))
+    })
+}
+
+/// The kept window that a word means, if `error` says that there is no server.
+fn stored_window(context: &Context, word: &str, error: &Error) -> Option<String> {
+    let found = (error.code == Code::UnknownHarness).then(|| find_stored(&context.paths, word));
+    found?.ok().filter(Info::can_resume).map(|info| info.name)
 }
 
 pub fn full_name(

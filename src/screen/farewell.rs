@@ -3,7 +3,7 @@
 use super::session::Session;
 use crate::client::{self, Wants};
 use crate::cmdline::Context;
-use crate::protocol::{Close, Provenance, Reason};
+use crate::protocol::{Close, Reason};
 use crate::text;
 
 /// `None` if screen has no words for this end.
@@ -18,9 +18,7 @@ pub fn last_words(context: &Context, close: &Close) -> Option<String> {
     };
     // The terminal may have moved to another session, or its own may have a new name.
     let mut infos = context.try_connect(Wants::Control).ok()??.list().ok()?;
-    infos.retain(|info| {
-        info.provenance == Provenance::Scratch && (info.is_running() || info.zombie)
-    });
+    infos.retain(|info| info.provenance.is_ad_hoc() && (info.is_running() || info.zombie));
     let mut sessions = client::by_session(infos).into_iter();
     let windows = sessions.find(|windows| windows.iter().any(|info| info.name == close.name))?;
     Some(format!("[{how} from {}]\n", text::inert(&Session::of_windows(windows).full_name())))

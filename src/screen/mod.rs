@@ -23,7 +23,8 @@ use self::flags::{Flags, Resume};
 pub use self::rc::Script;
 use self::session::Session;
 use self::sessions::Sessions;
-use crate::cmdline::{Args, Context, Flag, GLOBAL_FLAGS, Takes, Verb, output};
+use crate::client::Wants;
+use crate::cmdline::{Args, Context, Flag, GLOBAL_FLAGS, Takes, Verb, is_interactive, output};
 use crate::error::Result;
 use crate::protocol::VERSION;
 use crate::sys::account;
@@ -155,6 +156,10 @@ fn resume(call: &Call) -> Result<u8> {
         call.need_terminal()?;
     }
     let mut sessions = Sessions::find(call)?;
+    // Without a terminal, `-q -r` is a script's question about what runs.
+    if sessions.found.is_empty() && is_interactive() {
+        sessions = Sessions::find_stopped(call)?;
+    }
     if !flags.share && !flags.detach {
         let why = "it is attached elsewhere; take it over with -d -r, or share it with -x";
         sessions.keep(|session| !session.is_attached(), why);
@@ -170,6 +175,9 @@ fn resume(call: &Call) -> Result<u8> {
     let (mut client, session) = sessions.only(call)?;
     let window = call.window_in(&session)?;
     call.need_terminal()?;
+    if client.is_stored {
+        client = call.context.connect_or_start(Wants::Control)?;
+    }
     let asked = window::command(&mut client, &window.name, false, &[])?;
     let profile = asked.and_then(|it| it.profile).unwrap_or_default();
     if flags.detach && session.windows.len() > 1 {

@@ -1,5 +1,7 @@
 //! Running scratchpads seen as screen's sessions, `PID.NAME`: finding them, and `-ls`.
 
+use std::io::{IsTerminal, stderr};
+
 use super::call::Call;
 use super::flags::{Flags, Resume};
 use super::session::Session;
@@ -29,15 +31,24 @@ impl Sessions {
     /// session, so that a bare `-R` or `-X quit` never takes it, but its name reaches it. So does
     /// the name of a window.
     pub fn find(call: &Call) -> Result<Self> {
-        let mut client = call.context.try_connect(Wants::Control)?;
-        let mut running = client.as_mut().map_or(Ok(Vec::new()), Client::list)?;
-        running.retain(|info| info.is_running() || info.zombie);
-        let scratchpads = running.iter().filter(|info| info.provenance.is_ad_hoc());
+        let client = call.context.try_connect(Wants::Control)?;
+        Self::among(call, client, |info| info.is_running() || info.zombie)
+    }
+
+    /// The kept sessions that an attach would bring back. It starts no server.
+    pub fn find_stopped(call: &Call) -> Result<Self> {
+        Self::among(call, call.context.connect_to_look()?, Info::can_resume)
+    }
+
+    fn among(call: &Call, mut client: Option<Client>, wanted: fn(&Info) -> bool) -> Result<Self> {
+        let mut infos = client.as_mut().map_or(Ok(Vec::new()), Client::list)?;
+        infos.retain(wanted);
+        let scratchpads = infos.iter().filter(|info| info.provenance.is_ad_hoc());
         let sessions = client::by_session(scratchpads.cloned().collect());
         let mut found: Vec<Session> = sessions.into_iter().rev().map(Session::of_windows).collect();
         let name = call.flags.name.as_deref().unwrap_or_default();
         if !found.iter().any(|session| session.is_named(name)) {
-            let harnesses = running.into_iter().rev().map(Session::of_harness);
+            let harnesses = infos.into_iter().rev().map(Session::of_harness);
             let named: Vec<Session> = harnesses.filter(|it| it.is_named(name)).collect();
             if !named.is_empty() {
                 found = named;
@@ -124,6 +135,12 @@ impl Sessions {
             1 => format!("{listing}1 Socket in {place}.\n"),
             _ => format!("{listing}{count} Sockets in {place}.\n"),
         })?;
+        if count == 0 && stderr().is_terminal() {
+            let stopped = Self::find_stopped(call).map(|it| it.found).unwrap_or_default();
+            for Session { short_name, .. } in stopped {
+                output::note(&format!("{short_name} is kept, and stopped; -r resumes it"));
+            }
+        }
         Ok(u8::from(count == 0))
     }
 }

@@ -66,7 +66,7 @@ fn assert_completes(host: &Host, shell: &str, load: &str) {
         ("daemon upg", "daemon upgrade".into()),
         ("attach --detach-o", "attach --detach-others".into()),
         ("attach webs", format!("attach {name}")),
-        ("stop sh", format!("stop {member}")),
+        ("describe sh", format!("describe {member}")),
         ("run --kind=cod", "run --kind=codex".into()),
         ("run --log note", "run --log notes.txt".into()),
         ("run --log=note", "run --log=notes.txt".into()),

@@ -219,6 +219,83 @@ fn deaths_at_shutdown_remove_nothing_and_spoil_nothing() {
 }
 
 #[test]
+fn the_first_save_of_a_loop_is_no_worse_than_the_file() {
+    // It prints only in its first run, and clears everything when it is told to end.
+    let script = r"trap 'printf \\033[H\\033[2J\\033[3J; exit 0' HUP
+        [ -e ran ] || seq 100; echo run >> ran; while :; do read x; done";
+    let preludes: [fn(&Host); 3] = [
+        |host| {
+            host.cut_power();
+            host.ok(&["start", "job"]);
+            host.wait_for_file("ran", "run\nrun\n");
+        },
+        |host| _ = host.ok(&["daemon", "upgrade"]),
+        |host| {
+            host.kill_loop();
+            eventually("a new loop", || host.has_server());
+        },
+    ];
+    for prelude in preludes {
+        let host = Host::new();
+        host.start(&["--keep", "--name", "job", "sh", "-c", script]);
+        host.wait_for_text("job", "100");
+        host.wait_for_file("ran", "run\n");
+        host.ok(&["keep", "job"]);
+        prelude(&host);
+        host.ok(&["stop", "job"]);
+        host.ok(&["daemon", "stop"]);
+        let numbers: String = (1..=100).map(|it| format!("{it}\n")).collect();
+        assert!(host.logs("job").starts_with(&numbers), "{}", host.logs("job"));
+    }
+}
+
+#[test]
+fn a_window_in_which_the_shutdown_was_typed_stays() {
+    let host = Host::new();
+    // As fish does, it exits with 0. The server hears of the shutdown just afterwards.
+    let script = "trap '' HUP; read server
+        (while kill -0 $$; do :; done; sleep 0.1; kill $server) </dev/null >/dev/null 2>&1 &";
+    let name = host.start(&["--keep", "--rm", "sh", "-c", script]);
+    host.run(&["send", "--enter", &name, &host.server_pid().to_string()]);
+    wait_until_gone(&host);
+    assert_eq!(host.json(&["list", "--stored"])[0]["name"], name);
+}
+
+#[test]
+fn after_a_reboot_the_usual_ways_back_resume_the_session() {
+    let host = Host::new();
+    let name = kept_shell(&host, &[]);
+    for line in [&["attach"][..], &["screen", "-r"], &["screen", "-DR", "work"]] {
+        host.ok(&["daemon", "stop"]);
+        let mut terminal = host.terminal(80, 24, line);
+        terminal.wait_for_line("first 42");
+        host.wait_for_field("work", "state", "running");
+        assert_eq!(host.names(), [name.as_str()]);
+    }
+    host.ok(&["daemon", "stop"]);
+    host.terminal(80, 24, &["screen", "-ls"]).wait_for_text("work is kept, and stopped");
+    host.run(&["screen", "-r", "work"]).assert_failed(1, "no screen session found");
+    assert!(!host.has_server());
+}
+
+#[test]
+fn with_no_server_no_verb_denies_that_a_kept_window_exists() {
+    let host = Host::new();
+    let name = kept_shell(&host, &[]);
+    host.ok(&["daemon", "stop"]);
+    assert_eq!(host.info("work")["state"], "stopped");
+    assert!(host.ok(&["capture", "work"]).contains("first 42"));
+    host.run(&["send", "work", "x"]).assert_failed(1, &format!("harness start {name}"));
+    for before in ["attach", "-r"] {
+        assert!(host.ok(&["completions", "--line", "--", before, "wo"]).contains("\nwork"));
+    }
+    assert!(host.ok(&["doctor"]).contains("come back after a reboot: work"));
+    fs::write(host.kept_files().remove(0), "rubbish").unwrap();
+    assert!(host.ok(&["doctor"]).contains("is damaged"));
+    assert!(!host.has_server());
+}
+
+#[test]
 fn what_a_running_program_clears_or_ends_by_itself_is_believed() {
     let host = Host::new();
     kept_shell(&host, &[]);
@@ -277,6 +354,17 @@ fn a_session_of_screen_s_outlives_its_stand_in_if_it_is_kept() {
     signal(host.info("work")["session_pid"].as_i64().unwrap() as i32, Signal::SIGTERM);
     host.wait_for_field("work", "state", "stopped");
     assert_eq!(host.kept_files().len(), 1);
+}
+
+#[test]
+fn screen_s_words_at_a_detach_are_the_same_for_a_kept_session() {
+    let host = Host::new();
+    kept_shell(&host, &[]);
+    std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_harness"), host.home.join("screen")).unwrap();
+    let mut terminal = host.shell_terminal(80, 24, "exec ./screen -r");
+    terminal.wait_for_line("first 42");
+    terminal.send("\x01d");
+    terminal.wait_for_text("[detached from ");
 }
 
 #[test]

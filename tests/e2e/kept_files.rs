@@ -79,6 +79,7 @@ fn a_save_that_fails_is_told_and_tried_again() {
     let outcome = host.run(&["keep", "pad"]);
     assert!(outcome.stderr.contains("cannot save"), "{outcome:?}");
     assert!(host.info("pad")["problem"].as_str().unwrap().contains("cannot save"));
+    assert!(host.ok(&["doctor"]).contains("cannot save"));
     fs::remove_file(host.kept_folder()).unwrap();
     host.wait_for_field("pad", "problem", json!(null));
     assert!(host.has_stored("early"));

@@ -1,6 +1,7 @@
 //! `doctor`: what on this host would get in the way, and the remedy. It changes nothing.
 
 mod finding;
+mod kept;
 mod logout;
 
 use std::fmt::Write;
@@ -11,7 +12,7 @@ use nix::unistd::{AccessFlags, access};
 use serde_json::json;
 
 use self::finding::{Finding, Status, fail, ok, warn};
-use crate::client::{Client, Wants};
+use crate::client::{Client, Wants, connect_to_stored};
 use crate::cmdline::{Args, Context, Verb, check_keys, output};
 use crate::config::conditions::Conditions;
 use crate::config::file::Global;
@@ -37,6 +38,7 @@ fn doctor(args: &Args) -> Result<u8> {
     let mut add =
         |check, outcome: Result<Finding>| findings.push((check, outcome.unwrap_or_else(fail)));
     let mut server_pid = None;
+    let mut kept = Vec::new();
     match Context::new(args) {
         Err(error) => add("settings", Err(error)),
         Ok(Context { paths, .. }) => {
@@ -47,10 +49,14 @@ fn doctor(args: &Args) -> Result<u8> {
                 None => {}
                 Some(Err(error)) => add("server", Err(error)),
                 Some(Ok(None)) => {
-                    add("server", Ok(ok("none is running; `harness run` starts one")))
+                    add("server", Ok(ok("none is running; `harness run` starts one")));
+                    if let Ok(Some(mut stored)) = connect_to_stored(&paths) {
+                        kept = kept::check(&mut stored);
+                    }
                 }
                 Some(Ok(Some(mut client))) => {
                     add("server", server(&mut client));
+                    kept = kept::check(&mut client);
                     server_pid = client.call(&DaemonInfo {}).ok().map(|daemon| daemon.pid);
                     for notice in &client.hello.notices {
                         add("server", Ok(notice_at_start(notice)));
@@ -67,6 +73,9 @@ fn doctor(args: &Args) -> Result<u8> {
         add("screenrc", Ok(finding));
     }
     add("state", Ok(stored_state()));
+    for finding in kept {
+        add("kept", Ok(finding));
+    }
     add("terminfo", Ok(terminal_type()));
     add("limits", limits());
     add("logout", Ok(logout::check(server_pid)));
