@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::sys::account;
+use crate::sys::{account, inspect};
 
 pub const LINGER: &str = "run `loginctl enable-linger`";
 const YES: [&str; 6] = ["yes", "y", "true", "t", "on", "1"];
@@ -51,7 +51,7 @@ pub enum Home {
 
 impl Home {
     pub fn of(pid: u32) -> Self {
-        Self::among(&fs::read_to_string(format!("/proc/{pid}/cgroup")).unwrap_or_default())
+        Self::among(&inspect::control_groups(pid as i32))
     }
 
     fn among(groups: &str) -> Self {

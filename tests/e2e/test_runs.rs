@@ -140,7 +140,7 @@ fn mistakes_say_what_to_do() {
     for (marker, missing) in
         [("Cargo.toml", "cargo"), ("tox.ini", "pytest"), ("run_tests.py", "Python")]
     {
-        host.write(marker, "");
+        host.write(marker, "[pytest]\n");
         let outcome = Outcome::of(host.command(&["test"]).env("PATH", &host.home));
         outcome.assert_failed(127, &format!("{missing} is not installed"));
     }

@@ -110,6 +110,11 @@ pub fn sleep_of(pid: i32) -> (String, String) {
     (read_text(pid, "wchan"), read_text(pid, "syscall"))
 }
 
+/// A line for each, as the kernel writes them.
+pub fn control_groups(pid: i32) -> String {
+    read_text(pid, "cgroup")
+}
+
 /// The very file that this process runs, even if its path leads to another by now.
 pub fn own_binary() -> Option<File> {
     File::open("/proc/self/exe").ok()

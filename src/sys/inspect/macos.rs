@@ -164,6 +164,10 @@ pub fn sleep_of(_pid: i32) -> (String, String) {
     Default::default()
 }
 
+pub fn control_groups(_pid: i32) -> String {
+    String::new()
+}
+
 /// The system cannot run a descriptor.
 pub fn own_binary() -> Option<File> {
     None
