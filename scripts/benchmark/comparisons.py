@@ -20,7 +20,19 @@ MANAGERS = ("harness", "tmux", "screen")
 
 
 def echo(tool: Tool, plan: Plan) -> Figures:
-    yield from round_trips(tool, Session(tool).attach(), plan.keys)
+    terminal, pids = Session(tool).attach(), tool.processes()
+    cpu = cpu_seconds(pids)
+    yield from round_trips(tool, terminal, plan.keys)
+    yield (cpu_seconds(pids) - cpu) * 1e6 / plan.keys
+
+
+def echo_loaded(tool: Tool, plan: Plan) -> Figures:
+    """With a busy process for each core, as during a build."""
+    terminal = Session(tool).attach()
+    for _ in os.sched_getaffinity(0):
+        tool.launch(["/bin/sh", "-c", "while :; do :; done"])
+    terminal.watch(seconds=0.1)
+    yield from round_trips(tool, terminal, plan.keys)
 
 
 def echo_busy(tool: Tool, plan: Plan) -> Figures:
@@ -64,7 +76,8 @@ def memory(tool: Tool, plan: Plan) -> Figures:
     settle(pids := tool.processes())
     yield from (pss_kib(pids), pss_kib(pids, "Pss_Anon"), len(threads(pids)))
     terminal = session.attach()
-    yield pss_kib(set(tool.processes()) - set(pids))
+    clients = set(tool.processes()) - set(pids)
+    yield from (pss_kib(clients), pss_kib(clients, "Pss_Anon"))
     tool.detach(terminal)
     settle(pids)
     before = pss_kib(pids)
@@ -76,7 +89,7 @@ def memory_many(tool: Tool, plan: Plan) -> Figures:
     for _ in range(MANY):
         Session(tool, sized=False)  # never attached, so screen's have its default size
     settle(pids := tool.processes())
-    yield from (pss_kib(pids), len(threads(pids)))
+    yield from (pss_kib(pids), pss_kib(pids, "Pss_Anon"), len(threads(pids)))
 
 
 def start(tool: Tool, plan: Plan) -> Figures:
@@ -149,14 +162,17 @@ def per_workload(*units: str) -> list[str]:
 ATTACHED = per_workload("MB/s", "cpu s/100MB", "lines shown %")
 HINDERED = ["program MB/s", "% of detached speed"]
 ONE_IDLE = ["1 idle KiB", "1 idle, heap+stack KiB", "1 idle threads"]
+CLIENT = ["client KiB", "client, heap+stack KiB"]
+MANY_IDLE = [f"{MANY} idle KiB", f"{MANY} idle, heap+stack KiB", f"{MANY} idle threads"]
 TRIALS = [
-    Trial("echo", echo, ["p50 us", "p99 us"], (7, 5)),
+    Trial("echo", echo, ["p50 us", "p99 us", "cpu us/key"], (7, 5)),
+    Trial("echo_loaded", echo_loaded, ["p50 us", "p99 us"]),
     Trial("echo_busy", echo_busy, ["p50 us", "p99 us", "flood MB/s"]),
     Trial("flood_detached", flood_detached, per_workload("MB/s", "cpu s/100MB")),
     Trial("flood_attached", flood_attached, ATTACHED),
     Trial("flood_status", flood_status, ATTACHED, tools=("harness", "tmux")),
-    Trial("memory", memory, [*ONE_IDLE, "client KiB", "full history +KiB"], (3, 1), MANAGERS),
-    Trial("memory", memory_many, [f"{MANY} idle KiB", f"{MANY} idle threads"], (1, 1), MANAGERS),
+    Trial("memory", memory, [*ONE_IDLE, *CLIENT, "full history +KiB"], (3, 1), MANAGERS),
+    Trial("memory", memory_many, MANY_IDLE, (1, 1), MANAGERS),
     Trial("start", start, ["cold ms", "warm ms"]),
     Trial("attach", attach, ["full history ms"], tools=MANAGERS),
     Trial("list", list_many, [f"{MANY} sessions ms"], (1, 1), MANAGERS),

@@ -4,10 +4,11 @@ import random
 from pathlib import Path
 
 COLS, ROWS, HISTORY = 200, 50, 10_000
-WORKLOADS = ("ascii", "sgr", "cjk", "repaint")
+WORKLOADS = ("ascii", "sgr", "cjk", "marks", "repaint")
 SERIAL = "#0000000 "  # starts each line; the probe fills it in as it writes
 LETTERS = "abcdefghijklmnopqrstuvwxyz0123456789/.:"
 WIDE_BLOCKS = [(0x4E00, 0x9FA5), (0x3041, 0x3093), (0x1F600, 0x1F640)]
+THAI_MARKS = ("", "\u0e35", "\u0e48", "\u0e37\u0e49")
 
 
 def words(rng: random.Random, width: int) -> str:
@@ -32,6 +33,9 @@ def line(kind: str, rng: random.Random, index: int) -> str:
     if kind == "cjk":
         blocks = rng.choices(WIDE_BLOCKS, [6, 3, 1], k=40)
         return SERIAL + "".join(chr(rng.randint(*block)) for block in blocks) + "\n"
+    if kind == "marks":  # it ends in an emoji sequence
+        cells = [chr(rng.randint(0xE01, 0xE2E)) + rng.choice(THAI_MARKS) for _ in range(90)]
+        return f"{SERIAL}{''.join(cells)} \u26a0\ufe0f\n"
     return f"{SERIAL}{coloured(rng, 188, 4)}\033[K\033[{(index + 1) % ROWS + 1};1H"
 
 
