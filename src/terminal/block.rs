@@ -168,7 +168,7 @@ impl<'a> Input<'a> {
 /// Columns are counted anew, since the build that wrote the text may have known another Unicode.
 fn append(row: &mut Row, mut text: &[u8], style: &Style) -> Option<()> {
     while !text.is_empty() {
-        let (mut length, cols) = glyph::spacing_run(text, MAX_COLS - row.cols);
+        let (mut length, cols) = glyph::whole_run(text, MAX_COLS - row.cols);
         if length > 0 {
             row.append(&text[..length], cols, style);
         } else {

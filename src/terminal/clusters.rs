@@ -31,6 +31,23 @@ impl State {
         self.cursor_row().end_run_at(end);
     }
 
+    /// Under mode 2027: false if the start of this text cannot belong to the cell before the cursor.
+    pub fn may_join(&mut self, text: &[u8]) -> bool {
+        let row = &mut self.screen.rows[self.cursor.row];
+        let last = self.cursor.col.checked_sub(1).filter(|&last| last < row.cols);
+        let can_join = glyph::decode(text).is_some_and(|(c, _)| !c.is_ascii()) && !row.is_ascii();
+        let Some(last) = last.filter(|_| can_join) else {
+            return false;
+        };
+        let end = if last + 1 == row.cols {
+            row.text.len()
+        } else {
+            self.work += row.index(last + 2);
+            row.cell_at(last).1.end
+        };
+        glyph::ends_open(&row.text[..end])
+    }
+
     /// Under mode 2027. Returns whether `c` has been taken by the cell before the cursor. A mark
     /// that leaves the cell as wide as it was is not: it is added as in any mode.
     pub fn join_cluster(&mut self, c: char, is_spacing: bool) -> bool {

@@ -102,13 +102,15 @@ impl Columns {
     }
 }
 
-/// Finds the lengths of text that has no combining marks.
 fn measure(mut text: &[u8], lengths: &mut [u8]) {
     lengths.fill(0);
-    let mut col = 0;
+    let (mut col, mut cell) = (0, 0);
     while let Some((c, length)) = glyph::decode(text) {
-        lengths[col] = length as u8;
-        col += glyph::width(c).unwrap_or(0);
+        if let Some(width @ 1..) = glyph::width(c) {
+            cell = col;
+            col += width;
+        }
+        lengths[cell] += length as u8;
         text = &text[length..];
     }
 }

@@ -1,16 +1,17 @@
 //! Characters: their bytes, their widths, and how many fit.
 
 use unicode_segmentation::GraphemeCursor;
-use unicode_width::UnicodeWidthChar;
 
+use super::class::{CONTROL, Class, DOUBTFUL, JOINING};
 use crate::limits::CLUSTER_BYTES;
 
 /// Columns taken by one code point, as Alacritty counts them; `None` for a control.
 pub fn width(c: char) -> Option<usize> {
-    c.width().map(|width| width.min(2))
+    Some(Class::of(c)).filter(|class| !class.is(CONTROL)).map(Class::width)
 }
 
 /// The first character and its length, if the bytes start with a whole and valid one.
+#[inline(always)]
 pub fn decode(bytes: &[u8]) -> Option<(char, usize)> {
     let low = |byte: u8| u32::from(byte & 0x3f);
     let (code, least, length) = match *bytes {
@@ -45,55 +46,57 @@ fn printable_ascii(bytes: &[u8]) -> usize {
     at + bytes[at..].iter().take_while(|byte| (0x20..0x7f).contains(*byte)).count()
 }
 
-/// The bytes and columns of the longest start that is all spacing characters and fits in `room`.
-pub fn spacing_run(bytes: &[u8], room: usize) -> (usize, usize) {
-    run::<false>(bytes, room)
+/// The bytes and columns of the longest start that is characters with their combining marks, and
+/// fits in `room`.
+pub fn whole_run(bytes: &[u8], room: usize) -> (usize, usize) {
+    run(bytes, room, CONTROL)
 }
 
 /// The same, up to any character that makes a width doubtful.
 pub fn certain_run(bytes: &[u8], room: usize) -> (usize, usize) {
-    run::<true>(bytes, room)
+    run(bytes, room, CONTROL | DOUBTFUL)
 }
 
-/// The same for ASCII alone.
-pub fn ascii_run(bytes: &[u8], room: usize) -> (usize, usize) {
-    let ascii = printable_ascii(&bytes[..bytes.len().min(room)]);
-    (ascii, ascii)
+/// And up to any that may join another in a cluster.
+pub fn unjoined_run(bytes: &[u8], room: usize) -> (usize, usize) {
+    run(bytes, room, CONTROL | DOUBTFUL | JOINING)
 }
 
-fn run<const CERTAIN: bool>(bytes: &[u8], room: usize) -> (usize, usize) {
-    let ascii = ascii_run(bytes, room).0;
+pub fn ascii_run(bytes: &[u8], room: usize) -> usize {
+    printable_ascii(&bytes[..bytes.len().min(room)])
+}
+
+#[inline]
+fn run(bytes: &[u8], room: usize, stops: u8) -> (usize, usize) {
+    let ascii = ascii_run(bytes, room);
     match bytes.get(ascii) {
-        Some(0x80..) => mixed_run::<CERTAIN>(bytes, ascii, room),
+        Some(0x80..) => mixed_run(bytes, ascii, room, stops),
         _ => (ascii, ascii),
     }
 }
 
-fn mixed_run<const CERTAIN: bool>(bytes: &[u8], ascii: usize, room: usize) -> (usize, usize) {
-    let (mut rest, mut left) = (&bytes[ascii..], room - ascii);
-    loop {
-        // Ideographs and kana are most of what is wide, and are known without decoding them.
-        while let Some((&[a, b, c], after)) = rest.split_first_chunk() {
-            let key = u32::from_be_bytes([0, a, b, c]);
-            let is_ideograph = (0xe4_b880..=0xe9_bfbf).contains(&key);
-            let is_kana = (0xe3_8181..=0xe3_8296).contains(&key);
-            if !((is_ideograph | is_kana) & (key & 0xc0c0 == 0x8080) & (left >= 2)) {
-                break;
-            }
-            rest = after;
-            left -= 2;
+fn mixed_run(bytes: &[u8], ascii: usize, room: usize, stops: u8) -> (usize, usize) {
+    let (mut at, mut left) = (ascii, room - ascii);
+    // Where the last cell must end. A mark at the very start has no cell here.
+    let mut cell_end = if ascii == 0 { 0 } else { ascii - 1 + CLUSTER_BYTES };
+    while let Some((c, length)) = decode(&bytes[at..]) {
+        if c.is_ascii() {
+            let ascii @ 1.. = ascii_run(&bytes[at..], left) else { break };
+            at += ascii;
+            left -= ascii;
+            cell_end = at - 1 + CLUSTER_BYTES;
+            continue;
         }
-        let Some((c, length)) = decode(rest) else { break };
-        match width(c) {
-            _ if CERTAIN && length == 4 && (is_tone(c) || is_flag_half(c)) => break,
-            Some(taken @ 1..) if taken <= left => {
-                rest = &rest[length..];
-                left -= taken;
-            }
-            _ => break,
+        let class = Class::of(c);
+        // In Thai or Hebrew, whether a mark comes next is too random to be a branch.
+        cell_end = std::hint::select_unpredictable(class.width() > 0, at + CLUSTER_BYTES, cell_end);
+        if class.is(stops) || class.width() > left || at + length > cell_end {
+            break;
         }
+        at += length;
+        left -= class.width();
     }
-    (bytes.len() - rest.len(), room - left)
+    (at, room - left)
 }
 
 /// The bytes and columns of the most whole cells of valid text that fit in `room`.
@@ -132,18 +135,28 @@ pub fn is_one_wide_character(text: &[u8]) -> bool {
     decode(text).is_some_and(|(c, _)| width(c) == Some(2)) && fit(text, 2).0 == text.len()
 }
 
-/// Whether this makes a cluster that terminals give different widths: a presentation selector, a
-/// joiner, a keycap, a skin tone or half of a flag.
 pub fn makes_width_doubtful(c: char) -> bool {
-    matches!(c, '\u{fe0e}' | '\u{fe0f}' | '\u{200d}' | '\u{20e3}') || is_tone(c) || is_flag_half(c)
+    Class::of(c).is(DOUBTFUL)
 }
 
-fn is_tone(c: char) -> bool {
-    ('\u{1f3fb}'..='\u{1f3ff}').contains(&c)
+/// The characters of valid text's last cell, from its end, each with the byte at which it starts.
+fn last_cell(text: &[u8]) -> impl Iterator<Item = (usize, Class)> {
+    let mut end = text.len();
+    std::iter::from_fn(move || {
+        let start = text[..end].iter().rposition(|byte| byte & 0xc0 != 0x80)?;
+        let class = Class::of(decode(&text[start..])?.0);
+        end = if class.width() == 0 { start } else { 0 };
+        Some((start, class))
+    })
 }
 
-fn is_flag_half(c: char) -> bool {
-    ('\u{1f1e6}'..='\u{1f1ff}').contains(&c)
+pub fn last_cell_len(text: &[u8]) -> usize {
+    last_cell(text).last().map_or(0, |(start, _)| text.len() - start)
+}
+
+/// Whether a character that joins nothing by itself may still join the end of this valid text.
+pub fn ends_open(text: &[u8]) -> bool {
+    last_cell(text).any(|(_, class)| class.is(JOINING | DOUBTFUL))
 }
 
 /// A cell's text with one more character, if Unicode makes one cluster of them and it fits a cell.

@@ -7,6 +7,7 @@ mod budget;
 mod capabilities;
 mod charset;
 mod chunk;
+mod class;
 mod clusters;
 mod colours;
 mod columns;

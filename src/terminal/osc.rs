@@ -79,7 +79,7 @@ impl State {
 /// These bytes are replayed, and a C1 control among them could end the string early.
 fn without_controls(body: &[u8]) -> Cow<'_, str> {
     match str::from_utf8(body) {
-        Ok(text) if glyph::ascii_run(body, body.len()).0 == body.len() => text.into(),
+        Ok(text) if glyph::ascii_run(body, body.len()) == body.len() => text.into(),
         _ => String::from_utf8_lossy(body).replace(char::is_control, "").into(),
     }
 }

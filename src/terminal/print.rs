@@ -10,8 +10,8 @@ impl State {
     pub fn print_run(&mut self, bytes: &[u8]) -> usize {
         match (self.cursor.charsets.is_plain(), self.clusters.are_counted) {
             (true, false) => self.put_run(bytes, glyph::certain_run),
-            (true, true) => self.put_run(bytes, glyph::ascii_run),
-            (false, _) => 0,
+            (true, true) if !self.may_join(bytes) => self.put_run(bytes, glyph::unjoined_run),
+            _ => 0,
         }
     }
 
@@ -107,8 +107,7 @@ impl State {
         if col + 1 != row.cols {
             self.work += row.edit_work(&(col..col + 1));
         }
-        self.work += STEP + row.index(col + 1);
-        row.combine(col, mark);
+        self.work += STEP + row.combine(col, mark);
     }
 
     pub fn put_character(&mut self, c: char, cols: usize) {
@@ -167,7 +166,7 @@ impl State {
         let batch = c.encode_utf8(&mut [0; 4]).repeat(left.min(per_row));
         while left > 0 {
             let taken =
-                self.put_run(&batch.as_bytes()[..left.min(per_row) * length], glyph::spacing_run);
+                self.put_run(&batch.as_bytes()[..left.min(per_row) * length], glyph::whole_run);
             self.work += STEP + taken * PARSED_BYTE;
             if taken > 0 {
                 left -= taken / length;

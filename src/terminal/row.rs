@@ -51,7 +51,7 @@ pub struct Row {
 struct Cells<'a> {
     text: &'a [u8],
     runs: &'a [Run],
-    /// As in `Columns`. Only text without combining marks may lack them.
+    /// As in `Columns`. Only text with the clusters of mode 2027 needs them.
     lengths: Option<&'a [u8]>,
 }
 
@@ -161,7 +161,7 @@ impl Row {
         (self.columns.known() - known) * DECODED_COLUMN
     }
 
-    /// Replaces the cells from `col` with spacing characters that take `cols` columns.
+    /// Replaces the cells from `col` with whole cells that take `cols` columns.
     pub fn write(&mut self, col: usize, text: &[u8], cols: usize, style: &Style) {
         if col == self.cols {
             self.append(text, cols, style);
@@ -227,12 +227,23 @@ impl Row {
         self.replace(col..col + cols, Cells { text, runs, lengths: None });
     }
 
-    /// Adds a combining mark to the cell at `col`, unless that cell is full.
-    pub fn combine(&mut self, col: usize, mark: char) {
+    /// Adds a combining mark to the cell at `col`, unless that cell is full. Returns the work of
+    /// finding it.
+    pub fn combine(&mut self, col: usize, mark: char) -> usize {
         self.pad_to(col + 1);
-        self.index(col + 1);
-        let (first_col, cell) = self.cell_at(col);
         let length = mark.len_utf8();
+        // The last cell is found from the end, so a row that is only appended to needs no index.
+        if col + 1 == self.cols && self.columns.known() < self.cols {
+            if glyph::last_cell_len(&self.text) + length <= CLUSTER_BYTES {
+                self.append_text(mark.encode_utf8(&mut [0; 4]).as_bytes(), 0);
+                if let Some(run) = self.runs.last_mut() {
+                    run.end += length;
+                }
+            }
+            return CLUSTER_BYTES;
+        }
+        let work = self.index(col + 1);
+        let (first_col, cell) = self.cell_at(col);
         if cell.len() + length <= CLUSTER_BYTES {
             self.splice_text(cell.end..cell.end, mark.encode_utf8(&mut [0; 4]).as_bytes());
             self.columns.lengthen(first_col, length);
@@ -240,6 +251,7 @@ impl Row {
                 run.end += length;
             }
         }
+        work
     }
 
     /// Drops every combining mark.

@@ -51,6 +51,27 @@ fn splitting_the_input_anywhere_changes_nothing() {
 }
 
 #[test]
+fn a_run_of_any_script_equals_its_characters_one_at_a_time() {
+    let many_marks = "\u{301}".repeat(33);
+    // Letters, marks, a virama, a spacing mark, Hangul's parts, a prepended sign and selectors.
+    let letters = "a ж日ก\u{e35}\u{e33}क\u{94d}ा한\u{1100}\u{1161}\u{11a8}\u{600}\u{200b}\u{200d}👍🏽🇳⚠\u{fe0f}‘\u{fe01}";
+    let mut pieces: Vec<String> = letters.chars().map(String::from).collect();
+    pieces
+        .extend([&many_marks, "\r", "\x1b[D", "\x1b[4h", "\x1b[4l", "\x1b[?7l"].map(String::from));
+    for mut dice in seeds(3000) {
+        let mut whole = blank(&mut dice);
+        let mut text = ["", "\x1b[?2027h"][dice.below(2)].to_owned();
+        text.extend((0..dice.below(40)).map(|_| pieces[dice.below(pieces.len())].as_str()));
+        let mut split = like(&whole);
+        whole.feed(text.as_bytes());
+        for byte in text.bytes() {
+            split.feed(&[byte]);
+        }
+        assert_same(&whole, &split, text.as_bytes());
+    }
+}
+
+#[test]
 fn the_short_paths_equal_vte_alone() {
     for mut dice in seeds(1000) {
         assert_short_paths_equal_vte(blank(&mut dice), output::any(&mut dice, 60));
