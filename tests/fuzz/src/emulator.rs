@@ -116,7 +116,10 @@ fn paints(mut original: Terminal, bytes: &[u8], cut: usize) {
     }
     let mut copy = like(&original);
     copy.feed(&painted(&original));
-    assert!(copy.take_events().iter().all(|event| matches!(event, Event::Title | Event::Signal(_) | Event::Reports(_) | Event::KittyImage)));
+    assert!(copy.take_events().iter().all(|event| matches!(
+        event,
+        Event::Title | Event::Signal(_) | Event::Reports(_) | Event::KittyImage
+    )));
     assert_same(&original, &copy, before);
     original.feed(after);
     copy.feed(after);
