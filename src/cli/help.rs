@@ -8,10 +8,25 @@ use crate::cmdline::{Args, Flag, GLOBAL_FLAGS, Takes, Verb, Verbs, output};
 use crate::error::Result;
 
 pub const HELP: Verb = Verb::new("help", "Show the verbs, or one verb's flags", help)
-    .operands("[VERB]", Takes::Between(0, 2));
+    .operands("[VERB]", Takes::Between(0, 2))
+    .details("`harness help all` lists every verb with what it does.");
+
+/// In place of a verb, this asks for the long list.
+pub const ALL: &str = "all";
+
+const OPENING: &str = "harness keeps terminal programs running while you are away.\n\
+    Usage: harness VERB [FLAG...] [ARG...]\n  \
+    harness run htop     Start it; Ctrl-b d leaves, and Ctrl-b ? lists the keys\n  \
+    harness attach htop  Return to it\n\n";
 
 fn help(args: &Args) -> Result<u8> {
     let topic = args.words().join(" ");
+    if topic == ALL {
+        if args.json() {
+            return show(args, &[]);
+        }
+        return output::print(long_list(args.verbs) + &closing()).map(|()| 0);
+    }
     let in_family = |verb: &Verb| verb.names().any(|name| name.starts_with(&format!("{topic} ")));
     let mut chosen: Vec<&Verb> = args.verbs.all().filter(|verb| in_family(verb)).collect();
     if chosen.is_empty() && !topic.is_empty() {
@@ -27,34 +42,65 @@ pub fn show(args: &Args, chosen: &[&Verb]) -> Result<u8> {
         let listed = if chosen.is_empty() { &all } else { chosen };
         let listed: Vec<_> = listed.iter().map(|verb| verb_json(verb)).collect();
         output::json(&json!({ "verbs": listed, "flags": flags_json(GLOBAL_FLAGS) }))?;
-        return Ok(0);
+    } else if chosen.is_empty() {
+        output::print(overview(args.verbs))?;
+    } else {
+        let page: String = chosen.iter().map(|verb| describe(verb)).collect();
+        output::print(page + &closing())?;
     }
-    let mut page = if chosen.is_empty() { overview(args.verbs) } else { String::new() };
-    for verb in chosen {
-        page += &describe(verb);
-    }
-    page += "Flags for every verb:\n";
-    page += &flag_lines(GLOBAL_FLAGS);
-    page += "\n`harness help VERB` shows a verb's flags; `man harness` has the rest.\n";
-    output::print(&page)?;
     Ok(0)
 }
 
+/// One screen of 24x80: the first section with its summaries, and only the names of the others.
 fn overview(verbs: Verbs) -> String {
-    let mut page = String::from(
-        "harness keeps terminal programs running while you are away.\n\n\
-         Usage: harness VERB [FLAG...] [ARG...]\n\n  \
-         harness run htop     start it and attach; Ctrl-b d leaves, Ctrl-b ? lists the keys\n  \
-         harness attach htop  return to it\n\n",
-    );
-    for (heading, section) in verbs.sections {
-        _ = writeln!(page, "{heading}:");
-        for verb in *section {
-            _ = writeln!(page, "  {:16}{}", verb.name, verb.summary);
+    let mut page = String::from(OPENING);
+    for (index, (heading, section)) in verbs.sections.iter().enumerate() {
+        if index == 0 {
+            page += &summary_lines(section, 10);
+            page.push('\n');
+        } else {
+            _ = writeln!(page, "  {:10} {}", format!("{heading}:"), joined_names(section));
         }
-        page.push('\n');
+    }
+    page + "\n`harness help all` explains every verb, and `harness help VERB` its flags.\n\
+            New here? `man harness-tutorial` walks through a first day.\n"
+}
+
+/// The verbs of a family share their first word: `daemon run|stop, install`.
+fn joined_names(verbs: &[Verb]) -> String {
+    let mut line = String::new();
+    let mut last_family = None;
+    for verb in verbs {
+        let words = verb.name.split_once(' ');
+        match words {
+            Some((family, word)) if last_family == Some(family) => line += &format!("|{word}"),
+            _ if line.is_empty() => line += verb.name,
+            _ => line += &format!(", {}", verb.name),
+        }
+        last_family = words.map(|(family, _)| family);
+    }
+    line
+}
+
+fn long_list(verbs: Verbs) -> String {
+    let width = verbs.all().map(|verb| verb.name.len()).max().unwrap_or_default() + 1;
+    let mut page = String::from(OPENING);
+    for (heading, section) in verbs.sections {
+        _ = writeln!(page, "{heading}:\n{}", summary_lines(section, width));
     }
     page
+}
+
+fn summary_lines(verbs: &[Verb], width: usize) -> String {
+    verbs.iter().map(|verb| format!("  {:width$} {}\n", verb.name, verb.summary)).collect()
+}
+
+fn closing() -> String {
+    format!(
+        "Flags for every verb:\n{}\n\
+         `harness help VERB` shows a verb's flags; `man harness` has the rest.\n",
+        flag_lines(GLOBAL_FLAGS)
+    )
 }
 
 fn describe(verb: &Verb) -> String {

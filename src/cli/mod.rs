@@ -32,7 +32,8 @@ use crate::cmdline::{self, Args, Verb, Verbs, is_interactive, output};
 use crate::error::Result;
 use crate::{remote, screen};
 
-/// The table of verbs, under the headings that help shows.
+/// The table of verbs, under the headings that help shows. `--help` has room to explain only the
+/// first section.
 const SECTIONS: &[(&str, &[Verb])] = &[
     (
         "Everyday",
@@ -52,9 +53,9 @@ const SECTIONS: &[(&str, &[Verb])] = &[
         "Scripts",
         &[script::SEND, script::CAPTURE, script::WAIT, exec::EXEC, agent::ASK, script::EVENTS],
     ),
-    ("Projects and config", &[project::UP, project::DOWN, project::PS, project::RELOAD]),
+    ("Projects", &[project::UP, project::DOWN, project::PS, project::RELOAD]),
     (
-        "Tests, results and skills",
+        "Workbench",
         &[
             suite::TEST,
             result::RUN,
@@ -68,7 +69,7 @@ const SECTIONS: &[(&str, &[Verb])] = &[
         ],
     ),
     (
-        "The server",
+        "Server",
         &[
             daemon::RUN,
             daemon::STATUS,

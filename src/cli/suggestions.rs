@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::fmt::Write;
 
+use super::help;
 use crate::client::{self, Wants};
 use crate::cmdline::{Args, Context, Flag, Takes, Verb, Verbs};
 use crate::config::definition::KINDS;
@@ -226,7 +227,12 @@ fn offer_operand(line: &Line, verb: &Verb, shells: &[&str], offers: &mut Offers)
         (Takes::CommandAfter(count), _) if operands.len() == count => return "commands",
         (Takes::CommandAfter(count), _) if operands.len() > count => return "files",
         (Takes::Anything, "ARG") => return "files",
-        (_, "VERB") => offer_verbs(line.args.verbs, &operands.join(" "), offers),
+        (_, "VERB") => {
+            if is_due {
+                offers.add(help::ALL, "Every verb, with what it does");
+            }
+            offer_verbs(line.args.verbs, &operands.join(" "), offers);
+        }
         (_, "SHELL") if is_due => {
             for shell in shells {
                 offers.add(shell, "shell");

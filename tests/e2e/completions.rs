@@ -43,11 +43,31 @@ fn the_place_in_the_line_decides_what_is_offered() {
         ("run --log ", &["files"]),
         ("run -d ", &["commands"]),
         ("run vim --", &["files"]),
+        ("help al", &["words", "all"]),
         ("help daemon st", &["words", "status", "stop", "stdio"]),
     ] {
         assert_eq!(offers(&host, line), expected, "{line}");
     }
     host.run(&["completions", "csh"]).assert_failed(2, "bash, zsh or fish");
+}
+
+#[test]
+fn what_is_stored_is_offered_with_no_server_and_starts_none() {
+    let host = Host::new();
+    let kept = host.start(&["--keep", "--name", "work", "cat"]);
+    host.write("shop/harness.toml", "[harness.api]\nargs = ['cat']\n");
+    host.shell("cd shop && harness up").assert_ok();
+    host.ok(&["daemon", "stop", "--force"]);
+    for (line, expected) in [
+        ("attach wo", &["words", &kept][..]),
+        ("keep --undo wo", &["words", &kept]),
+        ("run --in wo", &["words", "work"]),
+        ("start sh", &["words", "shop/api", "shop"]),
+        ("down ", &["words", "shop"]),
+    ] {
+        assert_eq!(offers(&host, line), expected, "{line}");
+    }
+    assert!(!host.has_server());
 }
 
 /// Loads the script in an interactive shell, and presses Tab.
@@ -66,7 +86,8 @@ fn assert_completes(host: &Host, shell: &str, load: &str) {
         ("daemon upg", "daemon upgrade".into()),
         ("attach --detach-o", "attach --detach-others".into()),
         ("attach webs", format!("attach {name}")),
-        ("describe sh", format!("describe {member}")),
+        ("stop shop/", format!("stop {member}")),
+        ("down sh", "down shop".into()),
         ("run --kind=cod", "run --kind=codex".into()),
         ("run --log note", "run --log notes.txt".into()),
         ("run --log=note", "run --log=notes.txt".into()),

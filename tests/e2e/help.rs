@@ -15,6 +15,28 @@ fn an_unknown_verb_is_a_usage_error_with_a_next_step() {
     assert_eq!(host.error_code(&["htop"]), "bad_request");
 }
 
+#[test]
+fn the_overview_fits_a_screen_and_names_every_verb() {
+    let host = Host::new();
+    let (overview, long_list) = (host.ok(&["--help"]), host.ok(&["help", "all"]));
+    // The last row is for the shell's prompt.
+    assert!(overview.lines().count() < 24, "{overview}");
+    assert!(overview.lines().all(|line| line.len() <= 80), "{overview}");
+    assert!(overview.contains("harness help all"));
+    let table = host.json(&["help"]);
+    assert_eq!(host.json(&["help", "all"]), table);
+    for verb in table["verbs"].as_array().unwrap() {
+        let (name, summary) = (verb["name"].as_str().unwrap(), verb["summary"].as_str().unwrap());
+        let names_it = |line: &str| {
+            name.split(' ').all(|word| line.split([' ', ',', '|']).any(|it| it == word))
+        };
+        assert!(overview.lines().any(names_it), "{name}");
+        let explains_it =
+            |line: &str| line.starts_with(&format!("  {name}  ")) && line.ends_with(summary);
+        assert!(long_list.lines().any(explains_it), "{name}");
+    }
+}
+
 fn manual(page: &str) -> String {
     std::fs::read_to_string(format!("{}/man/{page}", env!("CARGO_MANIFEST_DIR"))).unwrap()
 }
