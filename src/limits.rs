@@ -1,4 +1,4 @@
-//! Every bound on what a program, a viewer or a client can cost. LIMITS in `man/harness.1` has the
+//! Every bound on what a program, a viewer or a client can cost. `man/harness-limits.7` has the
 //! same figures.
 
 const KIB: usize = 1024;
