@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io;
 use std::os::fd::OwnedFd;
+use std::path::Path;
 
 use crate::config::bytes::Bytes;
 use crate::config::paths::Paths;
@@ -25,8 +26,9 @@ use crate::sys::spawn::ProcessDefaults;
 use crate::terminal::Terminal;
 
 #[derive(Clone, Copy)]
-pub enum Contents {
-    Whole,
+pub enum Contents<'a> {
+    /// For the binary at this path.
+    Whole(&'a Path),
     /// With empty emulators and no bulky bytes, so that it costs little.
     ForCheck,
 }
@@ -39,9 +41,9 @@ pub fn write<'a>(
     contents: Contents,
 ) -> io::Result<(&'a File, Kept)> {
     let Services { clients, viewers, keeper, .. } = &server.services;
-    let (mut kept, empty) = match contents {
-        Contents::Whole => (Kept::new(BulkGoes::To(draft.stash())), None),
-        Contents::ForCheck => (Kept::new(BulkGoes::Nowhere), Some(Terminal::new(0, 0, 0))),
+    let (mut kept, binary, empty) = match contents {
+        Contents::Whole(path) => (Kept::new(BulkGoes::To(draft.stash())), Some(path), None),
+        Contents::ForCheck => (Kept::new(BulkGoes::Nowhere), None, Some(Terminal::new(0, 0, 0))),
     };
     let core = save_core(server, &mut kept);
     let mut saved = snapshot::Server {
@@ -51,6 +53,7 @@ pub fn write<'a>(
         jobs: server.jobs.save(),
         copied: kept.bulk(&[&server.copied]),
         caller: Some(caller.save()),
+        binary: binary.map(Bytes::of),
         keeper: Some(keeper.save(&mut kept)),
         descriptors: kept,
         ..core
@@ -88,6 +91,7 @@ pub fn save_core(server: &Server, kept: &mut Kept) -> snapshot::Server {
         leaves_at: server.leaves_at,
         had_client: server.had_client,
         caller: None,
+        binary: None,
         keeper: None,
         deaths: server.deaths.clone(),
         descriptors: Kept::default(),

@@ -65,6 +65,7 @@ pub fn take_over(file: OwnedFd, reactor: Reactor, link: Option<OwnedFd>) -> Resu
     let mut file = File::from(file);
     // If it is of version 1, an earlier loop may have read it, and died.
     let loaded = explain(file.rewind().and_then(|()| snapshot::read(file)))?;
+    let binary = loaded.server.binary.clone();
     let inherited = Inherited::claim(&loaded.server.descriptors);
     let (mut server, caller) = explain(convert::restore(loaded, reactor, inherited, link))?;
     // Timers and unfinished work are not handed over: a turn finds them again.
@@ -79,18 +80,20 @@ pub fn take_over(file: OwnedFd, reactor: Reactor, link: Option<OwnedFd>) -> Resu
             services.keeper.order(order);
         }
         keeper_followed(&mut server, None);
-    } else if let Err(error) = send_own_binary(&mut services.keeper) {
+    } else if let Err(error) = send_own_binary(binary, &mut services.keeper) {
         keeper_followed(&mut server, Some(cause(&error)));
     }
     Ok(server)
 }
 
 /// The keeper becomes the very file that this process runs, whatever path or script led to it.
-fn send_own_binary(keeper: &mut KeeperLink) -> io::Result<()> {
-    let path = std::env::current_exe().inspect_err(|_| keeper.order(Order::Upgrading(false)))?;
+/// Where the system cannot say which that is, as without `/proc`, it becomes the one that was `asked` for.
+fn send_own_binary(asked: Option<Bytes>, keeper: &mut KeeperLink) -> io::Result<()> {
+    let path = std::env::current_exe().map(Bytes::of).or_else(|error| asked.ok_or(error));
+    let path = path.inspect_err(|_| keeper.order(Order::Upgrading(false)))?;
     let file = inspect::own_binary();
     let fds: Vec<RawFd> = file.iter().map(AsRawFd::as_raw_fd).collect();
-    keeper.order_with(Order::Upgrade(Bytes::of(path)), &(), &fds);
+    keeper.order_with(Order::Upgrade(path), &(), &fds);
     Ok(())
 }
 

@@ -71,7 +71,9 @@ fn link() -> Option<OwnedFd> {
 fn take_up(file: &[u8]) -> (Server, Vec<u8>) {
     let (server, caller) = restore(file).unwrap();
     let (draft, mut again) = (Draft::new(new_file()), Vec::new());
-    let (mut file, _) = convert::write(&server, &caller.unwrap(), &draft, Contents::Whole).unwrap();
+    let (mut file, _) =
+        convert::write(&server, &caller.unwrap(), &draft, Contents::Whole("harness".as_ref()))
+            .unwrap();
     file.read_to_end(&mut again).unwrap();
     (server, again)
 }

@@ -167,7 +167,7 @@ fn become_binary(
     let _pause = server.services.reactor.workers().pause(UPGRADE_PATIENCE_MS);
     server.services.keeper.order(Order::Upgrading(true));
     let outcome = server.services.keeper.drain().and_then(|()| {
-        let (snapshot, mut kept) = convert::write(server, caller, draft, Contents::Whole)?;
+        let (snapshot, mut kept) = convert::write(server, caller, draft, Contents::Whole(path))?;
         kept.add(snapshot);
         let variable = (HANDOVER_VARIABLE, snapshot.as_raw_fd());
         process::exec_server(path, Some(&file.try_clone()?.into()), variable, kept.numbers())

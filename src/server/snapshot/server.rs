@@ -46,6 +46,9 @@ pub struct Server {
     pub had_client: bool,
     /// Who asked for the upgrade.
     pub caller: Option<Caller>,
+    /// The path of the binary that was asked for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub binary: Option<Bytes>,
     /// `None` from a server that was one process.
     #[serde(default)]
     pub keeper: Option<KeeperLink>,

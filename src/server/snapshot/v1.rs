@@ -85,6 +85,7 @@ impl Handover {
             keeper: None,
             viewer_order: Vec::new(),
             deaths: Vec::new(),
+            binary: None,
             alerts: Default::default(),
             descriptors: kept,
         }
