@@ -18,6 +18,10 @@ use crate::text;
 /// A row has room for no more of a command, or of a state that we do not know.
 const SHOWN_WORDS: usize = 64;
 const STATE_BYTES: usize = 24;
+/// A column's text is shared out among a host's rows, down to the least for each. Every row is
+/// measured at each draw, so a long list of long texts would hold up the keys and the other hosts.
+const COLUMN_BYTES: usize = 64 * HOST_TEXT_BYTES;
+const LEAST_CELL_BYTES: usize = 256;
 
 pub struct Listed {
     pub info: Info,
@@ -56,7 +60,7 @@ impl Message {
         if frame.kind == Kind::Response && value["op"] == Capture::OP {
             return Ok(Self::Captured(id.unwrap_or(0), screen(frame::read(&value["data"])?)));
         }
-        shorten(&mut value);
+        shorten(&mut value, HOST_TEXT_BYTES);
         Ok(match frame.kind {
             Kind::Hello => hello(&frame::read(&value)?)?,
             Kind::Event => Self::Event(with_host(value, host)?),
@@ -82,21 +86,27 @@ fn hello(hello: &ServerHello) -> Result<Message> {
 }
 
 fn truncate(text: &mut String, bytes: usize) {
-    if let Some((end, _)) = text.char_indices().find(|(at, c)| at + c.len_utf8() > bytes) {
+    if text.len() > bytes {
+        let end = (0..=bytes).rfind(|&at| text.is_char_boundary(at)).unwrap_or(0);
         text.truncate(end);
         text.shrink_to_fit();
     }
 }
 
 /// The frame's limit on depth bounds the recursion.
-fn shorten(value: &mut Value) {
+fn shorten(value: &mut Value, bytes: usize) {
     match value {
-        Value::String(text) => truncate(text, HOST_TEXT_BYTES),
+        Value::String(text) => truncate(text, bytes),
         Value::Array(items) => {
-            items.truncate(HARNESSES);
-            items.iter_mut().for_each(shorten);
+            // A string that is not UTF-8 comes as an array of bytes.
+            items.truncate(if items.first().is_some_and(Value::is_number) {
+                bytes
+            } else {
+                HARNESSES
+            });
+            items.iter_mut().for_each(|item| shorten(item, bytes));
         }
-        Value::Object(fields) => fields.values_mut().for_each(shorten),
+        Value::Object(fields) => fields.values_mut().for_each(|field| shorten(field, bytes)),
         _ => {}
     }
 }
@@ -110,8 +120,11 @@ fn screen(mut captured: Captured) -> Captured {
 fn list(data: Value, host: Option<&str>) -> Result<Vec<Listed>> {
     let Value::Array(items) = data else { return Err(bad("a list that is no array")) };
     let (mut names, mut listed) = (HashSet::new(), Vec::new());
+    let cell_bytes = (COLUMN_BYTES / items.len().max(1)).max(LEAST_CELL_BYTES);
     for item in items {
-        let mut info: Info = frame::read(&item)?;
+        let mut shown = item.clone();
+        shorten(&mut shown, cell_bytes);
+        let mut info: Info = frame::read(&shown)?;
         // A row is known by its name, and one with none is the host's own.
         if info.name.is_empty() || !names.insert(info.name.clone()) {
             continue;

@@ -74,5 +74,5 @@ impl Ssh {
 pub fn check_host(host: &str) -> Result<()> {
     let Some(flaw) = hosts::flaw(host) else { return Ok(()) };
     Err(Error::usage(format!("bad value '{host}' for --host: {flaw}"))
-        .next("give HOST, USER@HOST or ssh://USER@HOST:PORT; ssh's options go in ~/.ssh/config"))
+        .next(format!("give {}; ssh's options go in ~/.ssh/config", hosts::FORMS)))
 }

@@ -411,3 +411,26 @@ fn what_a_host_sends_is_bounded() {
         assert_eq!(of(host)[0]["state"], "broken", "{host}");
     }
 }
+
+#[test]
+fn the_rows_of_a_long_list_hold_less_text_and_its_json_all() {
+    let mut network = Network::new();
+    let (path, bytes) = ("~".repeat(600), vec![b'^'; 600]);
+    for (host, count) in [("few", 1), ("many", 1024)] {
+        let entries = (0..count).map(|number| match number {
+            1 => json!({ "name": "bytes", "cwd": bytes }),
+            _ => json!({ "name": format!("n{number}"), "cwd": path }),
+        });
+        network.near.write(host, list_of(entries.collect()));
+        network.add_mock(host, &format!("cat ~/{host}; cat > /dev/null"));
+    }
+    let table = network.run(&["ls", "--all-hosts", "--timeout", "5m"]).assert_ok();
+    let longest = |host: &str, mark: char| {
+        let rows = table.lines().filter(|row| row.starts_with(host));
+        rows.map(|row| row.matches(mark).count()).max()
+    };
+    let lengths = [longest("few", '~'), longest("many", '~'), longest("many", '^')];
+    assert_eq!(lengths, [600, 256, 256].map(Some));
+    let listed = network.run(&["--json", "ls", "--all-hosts", "--timeout", "5m"]).json();
+    assert_eq!(listed.as_array().unwrap().last().unwrap()["cwd"], path);
+}
