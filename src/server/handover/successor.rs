@@ -87,7 +87,7 @@ pub fn take_over(file: OwnedFd, reactor: Reactor, link: Option<OwnedFd>) -> Resu
 }
 
 /// The keeper becomes the very file that this process runs, whatever path or script led to it.
-/// Where the system cannot say which that is, as without `/proc`, it becomes the one that was `asked` for.
+/// Where the system cannot name that, as without `/proc`, it becomes the one `asked` for.
 fn send_own_binary(asked: Option<Bytes>, keeper: &mut KeeperLink) -> io::Result<()> {
     let path = std::env::current_exe().map(Bytes::of).or_else(|error| asked.ok_or(error));
     let path = path.inspect_err(|_| keeper.order(Order::Upgrading(false)))?;
