@@ -1,13 +1,20 @@
 //! What a client's frame says. Reading one needs nothing else, so it can be done on any thread.
 
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::attach::Attach;
 use super::frame::{self, Frame, Kind};
-use super::hello::ClientHello;
-use super::request::{Heading, Request};
-use crate::error::{Error, Result};
+use super::hello::{ClientHello, VERSION};
+use super::request::{
+    Capture, Describe, Detach, FindSession, Heading, HoldShell, Keep, Lines, Logs, Operation,
+    ProjectUp, Remove, Rename, Request, Restart, ScratchRun, ScreenCommands, SendBreak, SendInput,
+    SetLog, Start, Stop, Wait, read_fields,
+};
+use crate::config::definition::Definition;
+use crate::error::{Code, Error, Result};
 use crate::limits::REQUEST_ID_BYTES;
+use crate::text;
 
 /// Far more than any name has. The rest of a longer one would only be work for the loop.
 const NAME_BYTES: usize = 16 * 1024;
@@ -62,4 +69,103 @@ fn read_request(frame: &Frame, id: &mut Value, op: &mut String) -> Result<Reques
     *id = Heading::id_in(&message);
     *op = frame::read::<Heading>(&message)?.op;
     Request::read(op, &message)
+}
+
+impl Request {
+    pub fn read(op: &str, message: &Value) -> Result<Self> {
+        let Some(request) = read_fields(op, message) else {
+            let message = format!("harness {VERSION} has no operation '{}'", text::cut(op, 60));
+            return Err(Error::new(Code::UnknownOp, message)
+                .next("if the server is old, run `harness daemon upgrade`"));
+        };
+        request.map_err(|error| known_mistake(op, message).unwrap_or(error))
+    }
+}
+
+/// The mistakes that have a code or a message of their own.
+fn known_mistake(op: &str, message: &Value) -> Option<Error> {
+    #[derive(Deserialize)]
+    struct Definitions {
+        #[serde(default, rename = "harnesses")]
+        _harnesses: Vec<Definition>,
+    }
+    let name = &message["name"];
+    let invalid = |error: Error| error.code(Code::InvalidProject);
+    match op {
+        _ if !name.is_string() && !name.is_null() => frame::read::<Describe>(message).err(),
+        ScratchRun::OP => frame::read::<Definition>(message).err().map(invalid),
+        ProjectUp::OP => frame::read::<Definitions>(message).err().map(invalid),
+        Logs::OP if name.is_string() => Option::<Lines>::deserialize(&message["lines"])
+            .is_err()
+            .then(|| Error::usage("bad value for lines").next("give a number, or \"all\"")),
+        Describe::OP
+        | Start::OP
+        | Stop::OP
+        | Restart::OP
+        | Remove::OP
+        | Detach::OP
+        | FindSession::OP
+        | Rename::OP
+        | Keep::OP
+        | ScreenCommands::OP
+        | SetLog::OP
+        | Logs::OP
+        | Capture::OP
+        | SendInput::OP
+        | SendBreak::OP
+        | HoldShell::OP
+        | Wait::OP => name
+            .is_null()
+            .then(|| Error::usage("the request has no name").next("see `man harness-protocol`")),
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn refusal(op: &str, message: Value) -> (Code, String) {
+        let error = Request::read(op, &message).err().unwrap();
+        (error.code, error.to_string())
+    }
+
+    #[test]
+    fn null_is_absent_and_unknown_fields_are_ignored() {
+        let message = json!({ "name": "a", "force": null, "timeout_ms": null, "later": [1] });
+        let Ok(Request::Remove(remove)) = Request::read("remove", &message) else { panic!() };
+        assert_eq!((remove.name.as_str(), remove.force, remove.timeout_ms), ("a", false, None));
+    }
+
+    #[test]
+    fn a_mistake_names_its_field_and_a_bad_definition_has_its_own_code() {
+        use Code::*;
+        for (op, message, code, words) in [
+            ("stop", json!({}), BadRequest, "the request has no name"),
+            ("stop", json!({ "name": 5 }), BadRequest, "bad message: name: expected a string"),
+            ("logs", json!({ "name": "a", "lines": -1 }), BadRequest, "bad value for lines"),
+            (
+                "scratch_run",
+                json!({ "args": ["a"], "cols": "wide" }),
+                BadRequest,
+                "bad message: cols: expected a whole number",
+            ),
+            (
+                "scratch_run",
+                json!({ "args": "a" }),
+                InvalidProject,
+                "bad message: args: expected an array",
+            ),
+            (
+                "project_up",
+                json!({ "harnesses": [7] }),
+                InvalidProject,
+                "bad message: harnesses: expected an object",
+            ),
+        ] {
+            assert_eq!(refusal(op, message), (code, words.into()));
+        }
+    }
 }

@@ -4,11 +4,11 @@
 use std::io::Write;
 
 use super::call::Call;
-use super::log;
 use super::rc::{Script, Step};
 use super::session::{Session, window_title};
 use super::sessions::Sessions;
 use super::window::{self, Site};
+use super::{log, on_server};
 use crate::client::Client;
 use crate::cmdline::output;
 use crate::config::bytes::Bytes;
@@ -107,7 +107,7 @@ impl<'a> Target<'a> {
     fn new(call: &'a Call, sessions: Sessions) -> Result<Self> {
         let (mut client, session) = sessions.only(call)?;
         let info = call.window_in(&session)?.clone();
-        let state = window::command(&mut client, &info.name, call.means_current(&session), &[])?;
+        let state = on_server::run(&mut client, &info.name, call.means_current(&session), &[])?;
         let mut target = Self { call, client, session, info, state, batch: Vec::new() };
         target.follow_window();
         Ok(target)
@@ -128,7 +128,7 @@ impl<'a> Target<'a> {
     /// Returns what they have to tell.
     fn send(&mut self, batch: &[Vec<Word>]) -> Result<String> {
         let Some(first) = batch.first() else { return Ok(String::new()) };
-        let state = window::command(&mut self.client, &self.info.name, false, batch)?;
+        let state = on_server::run(&mut self.client, &self.info.name, false, batch)?;
         let mut state = state.ok_or_else(|| too_old(&words::join(first)))?;
         let told = std::mem::take(&mut state.text);
         self.state = Some(state);
@@ -262,7 +262,7 @@ impl<'a> Target<'a> {
         request.rows = Some(self.info.rows);
         let started = self.client.start(request)?.reply;
         output::note_shortfall(&started);
-        self.batch.push(window::select(started.harness_info.window));
+        self.batch.push(on_server::select(started.harness_info.window));
         self.session.windows.push(started.harness_info);
         let Err(error) = self.flush() else { return Ok(()) };
         // It is no fault that a program has ended before it could be selected.

@@ -8,6 +8,7 @@ mod commands;
 mod farewell;
 mod flags;
 mod log;
+mod on_server;
 mod rc;
 mod serial;
 mod session;
@@ -133,7 +134,7 @@ fn reconnect(mut call: Call) -> Result<u8> {
     let mut client = call.context.connect_for(&token)?;
     let last = stay::near_end(call.args).and_then(|mut near_end| near_end.visits.pop());
     // If that window has gone, the server still follows the profile of the one that it shows.
-    let asked = last.and_then(|it| window::command(&mut client, &it.name, false, &[]).ok()?);
+    let asked = last.and_then(|it| on_server::run(&mut client, &it.name, false, &[]).ok()?);
     call.attach(&asked.and_then(|it| it.profile).unwrap_or_default(), client, token, false)
 }
 
@@ -178,7 +179,7 @@ fn resume(call: &Call) -> Result<u8> {
     if client.is_stored {
         client = call.context.connect_or_start(Wants::Control)?;
     }
-    let asked = window::command(&mut client, &window.name, false, &[])?;
+    let asked = on_server::run(&mut client, &window.name, false, &[])?;
     let profile = asked.and_then(|it| it.profile).unwrap_or_default();
     if flags.detach && session.windows.len() > 1 {
         session.detach(&mut client)?;

@@ -7,11 +7,11 @@ use serde_json::json;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use super::call::Call;
-use super::log;
 use super::rc::{Script, Step};
 use super::session::window_title;
 use super::stand_in::{self, Ending, PASSED_ON, StandIn};
 use super::window::{self, Site};
+use super::{log, on_server};
 use crate::client::{self, Client, Signals, Wants};
 use crate::cmdline::output;
 use crate::config::bytes::Bytes;
@@ -186,7 +186,7 @@ fn start<'a>(call: &'a Call, attaches: bool) -> Result<Startup<'a>> {
     for step in steps {
         match step {
             Ok((window, profile)) => match startup.open(&window, &profile, false) {
-                Ok(number) => commands.push(window::select(number)),
+                Ok(number) => commands.push(on_server::select(number)),
                 Err(error) => note(&error),
             },
             Err(step) => startup.follow(step, &mut commands),
@@ -197,7 +197,7 @@ fn start<'a>(call: &'a Call, attaches: bool) -> Result<Startup<'a>> {
         let mut window = window::of_flags(call);
         window.title = window.title.or(startup.profile.shell_title.clone());
         let number = startup.open(&window, &startup.profile.clone(), is_alone)?;
-        commands.extend((!is_alone).then(|| window::select(number)));
+        commands.extend((!is_alone).then(|| on_server::select(number)));
     }
     if let Some(window) = flags.window.as_ref().filter(|window| *window != "0") {
         commands.push(vec![b"select".into(), window.clone().into()]);
@@ -283,7 +283,7 @@ impl Startup<'_> {
 
     fn send(&mut self, commands: &[Vec<Word>]) {
         let Some(last) = self.windows.last().filter(|_| !commands.is_empty()) else { return };
-        match window::command(&mut self.client, &last.name, true, commands) {
+        match on_server::run(&mut self.client, &last.name, true, commands) {
             Err(error) if error.code != Code::UnknownHarness => note(&error),
             _ => {}
         }

@@ -1,41 +1,16 @@
-//! Opening a window from the command line, and asking the server to run screen's commands.
+//! Opening a window from the command line.
 
 use super::call::Call;
 use super::{log, serial};
-use crate::client::{self, Client};
+use crate::client;
 use crate::config::bytes::Bytes;
 use crate::config::definition::GENERIC;
 use crate::config::settings::Settings;
-use crate::error::{Code, Result};
+use crate::error::Result;
 use crate::protocol::Profile;
-use crate::protocol::reply::Screened;
-use crate::protocol::request::{ScratchRun, ScreenCommands};
-use crate::screenrc::words::Word;
+use crate::protocol::request::ScratchRun;
 use crate::screenrc::{self, NewWindow};
 use crate::sys::account;
-
-/// `None` from a server that is too old to run them.
-pub fn command(
-    client: &mut Client,
-    name: &str,
-    or_current: bool,
-    commands: &[Vec<Word>],
-) -> Result<Option<Screened>> {
-    let commands = commands.iter().map(|it| it.iter().cloned().map(Bytes).collect()).collect();
-    match client.call(&ScreenCommands {
-        name: name.into(),
-        or_current,
-        commands,
-        wants_copied: false,
-    }) {
-        Err(error) if error.code == Code::UnknownOp => Ok(None),
-        outcome => outcome.map(Some),
-    }
-}
-
-pub fn select(number: u32) -> Vec<Word> {
-    vec![b"select".into(), number.to_string().into()]
-}
 
 /// The window that the flags and operands ask for.
 pub fn of_flags(call: &Call) -> NewWindow {

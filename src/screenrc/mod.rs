@@ -4,6 +4,7 @@
 //! read as an `Order` (`parse`). Those that last change a session's `Profile` (`profile`).
 
 mod dialect;
+mod facts;
 mod format;
 pub mod keys;
 mod line;
@@ -11,12 +12,14 @@ mod order;
 mod parse;
 mod pen;
 mod profile;
+mod qualifiers;
 mod vocabulary;
 mod window;
 pub mod words;
 
 pub use dialect::Dialect;
-pub use format::{Facts, Listed, Time, draw, has_escape, plain, window_list};
+pub use facts::{Facts, Listed, Time, window_list};
+pub use format::{draw, has_escape, plain};
 pub use order::{Amount, Layouts, NewWindow, Order, Regions, Setting};
 pub use profile::{USUAL_CAPTION, apply, check_size, silence_wait_s, status_rows, variable};
 pub use vocabulary::{is_command, not_offered};

@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::format::{Facts, Listed, plain};
+use super::facts::{Facts, Listed};
+use super::format::plain;
 use super::order::NewWindow;
 use super::profile::variable;
 use crate::config::bytes::Bytes;

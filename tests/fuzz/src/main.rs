@@ -55,6 +55,7 @@ mod profile;
 #[path = "../../../src/screenrc"]
 mod screenrc {
     mod dialect;
+    mod facts;
     mod format;
     mod keys;
     mod line;
@@ -62,11 +63,13 @@ mod screenrc {
     mod parse;
     mod pen;
     mod profile;
+    mod qualifiers;
     mod vocabulary;
     pub mod words;
 
     pub use dialect::Dialect;
-    pub use format::{Facts, Listed, draw};
+    pub use facts::{Facts, Listed};
+    pub use format::draw;
     pub use order::Order;
     pub use profile::{apply, check_size, variable};
 }
