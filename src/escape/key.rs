@@ -5,8 +5,6 @@
 
 use super::win32;
 
-pub const SHIFT: u32 = 1;
-pub const CTRL: u32 = 4;
 /// Shift, Alt, Ctrl, Super, Hyper and Meta, without Caps Lock and Num Lock.
 const HELD_MODIFIERS: u32 = 63;
 
@@ -20,8 +18,8 @@ pub struct KeyParameters {
     pub shifted: Option<u32>,
     /// The key at the same place in the US layout.
     pub base_layout: Option<u32>,
-    /// A bit for each modifier that is held.
-    pub modifiers: u32,
+    /// A bit for each modifier that is held, as in `key::Key`.
+    pub modifiers: u8,
     pub is_release: bool,
 }
 
@@ -47,7 +45,7 @@ impl KeyParameters {
             code,
             shifted: field(0, 1),
             base_layout: field(0, 2),
-            modifiers: field(1, 0).unwrap_or(1).saturating_sub(1) & HELD_MODIFIERS,
+            modifiers: (field(1, 0).unwrap_or(1).saturating_sub(1) & HELD_MODIFIERS) as u8,
             is_release: field(1, 1) == Some(3),
         })
     }
@@ -56,6 +54,7 @@ impl KeyParameters {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::key::{CTRL, SHIFT};
 
     #[test]
     fn both_encodings_give_the_code_and_the_modifiers_without_locks() {

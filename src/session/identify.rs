@@ -38,7 +38,7 @@ fn of_letter(letter: u8) -> Option<Base> {
 
 fn of_sequence(values: &[u8], action: u8, by_place: bool) -> Option<Key> {
     let key = KeyParameters::parse(values, action)?;
-    let modifiers = key.modifiers as u8;
+    let modifiers = key.modifiers;
     let base = match (action, key.code, key.number) {
         (_, Some(KEYPAD_ENTER), _) => Base::Character('\r'),
         (_, Some(code), _) if NO_CHARACTERS.contains(&code) => return None,

@@ -4,8 +4,8 @@
 //! the program had asked for, with replies and mouse reports among them.
 
 use crate::escape::input::{self, Position, Step};
-use crate::escape::key::{CTRL, KeyParameters, SHIFT};
-use crate::key;
+use crate::escape::key::KeyParameters;
+use crate::key::{self, Base, SHIFT};
 use crate::session::identify;
 
 pub const ESC: char = '\x1b';
@@ -71,8 +71,10 @@ impl Decoder {
                 (Position::Ss3 | Position::Csi, _) if self.is_prefix(&bytes[..=at]) => {
                     Some(Key::Prefix)
                 }
-                (Position::Ss3, _) => Some(lettered(byte)),
-                (Position::Csi, _) => self.sequence(&bytes[2..at], byte).filter(|_| !self.in_paste),
+                (Position::Ss3, _) => {
+                    Some(identify(&bytes[..=at], false).map_or(Key::Other, Key::from))
+                }
+                (Position::Csi, _) => self.sequence(&bytes[..=at]).filter(|_| !self.in_paste),
                 _ => None,
             };
             return Some((at + 1, key));
@@ -107,51 +109,41 @@ impl Decoder {
         }
     }
 
-    fn sequence(&mut self, values: &[u8], action: u8) -> Option<Key> {
+    /// Takes a whole control sequence.
+    fn sequence(&mut self, sent: &[u8]) -> Option<Key> {
+        let &[_, _, ref values @ .., action] = sent else { return None };
         let key = KeyParameters::parse(values, action).filter(|key| !key.is_release)?;
-        if let Some(code) = key.code {
-            return coded(code, &key);
-        }
         match (action, key.number) {
             (b'~', Some(marker @ (200 | 201))) => {
                 self.in_paste = marker == 200;
                 None
             }
-            (b'~', Some(1 | 7)) => Some(Key::Home),
-            (b'~', Some(4 | 8)) => Some(Key::End),
-            (b'~', Some(5)) => Some(Key::PageUp),
-            (b'~', Some(6)) => Some(Key::PageDown),
-            (b'~' | b'A'..=b'F' | b'H' | b'P' | b'Q' | b'S' | b'Z', _) => Some(lettered(action)),
+            (b'u' | b'_' | b'~' | b'A'..=b'D' | b'F' | b'H' | b'P' | b'Q' | b'S' | b'Z', _) => {
+                identify(sent, false).map(Key::from)
+            }
+            // Replies and mouse reports, though `R` and `M` can also end a key.
             _ => None,
         }
     }
 }
 
-/// A key in the kitty or the modifyOtherKeys encoding.
-fn coded(code: u32, key: &KeyParameters) -> Option<Key> {
-    // Kitty numbers Shift and other keys that have no character from the private use area.
-    if (0xe000..0xf900).contains(&code) {
-        return None;
-    }
-    let c = char::from_u32(code)?;
-    Some(match key.modifiers {
-        0 => Key::Char(c),
-        SHIFT => Key::Char(key.shifted.and_then(char::from_u32).unwrap_or(c.to_ascii_uppercase())),
-        CTRL if c.is_ascii() => Key::Char(char::from(c as u8 & 0x1f)),
-        _ => Key::Other,
-    })
-}
-
-fn lettered(action: u8) -> Key {
-    match action {
-        b'A' => Key::Up,
-        b'B' => Key::Down,
-        b'C' => Key::Right,
-        b'D' => Key::Left,
-        b'F' => Key::End,
-        b'H' => Key::Home,
-        b'M' => Key::Char(ENTER),
-        _ => Key::Other,
+/// Keys that move count whatever is held with them.
+impl From<key::Key> for Key {
+    fn from(key: key::Key) -> Self {
+        match (key.base, key.modifiers) {
+            (Base::Character(c), 0) | (Base::Character(c @ (ENTER | '\x7f')), SHIFT) => {
+                Self::Char(c)
+            }
+            (Base::Cursor('A'), _) => Self::Up,
+            (Base::Cursor('B'), _) => Self::Down,
+            (Base::Cursor('C'), _) => Self::Right,
+            (Base::Cursor('D'), _) => Self::Left,
+            (Base::Cursor('F'), _) => Self::End,
+            (Base::Cursor('H'), _) => Self::Home,
+            (Base::Numbered(5), _) => Self::PageUp,
+            (Base::Numbered(6), _) => Self::PageDown,
+            _ => Self::Other,
+        }
     }
 }
 
@@ -191,6 +183,8 @@ mod tests {
         assert_eq!(keys(b"\x1b[A\x1bOA\x1b[1;1:1A"), [Key::Up; 3]);
         assert_eq!(keys(b"G\x1b[103;2u\x1b[27;2;71~"), [Key::Char('G'); 3]);
         assert_eq!(keys(b"\x06\x1b[102;5u"), [Key::Char('\x06'); 2]);
+        assert_eq!(keys(b"?\x1b[47;2u"), [Key::Char('?'); 2]);
+        assert_eq!(keys(b"\x1b[5~\x1b[33;73;0;1;0;1_"), [Key::PageUp; 2]);
         assert_eq!(keys(b"\xff\xc3\xa9\xe6\x97"), [Key::Char('é')]);
     }
 
