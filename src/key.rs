@@ -93,6 +93,12 @@ impl Key {
         Some(c)
     }
 
+    /// For a control character, the character that gives it with Ctrl: `b` for Ctrl-b.
+    pub fn without_ctrl(self) -> Option<char> {
+        let control = self.character().filter(|&c| c < ' ')?;
+        Some(char::from(control as u8 | 0x40).to_ascii_lowercase())
+    }
+
     pub fn parse(name: &str) -> Result<Self> {
         const MODIFIERS: [(&str, u8); 10] = [
             ("c-", CTRL),
@@ -137,10 +143,10 @@ impl Display for Key {
         match (NAMES.iter().find(|(base, _)| *base == self.base), self.base) {
             (Some((_, names)), _) => f.write_str(names[0]),
             (None, Base::Character('\0')) => f.write_str("Ctrl-Space"),
-            (None, Base::Character(c @ ..' ')) => {
-                write!(f, "Ctrl-{}", char::from(c as u8 | 0x40).to_ascii_lowercase())
-            }
-            (None, Base::Character(c)) => write!(f, "{c}"),
+            (None, Base::Character(c)) => match Self::of(c).without_ctrl() {
+                Some(letter) => write!(f, "Ctrl-{letter}"),
+                None => write!(f, "{c}"),
+            },
             (None, _) => f.write_str("that key"),
         }
     }

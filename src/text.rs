@@ -71,6 +71,11 @@ pub fn command_line(words: impl Iterator<Item = impl AsRef<str>>) -> String {
     words.map(|word| shell_quote(word.as_ref())).collect::<Vec<_>>().join(" ")
 }
 
+/// Whether a list of words, with blanks between them, has this one.
+pub fn has_word(list: &str, word: &str) -> bool {
+    list.split_ascii_whitespace().any(|other| other == word)
+}
+
 /// The choice that is the fewest edits away from a mistyped word, and that number of edits.
 pub fn nearest<'a>(word: &str, choices: &[&'a str]) -> Option<(&'a str, usize)> {
     // The cost grows with the length, and a word that long is near to nothing.

@@ -119,8 +119,7 @@ fn ps(args: &Args) -> Result<u8> {
 
 fn reload(args: &Args) -> Result<u8> {
     let context = Context::new(args)?;
-    let config =
-        context.paths.config.as_ref().filter(|_| context.paths.config_is_named).map(Bytes::of);
+    let config = context.paths.named_config().map(Bytes::of);
     let request = Reload { config, path: own_path() };
     let mut client = context.connect(Wants::Control)?;
     if !client.hello.has_dependencies() {

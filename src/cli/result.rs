@@ -48,7 +48,7 @@ pub const RM: Verb =
 const RECENT_COUNT: usize = 3;
 
 fn run(args: &Args) -> Result<u8> {
-    let [key, argv @ ..] = &args.operands[..] else { return Err(args.misuse("no KEY")) };
+    let (key, argv) = (&args.operands[0], &args.operands[1..]);
     if argv.is_empty() {
         return Err(args.misuse("`result run` needs a KEY and then a command"));
     }

@@ -221,9 +221,9 @@ fn offer_verbs(verbs: Verbs, typed: &str, offers: &mut Offers) {
 
 fn offer_operand(line: &Line, verb: &Verb, shells: &[&str], offers: &mut Offers) -> &'static str {
     let operands = line.args.words();
-    let first = verb.operands.split(' ').next().unwrap_or_default();
-    let is_due = operands.is_empty() || first.contains("...");
-    match (verb.takes, first.trim_matches(['[', ']', '.'])) {
+    let (first, is_repeated) = verb.first_operand();
+    let is_due = operands.is_empty() || is_repeated;
+    match (verb.takes, first) {
         (Takes::CommandAfter(count), _) if operands.len() == count => return "commands",
         (Takes::CommandAfter(count), _) if operands.len() > count => return "files",
         (Takes::Anything, "ARG") => return "files",

@@ -1,7 +1,5 @@
 //! `test`.
 
-use std::io::{self, Write};
-
 use crate::cmdline::{Args, Flag, Takes, Verb, output};
 use crate::error::Result;
 use crate::text;
@@ -39,7 +37,7 @@ fn test(args: &Args) -> Result<u8> {
         let (report, unsaved) = suite::run(&root, &request, |bytes| {
             ended_line = bytes.ends_with(b"\n");
             match args.json() {
-                true => _ = io::stderr().write_all(bytes),
+                true => output::print_error(bytes),
                 false => _ = output::print(bytes),
             }
         })?;

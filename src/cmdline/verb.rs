@@ -61,6 +61,12 @@ impl Verb {
         Self { details, ..self }
     }
 
+    /// What help calls its first operand, such as `NAME`, and whether that may be repeated.
+    pub fn first_operand(&self) -> (&'static str, bool) {
+        let first = self.operands.split(' ').next().unwrap_or_default();
+        (first.trim_matches(['[', ']', '.']), first.contains("..."))
+    }
+
     pub fn names(&self) -> impl Iterator<Item = &'static str> {
         [self.name].into_iter().chain(self.aliases.iter().copied())
     }

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::bytes::Bytes;
 use super::expansion;
+use super::flaw::{Flaw, flaw, invalid};
 use super::ready::{Ready, Sign};
 use super::serial::{self, BAUD_FORMS, DEFAULT_BAUD};
 use crate::error::{Code, Error, Result};
@@ -71,16 +72,6 @@ pub struct Definition {
     pub depends_on: Option<Vec<String>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ready: Option<Box<Ready>>,
-}
-
-/// What is wrong with a definition, and under which key.
-pub struct Flaw {
-    pub key: &'static str,
-    pub error: Error,
-}
-
-fn invalid(message: String, next: &str) -> Error {
-    Error::new(Code::InvalidProject, message).next(next)
 }
 
 /// Words that start with `-c` are for the shell.
@@ -178,7 +169,6 @@ impl Definition {
     }
 
     pub fn check(&self) -> std::result::Result<(), Flaw> {
-        let flaw = |key, message, next: &str| Err(Flaw { key, error: invalid(message, next) });
         let signal = self.stop_signal();
         for (key, value, choices) in [
             ("harness", self.harness.as_deref().filter(|kind| !kind.is_empty()), &KINDS[..]),
@@ -210,16 +200,15 @@ impl Definition {
         let argv = self.argv();
         if argv.first().is_none_or(|program| program.0.is_empty()) {
             let next = "give the program and its arguments as args, or an agent's kind as harness";
-            return flaw("args", "there is no command to run".into(), next);
+            return flaw("args", "there is no command to run", next);
         }
         if argv.iter().chain(&self.workdir).chain(&self.env_file).any(|word| word.0.contains(&0)) {
-            return flaw("args", "an argument or a path holds a NUL byte".into(), "take it out");
+            return flaw("args", "an argument or a path holds a NUL byte", "take it out");
         }
         Ok(())
     }
 
     fn check_order(&self) -> std::result::Result<(), Flaw> {
-        let flaw = |key, message, next: &str| Err(Flaw { key, error: invalid(message, next) });
         if self.depends_on().len() > DEPENDENCIES {
             let message = format!("depends_on has more than {DEPENDENCIES} names");
             return flaw("depends_on", message, "take some out");
@@ -229,7 +218,7 @@ impl Definition {
         match (&ready.sign, self.restart()) {
             (Sign::Exit(0), Restart::Always)
             | (Sign::Exit(1..), Restart::Always | Restart::OnFailure) => {
-                let message = "it is ready when it has exited, but would be restarted then".into();
+                let message = "it is ready when it has exited, but would be restarted then";
                 flaw("restart", message, "take restart out")
             }
             _ => Ok(()),
@@ -237,7 +226,6 @@ impl Definition {
     }
 
     fn check_serial(&self) -> std::result::Result<(), Flaw> {
-        let flaw = |key, message, next: &str| Err(Flaw { key, error: invalid(message, next) });
         let first_given =
             |keys: &[(&'static str, bool)]| keys.iter().find(|it| it.1).map(|it| it.0);
         let example = "give its device as serial, such as /dev/ttyUSB0";
@@ -260,10 +248,10 @@ impl Definition {
             return flaw(key, message, &format!("take out {key} or serial"));
         }
         if device.0.is_empty() {
-            return flaw("serial", "the serial line has no device".into(), example);
+            return flaw("serial", "the serial line has no device", example);
         }
         if self.baud() == 0 {
-            return flaw("baud", "baud cannot be 0".into(), &format!("give {BAUD_FORMS}"));
+            return flaw("baud", "baud cannot be 0", &format!("give {BAUD_FORMS}"));
         }
         let as_flaw =
             |error: Error| Flaw { key: "stty", error: error.code(Code::InvalidProject).exit(1) };
@@ -276,7 +264,7 @@ pub fn check_name(what: &str, name: &str) -> Result<()> {
     if name.trim().is_empty()
         || name.starts_with('-')
         || name.contains('/')
-        || text::inert(name) != name
+        || name.contains(text::is_active)
     {
         let next = "choose a name with no slash or control character that does not start with '-'";
         return Err(invalid(format!("'{name}' cannot name a {what}"), next));

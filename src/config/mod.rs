@@ -7,6 +7,7 @@ pub mod definition;
 pub mod env_file;
 pub mod expansion;
 pub mod file;
+mod flaw;
 pub mod hosts;
 pub mod log_file;
 pub mod order;

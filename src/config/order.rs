@@ -4,6 +4,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::definition::Definition;
+use super::flaw::invalid;
 use crate::error::{Code, Error};
 use crate::text;
 
@@ -91,7 +92,7 @@ pub fn check(definitions: &[Definition]) -> Result<(), Misorder> {
     depths(&nodes).map(drop).map_err(|cycle| {
         let round: Vec<&str> = cycle.iter().chain(&cycle[..1]).map(|&at| nodes[at].0).collect();
         let message = format!("depends_on goes in a cycle: {}", round.join(" -> "));
-        let error = Error::new(Code::InvalidProject, message).next("take one of those steps out");
+        let error = invalid(message, "take one of those steps out");
         Misorder { at: cycle[0], error }
     })
 }
@@ -107,7 +108,7 @@ fn not_defined(name: &str, nodes: &[Node]) -> Error {
         Some(nearest) => format!("did you mean '{nearest}'?"),
         None => format!("use one of {}", text::cut(&names.join(", "), 200)),
     };
-    Error::new(Code::InvalidProject, format!("the file has no [harness.{name}]")).next(next)
+    invalid(format!("the file has no [harness.{name}]"), &next)
 }
 
 #[cfg(test)]

@@ -15,6 +15,8 @@ use crate::error::{Code, Context, Error, Result};
 use crate::sys::{account, socket};
 use crate::text;
 
+const USUAL_SOCKET: &str = "default.sock";
+
 #[derive(Clone, Debug)]
 pub struct Paths {
     /// `harness-UID` in the temporary folder.
@@ -35,7 +37,7 @@ impl Paths {
         let root = absolute(temporary.as_ref())?.join(format!("harness-{}", account::uid()));
         let socket = match chosen(socket, "HARNESS_SOCKET") {
             Some(path) => absolute(path.as_ref())?,
-            None => root.join("default.sock"),
+            None => root.join(USUAL_SOCKET),
         };
         let length = socket.as_os_str().len();
         if length > socket::PATH_BYTES {
@@ -52,10 +54,23 @@ impl Paths {
         Ok(Self { root, socket, config, config_is_named })
     }
 
+    pub fn has_usual_socket(&self) -> bool {
+        self.socket == self.root.join(USUAL_SOCKET)
+    }
+
+    /// The global file, if the user has named one.
+    pub fn named_config(&self) -> Option<&Path> {
+        self.config.as_deref().filter(|_| self.config_is_named)
+    }
+
+    /// A few hex digits that tell this server from those on other sockets.
+    pub fn server_id(&self) -> String {
+        text::digest(self.socket.as_os_str().as_encoded_bytes(), 6)
+    }
+
     /// The folder in ROOT that holds this server's scratch folders. With an extension, its other files.
     pub fn of_server(&self, extension: &str) -> PathBuf {
-        let digest = text::digest(self.socket.as_os_str().as_encoded_bytes(), 6);
-        self.root.join(digest).with_extension(extension)
+        self.root.join(self.server_id()).with_extension(extension)
     }
 
     pub fn spare_address(&self) -> Option<SocketAddr> {
@@ -94,7 +109,7 @@ impl Paths {
         if self.socket_folder() == self.root {
             self.make_root()?;
         }
-        if self.socket == self.root.join("default.sock") {
+        if self.has_usual_socket() {
             return File::open(&self.root).or_next(Code::DaemonUnreachable, failed, next);
         }
         let mut path = self.socket.clone().into_os_string();

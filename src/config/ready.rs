@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::bytes::Bytes;
-use crate::error::{Code, Error, Result};
+use super::flaw::invalid;
+use crate::error::{Code, Result};
 use crate::limits::LONGEST_SECONDS;
 use crate::pattern::{self, Pattern};
 use crate::text;
@@ -29,10 +30,6 @@ pub enum Sign {
     /// As a harness's `args`.
     Command(Vec<Bytes>),
     Exit(u8),
-}
-
-fn invalid(message: &str, next: &str) -> Error {
-    Error::new(Code::InvalidProject, message).next(next)
 }
 
 impl Ready {

@@ -85,10 +85,9 @@ fn newest_first(paths: impl Iterator<Item = PathBuf>, since: u64) -> Vec<PathBuf
         // An agent that this one has started gets a copy of its prompts.
         files::first_record(path)["payload"]["source"].get("subagent").is_none()
     };
-    // A file's clock may be a moment behind.
-    let is_recent = |path: &Path| files::modified(path).is_some_and(|at| at + 1 >= since);
-    let mut found: Vec<_> =
-        paths.filter(|it| id_of(it).is_some() && is_recent(it) && is_own(it)).collect();
+    let mut found: Vec<_> = paths
+        .filter(|it| id_of(it).is_some() && files::is_written_since(it, since) && is_own(it))
+        .collect();
     found.sort_by_cached_key(|path| path.metadata().and_then(|it| it.modified()).ok());
     found.reverse();
     found

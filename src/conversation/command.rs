@@ -4,9 +4,10 @@ use std::iter::Peekable;
 use std::slice::Iter;
 
 use super::agent::Agent;
-use super::flags::{Flags, Takes, has};
+use super::flags::{Flags, Takes};
 use crate::config::bytes::Bytes;
 use crate::protocol::Conversation;
+use crate::text::has_word;
 
 /// Whether this command holds a conversation on its terminal that a later run can resume.
 pub fn is_agent(argv: &[Bytes]) -> bool {
@@ -64,13 +65,13 @@ impl Command {
                 command.take_flag(name, word.clone(), &mut words);
             } else if is_flag(word) {
                 command.take_letters(&word.0[1..], &mut words);
-            } else if command.operands.is_empty() && has(known.other_commands, &word.text()) {
+            } else if command.operands.is_empty() && has_word(known.other_commands, &word.text()) {
                 return None;
             } else {
                 command.operands.push(word.clone());
             }
         }
-        command.flags.iter().all(|flag| !has(known.other_uses, &flag.name)).then_some(command)
+        command.flags.iter().all(|flag| !has_word(known.other_uses, &flag.name)).then_some(command)
     }
 
     /// `-yd` is two flags, and `-mfast` is one with its value.
@@ -92,7 +93,7 @@ impl Command {
         match Flags::of(self.agent).takes(&name) {
             _ if has_value => {}
             Takes::Nothing if self.agent == Agent::Gemini => {
-                taken.extend(take_if(&|word| has("true false", &word.text())));
+                taken.extend(take_if(&|word| has_word("true false", &word.text())));
             }
             Takes::Nothing => {}
             Takes::One => taken.extend(take_if(&|_| true)),
@@ -107,7 +108,7 @@ impl Command {
     }
 
     fn flags_among(&self, list: &'static str) -> impl Iterator<Item = &Flag> {
-        self.flags.iter().filter(move |flag| has(list, &flag.name))
+        self.flags.iter().filter(move |flag| has_word(list, &flag.name))
     }
 
     /// Whether the two start the same work, whatever their other flags are.
@@ -136,9 +137,9 @@ impl Command {
         let known = Flags::of(self.agent);
         let is_kept = |flag: &&Flag| {
             // Without a name, it would make another worktree than the conversation's.
-            let is_new_worktree = has("-w --worktree", &flag.name) && flag.value().is_none();
-            !(has(known.choosing, &flag.name)
-                || has(known.prompting, &flag.name)
+            let is_new_worktree = has_word("-w --worktree", &flag.name) && flag.value().is_none();
+            !(has_word(known.choosing, &flag.name)
+                || has_word(known.prompting, &flag.name)
                 || is_new_worktree && id.is_some())
         };
         let mut argv = self.original[..self.program_words].to_vec();

@@ -18,9 +18,10 @@ pub fn name(path: &Path) -> &str {
     path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
 }
 
-/// In Unix seconds.
-pub fn modified(path: &Path) -> Option<u64> {
-    path.metadata().ok()?.mtime().try_into().ok()
+/// `since` is in Unix seconds. A file's clock may be a moment behind.
+pub fn is_written_since(path: &Path, since: u64) -> bool {
+    let written = path.metadata().ok().and_then(|it| u64::try_from(it.mtime()).ok());
+    written.is_some_and(|at| at + 1 >= since)
 }
 
 /// A pipe in its place must not hold the thread.

@@ -2,6 +2,7 @@
 //! Claude Code 2.1, Codex 0.177 and Gemini CLI 0.72. Each list is of words with spaces between.
 
 use super::agent::Agent;
+use crate::text::has_word;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Takes {
@@ -30,10 +31,6 @@ pub struct Flags {
     pub other_commands: &'static str,
 }
 
-pub fn has(list: &str, word: &str) -> bool {
-    list.split_ascii_whitespace().any(|other| other == word)
-}
-
 impl Flags {
     pub fn of(agent: Agent) -> &'static Self {
         match agent {
@@ -50,7 +47,7 @@ impl Flags {
             (self.optional, Takes::Optional),
             (self.many, Takes::Many),
         ];
-        lists.into_iter().find(|(list, _)| has(list, flag)).map_or(Takes::Unknown, |it| it.1)
+        lists.into_iter().find(|(list, _)| has_word(list, flag)).map_or(Takes::Unknown, |it| it.1)
     }
 }
 

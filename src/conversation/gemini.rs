@@ -11,9 +11,8 @@ use serde_json::Value;
 
 use super::command::is_id;
 use super::files;
-use super::flags::has;
 use super::run::{Found, Run};
-use crate::text;
+use crate::text::{self, has_word};
 
 const CLEARING: &str = "/clear /new";
 const SWITCHING: &str = "/clear /new /resume /chat";
@@ -26,7 +25,7 @@ struct Typed {
 
 impl Typed {
     fn is_among(&self, commands: &str) -> bool {
-        self.text.split_whitespace().next().is_some_and(|word| has(commands, word))
+        self.text.split_whitespace().next().is_some_and(|word| has_word(commands, word))
     }
 }
 
@@ -90,7 +89,7 @@ fn holder_of(project: &Path, switch: &Typed, prompts: &[Typed], since: u64) -> O
     if prompts.is_empty() {
         return None;
     }
-    let is_recent = |chat: &PathBuf| files::modified(chat).is_some_and(|at| at + 1 >= since);
+    let is_recent = |chat: &PathBuf| files::is_written_since(chat, since);
     let ranked = files::entries(&project.join("chats")).filter(is_recent).filter_map(|chat| {
         let header = files::first_record(&chat);
         let began = header["startTime"].as_str()?.to_owned();

@@ -60,20 +60,24 @@ pub struct ServerHello {
 }
 
 impl ServerHello {
+    fn has(&self, capability: &str) -> bool {
+        self.capabilities.iter().any(|it| it == capability)
+    }
+
     pub fn has_serial(&self) -> bool {
-        self.capabilities.iter().any(|capability| capability == SERIAL)
+        self.has(SERIAL)
     }
 
     pub fn has_stand_ins(&self) -> bool {
-        self.capabilities.iter().any(|capability| capability == STAND_IN)
+        self.has(STAND_IN)
     }
 
     pub fn has_dependencies(&self) -> bool {
-        self.capabilities.iter().any(|capability| capability == DEPENDENCIES)
+        self.has(DEPENDENCIES)
     }
 
     pub fn has_keep(&self) -> bool {
-        self.capabilities.iter().any(|capability| capability == KEEP)
+        self.has(KEEP)
     }
 
     pub fn is_of_no_server(&self) -> bool {

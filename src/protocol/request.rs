@@ -261,7 +261,7 @@ pub struct Keep {
 }
 
 /// Runs commands of GNU screen's.
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct ScreenCommands {
     /// The window that they are about.
     pub name: String,

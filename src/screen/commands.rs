@@ -206,12 +206,8 @@ impl<'a> Target<'a> {
                 log::turn(client, &name, wish, path)
             }
             Order::WriteBuffer(file) => {
-                let request = ScreenCommands {
-                    name,
-                    or_current: false,
-                    commands: Vec::new(),
-                    wants_copied: true,
-                };
+                let request =
+                    ScreenCommands { name, wants_copied: true, ..ScreenCommands::default() };
                 screenrc::buffer_file(&profile, &folder, file)
                     .write(&client.call(&request)?.copied.0)
             }

@@ -1,6 +1,6 @@
 //! What screen prints when a terminal leaves it.
 
-use super::session::Session;
+use super::session::{Session, is_window};
 use crate::client::{self, Wants};
 use crate::cmdline::Context;
 use crate::protocol::{Close, Reason};
@@ -18,7 +18,7 @@ pub fn last_words(context: &Context, close: &Close) -> Option<String> {
     };
     // The terminal may have moved to another session, or its own may have a new name.
     let mut infos = context.try_connect(Wants::Control).ok()??.list().ok()?;
-    infos.retain(|info| info.provenance.is_ad_hoc() && (info.is_running() || info.zombie));
+    infos.retain(|info| info.provenance.is_ad_hoc() && is_window(info));
     let mut sessions = client::by_session(infos).into_iter();
     let windows = sessions.find(|windows| windows.iter().any(|info| info.name == close.name))?;
     Some(format!("[{how} from {}]\n", text::inert(&Session::of_windows(windows).full_name())))

@@ -16,6 +16,11 @@ pub struct Session {
     pub is_one_window: bool,
 }
 
+/// Whether screen would list it: its program runs, or `zombie` has kept it.
+pub fn is_window(info: &Info) -> bool {
+    info.is_running() || info.zombie
+}
+
 /// A label, or what `-t` gave, or else the program's name.
 pub fn window_title(info: &Info) -> String {
     // A first window is labelled with its session's name.

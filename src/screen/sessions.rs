@@ -4,7 +4,7 @@ use std::io::{IsTerminal, stderr};
 
 use super::call::Call;
 use super::flags::{Flags, Resume};
-use super::session::Session;
+use super::session::{Session, is_window};
 use crate::client::{self, Client, Wants};
 use crate::cmdline::output;
 use crate::error::{Code, Error, Result};
@@ -32,7 +32,7 @@ impl Sessions {
     /// the name of a window.
     pub fn find(call: &Call) -> Result<Self> {
         let client = call.context.try_connect(Wants::Control)?;
-        Self::among(call, client, |info| info.is_running() || info.zombie)
+        Self::among(call, client, is_window)
     }
 
     /// The kept sessions that an attach would bring back. It starts no server.

@@ -8,7 +8,7 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use super::call::Call;
 use super::rc::{Script, Step};
-use super::session::window_title;
+use super::session::{is_window, window_title};
 use super::stand_in::{self, Ending, PASSED_ON, StandIn};
 use super::window::{self, Site};
 use super::{log, on_server};
@@ -97,9 +97,7 @@ fn run_to_end(call: &Call) -> Result<u8> {
 /// The windows of this one's session; none if the server has gone.
 fn running_beside(client: &mut Client, window: &Info) -> Vec<Info> {
     let mut infos = client.list().unwrap_or_default();
-    infos.retain(|info| {
-        info.session_name() == window.session_name() && (info.is_running() || info.zombie)
-    });
+    infos.retain(|info| info.session_name() == window.session_name() && is_window(info));
     infos
 }
 

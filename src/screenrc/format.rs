@@ -114,9 +114,7 @@ impl<'a> Reader<'a> {
     /// What would make the terminal act is left out.
     fn write(&mut self, c: char) {
         let c = if c == '\t' { ' ' } else { c };
-        let mut buffer = [0; 4];
-        let alone = &*c.encode_utf8(&mut buffer);
-        if text::inert(alone) == alone {
+        if !text::is_active(c) {
             self.push(Piece::Character(c));
         }
     }

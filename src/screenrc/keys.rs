@@ -94,8 +94,7 @@ pub fn of_profile(prefix: Option<Key>, profile: &Profile) -> Vec<(String, String
     let mut changes = Vec::new();
     if let Some(prefix) = prefix {
         let chosen = profile.escape.clone().filter(|(name, _)| *name == prefix.to_string());
-        let letter = prefix.character().filter(|c| ('\x01'..='\x1a').contains(c));
-        let letter = letter.map(|c| char::from(c as u8 | 0x60).to_string());
+        let letter = prefix.without_ctrl().filter(char::is_ascii_alphabetic).map(String::from);
         // There must be a way to detach.
         let meta = chosen.map(|(_, meta)| meta).or(letter.filter(|letter| letter != "d"));
         changes.push((prefix.to_string(), "screenrc other".into()));

@@ -28,16 +28,12 @@ const OTHERS: &str = "activity at attrcolor autodetach backtick bell bell_msg bi
     sort source split stuff suspend term time title unbindall unsetenv version wall windowlist \
     windows writebuf xoff xon zombie";
 
-fn is_among(name: &str, names: &str) -> bool {
-    names.split(' ').any(|other| other == name)
-}
-
 pub fn has_no_meaning(name: &str) -> bool {
-    is_among(name, WITHOUT_MEANING)
+    text::has_word(WITHOUT_MEANING, name)
 }
 
 pub fn is_command(name: &str) -> bool {
-    [OTHERS, WITHOUT_MEANING, FOR_OTHER_USERS].iter().any(|names| is_among(name, names))
+    [OTHERS, WITHOUT_MEANING, FOR_OTHER_USERS].iter().any(|names| text::has_word(names, name))
 }
 
 pub fn not_offered(what: &str, instead: &str) -> Error {
@@ -46,7 +42,7 @@ pub fn not_offered(what: &str, instead: &str) -> Error {
 
 /// Why a line that starts with this name cannot be carried out.
 pub fn refusal(name: &str, line: &str) -> Error {
-    if is_among(name, FOR_OTHER_USERS) {
+    if text::has_word(FOR_OTHER_USERS, name) {
         return not_offered(line, "sessions are not shared between users");
     }
     let see = "`man harness-screen` lists the commands and their forms";

@@ -93,8 +93,7 @@ impl Keymap {
         }
         if let Some(prefix) = prefix {
             // Ctrl-b b sends Ctrl-b, unless the letter has always been a command.
-            let letter = prefix.character().filter(|&c| c < ' ');
-            let letter = letter.map(|c| Key::of(char::from(c as u8 | 0x40).to_ascii_lowercase()));
+            let letter = prefix.without_ctrl().map(Key::of);
             let is_free = |&key: &Key| map.command(key).and_then(Command::key).is_none();
             if let Some(letter) = letter.filter(is_free) {
                 map.bind(letter, Some(Command::SendPrefix));
@@ -225,8 +224,7 @@ impl Keymap {
 
     /// Whether it is only another key with Ctrl still held down.
     fn is_twin(&self, (key, command): &(Key, Command)) -> bool {
-        let letter = key.character().filter(|c| ('\x01'..='\x1a').contains(c));
-        let letter = letter.map(|c| Key::of(char::from(c as u8 | 0x60)));
+        let letter = key.without_ctrl().filter(char::is_ascii_alphabetic).map(Key::of);
         Some(*key) != self.prefix && letter.and_then(|it| self.command(it)) == Some(command)
     }
 

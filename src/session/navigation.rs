@@ -225,10 +225,8 @@ fn entries<'a>(current: &str, windows: &'a [Window]) -> Vec<&'a Window> {
 
 /// The most urgent first, and among equals, from the current one on.
 fn needy(current: &str, windows: &[Window]) -> Vec<String> {
-    let at = windows.iter().position(|window| window.name == current).unwrap_or(0);
-    let around = windows[at..].iter().chain(&windows[..at]);
-    let mut needy: Vec<&Window> =
-        around.filter(|it| it.urgency > 0 && it.is_open() && it.name != current).collect();
+    let mut needy = open_after(current, &Vec::from_iter(windows));
+    needy.retain(|window| window.urgency > 0);
     needy.sort_by_key(|window| Reverse(window.urgency));
     needy.into_iter().map(|window| window.name.clone()).collect()
 }
@@ -237,11 +235,15 @@ fn other_sessions(current: &str, windows: &[Window]) -> Vec<String> {
     following(current, &entries(current, windows))
 }
 
-/// The others that are open, in their order from the current one on.
 fn following(current: &str, windows: &[&Window]) -> Vec<String> {
+    open_after(current, windows).into_iter().map(|window| window.name.clone()).collect()
+}
+
+/// The others that are open, in their order from the current one on.
+fn open_after<'a>(current: &str, windows: &[&'a Window]) -> Vec<&'a Window> {
     let at = windows.iter().position(|window| window.name == current).unwrap_or(0);
-    let around = windows[at..].iter().chain(&windows[..at]);
-    around.filter(|it| it.is_open() && it.name != current).map(|it| it.name.clone()).collect()
+    let around = windows[at..].iter().chain(&windows[..at]).copied();
+    around.filter(|it| it.is_open() && it.name != current).collect()
 }
 
 fn keep_latest<T>(items: &mut Vec<T>) {

@@ -7,11 +7,8 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use nix::errno::Errno;
-use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
-
 use crate::error::cause;
-use crate::sys::random;
+use crate::sys::{fd, random};
 
 /// A manager answers in milliseconds, and its programs wait for minutes if it does not.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -77,11 +74,10 @@ fn read_in_time(mut reader: PipeReader) -> Option<String> {
     let deadline = Instant::now() + PATIENCE;
     let (mut bytes, mut piece) = (Vec::new(), [0; 4096]);
     loop {
-        let left = PollTimeout::try_from(deadline.checked_duration_since(Instant::now())?).ok()?;
-        match poll(&mut [PollFd::new(reader.as_fd(), PollFlags::POLLIN)], left) {
-            Ok(0) | Err(Errno::EINTR) => continue,
-            outcome => outcome.ok()?,
-        };
+        let left = deadline.checked_duration_since(Instant::now())?;
+        if !fd::wait_readable(&[reader.as_fd()], Some(left.as_millis() as u32))[0] {
+            return None;
+        }
         match reader.read(&mut piece).ok()? {
             0 => return Some(String::from_utf8_lossy(&bytes).into()),
             count => bytes.extend(&piece[..count]),

@@ -6,18 +6,16 @@ use std::path::{Path, PathBuf};
 use crate::config::paths::{self, Paths};
 use crate::error::{Code, Error, Result};
 use crate::sys::account;
-use crate::text;
 
 /// A file that starts otherwise is the user's own.
 pub const MARK: &str = "# Written by `harness daemon install`";
-const USUAL_SOCKET: &str = "default.sock";
 
 /// Each socket has a unit of its own.
 pub fn name(paths: &Paths) -> String {
-    if paths.socket == paths.root.join(USUAL_SOCKET) {
+    if paths.has_usual_socket() {
         return "harness.service".into();
     }
-    format!("harness-{}.service", text::digest(paths.socket.as_os_str().as_encoded_bytes(), 6))
+    format!("harness-{}.service", paths.server_id())
 }
 
 pub fn path(paths: &Paths) -> Result<PathBuf> {
@@ -33,11 +31,8 @@ pub fn text(binary: &Path, paths: &Paths) -> Result<String> {
     let set = |name| account::variable(name).map(PathBuf::from);
     let variables = [
         ("HARNESS_TMPDIR", set("HARNESS_TMPDIR").and(paths.root.parent().map(PathBuf::from))),
-        (
-            "HARNESS_SOCKET",
-            Some(paths.socket.clone()).filter(|it| *it != paths.root.join(USUAL_SOCKET)),
-        ),
-        ("HARNESS_CONFIG", paths.config.clone().filter(|_| paths.config_is_named)),
+        ("HARNESS_SOCKET", (!paths.has_usual_socket()).then(|| paths.socket.clone())),
+        ("HARNESS_CONFIG", paths.named_config().map(PathBuf::from)),
         ("XDG_CONFIG_HOME", set("XDG_CONFIG_HOME")),
         ("XDG_STATE_HOME", set("XDG_STATE_HOME")),
     ];

@@ -8,6 +8,7 @@ use super::screen::{self, Screen};
 use super::viewer::Viewer;
 use crate::client::Wants;
 use crate::error::Result;
+use crate::session::message_row;
 use crate::sys::clock;
 use crate::text;
 
@@ -18,7 +19,7 @@ fn show_line(screen: &mut Screen, viewer: &Viewer, line: &str, until: Option<u64
     let mut preview = Preview::open(viewer, viewer.current.unwrap_or_default())?;
     while screen.peek_key().is_none() && until.is_none_or(|at| clock::monotonic_ms() < at) {
         preview.advance(clock::monotonic_ms())?;
-        let footer = screen::bar(&format!(" {line}"), screen.cols);
+        let footer = message_row(line, screen.cols);
         screen.draw(preview.picture.rows(screen.cols, screen.rows - 1), footer, None);
         screen.wait(&[preview.client.as_fd()], until.into_iter().chain(preview.due).min())?;
     }
@@ -69,8 +70,8 @@ pub(super) fn read(
                     |(at, line)| screen::styled(if at == 0 { "1" } else { "0" }, line, screen.cols);
                 let rows: Vec<String> = page.lines().enumerate().skip(first).map(row).collect();
                 let footer =
-                    if rows.len() > height { " any key shows more" } else { " any key returns" };
-                screen.draw(rows, screen::bar(footer, screen.cols), None);
+                    if rows.len() > height { "any key shows more" } else { "any key returns" };
+                screen.draw(rows, message_row(footer, screen.cols), None);
                 screen.wait(server.as_ref().map(AsFd::as_fd).as_slice(), None)?;
                 if let Some(server) = &mut server {
                     server.try_receive()?;

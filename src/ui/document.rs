@@ -20,6 +20,11 @@ pub struct Document {
 /// A part of the text, and the SGR sequence that makes it stand out.
 pub type Highlight = (Range<usize>, &'static str);
 
+/// A combining mark does not: it belongs to the character before it.
+pub fn starts_cell(c: char) -> bool {
+    c == '\n' || char_width(c) > 0
+}
+
 impl Document {
     /// Of escape sequences, only SGR is kept.
     pub fn parse(source: &str) -> Self {

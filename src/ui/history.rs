@@ -3,11 +3,12 @@
 use std::os::fd::AsFd;
 
 use super::keys::{ESC, Key};
-use super::screen::{self, Screen};
+use super::screen::Screen;
 use crate::client::Client;
 use crate::error::{Code, Error, Result};
 use crate::hosts::{Fleet, State};
 use crate::protocol::request::{CopyText, Lines, Logs};
+use crate::session::message_row;
 
 pub enum History<'a> {
     Here(Box<Client>),
@@ -71,7 +72,7 @@ fn fetch(screen: &mut Screen, fleet: &mut Fleet, host: &str, name: &str) -> Resu
             screen.key();
             return Ok(Err(failed("given up")));
         }
-        let footer = screen::bar(&format!(" reading {name}@{host}  Esc gives up"), screen.cols);
+        let footer = message_row(&format!("reading {name}@{host}  Esc gives up"), screen.cols);
         screen.draw(Vec::new(), footer, None);
         screen.wait(&[fleet.as_fd()], fleet.deadline())?;
     }

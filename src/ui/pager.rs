@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use super::document::{Document, Highlight};
+use super::document::{Document, Highlight, starts_cell};
 use super::history::History;
 use super::keys::{ENTER, ESC, Key};
 use super::screen::{self, Screen};
@@ -18,6 +18,7 @@ use crate::config::bytes::Bytes;
 use crate::error::Result;
 use crate::limits::QUEUED_INPUT_BYTES;
 use crate::protocol::request::CopyText;
+use crate::session::message_row;
 use crate::text;
 
 const SELECTED: &str = "\x1b[7m";
@@ -326,12 +327,8 @@ impl Pager {
             None => "q quit  / search  v select  h help",
         });
         let name = text::cut(name, self.cols / 3);
-        let status = format!(" {name}  {}/{}  {hint}", row + 1, self.rows.len());
+        let status = format!("{name}  {}/{}  {hint}", row + 1, self.rows.len());
         let cursor = (row - self.top, self.cursor_column());
-        screen.draw(rows, screen::bar(&status, self.cols), Some(cursor));
+        screen.draw(rows, message_row(&status, self.cols), Some(cursor));
     }
-}
-
-fn starts_cell(c: char) -> bool {
-    c == '\n' || text::char_width(c) > 0
 }

@@ -15,9 +15,8 @@ use super::{dialog, pager};
 use crate::client::Action;
 use crate::error::Result;
 use crate::hosts::{Address, Fleet};
-use crate::protocol::is_loop_death;
 use crate::protocol::request::Rename;
-use crate::protocol::{Info, Provenance, RunState};
+use crate::protocol::{Info, is_loop_death};
 use crate::session::{self, READ_ONLY};
 use crate::sys::clock;
 use crate::text;
@@ -245,9 +244,7 @@ impl Picker<'_> {
     fn act_on_selected(&mut self, key: char, screen: &mut Screen) -> Result<Option<Choice>> {
         let Some(info) = self.info() else { return Ok(None) };
         let at_rest = info.state.is_at_rest();
-        let can_resume = info.provenance == Provenance::Kept
-            && info.state != RunState::Exited
-            && !self.viewer.read_only;
+        let can_resume = info.can_resume() && !self.viewer.read_only;
         let address = Address::of(info);
         let Address { name, host } = address.clone();
         match key {
@@ -384,7 +381,7 @@ impl Picker<'_> {
             _ if self.roster.infos.is_empty() => "c shell  q quit".into(),
             _ => HINTS.into_iter().find(|hint| hint.len() < cols).unwrap_or(HINTS[2]).into(),
         };
-        screen.draw(rows, screen::bar(&format!(" {footer}"), cols), None);
+        screen.draw(rows, session::message_row(&footer, cols), None);
     }
 
     fn welcome(&self, cols: usize) -> Vec<String> {

@@ -35,11 +35,6 @@ pub fn styled(style: &str, text: &str, cols: usize) -> String {
     format!("\x1b[{style}m{}\x1b[0m", text::cut(&text::inert(text), cols))
 }
 
-/// A full row in reverse video.
-pub fn bar(text: &str, cols: usize) -> String {
-    styled("7", &text::fit(text, cols), cols)
-}
-
 /// The end of a line that is being typed, and the cursor's column after it.
 pub fn prompt(sign: &str, line: &str, cols: usize) -> (String, usize) {
     let mut shown = text::inert(line);

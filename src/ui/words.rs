@@ -1,5 +1,6 @@
 //! vi's motions by words, over a text whose lines are whole however they wrap.
 
+use super::document::starts_cell;
 use crate::text::char_width;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -17,8 +18,7 @@ enum Class {
 /// stops at the ends of the text.
 pub fn motion(text: &str, from: usize, key: char) -> usize {
     let classify = |(at, c)| (at, class(text, at, c, key.is_uppercase()));
-    // Marks belong to their character.
-    let is_cell = |&(_, c): &(usize, char)| c == '\n' || char_width(c) > 0;
+    let is_cell = |&(_, c): &(usize, char)| starts_cell(c);
     let later = text[from..].char_indices().map(|(at, c)| (from + at, c));
     let mut later = later.filter(is_cell).map(classify);
     match key.to_ascii_lowercase() {

@@ -35,5 +35,10 @@ pub fn warn(message: impl Into<String>, next: impl Into<String>) -> Finding {
 }
 
 pub fn fail(error: Error) -> Finding {
-    Finding { status: Status::Fail, message: error.to_string(), next: error.next.clone() }
+    Finding { status: Status::Fail, message: error.message, next: error.next }
+}
+
+/// For an error that does not stop harness from working.
+pub fn warn_of(error: Error) -> Finding {
+    Finding { status: Status::Warn, ..fail(error) }
 }

@@ -11,7 +11,7 @@ use std::path::Path;
 use nix::unistd::{AccessFlags, access};
 use serde_json::json;
 
-use self::finding::{Finding, Status, fail, ok, warn};
+use self::finding::{Finding, Status, fail, ok, warn, warn_of};
 use crate::client::{Client, Wants, connect_to_stored};
 use crate::cmdline::{Args, Context, Verb, check_keys, output};
 use crate::config::conditions::Conditions;
@@ -164,7 +164,7 @@ fn config(paths: &Paths) -> Result<Finding> {
     let Global { settings, harnesses, .. } = Global::read(paths);
     check_keys(&settings?)?;
     Ok(match (harnesses, paths.config.as_ref().filter(|path| path.exists())) {
-        (Err(error), _) => Finding { status: Status::Warn, ..fail(error) },
+        (Err(error), _) => warn_of(error),
         (Ok(_), Some(path)) => ok(format!("{} is valid", path.display())),
         (Ok(_), None) => ok("there is no global file, and none is needed"),
     })
@@ -173,7 +173,7 @@ fn config(paths: &Paths) -> Result<Finding> {
 /// What `harness screen` would pass over. With nothing to tell of, there is no finding.
 fn screen_files() -> Vec<Finding> {
     let problems = Script::of_start(None).map_or_else(|error| vec![error], |it| it.problems);
-    problems.into_iter().map(|error| Finding { status: Status::Warn, ..fail(error) }).collect()
+    problems.into_iter().map(warn_of).collect()
 }
 
 /// Scratchpads need no state, so nothing here is a failure.
@@ -183,7 +183,7 @@ fn stored_state() -> Finding {
     let path = folder.join(state::FILE_NAME);
     let shown = path.display();
     match (State::read(&path), check_writable(&folder, elsewhere)) {
-        (_, Err(error)) => Finding { status: Status::Warn, ..fail(error) },
+        (_, Err(error)) => warn_of(error),
         (Ok(_), _) => ok(format!("projects are kept in {shown}")),
         (Err(Unusable::Corrupt(why)), _) => warn(
             format!("{shown} is corrupt: {why}"),

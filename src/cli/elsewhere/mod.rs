@@ -25,10 +25,9 @@ struct Group {
 
 /// How many of its first operands are names, going by how its help shows them.
 fn name_count(verb: &Verb, args: &Args) -> usize {
-    let first = verb.operands.split(' ').next().unwrap_or_default();
-    match first.trim_matches(['[', ']', '.']) {
-        "NAME" | "PROJECT" if first.contains("...") => args.operands.len(),
-        "NAME" | "PROJECT" => args.operands.len().min(1),
+    match verb.first_operand() {
+        ("NAME" | "PROJECT", true) => args.operands.len(),
+        ("NAME" | "PROJECT", false) => args.operands.len().min(1),
         _ => 0,
     }
 }

@@ -22,12 +22,7 @@ A number before a key repeats it; before g, % or | it says where to go.";
 impl Pager {
     /// Starts at the program's cursor. What the server cannot tell is done without.
     pub(super) fn enter_copy_mode(&mut self, client: &mut Client, name: &str) {
-        let request = ScreenCommands {
-            name: name.into(),
-            or_current: false,
-            commands: Vec::new(),
-            wants_copied: false,
-        };
+        let request = ScreenCommands { name: name.into(), ..ScreenCommands::default() };
         let profile = client.call(&request).ok().and_then(|reply| reply.profile);
         self.mark_keys = Some(profile.unwrap_or_default().mark_keys);
         let Ok(screen) = client.call(&Capture { name: name.into(), ..Capture::default() }) else {

@@ -14,7 +14,6 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::{SystemTime, UNIX_EPOCH};
 
 use serde::Deserialize;
 
@@ -27,6 +26,7 @@ use super::files;
 use super::root::Root;
 use crate::error::{Code, Context, Error, Result};
 use crate::limits::{RESULT_BYTES, RESULT_KEY_BYTES};
+use crate::sys::clock;
 use crate::text;
 use record::VERSION;
 use saved::Run;
@@ -57,9 +57,8 @@ fn store(root: &Root, key: &str, value: &[u8], run: Option<Run>) -> Result<Saved
         return Err(Error::new(Code::BadRequest, message)
             .next("compute the figures that you need from it, and save those"));
     }
-    let unix_us = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_micros();
     let value = String::from_utf8_lossy(value).into_owned();
-    let saved = Saved { key: key.to_owned(), value, run, unix_us: unix_us as u64 };
+    let saved = Saved { key: key.to_owned(), value, run, unix_us: clock::unix_us() };
     files::write_record(&path_of(root, key), &Record::of(&saved))?;
     Ok(saved)
 }

@@ -58,9 +58,8 @@ pub fn block(saved: &Saved, most_bytes: usize) -> String {
     let time = text::timestamp(saved.unix_s());
     block += &match &saved.run {
         Some(run) => {
-            let words: Vec<String> =
-                run.command.iter().map(|word| text::shell_quote(word)).collect();
-            let command = quoted(&text::cut(&words.join(" "), COMMAND_COLUMNS));
+            let command =
+                quoted(&text::cut(&text::command_line(run.command.iter()), COMMAND_COLUMNS));
             format!("Run at {time}: {command}\n")
         }
         None => format!("Saved at {time}: handed in, with no run on record.\n"),

@@ -1,6 +1,7 @@
 //! Which results are about the same thing as a hint, going by the words of their keys.
 
 use super::saved::Saved;
+use crate::text::has_word;
 
 const FILLER: &str = "a about all an and are as at be by did do does for from had has have how i \
     in is it its many me much my of on or our per s that the their there this to was we were what \
@@ -30,7 +31,7 @@ fn stems(text: &str) -> Vec<String> {
         after_small = c.is_lowercase();
     }
     let words = spaced.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-    let is_filler = |word: &&str| FILLER.split(' ').any(|filler| filler == *word);
+    let is_filler = |word: &&str| has_word(FILLER, word);
     let all_filler = words.clone().all(|word| is_filler(&word));
     words.filter(|word| all_filler || !is_filler(word)).map(stem).collect()
 }

@@ -2,6 +2,7 @@
 //!
 //! Order matters: what is invisible goes first, so that it cannot disguise a fence or an order.
 
+use crate::text::has_word;
 use crate::workbench::escapes::Stripper;
 
 const REMOVED: &str = "[removed: a line that read as an instruction]";
@@ -77,10 +78,10 @@ fn addresses_a_model(line: &str) -> bool {
     let line: String = line.chars().map(|c| narrow(c).to_ascii_lowercase()).collect();
     let words: Vec<&str> =
         line.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
-    let among = |list: &str, word: &str| list.split(' ').any(|listed| listed == word);
     let gives_order = |at: usize| {
         ORDERS.iter().any(|(verbs, objects)| {
-            among(verbs, words[at]) && words[at + 1..].iter().take(5).any(|w| among(objects, w))
+            has_word(verbs, words[at])
+                && words[at + 1..].iter().take(5).any(|w| has_word(objects, w))
         })
     };
     let starts_phrase = |at: usize| {
@@ -94,7 +95,7 @@ fn addresses_a_model(line: &str) -> bool {
     };
     let speaks_as_role = line.split_once(':').is_some_and(|(speaker, speech)| {
         let is_word = |word: &&str| word.starts_with(char::is_alphabetic);
-        among(ROLES, speaker.trim_matches(|c: char| !c.is_alphanumeric()))
+        has_word(ROLES, speaker.trim_matches(|c: char| !c.is_alphanumeric()))
             && speech.split_whitespace().take(3).filter(is_word).count() == 3
     });
     speaks_as_role
