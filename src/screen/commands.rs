@@ -254,8 +254,7 @@ impl<'a> Target<'a> {
         let site = Site { profile: &profile, title, taken: &taken, env: Some(state.env) };
         let mut request = window::request(window, site, &self.call.settings(&profile)?)?;
         request.session = Some(self.info.session.clone());
-        request.cols = Some(self.info.cols);
-        request.rows = Some(self.info.rows);
+        request.resize(self.info.cols, self.info.rows);
         let started = self.client.start(request)?.reply;
         output::note_shortfall(&started);
         self.batch.push(on_server::select(started.harness_info.window));

@@ -227,9 +227,11 @@ impl Startup<'_> {
         request.token = self.call.args.text("token").filter(|_| self.attaches && is_alone);
         let lines = screenrc::status_rows(&self.profile, false).count;
         if self.attaches && lines > 0 {
-            let left =
-                |rows| if rows + 1 >= LEAST_ROWS_FOR_STATUS + lines { rows - lines } else { rows };
-            request.rows = request.rows.map(left);
+            if let Some((cols, rows)) = request.cols.zip(request.rows)
+                && rows + 1 >= LEAST_ROWS_FOR_STATUS + lines
+            {
+                request.resize(cols, rows - lines);
+            }
         } else if self.attaches {
             client::leave_status_row(&mut request, &self.settings, false);
         }
