@@ -225,7 +225,7 @@ fn windows_of(
                 windows.extend(found.reply.windows)
             }
             Ok(_) => {}
-            // As for a harness that is not there.
+            // The code that `rm` gives for a harness that is not there.
             Err(error) if error.code == Code::UnknownHarness => {
                 refusals.push(error.code(Code::NotRemovable));
             }

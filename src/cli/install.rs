@@ -50,18 +50,18 @@ fn install(args: &Args) -> Result<u8> {
         systemctl(&["start", &name], &name)?;
     }
     let pid = wait_for_server(&paths, &name)?;
-    let is_unit_s = main_pid(&name)? == pid;
+    let is_run_by_unit = main_pid(&name)? == pid;
     if args.json() {
         let lingers = logind.lingers();
         let path = path.to_string_lossy();
         return output::json(&json!({
-            "unit": name, "path": path, "changed": is_changed, "active": is_unit_s, "linger": lingers,
+            "unit": name, "path": path, "changed": is_changed, "active": is_run_by_unit, "linger": lingers,
         }))
         .map(|()| 0);
     }
     let done = if is_changed { "wrote and enabled" } else { "already installed:" };
     output::note(&format!("{done} {}", path.display()));
-    output::note(&if is_unit_s {
+    output::note(&if is_run_by_unit {
         format!("{name} is running the server, as pid {pid}")
     } else {
         format!(

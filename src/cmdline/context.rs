@@ -112,7 +112,7 @@ impl Context {
     pub fn connect_for_stored(&self, name: &str, wanted: fn(&Info) -> bool) -> Result<Client> {
         let is_stored = || match client::find_stored(&self.paths, name) {
             Ok(info) => wanted(&info),
-            // The server knows more ways to tell them apart.
+            // A server may still find the one that is meant, since it knows more rules for names.
             Err(error) => error.code == Code::AmbiguousName,
         };
         match self.connect_for(name) {

@@ -14,7 +14,7 @@ use crate::json;
 pub const FILE_NAME: &str = "state.json";
 /// The server that owns the state holds it locked, and writes the path of its socket in it.
 pub const LOCK_NAME: &str = "state.lock";
-/// The latest. 2 has brought serial lines, and 3 `env`, `depends_on` and `ready`.
+/// The latest. Version 2 added serial lines, and version 3 `env`, `depends_on` and `ready`.
 pub const VERSION: u64 = 3;
 
 #[derive(Default, Serialize, Deserialize)]

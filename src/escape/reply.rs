@@ -1,4 +1,4 @@
-//! What a terminal's reply is about, by which it is matched to its query.
+//! Reading a terminal's reply: the topic by which it is matched to its query, and any colour in it.
 //!
 //! A topic is the reply without its values, such as `[R`, `[?2026y` or `]4;1`. A terminal that
 //! answers one query of a topic can be expected to answer them all.

@@ -31,12 +31,13 @@ impl Source {
         }
     }
 
+    /// Whether it tells of a shell and its commands, and not of an agent.
     pub fn is_shell_s(self) -> bool {
         matches!(self, Self::Marks | Self::Foreground)
     }
 }
 
-/// Each goes by its name.
+/// In JSON, each of these enums is the string that its `name` gives.
 macro_rules! words {
     ($($word:ty),*) => {$(
         impl Serialize for $word {

@@ -66,7 +66,7 @@ pub fn header(kind: Kind, length: usize) -> [u8; HEADER_BYTES] {
     [a, b, c, d, kind as u8]
 }
 
-/// Our messages hold only what JSON can say.
+/// It cannot fail: our messages hold only what JSON can say.
 pub fn to_json(message: &impl Serialize) -> Vec<u8> {
     serde_json::to_vec(message).unwrap_or_default()
 }

@@ -39,6 +39,13 @@ struct Startup<'a> {
     stand_in: Option<StandIn>,
 }
 
+/// A line of the files that has to wait for the server.
+enum Planned {
+    /// With the settings of the lines above it.
+    Window(NewWindow, Box<Profile>),
+    Other(Step),
+}
+
 /// They end a session that `-Dm` has started.
 const LAST_SIGNALS: [i32; 3] = [SIGTERM, SIGINT, SIGHUP];
 
@@ -156,15 +163,16 @@ fn start<'a>(call: &'a Call, attaches: bool) -> Result<Startup<'a>> {
     };
     script.problems.iter().for_each(note);
 
-    // Each window has the settings of the lines above it.
     let here = Some(Bytes::of(paths::logical(".".as_ref())?));
     let mut profile = Profile { folder: here, ..Profile::default() };
     let mut steps = Vec::new();
     for Step { words, order } in script.steps {
         match order {
             Order::Set(setting) => screenrc::apply(&mut profile, setting),
-            Order::Open(window) => steps.push(Ok((window, with_flags(profile.clone(), call)))),
-            _ => steps.push(Err(Step { words, order })),
+            Order::Open(window) => {
+                steps.push(Planned::Window(window, with_flags(profile.clone(), call).into()));
+            }
+            _ => steps.push(Planned::Other(Step { words, order })),
         }
     }
     let mut profile = with_flags(profile, call);
@@ -183,11 +191,11 @@ fn start<'a>(call: &'a Call, attaches: bool) -> Result<Startup<'a>> {
     let mut commands = Vec::new();
     for step in steps {
         match step {
-            Ok((window, profile)) => match startup.open(&window, &profile, false) {
+            Planned::Window(window, profile) => match startup.open(&window, &profile, false) {
                 Ok(number) => commands.push(on_server::select(number)),
                 Err(error) => note(&error),
             },
-            Err(step) => startup.follow(step, &mut commands),
+            Planned::Other(step) => startup.follow(step, &mut commands),
         }
     }
     if startup.windows.is_empty() || !flags.operands.is_empty() {

@@ -66,12 +66,13 @@ impl Pager {
             | 'N'
             | 'q' => Key::Char(key),
             '\x03' | '\x04' | '\x05' | '\x06' | '\x15' | '\x19' => Key::Char(key),
-            _ => return self.take_screen_s_own(key),
+            _ => return self.take_screen_key(key),
         };
         self.take(own)
     }
 
-    fn take_screen_s_own(&mut self, key: char) -> Option<Action> {
+    /// For a key that the pager has no equal of.
+    fn take_screen_key(&mut self, key: char) -> Option<Action> {
         self.message = None;
         let times = self.count.take().unwrap_or(1) as isize;
         let row = self.row_of(self.cursor) as isize;

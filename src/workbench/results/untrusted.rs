@@ -47,7 +47,7 @@ pub fn filtered(text: &str) -> String {
     visible(text).lines().map(clean).collect::<Vec<_>>().join("\n")
 }
 
-/// Full-width letters and digits as their ASCII twins.
+/// Full-width letters and digits as they are in ASCII.
 pub fn narrow(c: char) -> char {
     match c {
         '\u{ff01}'..='\u{ff5e}' => char::from((c as u32 - 0xfee0) as u8),
