@@ -94,7 +94,7 @@ pub fn run(
             harness.console.piped_to = Some(connection);
         }
         if let Some(token) = &request.token {
-            harness.console.remember_token(token.clone(), None);
+            harness.console.tokens.remember(token.clone(), None);
         }
         services.clients.link(connection, id);
         Ok((id, reused.is_some()))

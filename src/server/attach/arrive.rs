@@ -167,6 +167,6 @@ fn take_token(server: &mut Server, token: &str) -> Option<(HarnessId, Option<u64
     if let Some(connection) = holder {
         depart::detach(server, connection, Close::because(Reason::Displaced));
     }
-    let id = server.harnesses.registered().find(|harness| harness.console.has_token(token))?.id();
-    Some((id, server.harnesses.get_mut(id)?.console.take_token(token)))
+    let id = server.harnesses.registered().find(|harness| harness.console.tokens.has(token))?.id();
+    Some((id, server.harnesses.get_mut(id)?.console.tokens.take(token)))
 }

@@ -35,7 +35,7 @@ pub fn detach(server: &mut Server, connection: ConnectionId, why: Close) {
     if let Some(harness) = harnesses.get_mut(viewer.focus()) {
         name = harness.name().into();
         if let Some(token) = viewer.options.token.take() {
-            harness.console.remember_token(token, Some(line));
+            harness.console.tokens.remember(token, Some(line));
         }
         if viewer.sets_layout() {
             harnesses.sessions.remember(&viewer.bearings.session, &viewer.layout);

@@ -7,7 +7,6 @@ use crate::server::clients::Caller;
 use crate::server::parts::Server;
 use crate::supervisor::names::Reading;
 use crate::sys::foreground::Foreground;
-use crate::text;
 
 pub fn hold(server: &mut Server, caller: &Caller, request: &HoldShell) -> Result<Shell> {
     let id = server.harnesses.resolve(&request.name, Reading::Usual)?;
@@ -15,10 +14,7 @@ pub fn hold(server: &mut Server, caller: &Caller, request: &HoldShell) -> Result
         let name = harness.name().to_owned();
         let (foreground, program) = (harness.foreground(), harness.pid());
         let console = &mut harness.console;
-        let Some(source) = &console.source else {
-            return Err(Error::new(Code::NotRunning, format!("{name} is not running"))
-                .next(format!("start it with `harness start {}`", text::shell_quote(&name))));
-        };
+        let Some(source) = &console.source else { return Err(console.not_running()) };
         let Some(process) = source.process() else {
             return Err(Error::new(Code::BadRequest, format!("{name} is a serial line"))
                 .next("use `harness send` and `harness wait`"));

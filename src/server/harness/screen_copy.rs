@@ -116,7 +116,7 @@ impl ScreenCopy {
             revision: console.revision,
             attention: console.attention(),
             activity: console.save_activity(),
-            tokens: console.tokens().into(),
+            tokens: console.tokens.save(),
         })
     }
 }

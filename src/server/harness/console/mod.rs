@@ -5,10 +5,12 @@ mod activity;
 mod answers;
 mod observer;
 mod output;
-
-use std::io;
+mod requests;
+mod saved;
+mod tokens;
 
 use observer::Observer;
+use tokens::Tokens;
 
 use super::backlog::Backlog;
 use super::encode;
@@ -18,25 +20,16 @@ use super::readers::Readers;
 use super::screen_state::ScreenState;
 use super::serial::Serial;
 use super::source::Source;
-use super::texts::{Texts, Wanted};
-use super::timeline::{Timeline, Told};
-use super::waiters::{Until, Waiters, Watched};
-use crate::error::{Code, Error, Result};
+use super::texts::Texts;
+use super::timeline::Timeline;
+use super::waiters::{Waiters, Watched};
 use crate::key::Key;
-use crate::protocol::activity::State;
-use crate::protocol::send::Typing;
 use crate::protocol::{Change, Close, Reason};
-use crate::server::clients::Caller;
 use crate::server::reactor::{ConnectionId, HarnessId, Reactor, Task, earliest};
 use crate::server::services::Services;
-use crate::server::snapshot::{self, Inherited, Kept};
 use crate::server::viewer::Shown;
 use crate::server::viewer::table::Viewers;
-use crate::terminal::{Budget, Terminal, Transcript};
-use crate::text;
-
-/// Enough for every dropped link that may still come back.
-const TOKENS_KEPT: usize = 16;
+use crate::terminal::{Budget, Terminal};
 
 pub struct Console {
     pub id: HarnessId,
@@ -60,6 +53,7 @@ pub struct Console {
     pub logs: Logs,
     pub input: Input,
     pub screen: ScreenState,
+    pub tokens: Tokens,
     /// What the program has last been told of the focus, and whose theme it knows.
     told_focus: Option<bool>,
     told_theme_of: Option<ConnectionId>,
@@ -79,15 +73,8 @@ pub struct Console {
     observer: Observer,
     attention: bool,
     last_output: u64,
-    /// Marks of viewers that may come back, with the row that each had reached.
-    tokens: Vec<(String, Option<u64>)>,
     /// The title that subscribers last heard of.
     announced_title: Option<String>,
-}
-
-fn not_running(name: &str) -> Error {
-    Error::new(Code::NotRunning, format!("{name} is not running"))
-        .next(format!("start it with `harness start {}`", text::shell_quote(name)))
 }
 
 impl Console {
@@ -120,7 +107,7 @@ impl Console {
             observer: Observer::default(),
             attention: false,
             last_output: now,
-            tokens: Vec::new(),
+            tokens: Tokens::default(),
             announced_title: None,
         }
     }
@@ -148,15 +135,6 @@ impl Console {
             writer: writer.filter(|_| !self.is_replaying()),
             is_discarding: self.input.discarding,
         }
-    }
-
-    /// Whether a request is still being answered from it.
-    pub fn is_in_use(&self) -> bool {
-        !(self.readers.is_empty()
-            && self.waiters.is_empty()
-            && self.texts.is_empty()
-            && self.postponed.is_empty())
-            || self.logs.is_in_use()
     }
 
     /// Input first, then output, then those who have asked for something. Returns when to come back.
@@ -263,124 +241,6 @@ impl Console {
         self.backlog.is_replaying() || self.logs.has_earlier()
     }
 
-    /// Gives the connection a turn when the replay is over.
-    pub fn postpone(&mut self, connection: ConnectionId) {
-        if !self.postponed.contains(&connection) {
-            self.postponed.push(connection);
-        }
-    }
-
-    /// Answers with the screen or the last lines, once they have been written out.
-    pub fn ask_for_text(&mut self, caller: &Caller, wanted: Wanted, services: &mut Services) {
-        self.texts.ask(caller, wanted, &mut services.clients);
-        services.clients.link(caller.connection, self.id);
-    }
-
-    pub fn stream(
-        &mut self,
-        connection: ConnectionId,
-        transcript: Transcript,
-        follows: bool,
-        has_notes: bool,
-        services: &mut Services,
-    ) {
-        let told = has_notes.then(|| Told::new(&self.timeline, transcript.line()));
-        self.readers.add(connection, transcript, follows, told);
-        services.clients.link(connection, self.id);
-    }
-
-    pub fn wait(
-        &mut self,
-        caller: &Caller,
-        until: Until,
-        timeout_ms: Option<u64>,
-        services: &mut Services,
-    ) -> Result<()> {
-        self.waiters.add(&self.name, caller, until, timeout_ms, services.now())?;
-        services.clients.link(caller.connection, self.id);
-        Ok(())
-    }
-
-    pub fn send(
-        &mut self,
-        caller: &Caller,
-        request: Typing,
-        services: &mut Services,
-    ) -> Result<()> {
-        // Text alone is not yet an answer.
-        let answers =
-            request.lines.last.is_some() || request.keys.as_ref().is_ok_and(|it| !it.is_empty());
-        if let Some(turn) = request.turn.filter(|_| self.source.is_some()) {
-            self.claim_turn(turn, services)?;
-        }
-        let name = &self.name;
-        let source = self.source.as_ref().ok_or_else(|| not_running(name))?;
-        let blocked =
-            self.observer.tracker.state() == Some(State::Blocked) && !request.text.is_empty();
-        let taken = self.input.send(name, source, &mut self.terminal, caller, request);
-        taken.inspect_err(|_| self.input.forget(caller.connection))?;
-        if answers {
-            self.set_attention(false, services);
-        }
-        if blocked {
-            self.input.warned.push(caller.connection);
-        }
-        self.is_typed_in = self.exec_by != Some(caller.connection);
-        if !self.is_typed_in {
-            self.observer.begin_exec();
-        }
-        self.input.last_send = services.now();
-        services.clients.link(caller.connection, self.id);
-        Ok(())
-    }
-
-    /// A caller is answered when the break is over. As after a `send`, what follows is new to `wait`.
-    pub fn send_break(&mut self, caller: Option<&Caller>, services: &mut Services) -> Result<()> {
-        let name = &self.name;
-        let Source::Serial(serial) = self.source.as_mut().ok_or_else(|| not_running(name))? else {
-            return Err(Error::new(Code::BadRequest, format!("{name} is not a serial line"))
-                .next("to interrupt a program, send it the key C-c"));
-        };
-        serial.send_break(name, caller, &services.reactor)?;
-        if caller.is_some() {
-            self.terminal.mark();
-            self.input.last_send = services.now();
-        }
-        Ok(())
-    }
-
-    /// A connection has closed.
-    pub fn forget(&mut self, connection: ConnectionId, now: u64) {
-        self.input.forget(connection);
-        self.texts.forget(connection);
-        self.readers.forget(connection);
-        self.waiters.forget(connection);
-        self.held_for.take_if(|held| *held == connection);
-        self.piped_to.take_if(|piped| *piped == connection);
-        if self.exec_by.take_if(|holder| *holder == connection).is_some() {
-            self.observer.end_exec(now);
-        }
-    }
-
-    pub fn remember_token(&mut self, token: String, line: Option<u64>) {
-        self.tokens.truncate(TOKENS_KEPT);
-        self.tokens.insert(0, (token, line));
-    }
-
-    pub fn tokens(&self) -> &[(String, Option<u64>)] {
-        &self.tokens
-    }
-
-    pub fn has_token(&self, token: &str) -> bool {
-        self.tokens.iter().any(|(other, _)| other == token)
-    }
-
-    /// Forgets a token. Returns the row that its viewer had reached, if it ever came.
-    pub fn take_token(&mut self, token: &str) -> Option<u64> {
-        let at = self.tokens.iter().position(|(other, _)| other == token)?;
-        self.tokens.remove(at).1
-    }
-
     pub fn end_run(&mut self, code: Option<i32>, services: &mut Services) {
         let queued = self.source.take().map_or(0, |source| source.queued());
         self.input.abandon(&self.name, queued, &mut services.clients);
@@ -398,80 +258,5 @@ impl Console {
             let close = Close { reason: Reason::Exited, name, code, warning, ..Close::default() };
             services.clients.send_close(connection, &close);
         }
-    }
-
-    /// No run is to come, so waiters and readers are let go once they have seen the last of it.
-    pub fn end_requests(&mut self, code: Option<i32>) {
-        self.waiters.end(code);
-        self.readers.end(&self.terminal, code);
-        self.logs.rest();
-    }
-
-    pub fn save(&self, kept: &mut Kept) -> snapshot::Console {
-        snapshot::Console {
-            id: self.id.0,
-            name: self.name.clone(),
-            source: self.source.as_ref().map(|source| source.save(kept)),
-            revision: self.revision,
-            activity: self.observer.save(),
-            attention: self.attention,
-            last_output: self.last_output,
-            last_send: self.input.last_send,
-            held_for: self.held_for.map(|id| id.0),
-            piped_to: self.piped_to.map(|id| id.0),
-            exec_by: self.exec_by.map(|id| id.0),
-            is_untouched: !self.is_typed_in,
-            logs: self.logs.save(kept),
-            input: self.input.save(kept),
-            readers: self.readers.save(),
-            timeline: self.timeline.save(),
-            waiters: self.waiters.save(),
-            tokens: self.tokens.clone(),
-            backlog: self.backlog.save(kept),
-            needs_reset: self.needs_reset,
-            texts: self.texts.save(),
-            screen: self.screen.save(),
-        }
-    }
-
-    pub fn restore(
-        saved: snapshot::Console,
-        terminal: Terminal,
-        reactor: &Reactor,
-        inherited: &mut Inherited,
-    ) -> io::Result<Self> {
-        let id = HarnessId(saved.id);
-        let source = saved.source.map(|source| Source::restore(source, id, reactor, inherited));
-        Ok(Self {
-            id,
-            name: saved.name,
-            announced_title: terminal.title().map(String::from),
-            terminal,
-            source: source.transpose()?,
-            revision: saved.revision,
-            held_for: saved.held_for.map(ConnectionId),
-            piped_to: saved.piped_to.map(ConnectionId),
-            exec_by: saved.exec_by.map(ConnectionId),
-            is_typed_in: !saved.is_untouched,
-            is_being_copied: false,
-            logs: Logs::restore(saved.logs, id, reactor, inherited)?,
-            input: Input::restore(saved.input, saved.last_send, inherited)?,
-            told_focus: None,
-            told_theme_of: None,
-            backlog: Backlog::restore(saved.backlog, inherited)?,
-            needs_reset: saved.needs_reset,
-            draining: None,
-            is_drained: false,
-            postponed: Vec::new(),
-            texts: Texts::restore(saved.texts),
-            screen: ScreenState::restore(saved.screen),
-            readers: Readers::restore(saved.readers),
-            timeline: Timeline::restore(saved.timeline),
-            waiters: Waiters::restore(saved.waiters),
-            observer: Observer::restore(saved.activity, saved.exec_by.is_some(), reactor.now()),
-            attention: saved.attention,
-            last_output: saved.last_output,
-            tokens: saved.tokens,
-        })
     }
 }
