@@ -28,11 +28,6 @@ fn is_unknown<T>(outcome: &Result<T>) -> bool {
 }
 
 impl Harnesses {
-    /// In the order of their numbers.
-    pub fn windows_of(&self, session: &str) -> impl Iterator<Item = &Harness> {
-        self.sessions.windows(session).filter_map(|id| self.get(id))
-    }
-
     /// The harness that a user's NAME means.
     pub fn find(&self, name: &str, reading: Reading) -> Result<&Harness> {
         if let Some(harness) = self.named(name) {

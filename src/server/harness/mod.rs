@@ -36,6 +36,7 @@ mod screen_copy;
 mod screen_state;
 mod serial;
 mod sessions;
+mod settling;
 mod source;
 mod steps;
 mod sweep;

@@ -90,11 +90,11 @@ impl Harnesses {
     /// Lets those go on whose turn has come. It is for the end of a round, unless a file is half
     /// applied.
     pub fn keep_order(&mut self, services: &mut Services) {
-        if !std::mem::take(&mut self.line.has_news) {
+        if !std::mem::take(&mut self.waitlist.has_news) {
             return;
         }
         let mut still_needed = None;
-        for id in std::mem::take(&mut self.line.waiting) {
+        for id in std::mem::take(&mut self.waitlist.waiting) {
             let Some(harness) = self.get(id).filter(|it| it.turn.is_waiting()) else { continue };
             if let Some(Stop { grace_ms, then_start }) = harness.turn.stop {
                 let find = || self.needed_by(&self.ids(Harness::is_being_stopped));
@@ -117,7 +117,7 @@ impl Harnesses {
                     });
                 }
             }
-            self.line.waiting.insert(id);
+            self.waitlist.waiting.insert(id);
         }
     }
 }

@@ -1,13 +1,12 @@
-//! The harnesses together: finding one, adding one, working on one, and what follows that work.
+//! The harnesses together: adding one, looking one up, and working on one.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
 
-use super::census::{Census, Count};
+use super::census::Census;
 use super::sessions::Sessions;
-use super::turn::Line;
+use super::turn::Waitlist;
 use super::{Console, Environment, Harness, Owner, Place, Registration};
 use crate::config::definition::Definition;
 use crate::error::{Code, Error, Result};
@@ -21,23 +20,20 @@ use crate::server::storage::{AgentChoice, folders};
 use crate::supervisor::lifecycle::{Event, Lifecycle};
 use crate::terminal::Terminal;
 
-/// In a round. It is timed and not counted, because the removal of a folder can wait for the disk.
-const FORGETTING: Duration = Duration::from_millis(2);
-
 #[derive(Default)]
 pub struct Harnesses {
     /// In the order in which they came.
     pub(super) all: BTreeMap<HarnessId, Box<Harness>>,
     /// The names and the scratch folders of those that are registered.
-    names: HashMap<String, HarnessId>,
-    folders: HashSet<PathBuf>,
+    pub(super) names: HashMap<String, HarnessId>,
+    pub(super) folders: HashSet<PathBuf>,
     pub sessions: Sessions,
     last_id: usize,
-    census: Census,
-    pub(super) line: Line,
+    pub(super) census: Census,
+    pub(super) waitlist: Waitlist,
     /// Those that have been worked on in this round.
     pub(super) touched: BTreeSet<HarnessId>,
-    due_to_go: BTreeSet<HarnessId>,
+    pub(super) due_to_go: BTreeSet<HarnessId>,
     /// The server is on its way out, and nothing more may start.
     stopping: bool,
 }
@@ -49,15 +45,6 @@ pub struct NewHarness {
     pub environment: Environment,
     pub terminal: Terminal,
     pub scratch_dir: PathBuf,
-}
-
-/// What the end of a round has done.
-#[derive(Default)]
-pub struct Settled {
-    /// Some durable harness has lost its name or started a run, so the state may be another.
-    pub changed: bool,
-    /// Some harness's memory has been freed.
-    pub freed: bool,
 }
 
 pub fn removed_meanwhile() -> Error {
@@ -96,9 +83,13 @@ impl Harnesses {
         self.touched.iter().filter_map(|&id| self.get(id))
     }
 
+    /// In the order of their numbers.
+    pub fn windows_of(&self, session: &str) -> impl Iterator<Item = &Harness> {
+        self.sessions.windows(session).filter_map(|id| self.get(id))
+    }
+
     pub fn is_kept(&self, session: &str) -> bool {
-        let mut windows = self.sessions.windows(session).filter_map(|id| self.get(id));
-        windows.any(|window| window.kept.is_some())
+        self.windows_of(session).any(|window| window.kept.is_some())
     }
 
     pub fn uses_folder(&self, folder: &Path) -> bool {
@@ -176,7 +167,7 @@ impl Harnesses {
             self.names.insert(harness.name().into(), id);
             self.folders.insert(harness.scratch_dir.clone());
         }
-        self.line.hear(id, &mut harness.turn);
+        self.waitlist.hear(id, &mut harness.turn);
         self.last_id = self.last_id.max(id.0);
         self.all.insert(id, Box::new(harness));
         id
@@ -245,7 +236,7 @@ impl Harnesses {
         }
     }
 
-    /// Stops every harness as `stop` would, but not as a user's wish. Asked again, it kills them.
+    /// Stops every harness as `stop` would, but not as a user's wish. With `is_urgent`, it kills them.
     pub fn stop_all(&mut self, is_urgent: bool, services: &mut Services) {
         self.stopping = true;
         let ids = self.ids(|_| true);
@@ -260,83 +251,6 @@ impl Harnesses {
                     harness.on_in_turn(Event::Stop { grace_ms }, has_dependents, services);
                 }
             });
-        }
-    }
-
-    /// Follows up on the harnesses that have been worked on in this round.
-    pub fn settle(&mut self, services: &mut Services) -> Settled {
-        self.take_census(services);
-        let mut settled = Settled { changed: self.forget_some(services), freed: false };
-        self.line.has_news |= settled.changed;
-        while let Some(id) = self.touched.pop_first() {
-            let Some(harness) = self.all.get_mut(&id) else { continue };
-            self.line.hear(id, &mut harness.turn);
-            settled.changed |= std::mem::take(&mut harness.has_unstored_run);
-            if harness.registration == Registration::Gone
-                && harness.cleaner.is_none()
-                && !harness.console.is_in_use()
-                && services.viewers.of(id).next().is_none()
-            {
-                if !harness.console.terminal.discard_history() {
-                    services.reactor.wake(Task::Harness(id));
-                    continue;
-                }
-                self.all.remove(&id);
-                services.reactor.schedule(Task::Harness(id), None);
-                services.clients.unlink_all(id);
-                services.keeper.forget(Key::Screen(id.0));
-                services.keeper.forget(Key::Harness(id.0));
-                settled.freed = true;
-            }
-        }
-        settled
-    }
-
-    /// Forgets those that are due to go, while there is time. Returns whether any was durable.
-    fn forget_some(&mut self, services: &mut Services) -> bool {
-        let is_due = |id: &&HarnessId| self.all.get(id).is_some_and(|it| it.is_due_to_go());
-        self.due_to_go.extend(self.touched.iter().filter(is_due));
-        if self.due_to_go.is_empty() {
-            return false;
-        }
-        let began = Instant::now();
-        let mut has_durable = false;
-        while let Some(id) = self.due_to_go.pop_first() {
-            if let Some(harness) = self.all.get_mut(&id)
-                && harness.forget_if_done(services)
-            {
-                self.names.remove(harness.name());
-                self.sessions.remove(&harness.place);
-                self.folders.remove(&harness.scratch_dir);
-                self.touched.insert(id);
-                has_durable |= !harness.is_scratch();
-            }
-            if began.elapsed() > FORGETTING {
-                services.reactor.wake(Task::Server);
-                break;
-            }
-        }
-        has_durable
-    }
-
-    /// When the server needs a turn, so that `settle` is called.
-    pub fn due(&self) -> Option<u64> {
-        self.census.due()
-    }
-
-    /// Gives the census the sweeps that are due, and the sweeps what it has found.
-    fn take_census(&mut self, services: &mut Services) {
-        for &id in &self.touched {
-            let sweep = self.all.get_mut(&id).and_then(|harness| harness.sweep.as_mut());
-            if let Some(session) = sweep.and_then(|sweep| sweep.begin_look(services.now())) {
-                self.census.ask(id, session);
-            }
-        }
-        for Count { harness, session, members } in self.census.advance(&services.reactor) {
-            if let Some(sweep) = self.get_mut(harness).and_then(|it| it.sweep.as_mut()) {
-                sweep.take_count(session, members);
-                services.reactor.wake(Task::Harness(harness));
-            }
         }
     }
 

@@ -32,12 +32,12 @@ pub struct Stop {
 
 /// Those that are waiting, so that the others cost nothing.
 #[derive(Default)]
-pub struct Line {
+pub struct Waitlist {
     pub waiting: BTreeSet<HarnessId>,
     pub has_news: bool,
 }
 
-impl Line {
+impl Waitlist {
     /// For each harness that has been worked on.
     pub fn hear(&mut self, id: HarnessId, turn: &mut Turn) {
         if std::mem::take(&mut turn.has_news) {
