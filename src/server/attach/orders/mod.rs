@@ -5,6 +5,7 @@ mod layouts;
 mod messages;
 mod regions;
 mod runner;
+mod showing;
 mod windows;
 
 use self::runner::Runner;
@@ -45,8 +46,7 @@ pub fn answer(
         window = shown.unwrap_or_else(|| travel::entrance(server, Found::Session(window)));
     }
     let (id, viewer) = (window.id(), viewer.map(|it| it.connection));
-    let runner = Runner::new(server, connection, Origin::Client, viewer, id)
-        .ok_or_else(removed_meanwhile)?;
+    let runner = Runner::new(server, connection, Origin::Client, viewer, id)?;
     let commands = request.commands.iter().map(|it| it.iter().map(|it| it.0.clone()).collect());
     let orders = runner.parse(&commands.collect::<Vec<_>>())?;
     let (id, mut sequel) = runner.run(orders.into_iter().map(Step::Order))?;
@@ -77,8 +77,7 @@ pub fn run_line(
     let commands: Vec<Vec<Word>> =
         words::commands(words::split(line.as_bytes(), &variables)?, &variables)?;
     let id = window.id();
-    let runner = Runner::new(server, connection, origin, Some(connection), id);
-    let runner = runner.ok_or_else(removed_meanwhile)?;
+    let runner = Runner::new(server, connection, origin, Some(connection), id)?;
     let orders = runner.parse(&commands)?;
     Ok(runner.run(orders.into_iter().map(Step::Order))?.1)
 }
@@ -87,8 +86,7 @@ pub fn run_line(
 pub fn resume(server: &mut Server, chore: Chore, done: Result<Vec<Step>>) -> Result<Sequel> {
     let Chore { rest, window, connection, viewer, allowance, .. } = chore;
     let viewer = viewer.filter(|&it| server.services.viewers.get(it).is_some());
-    let runner = Runner::new(server, connection, Origin::Prompt, viewer, window);
-    let mut runner = runner.ok_or_else(removed_meanwhile)?;
+    let mut runner = Runner::new(server, connection, Origin::Prompt, viewer, window)?;
     runner.allowance = allowance;
     let steps = done.unwrap_or_else(|error| vec![Step::Tell(error.message)]);
     Ok(runner.run(steps.into_iter().chain(rest))?.1)

@@ -4,22 +4,20 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use super::regions::{self, is_blank};
+use super::regions;
 use crate::config::bytes::Bytes;
 use crate::error::{Code, Error, Result};
-use crate::keeper::Key;
 use crate::limits::{QUEUED_INPUT_BYTES, SCREEN_COMMANDS};
 use crate::protocol::Profile;
 use crate::screenrc::words::{self, Word};
 use crate::screenrc::{self, NewWindow, Order, Setting};
-use crate::server::attach::{arrange, nesting, screen_windows, travel};
+use crate::server::attach::{screen_windows, travel};
 use crate::server::chores::Step;
 use crate::server::harness::Harness;
 use crate::server::harness::finding::Found;
 use crate::server::harness::registry::removed_meanwhile;
 use crate::server::parts::Server;
 use crate::server::reactor::{ConnectionId, HarnessId};
-use crate::server::scratchpad;
 use crate::server::viewer::{Dialog, Question, Viewer};
 use crate::session::{Command, Layout, Prompt, Target};
 use crate::supervisor::names;
@@ -38,7 +36,8 @@ pub struct Sequel {
     pub notice: String,
 }
 
-/// A key asks before it ends anything, and only a client is told a title.
+/// Where orders come from. From a key, `kill` and `quit` ask first. From a client, a bare `title`
+/// tells the title, and does not ask for a new one.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Origin {
     Client,
@@ -57,7 +56,7 @@ pub struct Runner<'a> {
     pub(super) profile: Profile,
     has_new_profile: bool,
     pub(super) layout: Layout<HarnessId>,
-    has_new_layout: bool,
+    pub(super) has_new_layout: bool,
     room: (usize, usize),
     pub(super) steps: VecDeque<Step>,
     /// The orders that it may still run, since all of them share one turn of the loop.
@@ -87,8 +86,8 @@ impl<'a> Runner<'a> {
         origin: Origin,
         viewer: Option<ConnectionId>,
         window: HarnessId,
-    ) -> Option<Self> {
-        let harness = server.harnesses.get(window)?;
+    ) -> Result<Self> {
+        let harness = server.harnesses.get(window).ok_or_else(removed_meanwhile)?;
         let session = harness.place.session.clone();
         let (layout, room) = match viewer.and_then(|it| server.services.viewers.get(it)) {
             Some(viewer) => (viewer.layout.clone(), viewer.shape.room()),
@@ -103,7 +102,7 @@ impl<'a> Runner<'a> {
         let profile = harness.place.profile.as_deref().cloned().unwrap_or_default();
         // Regions have their captions within their room.
         let room = (room.0, room.1 + usize::from(profile.has_caption && !layout.is_split()));
-        Some(Self {
+        Ok(Self {
             profile,
             server,
             connection,
@@ -120,7 +119,7 @@ impl<'a> Runner<'a> {
         })
     }
 
-    /// An `eval` must have been spelt out.
+    /// Any `eval` must have been expanded into its commands, as `words::commands` does.
     pub fn parse(&self, commands: &[Vec<Word>]) -> Result<Vec<Order>> {
         let environment = self.harness()?.environment.passed_on();
         let variables = |name: &[u8]| screenrc::variable(&self.profile, &environment, name);
@@ -276,13 +275,8 @@ impl<'a> Runner<'a> {
         Ok(())
     }
 
-    fn viewer_mut(&mut self) -> Option<&mut Viewer> {
+    pub(super) fn viewer_mut(&mut self) -> Option<&mut Viewer> {
         self.server.services.viewers.get_mut(self.sequel.viewer?)
-    }
-
-    fn take_spare_shell(&mut self) -> bool {
-        let focus = self.layout.focus;
-        self.viewer_mut().and_then(|it| it.spare_shell.take_if(|it| *it == focus)).is_some()
     }
 
     fn ask_viewer(&mut self, command: Command) -> Result<()> {
@@ -296,48 +290,6 @@ impl<'a> Runner<'a> {
         self.sequel.question =
             Some(Dialog::Asking(question, Prompt { before, ..Prompt::default() }));
         Ok(())
-    }
-
-    pub(super) fn show(&mut self, window: HarnessId) {
-        self.layout.show(window);
-        self.has_new_layout = true;
-        if !is_blank(window) {
-            self.window = window;
-        }
-    }
-
-    /// By its number, its title, or the start of that.
-    fn find(&self, name: &str) -> Result<HarnessId> {
-        let numbered = self.windows().find(|it| it.place.number.to_string() == name);
-        let titled = || self.windows().find(|it| screen_windows::title(it) == name);
-        let is_number = name.parse::<u32>().is_ok();
-        let begun =
-            || self.windows().find(|it| !is_number && screen_windows::title(it).starts_with(name));
-        let found = numbered.or_else(titled).or_else(begun).map(Harness::id);
-        let missing = || Error::new(Code::UnknownHarness, format!("there is no window {name}"));
-        found.ok_or_else(|| missing().next("`windows` lists them"))
-    }
-
-    /// Those that have a region of their own are passed over.
-    fn neighbour(&self, is_onward: bool) -> Result<HarnessId> {
-        let (number, in_view) = (self.harness()?.place.number, self.layout.windows());
-        let hidden = self.windows().filter(|it| !in_view.contains(&it.id()));
-        let distance = |it: &&Harness| it.place.number.wrapping_sub(number);
-        let found =
-            if is_onward { hidden.min_by_key(distance) } else { hidden.max_by_key(distance) };
-        found
-            .map(Harness::id)
-            .ok_or_else(|| refusal("there is no other window", "`screen` opens one"))
-    }
-
-    fn open(&mut self, window: &NewWindow) -> Result<HarnessId> {
-        self.spend(HEAVY)?;
-        let request = screen_windows::request_beside(self.harness()?, window, &self.profile);
-        let (id, _) = scratchpad::run(self.server, self.connection, &request, None)?;
-        if window.logs || self.profile.logs {
-            self.turn_log(id, Some(true))?;
-        }
-        Ok(id)
     }
 
     fn paste(&mut self, registers: &[u8]) -> Result<()> {
@@ -382,45 +334,6 @@ impl<'a> Runner<'a> {
                 self.steps.push_front(Step::Order(order.clone()));
             }
             self.steps.push_front(Step::About(window));
-        }
-        Ok(())
-    }
-
-    /// A region cannot stay blank. For a viewer it gets a hidden window or a shell; else it goes.
-    fn arrange(&mut self) -> Result<()> {
-        for blank in self.layout.windows().into_iter().filter(|&it| is_blank(it)) {
-            let hidden = self.neighbour(true).ok();
-            let shell = if hidden.is_none() && self.viewer().is_some() {
-                Some(self.open(&NewWindow::default())?)
-            } else {
-                None
-            };
-            if let Some(viewer) = self.viewer_mut() {
-                viewer.spare_shell = shell;
-            }
-            let (focus, window) = (self.layout.focus, hidden.or(shell));
-            match window {
-                Some(window) => {
-                    self.layout.show(blank);
-                    self.layout.show(window);
-                    self.layout.show(if focus == blank { window } else { focus });
-                }
-                None if self.layout.is_split() => self.layout.close(blank),
-                None => self.layout = Layout::of(self.window),
-            }
-        }
-        self.window = self.layout.focus;
-        let Some(viewer) = self.viewer() else {
-            self.server.harnesses.sessions.remember(&self.session, &self.layout);
-            self.server.services.keeper.mark(Key::Server);
-            return Ok(());
-        };
-        let (connection, host) = (viewer.connection, nesting::host_of_viewer(self.server, viewer));
-        for window in self.layout.windows() {
-            nesting::check(self.server, window, host)?;
-        }
-        if self.layout != viewer.layout {
-            arrange::arrange(self.server, connection, self.layout.clone());
         }
         Ok(())
     }
