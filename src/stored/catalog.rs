@@ -3,7 +3,8 @@
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 
-use super::file::{self, Loaded};
+use super::file::Loaded;
+use super::kept_folder;
 use super::logs::log_path;
 use super::record::{Blocks, Picture};
 use super::rotating::{Place, RotatingFile};
@@ -61,7 +62,7 @@ impl Catalog {
         };
         if let Some(folder) = paths::state_folder().filter(|folder| !is_served(folder)) {
             catalog.add_durable(&folder, paths);
-            let found = file::read_all(&folder, false);
+            let found = kept_folder::read_all(&folder, false);
             catalog.notices = found.notices;
             for loaded in found.sessions {
                 catalog.add_kept(loaded);

@@ -14,19 +14,15 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, ErrorKind, Read, Write};
 use std::ops::Range;
 use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::record::{Blocks, Session};
 use crate::config::paths;
 use crate::config::state::Unusable;
 use crate::error::cause;
-use crate::supervisor::names;
-use crate::sys::{clock, random};
 
-const FOLDER: &str = "kept";
-const EXTENSION: &str = "kept";
 const HEADING: &str = "harness kept ";
-const VERSION: u64 = 1;
+pub(super) const VERSION: u64 = 1;
 const PIECE_HEADER: usize = 16;
 /// A file is written anew when it is this much longer than twice what still counts in it.
 const SLACK_BYTES: u64 = 256 * 1024;
@@ -53,17 +49,6 @@ pub struct Loaded {
     pub blocks: Blocks,
     /// What is wrong with the saves after this one.
     pub damage: Option<String>,
-}
-
-/// The sessions of a state folder, and what its user should hear of those that are not among them.
-#[derive(Default)]
-pub struct Found {
-    pub sessions: Vec<Loaded>,
-    pub notices: Vec<String>,
-}
-
-pub fn path_of(state_folder: &Path, session: &str) -> PathBuf {
-    state_folder.join(FOLDER).join(names::file_name(session, EXTENSION))
 }
 
 impl Contents {
@@ -185,7 +170,7 @@ pub fn read(path: &Path) -> Result<Loaded, Unusable> {
     parse(&bytes)
 }
 
-pub fn parse(bytes: &[u8]) -> Result<Loaded, Unusable> {
+fn parse(bytes: &[u8]) -> Result<Loaded, Unusable> {
     let corrupt = |why: &str| Unusable::Corrupt(why.into());
     let line_end = bytes.iter().position(|&byte| byte == b'\n').unwrap_or_default();
     let heading = String::from_utf8_lossy(&bytes[..line_end]);
@@ -239,60 +224,4 @@ fn next_save<'a>(rest: &mut &'a [u8]) -> Result<Option<Pieces<'a>>, &'static str
 
 fn number(bytes: &mut &[u8]) -> Option<u64> {
     Some(u64::from_le_bytes(bytes.split_off(..8)?.try_into().ok()?))
-}
-
-fn files_in(state_folder: &Path, extension: &str) -> Vec<PathBuf> {
-    let entries = fs::read_dir(state_folder.join(FOLDER)).into_iter().flatten().flatten();
-    let mut paths: Vec<PathBuf> = entries.map(|entry| entry.path()).collect();
-    paths.retain(|path| path.extension().is_some_and(|it| it == extension));
-    paths.sort();
-    paths
-}
-
-/// Only the owner of the state `tidies`: it sets damaged files aside.
-pub fn read_all(state_folder: &Path, tidies: bool) -> Found {
-    let mut found = Found::default();
-    for draft in files_in(state_folder, paths::DRAFT).into_iter().filter(|_| tidies) {
-        // If it stays, the next save of its session takes it away.
-        _ = fs::remove_file(draft);
-    }
-    for path in files_in(state_folder, EXTENSION) {
-        let shown = path.display();
-        let aside = |is_used| if tidies { set_aside(&path, is_used) } else { String::new() };
-        found.notices.extend(match read(&path) {
-            // It could never be removed, and would come back beside the original.
-            Ok(it) if path_of(state_folder, &it.session.name) != path => {
-                let own = path_of(state_folder, &it.session.name);
-                Some(format!("{shown} is passed over; to use it, move it to {}", own.display()))
-            }
-            Ok(loaded) => {
-                let notice = loaded.damage.as_ref().map(|why| {
-                    format!("{shown} is damaged ({why}){}; an earlier save is used", aside(true))
-                });
-                found.sessions.push(loaded);
-                notice
-            }
-            Err(Unusable::Corrupt(why)) => {
-                Some(format!("{shown} is damaged ({why}){}; its session is lost", aside(false)))
-            }
-            Err(Unusable::Newer(version)) => Some(format!(
-                "{shown} is from a newer harness (version {version}; this one reads {VERSION}) and is left untouched"
-            )),
-            Err(Unusable::Unreadable(why)) => {
-                Some(format!("cannot read {shown}: {why}; correct that, and restart the server"))
-            }
-        });
-    }
-    found.sessions.sort_by_key(|it| it.session.windows.iter().map(|it| it.started_at).min());
-    found
-}
-
-/// One that `is_used` stays too, until a save takes its place. Returns the words for a notice.
-fn set_aside(path: &Path, is_used: bool) -> String {
-    let mark = format!("damaged-{}-{:04x}", clock::unix_s(), random::number() as u16);
-    let aside = path.with_extension(mark);
-    match if is_used { fs::hard_link(path, &aside) } else { fs::rename(path, &aside) } {
-        Ok(()) => format!(" and is set aside as {}", aside.display()),
-        Err(error) => format!(" and cannot be set aside: {}", cause(&error)),
-    }
 }

@@ -5,6 +5,7 @@
 
 mod catalog;
 pub mod file;
+pub mod kept_folder;
 mod logs;
 pub mod reader;
 pub mod record;

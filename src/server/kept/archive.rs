@@ -10,7 +10,7 @@ use crate::server::harness::Harness;
 use crate::server::harness::registry::Harnesses;
 use crate::server::reactor::earliest;
 use crate::server::services::Services;
-use crate::stored::file;
+use crate::stored::kept_folder;
 use crate::terminal::Budget;
 
 /// Each takes a thread.
@@ -28,7 +28,7 @@ pub struct Archive {
 
 impl Archive {
     pub(super) fn path_of(&self, session: &str) -> Option<PathBuf> {
-        Some(file::path_of(self.folder.as_ref()?, session))
+        Some(kept_folder::path_of(self.folder.as_ref()?, session))
     }
 
     /// Takes in a session whose file holds this.

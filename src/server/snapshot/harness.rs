@@ -14,8 +14,6 @@ use crate::protocol::activity::State;
 use crate::protocol::{Conversation, Profile, RunState};
 use crate::terminal::SavedTranscript;
 
-const LOG_INTERRUPTED: &str = "output may be missing from a log: the server's loop died";
-
 #[derive(Serialize, Deserialize)]
 pub struct Harness {
     pub owner: Owner,
@@ -109,54 +107,6 @@ pub struct Session {
     pub leader_start: Option<u64>,
     pub known_at: u64,
     pub sweep: Option<Sweep>,
-}
-
-impl Harness {
-    /// What holds after a death of the loop: no request is remembered, and what was on its way to
-    /// the program or to a log may have arrived.
-    pub fn without_requests(mut self) -> Self {
-        let console = &mut self.console;
-        self.callers.clear();
-        console.held_for = None;
-        console.piped_to = None;
-        console.exec_by = None;
-        console.is_untouched = false;
-        console.input = Input::default();
-        console.readers.clear();
-        console.waiters.clear();
-        console.texts.clear();
-        console.backlog = Backlog::default();
-        // The history that they are about is lost.
-        console.timeline.stamps.clear();
-        console.timeline.restarts.clear();
-        if let Some((_, held)) = &mut console.screen.dialect {
-            held.clear();
-        }
-        // By the time that this is read, all of it may have been written, or read back.
-        let logs = &mut console.logs;
-        logs.user_write = None;
-        logs.user_dropped = 0;
-        logs.durable_queue = Bulk::default();
-        logs.durable_write = None;
-        logs.durable_unread = None;
-        let is_lossy = console.source.is_some() || logs.user.iter().any(|it| !it.queue.is_empty());
-        if logs.user.is_some() && is_lossy {
-            logs.problem.get_or_insert_with(|| LOG_INTERRUPTED.into());
-        }
-        let source = match &mut console.source {
-            Some(Source::Process(process)) => Some(&mut process.pty),
-            Some(Source::Serial(serial)) => {
-                serial.notes.clear();
-                serial.break_callers.clear();
-                serial.port.as_mut()
-            }
-            None => None,
-        };
-        for channel in source.into_iter().chain(&mut console.logs.user) {
-            channel.queue = Bulk::default();
-        }
-        self
-    }
 }
 
 #[derive(Serialize, Deserialize)]

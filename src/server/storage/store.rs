@@ -16,7 +16,7 @@ use crate::error::{Code, Context, Error, Result, cause};
 use crate::limits::REQUEST_PATIENCE_MS;
 use crate::server::reactor::{Pending, Reactor, Task, Workers};
 use crate::server::snapshot::{self, Inherited, Kept};
-use crate::stored::file;
+use crate::stored::{file, kept_folder};
 use crate::sys::{clock, fd, random};
 use crate::text;
 
@@ -51,7 +51,7 @@ pub struct Found {
     state: State,
     has_file: bool,
     notice: Option<String>,
-    kept: file::Found,
+    kept: kept_folder::Found,
 }
 
 pub type Opened = std::result::Result<Found, Refusal>;
@@ -147,7 +147,7 @@ impl Store {
                 State::default()
             }
         };
-        let kept = file::read_all(&folder, true);
+        let kept = kept_folder::read_all(&folder, true);
         Ok(Found { folder, lock: lock.into(), state, has_file: path.exists(), notice, kept })
     }
 
