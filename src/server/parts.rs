@@ -15,6 +15,7 @@ use super::viewer::{Delivery, Viewer};
 use crate::config::bytes::Bytes;
 use crate::error::{Code, Error, Result};
 use crate::keeper::Death;
+use crate::limits::QUEUED_INPUT_BYTES;
 use crate::protocol::reply::{Daemon, LoopDeath};
 use crate::protocol::{PROTO_VERSION, VERSION};
 use crate::text;
@@ -97,6 +98,13 @@ impl Server {
         while self.durable.is_applying() {
             self.follow_plan();
         }
+    }
+
+    /// Keeps text for a later paste, as much as a program's input can take.
+    pub fn copy(&mut self, mut text: Vec<u8>) {
+        text.truncate(QUEUED_INPUT_BYTES);
+        text.shrink_to_fit();
+        self.copied = text;
     }
 
     /// Writes to a program what is not typing: a reply, or a report.

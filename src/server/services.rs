@@ -5,10 +5,12 @@ use super::clients::Clients;
 use super::keeper_link::KeeperLink;
 use super::reactor::Reactor;
 use super::storage::journal;
+use super::viewer::Errand;
 use super::viewer::table::Viewers;
 use super::witness::Witness;
 use crate::config::paths::Paths;
-use crate::protocol::{Change, Event};
+use crate::keeper::Key;
+use crate::protocol::{Change, Close, Event};
 use crate::sys::spawn::ProcessDefaults;
 
 pub struct Services {
@@ -32,6 +34,14 @@ impl Services {
     pub fn emit(&mut self, name: &str, change: Change) {
         self.clients.emit(&Event { name, change }, &mut self.reactor);
         self.viewers.note_change(&mut self.reactor);
+    }
+
+    /// Lets the clients of these errands go, with this close; see `viewer/errand.rs`.
+    pub fn end_errands(&mut self, why: &Close, is_over: impl Fn(&Errand) -> bool) {
+        for Errand { client, name, .. } in self.viewers.errands.extract_if(.., |it| is_over(it)) {
+            self.clients.send_close(client, &Close { name, ..why.clone() });
+            self.keeper.mark(Key::Server);
+        }
     }
 
     pub fn log(&self, message: &str) {

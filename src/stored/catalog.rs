@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::file::Loaded;
 use super::kept_folder;
-use super::logs::log_path;
+use super::logs::{DURABLE_SIZE, log_path};
 use super::record::{Blocks, Picture};
 use super::rotating::{Place, RotatingFile};
 use crate::config::bytes::Bytes;
@@ -21,9 +21,6 @@ use crate::supervisor::names::{self, Candidate, Reading};
 use crate::sys::{account, clock};
 use crate::terminal::Terminal;
 use crate::text;
-
-/// A durable harness's size is not stored.
-const USUAL_SIZE: (usize, usize) = (80, 24);
 
 #[derive(Default)]
 pub struct Catalog {
@@ -47,8 +44,8 @@ fn info_of(name: String, definition: &Definition) -> Info {
         restart: definition.restart_name().into(),
         enabled: definition.is_enabled(),
         description: definition.description.clone(),
-        cols: USUAL_SIZE.0,
-        rows: USUAL_SIZE.1,
+        cols: DURABLE_SIZE.0,
+        rows: DURABLE_SIZE.1,
         ..Info::default()
     }
 }
@@ -175,7 +172,7 @@ impl Catalog {
 }
 
 fn replay(log: &Path, scrollback: usize) -> Terminal {
-    let mut terminal = Terminal::new(USUAL_SIZE.0, USUAL_SIZE.1, scrollback);
+    let mut terminal = Terminal::new(DURABLE_SIZE.0, DURABLE_SIZE.1, scrollback);
     let (file, mut next) =
         (RotatingFile::new(log.into(), OUTPUT_LOG_BYTES), Some(Place::default()));
     while let Some(place) = next {

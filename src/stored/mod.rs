@@ -3,6 +3,7 @@
 //! Every call here can block, so the server makes them on threads. With no server running, a client
 //! reads the same files through `reader.rs`.
 
+mod capture;
 mod catalog;
 pub mod file;
 pub mod kept_folder;
@@ -11,6 +12,7 @@ pub mod reader;
 pub mod record;
 mod rotating;
 
+pub use capture::capture_without_text;
 pub use catalog::Catalog;
-pub use logs::log_path;
+pub use logs::{DURABLE_SIZE, log_path};
 pub use rotating::{Place, RotatingFile};

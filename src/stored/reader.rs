@@ -4,10 +4,11 @@
 use std::io::{self, Read, Write};
 use std::os::unix::net::UnixStream;
 
+use super::capture::capture_without_text;
 use super::catalog::Catalog;
 use crate::error::{Code, Error, Result};
 use crate::protocol::frame::{self, Decoder, Frame, Kind};
-use crate::protocol::reply::{Captured, Cursor, Described, Logged, Session};
+use crate::protocol::reply::{Captured, Described, Logged, Session};
 use crate::protocol::request::{Capture, Heading, Logs};
 use crate::protocol::{Close, Reason, Reply, Request, ServerHello, payload};
 use crate::terminal::{Terminal, Transcript};
@@ -44,7 +45,7 @@ fn take(catalog: &Catalog, frame: &Frame, stream: &UnixStream) -> io::Result<()>
         Err(error) => send(stream, Kind::Error, &payload::refusal(&id, &error)),
     };
     match Request::read(op, &message) {
-        // It waits for a change.
+        // It waits for a change that never comes, so it gets no answer.
         Ok(Request::Capture(Capture { after: Some(REVISION), .. })) => Ok(()),
         Ok(Request::Logs(logs)) if logs.stream || logs.follow => match catalog.find(&logs.name) {
             Ok(info) => {
@@ -77,8 +78,10 @@ fn answer(catalog: &Catalog, request: Request) -> Result<Reply> {
             })
         }
         Request::Capture(it) => {
-            let name = catalog.find(&it.name)?.name.clone();
-            Reply::Captured(capture(name.clone(), &catalog.terminal(&name), it.ansi))
+            let name = &catalog.find(&it.name)?.name;
+            let terminal = catalog.terminal(name);
+            let text = terminal.capture(it.ansi);
+            Reply::Captured(Captured { text, ..capture_without_text(name, &terminal, REVISION) })
         }
         _ => {
             return Err(Error::new(Code::NotRunning, "no server is running")
@@ -100,19 +103,5 @@ fn read_lines(
         if is_done {
             return Ok(());
         }
-    }
-}
-
-fn capture(name: String, terminal: &Terminal, ansi: bool) -> Captured {
-    let ((cols, rows), (row, col, visible)) = (terminal.size(), terminal.cursor());
-    Captured {
-        name,
-        text: terminal.capture(ansi),
-        cols,
-        rows,
-        cursor: Cursor { row, col, visible },
-        title: terminal.title().map(String::from),
-        alternate_screen: terminal.is_on_alternate(),
-        revision: REVISION,
     }
 }

@@ -1,9 +1,9 @@
 //! Giving a viewer another layout, or the same one in another size. Every move, split and resize
 //! comes through here. The tty stays with the server meanwhile, and its client sleeps on.
 
-use super::{bearings, errands, lead, nesting};
+use super::{bearings, lead, nesting};
 use crate::keeper::Key;
-use crate::protocol::Change;
+use crate::protocol::{Change, Close};
 use crate::server::harness::Harness;
 use crate::server::parts::Server;
 use crate::server::reactor::{ConnectionId, HarnessId, Task};
@@ -165,7 +165,7 @@ fn change(
     });
     services.reactor.wake(Task::Viewer(connection));
     if has_moved || old.regions.is_empty() {
-        errands::finish(services, |errand| errand.from == focus);
+        services.end_errands(&Close::default(), |errand| errand.from == focus);
     }
     Some(())
 }

@@ -15,10 +15,6 @@ use crate::session::Layout;
 use crate::supervisor::names::Reading;
 use crate::sys::fd;
 
-fn bad(message: &str, next: &str) -> Error {
-    Error::new(Code::BadRequest, message).next(next)
-}
-
 pub fn attach(server: &mut Server, caller: &Caller, mut options: Attach) -> Result<()> {
     let connection = caller.connection;
     let tty = take_tty(server, connection, options.shared)?;
@@ -144,14 +140,13 @@ fn take_tty(server: &mut Server, connection: ConnectionId, shared: bool) -> Resu
     let services = &mut server.services;
     let passed = services.clients.get_mut(connection).and_then(|it| it.passed.take());
     let tty = passed.filter(IsTerminal::is_terminal).ok_or_else(|| {
-        bad(
-            "no terminal came with the attach",
-            "send a tty with it; if you did, the server is out of file descriptors",
-        )
+        Error::new(Code::BadRequest, "no terminal came with the attach")
+            .next("send a tty with it; if you did, the server is out of file descriptors")
     })?;
     let is_on_errand = services.viewers.errands.iter().any(|errand| errand.client == connection);
     if is_on_errand || services.viewers.get(connection).is_some() {
-        return Err(bad("this connection is attached already", "send a close frame first"));
+        return Err(Error::new(Code::BadRequest, "this connection is attached already")
+            .next("send a close frame first"));
     }
     let watched = fd::set_nonblocking(&tty, true)
         .and_then(|_| services.reactor.watch(tty, Port::Tty(connection)));

@@ -3,7 +3,7 @@
 use super::orders::{self, Origin, Sequel};
 use super::regions::{self, Edit};
 use super::shell::{self, NEW};
-use super::{arrange, bearings, depart, errands, lead, resuming, screen_windows, travel};
+use super::{arrange, bearings, depart, lead, resuming, screen_windows, travel};
 use crate::config::bytes::Bytes;
 use crate::error::{Error, Result};
 use crate::key::Key;
@@ -24,7 +24,7 @@ pub fn run(server: &mut Server, connection: ConnectionId, command: Command) {
         return;
     }
     viewer.end_notice();
-    let ask = |question| Some(Dialog::Asking(question, Prompt::default()));
+    let ask = |question| Dialog::Asking(question, Prompt::default());
     let outcome = match command {
         Command::Detach => return detach(server, connection),
         Command::Paste => return paste(server, connection),
@@ -41,7 +41,7 @@ pub fn run(server: &mut Server, connection: ConnectionId, command: Command) {
         }
         Command::Go(target) => go(server, connection, target),
         Command::New(words) => new_window(server, connection, &words),
-        Command::Remove => return show(server, connection, Some(Dialog::ConfirmRemoval)),
+        Command::Remove => return show(server, connection, Dialog::ConfirmRemoval),
         Command::Rename { session, label: None } => {
             return show(server, connection, ask(Question::Label { session }));
         }
@@ -107,7 +107,7 @@ fn follow_up(server: &mut Server, sequel: Sequel) {
     for command in commands {
         run(server, connection, command);
     }
-    if question.is_some() {
+    if let Some(question) = question {
         show(server, connection, question);
     } else if let Some(text) = [message, notice].into_iter().find(|text| !text.is_empty()) {
         answer_with(server, connection, text);
@@ -187,12 +187,10 @@ pub fn type_keys(server: &mut Server, connection: ConnectionId, keys: &[u8]) {
     });
 }
 
-fn show(server: &mut Server, connection: ConnectionId, dialog: Option<Dialog>) {
+fn show(server: &mut Server, connection: ConnectionId, dialog: Dialog) {
     if let Some(viewer) = server.services.viewers.get_mut(connection) {
-        if dialog.is_some() {
-            viewer.view.hurry(&viewer.tty);
-        }
-        viewer.dialog = dialog;
+        viewer.view.hurry(&viewer.tty);
+        viewer.dialog = Some(dialog);
     }
 }
 
@@ -219,7 +217,7 @@ pub fn detach(server: &mut Server, connection: ConnectionId) {
     if focus.is_some_and(|it| viewer.puts_off_detach(&it.console.terminal, now)) {
         return;
     }
-    errands::finish(services, |errand| errand.viewer == connection);
+    services.end_errands(&Close::default(), |errand| errand.viewer == connection);
     give_back(server, connection, Reason::Detached, &Command::Detach);
 }
 
@@ -324,7 +322,7 @@ fn remove(server: &mut Server, connection: ConnectionId, yes: bool) -> Result<()
         });
     }
     if travel::go_on(server, connection, &onward).is_err() {
-        show(server, connection, Some(Dialog::removing(server.services.now())));
+        show(server, connection, Dialog::removing(server.services.now()));
     }
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! Letting a viewer go.
 
-use super::{arrange, errands, screen_windows};
+use super::{arrange, screen_windows};
 use crate::config::bytes::Bytes;
 use crate::keeper::Key;
 use crate::protocol::{Close, Reason};
@@ -10,7 +10,7 @@ use crate::server::viewer::Parting;
 
 /// Lets a viewer go at once. The tty is closed before its client hears, and may take it back.
 pub fn detach(server: &mut Server, connection: ConnectionId, why: Close) {
-    errands::finish(&mut server.services, |errand| errand.client == connection);
+    server.services.end_errands(&Close::default(), |errand| errand.client == connection);
     let now = server.services.now();
     if let Some(viewer) = server.services.viewers.get_mut(connection) {
         viewer.tty.queries.end(now);
@@ -74,6 +74,6 @@ pub fn detach_all(server: &mut Server, id: HarnessId) -> usize {
 }
 
 pub fn displace(server: &mut Server, connection: ConnectionId) {
-    errands::finish(&mut server.services, |errand| errand.viewer == connection);
+    server.services.end_errands(&Close::default(), |errand| errand.viewer == connection);
     detach(server, connection, Close::because(Reason::Displaced));
 }

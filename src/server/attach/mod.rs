@@ -6,7 +6,6 @@ mod arrive;
 mod bearings;
 mod commands;
 mod depart;
-mod errands;
 mod lead;
 mod nesting;
 mod orders;

@@ -4,7 +4,6 @@ use std::collections::HashSet;
 
 use super::screen_windows;
 use crate::protocol::Profile;
-use crate::screenrc;
 use crate::server::harness::Harness;
 use crate::server::parts::Server;
 use crate::server::reactor::ConnectionId;
@@ -29,8 +28,7 @@ fn message(server: &Server, profile: &Profile, window: &Harness, alert: Alert) -
         Alert::Activity => profile.activity_message.as_deref().unwrap_or("Activity in window %n"),
         Alert::Silence => &format!("Window %n: silence for {seconds} seconds"),
     };
-    let windows = screen_windows::listed(server, None, window);
-    screen_windows::with_facts(server, window, &windows, |facts| screenrc::plain(format, &facts))
+    screen_windows::format(server, None, window, format)
 }
 
 /// Of several that are new, one is told, and it takes the place of no other message.

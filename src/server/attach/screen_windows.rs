@@ -105,6 +105,12 @@ pub fn with_facts<T>(
     })
 }
 
+/// A format string as plain text, said of a window.
+pub fn format(server: &Server, viewer: Option<&Viewer>, window: &Harness, format: &str) -> String {
+    let windows = listed(server, viewer, window);
+    with_facts(server, window, &windows, |facts| screenrc::plain(format, &facts))
+}
+
 /// What starts another window beside this one, with its environment and its size.
 pub fn request_beside(harness: &Harness, window: &NewWindow, profile: &Profile) -> ScratchRun {
     let (cols, rows) = harness.console.terminal.size();

@@ -1,7 +1,6 @@
 //! `capture`, `send`, `break`, `wait` and `copy`.
 
 use crate::error::Result;
-use crate::limits::QUEUED_INPUT_BYTES;
 use crate::protocol::activity::WaitActivity;
 use crate::protocol::reply::Copied;
 use crate::protocol::request::{Capture, CopyText, SendBreak, Wait};
@@ -73,8 +72,6 @@ fn add_waiter(
 }
 
 pub fn copy(server: &mut Server, request: CopyText) -> Copied {
-    server.copied = request.text.0;
-    server.copied.truncate(QUEUED_INPUT_BYTES);
-    server.copied.shrink_to_fit();
+    server.copy(request.text.0);
     Copied { bytes: server.copied.len() }
 }

@@ -19,6 +19,7 @@ use crate::server::harness::{Environment, Harness, Owner, Registration};
 use crate::server::reactor::{HarnessId, Task};
 use crate::server::services::Services;
 use crate::server::storage::folders;
+use crate::stored::DURABLE_SIZE;
 use crate::supervisor::lifecycle::Event;
 use crate::terminal::Terminal;
 
@@ -207,7 +208,7 @@ impl Durable {
             owner: owner.clone(),
             definition,
             environment: environment.clone(),
-            terminal: Terminal::new(80, 24, self.scrollback),
+            terminal: Terminal::new(DURABLE_SIZE.0, DURABLE_SIZE.1, self.scrollback),
             scratch_dir,
         };
         let id = harnesses.add(new, services);

@@ -200,11 +200,8 @@ impl Harness {
         if !self.awaits_key() {
             services.viewers.end(self.id(), Ending { reason, code, gone, deadline });
         }
-        for errand in services.viewers.take_errands(|errand| errand.to == self.id()) {
-            let close = Close { name: errand.name, code, gone, ..Close::because(reason) };
-            services.clients.send_close(errand.client, &close);
-            services.keeper.mark(Key::Server);
-        }
+        let close = Close { code, gone, ..Close::because(reason) };
+        services.end_errands(&close, |errand| errand.to == self.id());
         self.console.end_requests(code);
         if let Some(pid) = self.place.pid() {
             services.clients.ping_stand_in(pid);

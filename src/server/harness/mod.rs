@@ -231,7 +231,8 @@ impl Harness {
 
     /// The folder that the present run started in.
     pub fn workdir(&self) -> PathBuf {
-        workdir_of(self.running_definition())
+        let given = self.running_definition().workdir.as_ref().map(|it| it.path().into());
+        given.or_else(account::home).unwrap_or_else(|| "/".into())
     }
 
     pub fn grace_ms(&self) -> u64 {
@@ -272,9 +273,4 @@ impl Harness {
         }
         changed
     }
-}
-
-fn workdir_of(definition: &Definition) -> PathBuf {
-    let given = definition.workdir.as_ref().map(|workdir| workdir.path().into());
-    given.or_else(account::home).unwrap_or_else(|| "/".into())
 }

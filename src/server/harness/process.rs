@@ -98,8 +98,7 @@ impl Process {
 
     /// Only the keeper knows whether the pid is still the program's.
     fn signal(&self, id: HarnessId, signal: Signal, keeper: &mut KeeperLink) {
-        let foreground = process::foreground_group(&self.pty);
-        keeper.signal(id.0, signal as i32, foreground);
+        keeper.signal(id.0, signal as i32, self.foreground_group());
     }
 
     pub fn save(&self, kept: &mut Kept) -> snapshot::Process {

@@ -8,12 +8,13 @@ use std::rc::Rc;
 
 use crate::limits::FRAME_BYTES;
 use crate::protocol::frame::{self, Kind};
-use crate::protocol::reply::{Captured, Cursor, Logged};
+use crate::protocol::reply::Logged;
 use crate::protocol::{Reply, payload};
 use crate::server::clients::{Caller, Clients, Piece};
 use crate::server::reactor::ConnectionId;
 use crate::server::services::Services;
 use crate::server::snapshot;
+use crate::stored::capture_without_text;
 use crate::terminal::{Budget, Terminal, Transcript};
 
 /// What a frame holds beside the rest of the reply. The newest lines that fit are kept.
@@ -132,7 +133,9 @@ impl Draft {
 
     fn answer(&self, caller: &Caller, name: &str, terminal: &Terminal, services: &mut Services) {
         let reply = match self.wanted {
-            Wanted::Screen { .. } => Reply::Captured(without_text(name, terminal, self.revision)),
+            Wanted::Screen { .. } => {
+                Reply::Captured(capture_without_text(name, terminal, self.revision))
+            }
             Wanted::LastLines { .. } => {
                 Reply::Logged(Logged { name: name.into(), text: Some(String::new()) })
             }
@@ -143,21 +146,6 @@ impl Draft {
         let Services { clients, reactor, .. } = services;
         clients.send_pieces(caller.connection, Kind::Response, pieces, reactor);
         clients.resume(caller.connection, reactor);
-    }
-}
-
-fn without_text(name: &str, terminal: &Terminal, revision: u64) -> Captured {
-    let (cols, rows) = terminal.size();
-    let (row, col, visible) = terminal.cursor();
-    Captured {
-        name: name.into(),
-        text: String::new(),
-        cols,
-        rows,
-        cursor: Cursor { row, col, visible },
-        title: terminal.title().map(String::from),
-        alternate_screen: terminal.is_on_alternate(),
-        revision,
     }
 }
 

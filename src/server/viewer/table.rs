@@ -143,10 +143,6 @@ impl Viewers {
         }
     }
 
-    pub fn take_errands(&mut self, is_over: impl Fn(&Errand) -> bool) -> Vec<Errand> {
-        self.errands.extract_if(.., |errand| is_over(errand)).collect()
-    }
-
     /// The harness has no more to show.
     pub fn end(&mut self, harness: HarnessId, ending: Ending) {
         for viewer in self.of_mut(harness).filter(|viewer| viewer.focus() == harness) {

@@ -8,10 +8,7 @@ use crate::server::harness::Harness;
 
 impl Runner<'_> {
     fn format(&self, format: &str, window: &Harness) -> String {
-        let windows = screen_windows::listed(self.server, self.viewer(), window);
-        screen_windows::with_facts(self.server, window, &windows, |facts| {
-            screenrc::plain(format, &facts)
-        })
+        screen_windows::format(self.server, self.viewer(), window, format)
     }
 
     pub(super) fn say(&mut self, format: &str) -> Result<()> {

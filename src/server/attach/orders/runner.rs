@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::regions;
 use crate::config::bytes::Bytes;
 use crate::error::{Code, Error, Result};
-use crate::limits::{QUEUED_INPUT_BYTES, SCREEN_COMMANDS};
+use crate::limits::SCREEN_COMMANDS;
 use crate::protocol::Profile;
 use crate::screenrc::words::{self, Word};
 use crate::screenrc::{self, NewWindow, Order, Setting};
@@ -177,10 +177,7 @@ impl<'a> Runner<'a> {
         self.spend(1)?;
         match order {
             Order::Nothing => {}
-            Order::Set(Setting::Register(b'.', Bytes(mut text))) => {
-                text.truncate(QUEUED_INPUT_BYTES);
-                self.server.copied = text;
-            }
+            Order::Set(Setting::Register(b'.', Bytes(text))) => self.server.copy(text),
             Order::Set(setting) => {
                 screenrc::apply(&mut self.profile, setting);
                 self.has_new_profile = true;
