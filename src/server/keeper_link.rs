@@ -17,7 +17,8 @@ use crate::sys::fd;
 const STARTS_AT_ONCE: usize = 2;
 /// A start that takes longer is held by something else, such as a hung mount, and no longer counts.
 const SLOW_START_MS: u64 = 20;
-/// In a round. A keeper on another processor could take the largest record in one go.
+/// The most that is written to the keeper in a round. One on another processor reads as fast as
+/// the loop writes, so the largest record would otherwise go in one turn.
 const FLUSHED_BYTES: usize = 1024 * 1024;
 const LONGEST_RETRY_MS: u64 = 100;
 /// How long the keeper may take nothing when the loop cannot go on without it.

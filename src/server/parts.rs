@@ -30,7 +30,7 @@ pub struct Server {
     pub listener: Listener,
     /// `None` if another server has the folder that holds the scratch folders.
     pub folder_lock: Option<OwnedFd>,
-    /// What was last copied in the history pager.
+    /// What was last copied, in the history pager or by screen's commands.
     pub copied: Vec<u8>,
     /// In Unix seconds.
     pub started_at: u64,
@@ -39,7 +39,7 @@ pub struct Server {
     pub had_client: bool,
     /// Until then, or until the stored programs have started, no client is served.
     pub opens_at: Option<u64>,
-    /// The latest, oldest first.
+    /// The latest deaths of the loop, oldest first.
     pub deaths: Vec<Death>,
     /// Who has asked for an upgrade that the keeper has yet to follow.
     pub upgrading_for: Option<Caller>,

@@ -8,7 +8,7 @@ const FLAP_EXITS: usize = 3;
 const FLAP_WINDOW_MS: u64 = 10_000;
 const FIRST_BACKOFF_MS: u64 = 1000;
 const BACKOFF_TRIES: u32 = 5;
-/// A run this long wipes the slate.
+/// After a run this long, the back-off starts from the beginning.
 const STEADY_MS: u64 = 300_000;
 /// How long a process may outlive SIGKILL before it is left behind. It may be another user's.
 const KILL_PATIENCE_MS: u64 = 5000;

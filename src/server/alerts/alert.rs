@@ -36,7 +36,7 @@ impl Alert {
     }
 
     /// Only these are told to a viewer with screen's keys, which has screen's own messages.
-    pub fn is_agent_s(&self) -> bool {
+    pub fn is_from_agent(&self) -> bool {
         matches!(self.news, News::State(_)) && !self.activity.source.is_some_and(Source::is_shell_s)
     }
 

@@ -90,7 +90,7 @@ impl Alerts {
                 !self.settings.is_silent
                     && !viewer.shows(alert.harness)
                     && !alert.viewers.contains(&viewer.connection)
-                    && (!viewer.options.screen_keys || alert.is_agent_s())
+                    && (!viewer.options.screen_keys || alert.is_from_agent())
             };
             for viewer in viewers.all_mut().filter(hears) {
                 let window = (viewer.bearings.session == alert.session).then_some(alert.window);

@@ -43,14 +43,15 @@ pub fn review(server: &mut Server, connection: ConnectionId) {
     }
 }
 
-/// As in screen, one of its windows goes without a word, unless it could not start.
+/// Whether a viewer gets a notice of a window's end. As in screen, a window of one of screen's
+/// sessions goes without a word, unless it could not start.
 pub fn is_end_told(server: &Server, connection: ConnectionId, window: &Harness) -> bool {
     let has_screen_keys =
         server.services.viewers.get(connection).is_some_and(|it| it.options.screen_keys);
     !has_screen_keys || window.place.profile.is_none() || window.failure.is_some()
 }
 
-/// It does not take the place of a question.
+/// Shows a notice, unless the viewer is being asked a question.
 pub fn tell(server: &mut Server, connection: ConnectionId, notice: String) {
     let now = server.services.now();
     if let Some(viewer) = server.services.viewers.get_mut(connection).filter(|it| !it.is_asked()) {

@@ -73,7 +73,8 @@ fn add(server: &mut Server, viewer: Viewer, layout: Layout<HarnessId>) {
     arrange::arrange(server, connection, layout);
 }
 
-/// Whoever asks for one harness of a project, or for one that has ended, wants that one's status.
+/// The harness to attach to. Whoever asks for one harness of a project, or for one that has ended,
+/// wants that one's status, so the attach is made to end with it.
 fn find(server: &Server, options: &mut Attach) -> Result<HarnessId> {
     if !options.or_session {
         return server.harnesses.resolve(&options.name, Reading::Loose);
@@ -94,7 +95,7 @@ fn find(server: &Server, options: &mut Attach) -> Result<HarnessId> {
     Ok(harness.id())
 }
 
-/// Those of its whole session, for a client that knows of sessions.
+/// Detaches a harness's viewers, and with `of_session` those of its whole session.
 fn detach_others(server: &mut Server, id: HarnessId, of_session: bool, but: Option<ConnectionId>) {
     let session = server.harnesses.get(id).filter(|_| of_session).map(|it| &it.place.session);
     let is_meant = |it: &&Viewer| it.shows(id) || Some(&it.bearings.session) == session;

@@ -29,7 +29,7 @@ pub fn run(server: &mut Server, connection: ConnectionId, command: Command) {
         Command::Detach => return detach(server, connection),
         Command::Paste => return paste(server, connection),
         Command::Open(_) => return give_back(server, connection, Reason::Key, &command),
-        // Such a client runs the rest itself, as every client did at first.
+        // An older client sends no `commands` with its attach, and runs them itself.
         _ if !viewer.has_commands() && command.key().is_some() => {
             return give_back(server, connection, Reason::Key, &command);
         }
@@ -141,12 +141,14 @@ pub fn answer(server: &mut Server, connection: ConnectionId, key: Option<Key>) {
         Typed::Cancelled => (*question, String::new()),
     };
     viewer.dialog = None;
-    let is_screen_s = viewer.options.screen_keys
+    let is_screen_command = viewer.options.screen_keys
         && line.split_whitespace().next().is_some_and(screenrc::is_command);
     match question {
         _ if line.trim().is_empty() => {}
         Question::Label { session } => rename(server, connection, session, line.trim()),
-        Question::Command if is_screen_s => run_screenrc(server, connection, &line, Origin::Prompt),
+        Question::Command if is_screen_command => {
+            run_screenrc(server, connection, &line, Origin::Prompt)
+        }
         Question::Command => match Command::parse(&line) {
             Ok(command) => run(server, connection, command),
             Err(Error { message, next, .. }) => {
@@ -194,7 +196,7 @@ fn show(server: &mut Server, connection: ConnectionId, dialog: Dialog) {
     }
 }
 
-/// What a key has caused must not wait behind older output.
+/// Shows a notice that a key has caused, which must not wait behind older output.
 fn answer_with(server: &mut Server, connection: ConnectionId, notice: String) {
     if let Some(viewer) = server.services.viewers.get_mut(connection) {
         viewer.view.hurry(&viewer.tty);
@@ -208,7 +210,8 @@ fn tell_failure(server: &mut Server, connection: ConnectionId, outcome: Result<(
     }
 }
 
-/// If it has to wait, each of the viewer's turns comes back here.
+/// Detaches, unless the terminal still owes a reply. If it has to wait, each of the viewer's
+/// turns comes back here.
 pub fn detach(server: &mut Server, connection: ConnectionId) {
     let Server { services, harnesses, .. } = server;
     let now = services.now();

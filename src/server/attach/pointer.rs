@@ -56,7 +56,8 @@ pub fn take(server: &mut Server, connection: ConnectionId, report: &[u8]) -> Opt
     Some(())
 }
 
-/// The tab in focus may be the only one, and then its number would mean a session.
+/// A click on the tab in focus does nothing: if that is the only window, going to its number would
+/// lead to the session with that number.
 fn go_to_tab(server: &mut Server, connection: ConnectionId, number: u32, current: u32) {
     if number != current {
         commands::run(server, connection, Command::Go(Target::Number(number)));

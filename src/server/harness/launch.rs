@@ -226,7 +226,7 @@ impl Harness {
     }
 }
 
-/// As a shell has it.
+/// As in a shell: 127 for a command that is not found, and 126 for one that cannot be run.
 fn failure_code(error: &Error) -> i32 {
     if error.exit == 127 { 127 } else { 126 }
 }

@@ -82,7 +82,7 @@ impl Harness {
         let has_ended =
             was_stopping || matches!(event, Event::Reaped(_) | Event::SpawnFailed { .. });
         if has_ended && !self.life.is_stopping() {
-            // Nothing could redraw it.
+            // The keeper needs the last screen, since no program is left to redraw it for a new loop.
             services.keeper.mark(Key::Screen(self.id().0));
             self.starting = None;
             self.turn.end_start();

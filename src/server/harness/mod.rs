@@ -118,7 +118,7 @@ pub struct Harness {
     pub place: Place,
     /// What the next start uses.
     pub definition: Definition,
-    /// What is running, while that is another.
+    /// The definition that the present run began with, if `definition` has changed since.
     outdated: Option<Definition>,
     /// What the next start resumes, if it is an agent.
     pub conversation: Option<Conversation>,
@@ -134,11 +134,12 @@ pub struct Harness {
     pub agent: AgentChoice,
     pub stopped_by_user: bool,
     pub life: Lifecycle,
+    /// Whether its start or its stop waits for other harnesses.
     turn: Turn,
     readiness: Readiness,
     /// Why the last start failed.
     pub failure: Option<Error>,
-    /// Of its scratch folder.
+    /// The removal of its scratch folder, while that is under way.
     cleaner: Option<Removal>,
     started_at: Option<u64>,
     /// How many starts have reached the keeper.
@@ -240,7 +241,7 @@ impl Harness {
     }
 
     /// Takes a definition from its file. A run that is under way keeps the old one. Returns whether
-    /// it is another.
+    /// it has changed.
     pub fn redefine(&mut self, definition: Definition, services: &mut Services) -> bool {
         let old = std::mem::replace(&mut self.definition, definition);
         let changed = old != self.definition;

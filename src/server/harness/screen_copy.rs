@@ -41,7 +41,7 @@ impl ScreenCopy {
             Stage::Idle if services.now() < self.not_before => return Some(self.not_before),
             Stage::Idle => services.keeper.mark(key),
             Stage::Painting(..) => {
-                // Nothing holds a resize back.
+                // Output waits for the paint, but a resize does not.
                 if self.revision != Some(console.revision) {
                     self.begin(console);
                 }

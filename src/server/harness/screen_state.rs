@@ -19,7 +19,7 @@ pub struct ScreenState {
     pub is_silent: bool,
     /// Since when its silence counts. `None` is from its next turn on.
     quiet_since: Option<u64>,
-    /// It has been kept after its program's end.
+    /// It has stayed as a zombie after its program's end. Kept sessions are another thing.
     pub was_kept: bool,
 }
 

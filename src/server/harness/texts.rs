@@ -177,7 +177,7 @@ impl Texts {
         budget: &mut Budget,
         services: &mut Services,
     ) {
-        // Nothing holds a resize back.
+        // Output waits for a draft, but a resize does not, and then the draft is begun again.
         let draft = self.draft.take().filter(|draft| draft.revision == revision);
         let Some(&(_, wanted)) = self.asked.front() else { return };
         let draft = draft.filter(|draft| draft.wanted == wanted);

@@ -30,7 +30,7 @@ pub struct Stop {
     pub then_start: bool,
 }
 
-/// Those that are waiting, so that the others cost nothing.
+/// The harnesses that are waiting, so that the end of a round need not look at the others.
 #[derive(Default)]
 pub struct Waitlist {
     pub waiting: BTreeSet<HarnessId>,

@@ -257,7 +257,8 @@ impl Waiters {
         budget.spend(count * WAITER_WORK);
     }
 
-    /// Has the large patterns compiled, one at a time.
+    /// Has the large patterns compiled, one at a time. That of `ready_line` is never large, since
+    /// `config/ready.rs` refuses such a one.
     pub fn compile(&mut self, task: Task, workers: &Workers) {
         for waiter in &mut self.all {
             if let Until::Text(text) = &mut waiter.until

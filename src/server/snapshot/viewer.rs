@@ -150,7 +150,7 @@ pub enum Mode {
 pub struct Queries {
     /// Each with the time when it was asked.
     pub open: Vec<(Query, u64)>,
-    /// These two are no longer written.
+    /// These two come only from older servers, and `deadline` is not used.
     pub late: usize,
     pub deadline: Option<u64>,
 }

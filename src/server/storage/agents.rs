@@ -61,7 +61,7 @@ fn choose(link: &Path, agents: &[PathBuf]) -> Option<PathBuf> {
     chosen.or_else(|| offered().next()?.filter(|_| !link.exists()))
 }
 
-/// In one step.
+/// Makes the link lead to this agent. It is replaced by a rename, so it is never missing.
 fn point(paths: &Paths, link: &Path, agent: &Path) {
     if !folders::is_inside_root(paths, link)
         || fs::read_link(link).is_ok_and(|current| current == agent)

@@ -57,9 +57,9 @@ impl Dialog {
     }
 
     /// `name` is that of the harness in focus.
-    pub fn row(&self, name: &str, cols: usize, is_screen_s: bool) -> Option<String> {
+    pub fn row(&self, name: &str, cols: usize, has_screen_keys: bool) -> Option<String> {
         Some(match self {
-            Self::Notice { text, .. } if is_screen_s => session::bare_message_row(text, cols),
+            Self::Notice { text, .. } if has_screen_keys => session::bare_message_row(text, cols),
             Self::Notice { text, .. } => message_row(text, cols),
             Self::ConfirmRemoval => message_row(&session::question("remove", name, cols), cols),
             Self::ConfirmQuit => message_row("quit and end all windows? (y/n)", cols),

@@ -89,7 +89,7 @@ pub struct Viewer {
     pub known_undo: Option<Undo>,
     /// What tidies up after earlier windows, for as long as it may not have reached the terminal.
     unsent_undo: Vec<u8>,
-    /// The latest, until its terminal can take it.
+    /// The latest desktop notification, until its terminal can take it.
     notification: Option<String>,
 }
 
