@@ -89,7 +89,7 @@ fn input(args: &Args) -> Input {
 fn input_without_terminal(args: &Args) -> Input {
     let reads_stdin = args.verb.is_some_and(|verb| match verb.name {
         "run" => args.has("stdin"),
-        "send" | "exec" => args.operands.iter().any(|word| word == "-"),
+        "send" | "exec" | "ask" => args.operands.iter().any(|word| word == "-"),
         name => name == "test" || name.starts_with("result "),
     });
     if reads_stdin { Input::Stream } else { Input::Nothing }

@@ -134,9 +134,10 @@ fn only_a_verb_that_reads_stdin_is_given_it() {
     let pair = Pair::new();
     pair.mock("cat >> ~/swallowed");
     pair.near.shell(
-        "PATH=~/bin:$PATH; echo kept | harness --host box ls; echo sent | harness --host box send pad -",
+        "PATH=~/bin:$PATH; echo kept | harness --host box ls\n\
+         for verb in send exec ask; do echo $verb | harness $verb pad@box -; done",
     );
-    assert_eq!(pair.near.read("swallowed"), "sent\n");
+    assert_eq!(pair.near.read("swallowed"), "send\nexec\nask\n");
 }
 
 #[test]
