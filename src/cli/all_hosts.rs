@@ -1,7 +1,5 @@
 //! `list` and `events` with `--all-hosts`.
 
-use serde_json::json;
-
 use super::table::Table;
 use crate::cmdline::{Args, Context, Flag, output, time_flag};
 use crate::error::Result;
@@ -72,11 +70,8 @@ pub fn list(args: &Args) -> Result<u8> {
 
 /// Unless the host is up, the first is for the host itself, and has no name.
 fn entries(host: Host) -> Vec<String> {
-    let Condition { state, problem, next } = &host.condition;
-    let own = json!({
-        "host": host.name(), "name": null, "state": state.word(), "problem": problem, "next": next,
-    });
-    let own = (*state != State::Up).then(|| hosts::inert_json(&own));
+    let own = (host.condition.state != State::Up)
+        .then(|| hosts::inert_json(&host.condition.as_json(host.name())));
     own.into_iter().chain(host.harnesses.into_iter().map(|listed| listed.json)).collect()
 }
 

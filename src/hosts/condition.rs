@@ -1,5 +1,7 @@
 //! How it is with a host, in the words of its row.
 
+use serde_json::{Value, json};
+
 use crate::error::Error;
 use crate::protocol::{Info, RunState};
 use crate::remote::{self, Outcome};
@@ -107,6 +109,12 @@ impl Condition {
             }
             _ => Self::new(State::Down, "the connection was lost").next(log_in),
         }
+    }
+
+    /// As an entry among harnesses, which has no name.
+    pub fn as_json(&self, host: Option<&str>) -> Value {
+        let Self { state, problem, next } = self;
+        json!({ "host": host, "name": null, "state": state.word(), "problem": problem, "next": next })
     }
 
     /// As a row among harnesses, which has no name.

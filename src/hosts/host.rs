@@ -5,8 +5,6 @@ use std::collections::VecDeque;
 use std::os::unix::net::UnixStream;
 use std::sync::Arc;
 
-use serde_json::json;
-
 use super::condition::{Condition, State};
 use super::link::{Link, QUEUED_MESSAGES, Route};
 use super::message::{Listed, Message, inert_json};
@@ -179,11 +177,9 @@ impl Host {
             return false;
         }
         if self.purpose == Purpose::Events {
-            let Condition { state, problem, next } = &condition;
-            self.events.push(inert_json(&json!({
-                "kind": "host_changed", "host": self.name(), "name": null,
-                "state": state.word(), "problem": problem, "next": next,
-            })));
+            let mut event = condition.as_json(self.name());
+            event["kind"] = "host_changed".into();
+            self.events.push(inert_json(&event));
         }
         self.condition = condition;
         true
