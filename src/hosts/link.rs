@@ -17,7 +17,7 @@ use crate::client::own_binary;
 use crate::error::{Code, Context, Error, Result};
 use crate::limits::HOST_GREETING_BYTES;
 use crate::protocol::frame::{self, Decoder, Kind};
-use crate::remote::{self, Unattended};
+use crate::remote::Unattended;
 use crate::sys::{fd, process, spawn};
 
 /// With this many unread, the thread waits, and so in the end does the host.
@@ -71,7 +71,7 @@ impl Link {
             sender,
             bell: bell.clone(),
             process: process.clone(),
-            call: Unattended::new(remote::new_token()),
+            call: Unattended::new(),
             greeting: Some(Vec::new()),
             decoder: Decoder::default(),
         };

@@ -2,29 +2,10 @@
 
 use std::io::{self, ErrorKind};
 
+use super::last_words::is_refused_login;
 use super::outcome::Outcome;
 use crate::error::{Code, Error, Result, cause};
 use crate::text::shell_quote;
-
-/// ssh's words for a login that would fail again, and might lock the account if it did.
-const REFUSALS: [&str; 4] = [
-    "Permission denied",
-    "Host key verification failed",
-    "authentication failures",
-    "Authentication failed",
-];
-
-pub fn is_refused_login(reason: &str) -> bool {
-    // The system's own "Permission denied" comes from a firewall, or a network that is not up yet.
-    !reason.contains("connect to host") && REFUSALS.iter().any(|words| reason.contains(words))
-}
-
-/// The line of ssh's stderr that best says why it ended.
-pub fn reason(said: &str) -> String {
-    let lines = || said.lines().rev().map(str::trim).filter(|line| !line.is_empty());
-    let line = lines().find(|line| is_refused_login(line)).or_else(|| lines().next());
-    line.unwrap_or("ssh ended").trim_start_matches("ssh: ").trim_end_matches('.').to_owned()
-}
 
 pub fn cannot_start(error: io::Error) -> Error {
     let failure = Error::new(Code::SpawnFailed, format!("cannot run ssh: {}", cause(&error)));

@@ -12,6 +12,7 @@ mod failure;
 mod far;
 mod install;
 mod keyboard;
+mod last_words;
 mod login;
 mod marks;
 mod order;
@@ -19,31 +20,29 @@ mod outcome;
 mod reconnect;
 mod relay;
 mod ssh;
-mod stdio;
 mod tidy;
+mod unattended;
 
 use std::ffi::OsString;
 use std::io::{IsTerminal, stderr, stdin};
 
-use rand::TryRng;
-
 use crate::cmdline::{Args, is_interactive};
 use crate::error::Result;
-use crate::sys::{clock, tty};
+use crate::sys::tty;
 use errand::{Errand, Input};
-pub use failure::is_refused_login;
 pub use far::serve;
 pub use install::INSTALL;
+pub use last_words::is_refused_login;
 use order::{Order, Stage};
 pub use outcome::Outcome;
 use ssh::Ssh;
-pub use stdio::Unattended;
+pub use unattended::Unattended;
 
 /// Runs `words`, which `args` were parsed from, on their host. Returns the exit code.
 pub fn run(args: &Args, words: Vec<OsString>) -> Result<u8> {
     let host = args.text("host").unwrap_or_default();
     let ssh = Ssh::new(&host)?;
-    let order = Order { token: new_token(), stage: Stage::First, words };
+    let order = Order { token: order::new_token(), stage: Stage::First, words };
     if args.verb.is_some_and(|verb| verb.name == INSTALL.name) && !args.has("version") {
         return install::run(args, &ssh, &order);
     }
@@ -93,9 +92,4 @@ fn input_without_terminal(args: &Args) -> Input {
         name => name == "test" || name.starts_with("result "),
     });
     if reads_stdin { Input::Stream } else { Input::Nothing }
-}
-
-pub fn new_token() -> String {
-    let fallback = |_| clock::monotonic_ms() << 22 | u64::from(std::process::id());
-    format!("{:016x}", rand::rngs::SysRng.try_next_u64().unwrap_or_else(fallback))
 }

@@ -8,11 +8,12 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
+use rand::TryRng;
 use serde_json::json;
 
 use super::marks;
 use crate::protocol::far_link::NearEnd;
-use crate::sys::account;
+use crate::sys::{account, clock};
 
 /// The far end is called with this and the packed order.
 pub const FLAG: &str = "--relayed";
@@ -99,6 +100,11 @@ impl Order {
             words: words.map(|word| OsStr::from_bytes(word).into()).collect(),
         })
     }
+}
+
+pub fn new_token() -> String {
+    let fallback = |_| clock::monotonic_ms() << 22 | u64::from(std::process::id());
+    format!("{:016x}", rand::rngs::SysRng.try_next_u64().unwrap_or_else(fallback))
 }
 
 /// The JSON that came beside the order. No program is to inherit it.

@@ -12,6 +12,7 @@ use signal_hook::consts::{SIGHUP, SIGINT};
 use super::call::Caller;
 use super::errand::Errand;
 use super::failure;
+use super::last_words::is_refused_login;
 use super::outcome::Outcome;
 use crate::cmdline::output;
 use crate::error::{Code, Error, Result};
@@ -111,7 +112,7 @@ fn retry(errand: &mut Errand, mut reason: String, notice: &mut Notice) -> Result
                 reason
             }
             Outcome::Dropped(reason) => reason,
-            Outcome::Unreached(reason) if !failure::is_refused_login(&reason) => reason,
+            Outcome::Unreached(reason) if !is_refused_login(&reason) => reason,
             outcome => return Ok(outcome),
         };
     }

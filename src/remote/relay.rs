@@ -1,6 +1,6 @@
 //! Passes on what `ssh` prints, without the marks, and learns from it how the run ended.
 
-use super::failure;
+use super::last_words::LastWords;
 use super::marks::{Piece, Reader};
 use super::outcome::Outcome;
 use super::tidy::Traces;
@@ -10,8 +10,6 @@ use crate::protocol::Visit;
 use crate::protocol::far_link::{BEAT, Mark, Place};
 use crate::sys::clock;
 
-/// How much of what ssh says is kept, for its last line.
-const KEPT_BYTES: usize = 1024;
 /// More than this is shown though its hold has not ended. Only an image is so long.
 const HELD_BYTES: usize = 1024 * 1024;
 /// They must fit on a command line.
@@ -64,8 +62,7 @@ pub struct Relay<'a> {
     /// Output that is shown only if the rest of it comes.
     held: Option<Vec<u8>>,
     finished: Option<u8>,
-    /// The end of stderr.
-    said: Vec<u8>,
+    said: LastWords,
     traces: Traces,
 }
 
@@ -81,7 +78,7 @@ impl Relay<'_> {
             greeting: (!has_terminal).then(|| Reader::new(token)),
             held: None,
             finished: None,
-            said: Vec::new(),
+            said: LastWords::default(),
             traces: Traces::default(),
         }
     }
@@ -190,8 +187,7 @@ impl Relay<'_> {
     }
 
     fn say(&mut self, bytes: &[u8]) {
-        self.said.extend_from_slice(bytes);
-        self.said.drain(..self.said.len().saturating_sub(KEPT_BYTES));
+        self.said.add(bytes);
         // Until the login is done, ssh may have something that the user must act on. Later, its
         // remarks would land in the middle of the program's screen.
         let is_logging_in = !self.heard.began && self.heard.machine.is_none();
@@ -201,17 +197,18 @@ impl Relay<'_> {
     }
 
     fn has_no_terminal_there(&self) -> bool {
-        String::from_utf8_lossy(&self.said).contains("PTY allocation request failed")
+        self.said.text().contains("PTY allocation request failed")
     }
 
     pub fn outcome(&self, status: Option<i32>) -> Outcome {
-        let reason = || failure::reason(&String::from_utf8_lossy(&self.said));
         match (self.finished, &self.heard, status) {
             (Some(code), ..) => Outcome::Finished(code),
-            (_, Heard { began: true, .. }, Some(255) | None) => Outcome::Dropped(reason()),
+            (_, Heard { began: true, .. }, Some(255) | None) => {
+                Outcome::Dropped(self.said.reason())
+            }
             (_, Heard { began: true, .. }, Some(code)) => Outcome::Finished(code as u8),
             _ if self.has_terminal && self.has_no_terminal_there() => Outcome::NoTerminal,
-            (_, _, Some(255) | None) => Outcome::Unreached(reason()),
+            (_, _, Some(255) | None) => Outcome::Unreached(self.said.reason()),
             (_, Heard { machine: Some(_), .. }, Some(127)) => Outcome::Missing,
             (_, _, Some(code)) => Outcome::NotBegun(code),
         }

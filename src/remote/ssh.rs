@@ -7,6 +7,7 @@ use super::failure;
 use crate::config::hosts;
 use crate::error::{Error, Result};
 
+/// The `ServerAliveInterval` of `ADJUSTMENTS`.
 const KEEP_ALIVE_S: u64 = 5;
 
 /// A line of `ssh -G`, by its start, and the option that it calls for.
@@ -71,7 +72,7 @@ impl Ssh {
     }
 }
 
-pub fn check_host(host: &str) -> Result<()> {
+fn check_host(host: &str) -> Result<()> {
     let Some(flaw) = hosts::flaw(host) else { return Ok(()) };
     Err(Error::usage(format!("bad value '{host}' for --host: {flaw}"))
         .next(format!("give {}; ssh's options go in ~/.ssh/config", hosts::FORMS)))

@@ -2,9 +2,9 @@
 
 use std::process::Command;
 
-use super::failure;
+use super::last_words::LastWords;
 use super::marks::{Piece, Reader};
-use super::order::{Order, Stage};
+use super::order::{self, Order, Stage};
 use super::outcome::Outcome;
 use super::ssh::Ssh;
 use crate::error::Result;
@@ -24,21 +24,27 @@ const OPTIONS: [&str; 7] = [
     // Why it failed is all that is read of its stderr.
     "LogLevel=ERROR",
 ];
-/// How much is kept of the end of stderr.
-const KEPT_BYTES: usize = 2048;
 
 /// Learns from ssh's stderr how it has ended.
 pub struct Unattended {
     token: String,
     marks: Reader,
     began: bool,
+    /// How it has ended, if a mark has said so.
     told: Option<Outcome>,
-    said: Vec<u8>,
+    said: LastWords,
 }
 
 impl Unattended {
-    pub fn new(token: String) -> Self {
-        Self { marks: Reader::new(&token), token, began: false, told: None, said: Vec::new() }
+    pub fn new() -> Self {
+        let token = order::new_token();
+        Self {
+            marks: Reader::new(&token),
+            token,
+            began: false,
+            told: None,
+            said: LastWords::default(),
+        }
     }
 
     /// This reads ssh's config, which can take any time.
@@ -55,7 +61,7 @@ impl Unattended {
     pub fn hear(&mut self, stderr: &[u8]) {
         for piece in self.marks.read(stderr) {
             match piece {
-                Piece::Text(text) => self.said.extend(text),
+                Piece::Text(text) => self.said.add(&text),
                 Piece::Mark(Mark::Began) => {
                     self.began = true;
                     self.said.clear();
@@ -65,17 +71,16 @@ impl Unattended {
                 Piece::Mark(_) => {}
             }
         }
-        self.said.drain(..self.said.len().saturating_sub(KEPT_BYTES));
     }
 
     /// The message with which harness has ended there, if it has.
     pub fn complaint(&self) -> Option<String> {
-        let said = String::from_utf8_lossy(&self.said);
+        let said = self.said.text();
         said.lines().rev().find_map(|line| line.strip_prefix("harness: ")).map(String::from)
     }
 
     pub fn outcome(&self, status: Option<i32>) -> Outcome {
-        let reason = failure::reason(&String::from_utf8_lossy(&self.said));
+        let reason = self.said.reason();
         match (&self.told, status) {
             (Some(told), _) => told.clone(),
             (None, _) if self.began => Outcome::Dropped(reason),
