@@ -8,13 +8,14 @@ use std::sync::Arc;
 use super::condition::{Condition, State};
 use super::link::{Link, QUEUED_MESSAGES, Route};
 use super::message::{Listed, Message, inert_json};
+use super::preview::Preview;
 use crate::client;
 use crate::error::{Code, Error, Result, cause};
 use crate::escape::sieve::Sieve;
 use crate::limits::HOST_HISTORY_BYTES;
 use crate::protocol::frame::{self, Kind};
 use crate::protocol::reply::Captured;
-use crate::protocol::request::{Capture, Lines, List, Logs};
+use crate::protocol::request::{Lines, List, Logs};
 use crate::protocol::{ClientHello, Info, Operation, payload};
 
 /// A host that takes longer than this to answer is slow, and after the second its link is dropped.
@@ -24,10 +25,8 @@ const DEAD_MS: u64 = 30_000;
 const TICK_MS: u64 = 2000;
 const LONG_LIST: usize = 200;
 const SLOW_TICK_MS: u64 = 15_000;
-/// The least time between two lists, and between two captures.
+/// The least time between two lists.
 const PAUSE_MS: u64 = 150;
-/// A capture that waits for a change cannot be taken back, so it lapses.
-const CAPTURE_MS: u64 = 5000;
 const FIRST_RETRY_MS: u64 = 1000;
 const LONGEST_RETRY_MS: u64 = 60_000;
 /// More than are queued, so that the bell rings again for any that are left.
@@ -41,14 +40,6 @@ pub enum Purpose {
     Events,
     /// A list that is kept current.
     Picker,
-}
-
-/// The harness whose screen is wanted.
-struct Watch {
-    name: String,
-    revision: Option<u64>,
-    awaited: Option<u64>,
-    due: u64,
 }
 
 pub struct Host {
@@ -78,7 +69,7 @@ pub struct Host {
     opened_at: u64,
     retry_ms: u64,
     actions: VecDeque<u64>,
-    watch: Option<Watch>,
+    preview: Option<Preview>,
     /// The request for a history, and what has come of it.
     reading: Option<(u64, Vec<u8>)>,
 }
@@ -105,7 +96,7 @@ impl Host {
             opened_at: 0,
             retry_ms: FIRST_RETRY_MS,
             actions: VecDeque::new(),
-            watch: None,
+            preview: None,
             reading: None,
         }
     }
@@ -130,8 +121,7 @@ impl Host {
             Some(at) => Some(at + if now < at + SLOW_MS { SLOW_MS } else { DEAD_MS }),
             None => self.due,
         };
-        let watch = self.watch.iter().filter(|it| it.awaited.is_none() && self.is_greeted());
-        next.into_iter().chain(watch.map(|watch| watch.due)).min()
+        next.into_iter().chain(self.preview_due()).min()
     }
 
     /// Nobody has listened for a while, so an answer is not late.
@@ -206,29 +196,30 @@ impl Host {
         let is_refused = matches!(condition.state, State::Password | State::Refused);
         self.due = (!is_refused && self.purpose != Purpose::OneList).then(|| now + self.retry_ms);
         self.retry_ms = (self.retry_ms * 2).min(LONGEST_RETRY_MS);
+        self.disconnect();
+        self.known = condition;
+    }
+
+    fn disconnect(&mut self) {
         self.link = None;
         self.has_server = None;
         self.asked_at = None;
         self.harnesses.clear();
-        self.known = condition;
         self.void_requests();
     }
 
     /// Tries at once, if it has failed.
     pub fn retry(&mut self) {
         if self.known.state.is_failure() {
-            self.link = None;
-            self.has_server = None;
-            self.asked_at = None;
+            self.disconnect();
             self.known = Condition::default();
             self.due = Some(0);
         }
     }
 
     fn void_requests(&mut self) {
-        if let Some(watch) = &mut self.watch {
-            watch.awaited = None;
-            watch.revision = None;
+        if let Some(preview) = &mut self.preview {
+            preview.start_over();
         }
         if self.reading.take().is_some() {
             self.history = Some(Err(Error::new(Code::DaemonUnreachable, "its server was lost")));
@@ -292,11 +283,10 @@ impl Host {
     fn take_refusal(&mut self, id: u64, error: Error, now: u64) {
         if self.reading.take_if(|(awaited, _)| *awaited == id).is_some() {
             self.history = Some(Err(error));
-        } else if let Some(watch) = self.watch.as_mut().filter(|it| it.awaited == Some(id)) {
-            watch.awaited = None;
-            watch.due = now + if error.code == Code::Timeout { PAUSE_MS } else { TICK_MS };
         } else if self.actions.contains(&id) {
             self.refusal = Some(error.message);
+        } else if let Some(preview) = &mut self.preview {
+            preview.take_refusal(id, error.code, now);
         }
     }
 
@@ -321,30 +311,29 @@ impl Host {
 
     /// Has `screen` filled whenever this harness's changes.
     pub fn watch(&mut self, name: Option<&str>) {
-        if name != self.watch.as_ref().map(|watch| watch.name.as_str()) {
+        if name != self.preview.as_ref().map(|preview| preview.name.as_str()) {
             self.screen = None;
-            self.watch =
-                name.map(|name| Watch { name: name.into(), revision: None, awaited: None, due: 0 });
+            self.preview = name.map(Preview::new);
         }
     }
 
+    fn preview_due(&self) -> Option<u64> {
+        self.preview.as_ref().filter(|_| self.is_greeted())?.due()
+    }
+
     fn ask_for_screen(&mut self, now: u64) {
-        let is_greeted = self.is_greeted();
-        let is_due = |watch: &mut Watch| is_greeted && watch.awaited.is_none() && now >= watch.due;
-        let Some(mut watch) = self.watch.take_if(is_due) else { return };
-        let (name, after) = (watch.name.clone(), watch.revision);
-        let timeout_ms = after.map(|_| CAPTURE_MS);
-        watch.awaited = Some(self.request(&Capture { name, ansi: true, after, timeout_ms }));
-        self.watch = Some(watch);
+        if self.preview_due().is_some_and(|due| now >= due)
+            && let Some(mut preview) = self.preview.take()
+        {
+            preview.ask(|capture| self.request(capture));
+            self.preview = Some(preview);
+        }
     }
 
     fn take_screen(&mut self, id: u64, captured: Captured, now: u64) {
-        let Some(watch) = self.watch.as_mut().filter(|it| it.awaited == Some(id)) else { return };
-        watch.awaited = None;
-        watch.due = now + PAUSE_MS;
-        // The name of one that has gone may be the start of another's.
-        if captured.name == watch.name {
-            watch.revision = Some(captured.revision);
+        if let Some(preview) = &mut self.preview
+            && preview.take_screen(id, &captured, now)
+        {
             self.screen = Some(captured);
         }
     }

@@ -11,6 +11,7 @@ mod fleet;
 mod host;
 mod link;
 mod message;
+mod preview;
 
 pub use address::Address;
 pub use condition::{Condition, State};
