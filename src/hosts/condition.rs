@@ -1,4 +1,4 @@
-//! How it is with a host, in the words of its row.
+//! A host's state, with the problem and the next step that its row shows.
 
 use serde_json::{Value, json};
 

@@ -12,14 +12,16 @@ use crate::error::{Code, Context, Result};
 use crate::protocol::Info;
 use crate::sys::{clock, fd};
 
-/// A caller that comes back this long after the deadline has been busy elsewhere.
+/// A caller that is this long past the deadline was busy elsewhere, as in an attach. That time does
+/// not count against the hosts.
 const AWAY_MS: u64 = 1000;
 
 /// Its descriptor can be read when `advance` has something to take.
 pub struct Fleet {
     pub hosts: Vec<Host>,
-    heard: UnixStream,
-    bell: Arc<UnixStream>,
+    /// The two ends of a socket. A link's thread writes a byte to `waker` for each message.
+    wakeups: UnixStream,
+    waker: Arc<UnixStream>,
     advanced_at: u64,
     has_news: bool,
 }
@@ -27,18 +29,18 @@ pub struct Fleet {
 impl Fleet {
     /// None is reached before the first `advance`.
     pub fn new(hosts: &[String], purpose: Purpose) -> Result<Self> {
-        let pair = UnixStream::pair().and_then(|(heard, bell)| {
-            heard.set_nonblocking(true)?;
-            bell.set_nonblocking(true)?;
-            Ok((heard, bell))
+        let pair = UnixStream::pair().and_then(|(wakeups, waker)| {
+            wakeups.set_nonblocking(true)?;
+            waker.set_nonblocking(true)?;
+            Ok((wakeups, waker))
         });
-        let (heard, bell) =
+        let (wakeups, waker) =
             pair.or_next(Code::Internal, || "cannot make a socket".into(), "close some files")?;
         let hosts = hosts.iter().map(|host| Host::new(Route::Ssh(host.clone()), purpose)).collect();
-        Ok(Self { hosts, heard, bell: bell.into(), advanced_at: 0, has_news: true })
+        Ok(Self { hosts, wakeups, waker: waker.into(), advanced_at: 0, has_news: true })
     }
 
-    /// The same, after this machine, which is so no more able to delay the others than they are.
+    /// This machine comes first. It has a link like any host, so a server that hangs here delays no other.
     pub fn with_this_machine(args: &Args, hosts: &[String], purpose: Purpose) -> Result<Self> {
         let flag = |name| Some([format!("--{name}").into(), args.value(name)?.to_owned()]);
         let flags = ["socket", "config"].into_iter().filter_map(flag).flatten().collect();
@@ -59,13 +61,13 @@ impl Fleet {
     pub fn advance(&mut self) {
         let now = clock::monotonic_ms();
         let was_away = self.deadline().is_some_and(|at| now > at.max(self.advanced_at) + AWAY_MS);
-        // Any rings that are left only bring the next turn forward.
-        _ = self.heard.read(&mut [0; 4096]);
+        // Any bytes that are left only bring the next turn forward.
+        _ = self.wakeups.read(&mut [0; 4096]);
         for host in &mut self.hosts {
             if was_away {
-                host.forgive(now);
+                host.restart_wait(now);
             }
-            self.has_news |= host.advance(&self.bell, now);
+            self.has_news |= host.advance(&self.waker, now);
         }
         self.advanced_at = now;
     }
@@ -90,6 +92,6 @@ impl Fleet {
 
 impl AsFd for Fleet {
     fn as_fd(&self) -> BorrowedFd<'_> {
-        self.heard.as_fd()
+        self.wakeups.as_fd()
     }
 }

@@ -18,20 +18,23 @@ use crate::protocol::reply::Captured;
 use crate::protocol::request::{Lines, List, Logs};
 use crate::protocol::{ClientHello, Info, Operation, payload};
 
-/// A host that takes longer than this to answer is slow, and after the second its link is dropped.
+/// A host that takes longer than this to answer is shown as slow.
 const SLOW_MS: u64 = 3000;
+/// After this long with no answer, its link is dropped.
 const DEAD_MS: u64 = 30_000;
-/// It is asked something this often, so that its silence tells. No event tells of ages either.
+/// It is asked something this often, to find a dead link and to refresh ages, which have no event.
 const TICK_MS: u64 = 2000;
+/// A list of this many harnesses is asked for only every `SLOW_TICK_MS`.
 const LONG_LIST: usize = 200;
 const SLOW_TICK_MS: u64 = 15_000;
 /// The least time between two lists.
 const PAUSE_MS: u64 = 150;
 const FIRST_RETRY_MS: u64 = 1000;
 const LONGEST_RETRY_MS: u64 = 60_000;
-/// More than are queued, so that the bell rings again for any that are left.
+/// Bounds a turn. It is more than the queue holds, so any message that is left over came during the
+/// turn, and wakes the fleet again.
 const MESSAGES_PER_TURN: usize = 8 * QUEUED_MESSAGES;
-/// A refusal is told if it is of one of this many latest actions.
+/// The ids of this many actions are kept, to tell the user if one is refused.
 const ACTIONS: usize = 16;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -46,12 +49,12 @@ pub struct Host {
     route: Route,
     purpose: Purpose,
     link: Option<Link>,
-    /// Leaving aside that it may be late.
+    /// What the host last showed of itself.
     known: Condition,
-    /// As of the last `advance`.
+    /// `known`, or slow while an answer is overdue. As of the last `advance`.
     pub condition: Condition,
     pub harnesses: Vec<Listed>,
-    /// Lines of JSON, for the caller to take. So are the next three.
+    /// Lines of JSON. The caller takes these, and `refusal`, `screen` and `history`.
     pub events: Vec<String>,
     pub refusal: Option<String>,
     pub screen: Option<Captured>,
@@ -64,7 +67,7 @@ pub struct Host {
     answered_at: u64,
     /// When to ask again, or with no link, to make one.
     due: Option<u64>,
-    /// An event has come that the next list may be too early for.
+    /// An event has come since the last list was asked for, so another list is needed soon.
     is_stale: bool,
     opened_at: u64,
     retry_ms: u64,
@@ -124,13 +127,13 @@ impl Host {
         next.into_iter().chain(self.preview_due()).min()
     }
 
-    /// Nobody has listened for a while, so an answer is not late.
-    pub(super) fn forgive(&mut self, now: u64) {
+    /// Starts the wait for an answer anew, when the delay is not the host's fault.
+    pub(super) fn restart_wait(&mut self, now: u64) {
         self.asked_at = self.asked_at.map(|_| now);
     }
 
     /// Returns whether its rows may have changed.
-    pub(super) fn advance(&mut self, bell: &Arc<UnixStream>, now: u64) -> bool {
+    pub(super) fn advance(&mut self, waker: &Arc<UnixStream>, now: u64) -> bool {
         let mut has_news = false;
         for _ in 0..MESSAGES_PER_TURN {
             let Some(message) = self.link.as_ref().and_then(Link::receive) else { break };
@@ -144,7 +147,7 @@ impl Host {
         if self.asked_at.is_none() && self.due.take_if(|due| now >= *due).is_some() {
             match self.link {
                 Some(_) => self.ask(now),
-                None => self.connect(bell, now),
+                None => self.connect(waker, now),
             }
         }
         self.ask_for_screen(now);
@@ -155,7 +158,7 @@ impl Host {
         self.has_server.is_some()
     }
 
-    /// One list is waited for as long as its caller likes.
+    /// Never for `OneList`, whose caller has a timeout of its own.
     fn has_waited(&self, ms: u64, now: u64) -> bool {
         self.purpose != Purpose::OneList && self.asked_at.is_some_and(|at| now >= at + ms)
     }
@@ -175,9 +178,9 @@ impl Host {
         true
     }
 
-    fn connect(&mut self, bell: &Arc<UnixStream>, now: u64) {
+    fn connect(&mut self, waker: &Arc<UnixStream>, now: u64) {
         self.opened_at = now;
-        match Link::open(&self.route, bell) {
+        match Link::open(&self.route, waker) {
             Ok(mut link) => {
                 let hello = ClientHello::new(self.purpose != Purpose::OneList);
                 link.send(Kind::Hello, &frame::to_json(&hello));
@@ -356,7 +359,7 @@ impl Host {
         if bytes.len() > HOST_HISTORY_BYTES {
             bytes.drain(..bytes.len() - HOST_HISTORY_BYTES / 2);
         }
-        // A list waits behind this on a thin link.
-        self.forgive(now);
+        // On a slow link, the answer to a list is queued behind this output.
+        self.restart_wait(now);
     }
 }

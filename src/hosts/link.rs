@@ -20,7 +20,7 @@ use crate::protocol::frame::{self, Decoder, Kind};
 use crate::remote::Unattended;
 use crate::sys::{fd, process, spawn};
 
-/// With this many unread, the thread waits, and so in the end does the host.
+/// With this many unread, the thread stops reading, which holds the host back.
 pub const QUEUED_MESSAGES: usize = 2;
 /// How long stderr may stay open after stdout has closed. A proxy can hold it for good.
 const LAST_WORDS_MS: u32 = 2000;
@@ -43,8 +43,9 @@ impl Route {
 
 #[derive(Default)]
 struct Process {
-    /// Only until it is reaped.
+    /// `None` once it is about to be reaped, since the number may then go to another process.
     pid: Option<i32>,
+    /// The link was dropped, so the thread must not start one.
     is_unwanted: bool,
 }
 
@@ -60,8 +61,8 @@ fn lock(process: &Mutex<Process>) -> MutexGuard<'_, Process> {
 }
 
 impl Link {
-    /// A byte is written to `bell` after each message.
-    pub fn open(route: &Route, bell: &Arc<UnixStream>) -> io::Result<Self> {
+    /// A byte is written to `waker` after each message.
+    pub fn open(route: &Route, waker: &Arc<UnixStream>) -> io::Result<Self> {
         let (input, theirs) = UnixStream::pair()?;
         input.set_nonblocking(true)?;
         let (sender, messages) = mpsc::sync_channel(QUEUED_MESSAGES);
@@ -69,7 +70,7 @@ impl Link {
         let reader = Reader {
             route: route.clone(),
             sender,
-            bell: bell.clone(),
+            waker: waker.clone(),
             process: process.clone(),
             call: Unattended::new(),
             greeting: Some(Vec::new()),
@@ -103,7 +104,7 @@ impl Drop for Link {
 struct Reader {
     route: Route,
     sender: SyncSender<Message>,
-    bell: Arc<UnixStream>,
+    waker: Arc<UnixStream>,
     process: Arc<Mutex<Process>>,
     call: Unattended,
     /// What the login has printed so far; `None` once the frames have begun.
@@ -213,8 +214,8 @@ impl Reader {
 
     fn tell(&self, message: Message) -> Result<()> {
         self.sender.send(message).map_err(|_| unwanted())?;
-        // A bell that is full has rung already.
-        _ = (&*self.bell).write(&[0]);
+        // If the socket is full, the fleet will wake anyway.
+        _ = (&*self.waker).write(&[0]);
         Ok(())
     }
 }

@@ -44,7 +44,7 @@ pub enum Message {
     Output(Vec<u8>),
     Close,
     Pong,
-    /// The last, which is the link's own.
+    /// Not from the host: the link's thread sends it last, with why the process has ended.
     Ended(Condition),
 }
 

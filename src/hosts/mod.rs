@@ -2,7 +2,7 @@
 //!
 //! A `Fleet` has a `Host` for each. A host's `link` is one ssh, on a thread of its own, so none can
 //! delay another. At its far end the `bridge` carries the protocol between stdio and the server.
-//! All that comes back is a stranger's until `message` has bounded it.
+//! All that comes back is untrusted until `message` has bounded it.
 
 mod address;
 pub mod bridge;

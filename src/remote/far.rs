@@ -66,7 +66,7 @@ fn resume(order: &Order, args: &mut Args, dispatch: impl Fn(&Args) -> Result<u8>
         Some(verb) if verb.name == "screen" => {
             Args { verbs: args.verbs, verb: args.verb, flags, operands: args.operands.clone() }
         }
-        // The server goes by the token. As a name, it matches nothing.
+        // The server finds the harness by the token. `attach` needs a name too, and this matches none.
         _ => {
             let operands = vec![order.token.clone().into()];
             Args { verbs: args.verbs, verb: args.verbs.find("attach"), flags, operands }

@@ -31,7 +31,8 @@ pub struct Keyboard {
     unsent: Vec<u8>,
     /// `None` until the far end has named the keys.
     chord: Option<Chord>,
-    /// When a detach is done here, unless more than so many bytes have been heard by then.
+    /// After the keys that detach: when this end leaves by itself, and `Heard::bytes` at the keys. Any
+    /// more output shows that the link works, and cancels it.
     detach: Option<(u64, u64)>,
     /// For a link that has beats: how long it may be silent, and when that is up.
     silence_ms: Option<u64>,

@@ -21,11 +21,11 @@ pub const FLAG: &str = "--relayed";
 /// The line's status if it was to have a terminal, and has none.
 pub const NO_TERMINAL: i32 = 125;
 
-/// What a released far end could not read in an order goes beside it.
+/// Carries the `NearEnd`. It is not in the order, whose form an older far end must still read.
 const NEAR_END_VARIABLE: &str = "HARNESS_NEAR_END";
 
-/// The PATH of a command that ssh runs seldom has the user's own folders. What `install` has put there
-/// comes first.
+/// The PATH of a command that ssh runs seldom has the user's own folders. The folder that
+/// `install` uses comes first.
 const PLACES: &str =
     r#""$HOME/.local/bin/harness" harness "$HOME/bin/harness" "$HOME/.cargo/bin/harness""#;
 
@@ -40,7 +40,7 @@ pub enum Stage {
 
 #[derive(Debug, PartialEq)]
 pub struct Order {
-    /// Names this stay to the server, and its marks to us.
+    /// Random. The server finds the viewer by it after a reconnect, and the far end's marks carry it.
     pub token: String,
     pub stage: Stage,
     pub words: Vec<OsString>,

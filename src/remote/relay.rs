@@ -12,7 +12,7 @@ use crate::sys::clock;
 
 /// More than this is shown though its hold has not ended. Only an image is so long.
 const HELD_BYTES: usize = 1024 * 1024;
-/// They must fit on a command line.
+/// How many harnesses' places are kept. A reconnect sends them all on its command line.
 const PLACES_KEPT: usize = 64;
 
 /// What has come from the far end in one run.
@@ -89,7 +89,7 @@ impl Relay<'_> {
             // A terminal that cannot be written to needs no tidying.
             _ = output::print(self.traces.undo());
         }
-        // A released far end tells of no places.
+        // An older far end tells of no places.
         self.progress.is_painted |= self.progress.visits.is_empty() && self.traces.has_painted;
         self.progress
     }
