@@ -11,6 +11,10 @@ const REFUSALS: [&str; 4] = [
     "Authentication failed",
 ];
 
+/// How the lines start that ssh adds after a proxy or a jump host has said what went wrong.
+const CONSEQUENCES: [&str; 3] =
+    ["stdio forwarding failed", "kex_exchange_identification:", "Connection closed by UNKNOWN"];
+
 pub fn is_refused_login(reason: &str) -> bool {
     // The system's own "Permission denied" comes from a firewall, or a network that is not up yet.
     !reason.contains("connect to host") && REFUSALS.iter().any(|words| reason.contains(words))
@@ -37,7 +41,11 @@ impl LastWords {
     pub fn reason(&self) -> String {
         let text = self.text();
         let lines = || text.lines().rev().map(str::trim).filter(|line| !line.is_empty());
-        let line = lines().find(|line| is_refused_login(line)).or_else(|| lines().next());
+        let is_cause = |line: &&str| {
+            !line.starts_with("Warning:") && !CONSEQUENCES.iter().any(|it| line.starts_with(it))
+        };
+        let refusal = lines().find(|line| is_refused_login(line));
+        let line = refusal.or_else(|| lines().find(is_cause)).or_else(|| lines().next());
         line.unwrap_or("ssh ended").trim_start_matches("ssh: ").trim_end_matches('.').to_owned()
     }
 }

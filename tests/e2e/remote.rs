@@ -337,3 +337,16 @@ fn a_refused_connection_is_never_tried_again() {
     assert_eq!(pair.near.read("calls").lines().count(), 1);
     assert_eq!(pair.run(&["list", "--json"]).json()["error"]["code"], "daemon_unreachable");
 }
+
+#[test]
+fn behind_a_jump_host_the_cause_is_told_and_not_what_follows_from_it() {
+    let pair = Pair::new();
+    pair.mock("cat ~/said >&2; exit 255");
+    let cause = "channel 0: open failed: connect failed: Connection refused";
+    let last = "Connection closed by UNKNOWN port 65535";
+    for (first, reason) in [(cause, cause), ("Warning: Permanently added 'jump'", last)] {
+        let closed = "kex_exchange_identification: Connection closed by remote host";
+        pair.near.write("said", [first, "stdio forwarding failed", closed, last].join("\r\n"));
+        pair.run(&["list"]).assert_failed(1, &format!("cannot reach box: {reason}"));
+    }
+}
