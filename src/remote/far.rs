@@ -1,13 +1,21 @@
 //! The far end: what harness does when ssh has brought it an order.
 
 use std::ffi::OsString;
-use std::io::{Write, stderr};
+use std::io::{IsTerminal, Write, stderr, stdout};
+use std::os::fd::AsFd;
+use std::thread;
+
+use nix::sys::signal::Signal;
 
 use super::login;
 use super::order::{self, FLAG, Order, Stage};
 use crate::cmdline::{self, Args, Verbs, output};
 use crate::error::{Code, Error, Result};
 use crate::protocol::far_link::Mark;
+use crate::sys::{fd, process};
+
+/// These can wait for ever without printing, so no failed write would end them.
+const WAITING_VERBS: [&str; 5] = ["ask", "events", "exec", "logs", "wait"];
 
 /// Runs the order that these words carry, if they carry one. Returns the exit code. `dispatch` runs
 /// a parsed command line on this machine.
@@ -50,7 +58,20 @@ fn obey(order: &Order, args: &mut Args, dispatch: impl Fn(&Args) -> Result<u8>) 
     output::set_host(&args.text("host").unwrap_or_default());
     args.flags.retain(|(name, _)| *name != "host");
     args.flags.push(("token", order.token.clone().into()));
+    if args.verb.is_some_and(|verb| WAITING_VERBS.contains(&verb.name)) && !stdout().is_terminal() {
+        hang_up_with_the_link();
+    }
     if order.stage == Stage::First { dispatch(args) } else { resume(order, args, dispatch) }
+}
+
+/// With no terminal, sshd sends no SIGHUP when the connection ends. It only closes the pipes.
+fn hang_up_with_the_link() {
+    // With no thread, the verb still works, and ends at its next write.
+    _ = thread::Builder::new().spawn(|| {
+        if fd::wait_for_hang_up(stdout().as_fd()) {
+            process::signal(std::process::id() as i32, Signal::SIGHUP);
+        }
+    });
 }
 
 /// Takes the place of the viewer that the last link had. It never starts a program.

@@ -133,6 +133,11 @@ pub fn has_hung_up(fd: BorrowedFd) -> bool {
     wait(&[fd], PollFlags::empty(), Some(0))[0]
 }
 
+/// Sleeps until the other end of a pipe or a socket has closed. Says whether it has.
+pub fn wait_for_hang_up(fd: BorrowedFd) -> bool {
+    wait(&[fd], PollFlags::empty(), None)[0]
+}
+
 fn wait(fds: &[BorrowedFd], wanted: PollFlags, timeout_ms: Option<u32>) -> Vec<bool> {
     poll_all(fds.iter().map(|&fd| PollFd::new(fd, wanted)), timeout_ms)
 }

@@ -3,7 +3,7 @@
 use std::process::Stdio;
 
 use crate::remote::{EVERY_MODE, Pair};
-use crate::support::{Background, Fault, Host, Sshd, Terminal, eventually};
+use crate::support::{Background, Fault, Host, Sshd, Terminal, eventually, is_alive};
 
 /// Prints numbered lines until there is a file named `stop`. Some are wider than the terminal.
 const NUMBERS: &str = r#"stty -echo; n=0; until [ -e stop ]; do
@@ -92,6 +92,21 @@ fn only_an_attach_needs_a_pty() {
     assert_eq!(terminal.exit_code(), 1);
     assert!(terminal.screen().contains("attaching needs a terminal"), "{:?}", terminal.screen());
     assert_eq!(pair.far.names().len(), 1);
+}
+
+#[test]
+#[ignore = "needs sshd"]
+fn a_verb_that_waits_with_no_terminal_ends_there_when_its_link_does() {
+    let (pair, sshd) = Pair::with_sshd("");
+    restrict_key(&pair, r#"command="echo $$ > ~/pid; eval \"$SSH_ORIGINAL_COMMAND\"""#);
+    pair.far.pad("echo ready; cat");
+    let mut logs = Background::start(pair.command(&["logs", "--follow", "pad"]));
+    assert_eq!(logs.read_line().trim(), "ready");
+    let pid = pair.far.read("pid").trim().parse().unwrap();
+    assert!(is_alive(pid));
+    sshd.cut();
+    assert_eq!(logs.exit_code(), 1);
+    eventually("the far end to go", || !is_alive(pid));
 }
 
 #[test]
