@@ -17,20 +17,29 @@ pub const COMPLETIONS: Verb =
         )
         .flags(&[Flag::switch("line", "For the scripts: complete the last of the words after --")]);
 
+/// bash splits words at `@`, `:` and `=` too, so the script joins the pieces that no blank parts. A
+/// reply replaces only the end of such a word, which is `$2`, and must leave out what leads to that.
 const BASH: &str = r#"_harness() {
-    local kind word current=${COMP_WORDS[COMP_CWORD]}
+    local kind word lead blanks line=${COMP_LINE:0:COMP_POINT} last=0 words=()
+    for word in "${COMP_WORDS[@]:0:COMP_CWORD+1}"; do
+        blanks=${line%%[![:space:]]*}
+        [[ $blanks && ${words[0]-} ]] && last=$((last + 1))
+        words[last]+=${line:${#blanks}:${#word}}
+        line=${line:${#blanks}+${#word}}
+    done
+    lead=${words[last]%"$2"}
     COMPREPLY=()
     {
         read -r kind
         while IFS=$'\t' read -r word _; do
-            printf -v word %q "$word"
+            printf -v word %q "${word#"$lead"}"
             COMPREPLY+=("$word")
         done
-    } <<<"$(command harness completions --line -- "${COMP_WORDS[@]:1:COMP_CWORD}" 2>/dev/null)"
+    } <<<"$(command harness completions --line -- "${words[@]:1}" 2>/dev/null)"
     case $kind in
     words) compopt +o default 2>/dev/null ;;
     commands)
-        while IFS= read -r word; do COMPREPLY+=("$word"); done < <(compgen -c -- "$current")
+        while IFS= read -r word; do COMPREPLY+=("$word"); done < <(compgen -c -- "$2")
         ;;
     esac
     return 0

@@ -43,7 +43,7 @@ impl Line {
 
     fn take(&mut self, word: &str) {
         if let Some(flag) = self.open_flag {
-            // bash makes three words of `--flag=value`.
+            // An older script for bash, which may be installed, makes three words of `--flag=value`.
             if word != "=" {
                 let value = paths::expand(word.as_ref(), "".as_ref());
                 self.args.flags.push((flag.long, OsString::from(value)));

@@ -77,6 +77,8 @@ fn assert_completes(host: &Host, shell: &str, load: &str) {
     host.shell("cd shop && harness up").assert_ok();
     let member = host.names().pop().unwrap();
     host.write("notes.txt", "");
+    host.start(&["--name", "work", "cat"]);
+    host.write(".config/harness/harness.toml", "[settings]\nhosts = ['box', 'me@pi']\n");
     let mut terminal: Terminal = host.shell_terminal(120, 50, &format!("exec {shell}"));
     terminal.wait_until("the prompt", |terminal| terminal.is_raw());
     terminal.type_line(&format!("{load}; echo LOAD''ED"));
@@ -91,6 +93,13 @@ fn assert_completes(host: &Host, shell: &str, load: &str) {
         ("run --kind=cod", "run --kind=codex".into()),
         ("run --log note", "run --log notes.txt".into()),
         ("run --log=note", "run --log=notes.txt".into()),
+        ("attach make@b", "attach make@box".into()),
+        ("attach make@me@", "attach make@me@pi".into()),
+        ("--host me@", "--host me@pi".into()),
+        ("--host=me@p", "--host=me@pi".into()),
+        ("--host=b", "--host=box".into()),
+        ("attach work:", "attach work:0".into()),
+        ("run --name=a@b:c --kind cl", "run --name=a@b:c --kind claude".into()),
         ("run printen", "run printenv".into()),
     ] {
         terminal.wait_until("the prompt", |terminal| terminal.is_raw());
