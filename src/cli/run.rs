@@ -202,7 +202,7 @@ fn follow(args: &Args, client: &mut Client, mut started: Value) -> Result<u8> {
     let close =
         client.read_stream(|bytes| if args.json() { Ok(()) } else { output::print(bytes) })?;
     if let Some(warning) = &close.warning {
-        _ = writeln!(stderr(), "harness: {warning}");
+        output::note(warning);
     }
     if args.json() {
         // The server's answer is printed as it came, with the status added.

@@ -140,7 +140,7 @@ pub fn wants_colour() -> bool {
 /// Names and values in two columns. Those with no value are left out.
 pub fn fields(fields: &[(&str, Option<String>)]) -> Result<()> {
     let line = |(name, value): &(&str, Option<String>)| {
-        Some(format!("{:13}{}\n", format!("{name}:"), text::inert(value.as_ref()?)))
+        Some(format!("{:12} {}\n", format!("{name}:"), text::inert(value.as_ref()?)))
     };
     print(fields.iter().filter_map(line).collect::<String>())
 }

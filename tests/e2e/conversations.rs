@@ -158,7 +158,8 @@ fn two_agents_in_a_folder_each_resume_their_own_without_the_first_prompt() {
         }
         for pad in &pads {
             let (name, id) = (pad.name, pad.wait_until_known(agent));
-            assert!(host.ok(&["describe", name]).contains(&format!("{agent} {id}\n")));
+            let described = host.ok(&["describe", name]);
+            assert!(described.contains(&format!("\nconversation: {agent} {id}\n")), "{described}");
             let resume = if agent == "codex" { "resume" } else { "--resume" };
             assert_eq!(pad.restart(2), format!("--model {name} {resume} {id}"));
             pad.tell("more", &format!("remembers hello {name} more ."));

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::Read;
+use std::os::unix::net::UnixListener;
 
 use serde_json::json;
 
@@ -136,4 +137,21 @@ fn output_that_nobody_reads_is_never_lost_in_silence() {
     let missing: usize = note.split(' ').next().unwrap().parse().unwrap();
     let all = numbers(400_000);
     assert!(all.starts_with(kept) && kept.len() + missing == all.len(), "{note}");
+}
+
+#[test]
+fn a_warning_about_a_log_is_printed_as_text() {
+    let host = Host::new();
+    let listener = UnixListener::bind(host.home.join("mock")).unwrap();
+    let server = Task::start(move || {
+        let mut wire = Wire::over(listener.accept().unwrap().0);
+        wire.receive();
+        wire.send(1, &json!({ "proto_version": "1.0", "daemon_version": "9" }));
+        let id = wire.receive().unwrap().1["id"].clone();
+        wire.send(3, &json!({ "id": id, "op": "scratch_run", "data": { "name": "one" } }));
+        wire.send(8, &json!({ "reason": "exited", "code": 0, "warning": "lost\x1b[2J" }));
+    });
+    let outcome = host.run(&["--socket", "mock", "run", "--wait", "true"]);
+    server.finish("the mock's one client");
+    assert!(outcome.stderr.contains(r"harness: lost\e[2J"), "{outcome:?}");
 }
