@@ -68,8 +68,9 @@ fn fetch(screen: &mut Screen, fleet: &mut Fleet, host: &str, name: &str) -> Resu
         if let Some(history) = fleet.host(host).and_then(|host| host.history.take()) {
             return Ok(history.map_err(|error| failed(&error.message)));
         }
-        if let Some(Key::Char('q' | ESC | '\x03')) = screen.peek_key() {
-            screen.key();
+        // Other keys wait for the pager. After one of them, a `q` may be part of a search.
+        let quits = screen.peek_key() == Some(Key::Char('q')) && screen.key().is_some();
+        if quits || screen.skip_past(&[Key::Char(ESC), Key::Char('\x03')]) {
             return Ok(Err(failed("given up")));
         }
         let footer = message_row(&format!("reading {name}@{host}  Esc gives up"), screen.cols);

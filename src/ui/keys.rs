@@ -30,7 +30,7 @@ pub enum Key {
     Other,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Decoder {
     in_paste: bool,
     /// The prefix, unless that is a plain character.

@@ -124,6 +124,33 @@ impl<'a> Screen<'a> {
         Some(key)
     }
 
+    /// If one of these keys is anywhere among the unread ones, drops all up to and including it.
+    /// Otherwise they stay unread.
+    pub fn skip_past(&mut self, wanted: &[Key]) -> bool {
+        let (unread, now) = (&mut self.tty.unread, clock::monotonic_ms());
+        let (mut decoder, mut at) = (self.decoder.clone(), 0);
+        while at < unread.len() {
+            let (length, key) = match decoder.decode(&unread[at..]) {
+                Some(found) => found,
+                None if now < *self.key_deadline.get_or_insert(now + KEY_GAP_MS) => return false,
+                None if unread[at..] == [0x1b] => (1, Some(Key::Char(ESC))),
+                None => {
+                    unread.truncate(at);
+                    break;
+                }
+            };
+            at += length;
+            if key.is_some_and(|key| wanted.contains(&key)) {
+                unread.drain(..at);
+                self.decoder = decoder;
+                self.key_deadline = None;
+                return true;
+            }
+        }
+        self.key_deadline = None;
+        false
+    }
+
     /// Sleeps until there may be something to do: at the latest, until `deadline`. A signal that
     /// ends the client is an error.
     pub fn wait(&mut self, others: &[BorrowedFd], deadline: Option<u64>) -> Result<()> {

@@ -295,6 +295,22 @@ fn a_frozen_host_leaves_the_picker_usable() {
 
 #[test]
 #[ignore = "needs sshd"]
+fn esc_gives_up_on_a_frozen_host_s_history_after_other_keys_too() {
+    let mut network = Network::new();
+    let frozen = network.add("frozen");
+    let stuck = echoer(&frozen.host, "stuck");
+    let mut terminal = network.terminal(&[]);
+    wait_for_row(&mut terminal, &["frozen", &stuck]);
+    frozen.sshd.silence();
+    select(&mut terminal, &stuck);
+    terminal.send("[");
+    terminal.wait_for_text("Esc gives up");
+    terminal.send("j\x1b[B\x1b");
+    terminal.wait_for_text("given up");
+}
+
+#[test]
+#[ignore = "needs sshd"]
 fn what_is_stored_is_shown_and_only_an_action_starts_a_server() {
     let mut network = Network::new();
     let far = network.add("box");
