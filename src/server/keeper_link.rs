@@ -33,7 +33,7 @@ pub struct KeeperLink {
     /// Orders to signal a program, each waiting for its harness's record.
     signals: BTreeMap<Key, Order>,
     waiting: BTreeSet<HarnessId>,
-    /// The harnesses whose starts count, each with when it began.
+    /// The starts that count, each by the keeper's number for it, and with when it began.
     starts: Vec<(usize, u64)>,
     retry_ms: u64,
     /// The version of the keeper's own handover. It is this build's, unless the keeper has not
@@ -132,10 +132,11 @@ impl KeeperLink {
     }
 
     /// Whether a harness of a project may start now. If not, it gets a turn when it may.
-    pub fn admit(&mut self, id: HarnessId, now: u64) -> bool {
+    /// The start counts until there is news of `key`, which is the `harness` of its order.
+    pub fn admit(&mut self, id: HarnessId, key: usize, now: u64) -> bool {
         let has_room = !self.link.is_backed_up() && self.free_starts(now) > 0;
         if has_room {
-            self.starts.push((id.0, now));
+            self.starts.push((key, now));
         } else {
             self.waiting.insert(id);
         }
@@ -204,14 +205,29 @@ mod tests {
     use std::os::unix::net::UnixStream;
 
     use super::*;
+    use crate::keeper::{Progress, Run};
 
     #[test]
     fn a_project_s_starts_take_turns_and_one_that_hangs_holds_no_other() {
         let (near, _far) = UnixStream::pair().unwrap();
         let mut link = KeeperLink::new(near.into(), Vec::new(), &Reactor::new().unwrap()).unwrap();
-        assert!((0..STARTS_AT_ONCE).all(|id| link.admit(HarnessId(id), 0)));
-        assert!(!link.admit(HarnessId(9), SLOW_START_MS - 1));
-        assert!(link.admit(HarnessId(9), SLOW_START_MS));
+        assert!((0..STARTS_AT_ONCE).all(|id| link.admit(HarnessId(id), id, 0)));
+        assert!(!link.admit(HarnessId(9), 9, SLOW_START_MS - 1));
+        assert!(link.admit(HarnessId(9), 9, SLOW_START_MS));
+    }
+
+    #[test]
+    fn news_of_a_probe_makes_room_for_the_next_start() {
+        let (near, far) = UnixStream::pair().unwrap();
+        let reactor = Reactor::new().unwrap();
+        let mut link = KeeperLink::new(near.into(), Vec::new(), &reactor).unwrap();
+        let mut keeper = Link::new(far, Vec::new(), Vec::new());
+        assert!((0..STARTS_AT_ONCE).all(|id| link.admit(HarnessId(id), 100 + id, 0)));
+
+        let run = Run { harness: 100, number: 1, pid: 0, progress: Progress::Running };
+        keeper.send(&News::Run(run), b"", &[]);
+        assert!(link.receive().unwrap().is_some());
+        assert!(link.admit(HarnessId(9), 9, 0) && !link.admit(HarnessId(8), 8, 0));
     }
 
     #[test]

@@ -55,7 +55,7 @@ impl Harness {
             && self.console.source.is_none()
             && !self.turn.is_waiting()
             && !self.awaits_last_look()
-            && (self.is_scratch() || services.keeper.admit(self.id(), services.now()))
+            && (self.is_scratch() || services.keeper.admit(self.id(), self.id().0, services.now()))
             && let Err(error) = self.launch(services)
         {
             self.fail_start(error, services);

@@ -133,7 +133,7 @@ impl Probe {
                 self.connecting =
                     Some(services.reactor.workers().run(Task::Harness(self.id), work));
             }
-            Sign::Command(ref words) if services.keeper.admit(self.id, now) => {
+            Sign::Command(ref words) if services.keeper.admit(self.id, self.key(), now) => {
                 let launch = Launch { argv: definition::argv_of(words), ..launch(services) };
                 if let Err(error) = self.run(launch, services) {
                     self.said = Some(format!("cannot open a terminal: {}", cause(&error)));
