@@ -2,6 +2,7 @@
 
 use crate::config::bytes::Bytes;
 
+/// Any shell will do here. `sys/foreground.rs` lists only those whose jobs can be told from them.
 const SHELLS: [&str; 17] = [
     "sh", "ash", "bash", "csh", "dash", "elvish", "fish", "hush", "ksh", "mksh", "nu", "oksh",
     "pwsh", "tcsh", "xonsh", "yash", "zsh",

@@ -10,9 +10,12 @@ use super::process::foreground_group;
 
 /// A shell with more jobs than this is not searched to the end.
 const MOST_CHILDREN: usize = 64;
-const SHELLS: [&str; 13] = [
-    "sh", "bash", "dash", "ash", "busybox", "zsh", "fish", "ksh", "mksh", "oksh", "yash", "tcsh",
-    "nu",
+/// By the name of their process. Only shells that are known to give the terminal to each command
+/// belong here, since one that has it is taken to be at its prompt. So this is shorter than the list
+/// in `supervisor/shells.rs`.
+const SHELLS: [&str; 14] = [
+    "sh", "bash", "dash", "ash", "busybox", "zsh", "fish", "ksh", "mksh", "oksh", "yash", "csh",
+    "tcsh", "nu",
 ];
 
 #[derive(Clone, Copy)]

@@ -246,3 +246,13 @@ fn activity_and_a_wait_outlive_an_upgrade_and_activity_a_death_of_the_loop() {
     host.kill_loop();
     assert_eq!(fields(&host, "pad"), json!(["blocked", "auth", "osc7501", "log in"]));
 }
+
+#[test]
+#[ignore = "needs tcsh"]
+fn tcsh_is_a_shell_under_the_name_of_csh_too() {
+    let host = Host::new();
+    let name = host.pad(r#"ln -s "$(command -v tcsh)" csh && exec ./csh -f"#);
+    host.wait_for_activity(&name, "idle", "foreground");
+    host.ok(&["send", "--enter", &name, "sleep 100"]);
+    host.wait_for_activity(&name, "working", "foreground");
+}
