@@ -20,6 +20,7 @@ pub mod socket;
 pub mod state;
 pub mod status_line;
 pub mod terminfo;
+pub mod time;
 pub mod tty_modes;
 
 use std::fs::OpenOptions;

@@ -81,3 +81,13 @@ fn a_mistyped_verb_or_flag_gets_the_nearest() {
     host.run(&["daemon", "explode"]).assert_failed(2, "daemon explode");
     host.run(&["logs"]).assert_failed(2, "needs NAME");
 }
+
+#[test]
+fn a_flag_takes_a_time_as_a_file_does() {
+    let host = Host::new();
+    let name = host.pad("echo ready; cat");
+    host.ok(&["wait", "--for", "ready", "--timeout", "1m30s", &name]);
+    for time in ["-1", "-1s", "inf", "nans", "1m30", "1e20h", ""] {
+        host.run(&["wait", &format!("--timeout={time}"), &name]).assert_failed(2, "--timeout");
+    }
+}

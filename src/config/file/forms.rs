@@ -8,6 +8,7 @@ use super::source::{Entry, Source};
 use crate::config::bytes::Bytes;
 use crate::config::definition::{self, Definition, GENERIC};
 use crate::config::ready::{self, Ready, Sign};
+use crate::config::time;
 use crate::error::Result;
 
 const READY_KEYS: [&str; 5] = ["port", "log", "command", "exit", "timeout"];
@@ -191,20 +192,5 @@ fn number_text(source: &Source, entry: Entry) -> String {
 fn seconds(source: &Source, entry: Entry) -> Result<f64> {
     let typed = number_text(source, entry);
     let bad = || source.bad_value(entry, r#"seconds, or a time in quotes such as "30s" or "2m""#);
-    typed.parse().ok().or_else(|| with_units(&typed)).ok_or_else(bad)
-}
-
-fn with_units(mut time: &str) -> Option<f64> {
-    let units = [("ms", 1e-3), ("s", 1.0), ("m", 60.0), ("h", 3600.0)];
-    let mut seconds = 0.0;
-    loop {
-        let (number, rest) = time.split_at(time.find(char::is_alphabetic)?);
-        let (rest, unit) =
-            units.iter().find_map(|(name, unit)| Some((rest.strip_prefix(name)?, unit)))?;
-        seconds += number.trim().parse::<f64>().ok()? * unit;
-        if rest.is_empty() {
-            return Some(seconds);
-        }
-        time = rest;
-    }
+    time::seconds(&typed).ok_or_else(bad)
 }
