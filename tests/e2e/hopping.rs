@@ -68,9 +68,11 @@ fn those_that_have_ended_are_passed_over_or_explained() {
     let mut terminal = host.attach(&one);
     expect_in(&mut terminal, "\x02n", "three");
     host.ok(&["rm", &one]);
-    for (key, notice) in
-        [("0", "exit 4"), ("7", "no harness at 7"), ("l", "in before"), ("n", "no other harness")]
-    {
+    terminal.send("\x020");
+    // The released client has the second wording.
+    terminal.wait_for("its status", |it| it.contains("exit 4") || it.contains("exited 4"));
+    expect_in(&mut terminal, "", "three");
+    for (key, notice) in [("7", "no harness at 7"), ("l", "in before"), ("n", "no other harness")] {
         terminal.send(format!("\x02{key}"));
         terminal.wait_for_text(notice);
         expect_in(&mut terminal, "", "three");

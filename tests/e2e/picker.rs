@@ -96,7 +96,10 @@ fn it_follows_events_and_shows_titles_as_text() {
     host.ok(&["send", "--enter", &name, ""]);
     wait_for_row(&mut terminal, &[&format!("! {name}"), "busy"]);
     host.ok(&["send", "--enter", &name, ""]);
-    wait_for_row(&mut terminal, &[&name, "exit 7"]);
+    // The released client has the second wording.
+    terminal.wait_for("its status", |screen| {
+        ["exit 7", "exited 7"].iter().any(|status| row_has(screen, &[&name, status]))
+    });
     host.start(&["--name", "odd", "sh", "-c", "cat", "\x1b]52;c;eA==\x07\nx"]);
     terminal.wait_for_text(r"\e]52;c;eA==\u{7}\nx");
     assert_eq!(terminal.count_raw("\x1b]52"), 0);

@@ -342,9 +342,6 @@ fn what_is_not_offered_is_refused_by_name_and_does_nothing() {
     rig.start("-dmS web2", "ready; cat");
     for (line, words) in [
         ("-S web2 -X exec top", "`exec top` is not offered"),
-        ("-S web2 -p 1 -X quit", "web2 has no window '1'"),
-        ("-S web2 -p s -X kill", "web2 has no window 's'"),
-        ("-S web2 -X eval quit 'select 1'", "web2 has no window '1'"),
         ("-S web2 -X eval quit 'multiuser on'", "`multiuser on` is not offered"),
         ("-S web2 -X eval 'stuff \"a'", "not closed"),
         ("-S web2 -X stuff a b", "one argument"),

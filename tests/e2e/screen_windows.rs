@@ -262,3 +262,17 @@ fn rows_layouts_and_zombies_outlive_an_upgrade() {
     terminal.send("\x01:layout select one\r");
     terminal.wait_for("both rows", |it| it.rows[22..] == ["bb", "0-Z aa  1* bb  5 cc"]);
 }
+
+#[test]
+fn a_command_for_a_window_that_is_not_there_is_refused_and_does_nothing() {
+    let rig = Rig::link();
+    rig.start("-dmS web2", "ready; cat");
+    for (line, words) in [
+        ("-S web2 -p 1 -X quit", "web2 has no window '1'"),
+        ("-S web2 -p s -X kill", "web2 has no window 's'"),
+        ("-S web2 -X eval quit 'select 1'", "web2 has no window '1'"),
+    ] {
+        rig.run(line).assert_failed(1, words);
+    }
+    rig.wait_for_sessions(&["web2 (Detached)"]);
+}
