@@ -15,7 +15,6 @@ use crate::error::{Code, Error, Result};
 use crate::protocol::reply::{Applied, Failure};
 use crate::protocol::request::{ProjectDown, ProjectUp, Reload};
 use crate::protocol::{Info, RunState};
-use crate::sys::account;
 use crate::text;
 
 pub const UP: Verb = Verb::new("up", "Start the harnesses in this project's harness.toml", up)
@@ -43,10 +42,6 @@ fn find_file(context: &Context) -> Result<PathBuf> {
     Project::find(&paths::absolute(".".as_ref())?, &context.paths)
 }
 
-fn own_path() -> Option<Bytes> {
-    account::variable("PATH").map(Bytes::of)
-}
-
 fn up(args: &Args) -> Result<u8> {
     let context = Context::new(args)?;
     let Project { name, root, harnesses } = Project::read(&find_file(&context)?)?;
@@ -63,8 +58,13 @@ fn up(args: &Args) -> Result<u8> {
     let selected = order::select(harnesses.clone(), &only)?;
     let selected: Vec<String> =
         selected.iter().flat_map(|it| &it.name).map(|it| format!("{prefix}{it}")).collect();
-    let request =
-        ProjectUp { name, harnesses, only, root: Some(Bytes::of(root)), path: own_path() };
+    let request = ProjectUp {
+        name,
+        harnesses,
+        only,
+        root: Some(Bytes::of(root)),
+        path: paths::search_path(),
+    };
     let mut client = context.connect_or_start(Wants::Control)?;
     client.check_can_run(&request.harnesses)?;
     if !selected.is_empty() && !client.hello.has_dependencies() {
@@ -120,7 +120,7 @@ fn ps(args: &Args) -> Result<u8> {
 fn reload(args: &Args) -> Result<u8> {
     let context = Context::new(args)?;
     let config = context.paths.named_config().map(Bytes::of);
-    let request = Reload { config, path: own_path() };
+    let request = Reload { config, path: paths::search_path() };
     let mut client = context.connect(Wants::Control)?;
     if !client.hello.has_dependencies() {
         // A mistake in the file is for the server to report.

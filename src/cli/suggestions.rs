@@ -93,8 +93,7 @@ impl Line {
         }
         let ask = || {
             let context = Context::new(&self.args).ok()?;
-            let stored = || client::connect_to_stored(&context.paths).ok()?;
-            context.try_connect(Wants::Control).ok()?.or_else(stored)?.list().ok()
+            client::connect_to_look(&context.paths, Wants::Control).ok()??.list().ok()
         };
         ask().unwrap_or_default()
     }

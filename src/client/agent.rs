@@ -75,14 +75,13 @@ impl Agent {
     /// After an Enter. On a busy machine, Claude Code can get through a short turn without a report,
     /// and then only its empty input shows that it has had the prompt.
     fn has_taken_it(&mut self, turn: u64, empty: Option<&str>) -> Result<bool> {
-        let any = [State::Working, State::Idle, State::Done, State::Error, State::Blocked];
-        if self.wait(&any, Some(turn + 1), Some(REACTION_MS))?.is_some() {
+        if self.wait(&State::ALL, Some(turn + 1), Some(REACTION_MS))?.is_some() {
             return Ok(true);
         }
         let is_empty = empty.is_some() && empty == Some(&self.input(None)?.text);
         if is_empty {
             // It may have emptied it only just now, with the report on its way.
-            self.wait(&any, Some(turn + 1), Some(DRAWING_MS))?;
+            self.wait(&State::ALL, Some(turn + 1), Some(DRAWING_MS))?;
         }
         Ok(is_empty)
     }

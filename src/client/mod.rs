@@ -26,5 +26,5 @@ pub use scratch::{leave_status_row, scratch_run, surroundings, use_serial};
 pub use sessions::{by_session, in_session_order};
 pub use signals::Signals;
 pub use start::{connect_or_start, detach_if_asked, own_binary};
-pub use stored::{connect_to_stored, find_stored};
+pub use stored::{connect_to_look, connect_to_stored, find_stored};
 pub use tty::{Tty, ended_by};

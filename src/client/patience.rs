@@ -4,6 +4,7 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
 
+use super::connection::server_silent;
 use crate::error::{Code, Context, Error, Result};
 
 /// How long after a timeout the server's own word of it may come.
@@ -22,7 +23,7 @@ pub fn within<T: Send + 'static>(
     started.or_next(Code::Internal, || "cannot keep the time".into(), "end some processes")?;
     let patience = Duration::from_millis(ms.saturating_add(ANSWER_GRACE_MS));
     receiver.recv_timeout(patience).unwrap_or_else(|_| {
-        Err(Error::new(Code::Timeout, "timed out: the server does not answer")
-            .next("if `harness daemon` is suspended, resume it with `kill -CONT`"))
+        let Error { message, next, .. } = server_silent();
+        Err(Error { next, ..Error::new(Code::Timeout, format!("timed out: {message}")) })
     })
 }

@@ -57,8 +57,7 @@ fn start(paths: &Paths, lock: OwnedFd) -> Result<(UnixStream, Option<String>)> {
     let server = || {
         let mut command = server_command(&binary, claim);
         command.env("HARNESS_SOCKET", &paths.socket);
-        let config = paths.config.iter().filter(|_| paths.config_is_named);
-        command.envs(config.map(|path| ("HARNESS_CONFIG", path)));
+        command.envs(paths.named_config().map(|path| ("HARNESS_CONFIG", path)));
         command
     };
     let stream = cannot_start(UnixStream::connect(&paths.socket))?;

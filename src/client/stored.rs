@@ -9,6 +9,14 @@ use crate::error::{Code, Context, Result};
 use crate::protocol::Info;
 use crate::stored::{Catalog, reader};
 
+/// To the server, or with none running, to what is stored. `None` if there is neither.
+pub fn connect_to_look(paths: &Paths, wants: Wants) -> Result<Option<Client>> {
+    match Client::connect(paths, wants)? {
+        None => connect_to_stored(paths),
+        server => Ok(server),
+    }
+}
+
 /// It answers only what looks. `None` if there is nothing to look at, or to be told.
 pub fn connect_to_stored(paths: &Paths) -> Result<Option<Client>> {
     let catalog = Catalog::read(paths);

@@ -93,12 +93,15 @@ impl Context {
 
     /// For a verb that only looks: with no server, what is stored answers. `None` if nothing is.
     pub fn connect_to_look(&self) -> Result<Option<Client>> {
-        if let Some(client) = self.try_connect(Wants::Control)? {
-            return Ok(Some(client));
-        }
-        let client = client::connect_to_stored(&self.paths)?;
-        for notice in client.iter().flat_map(|it| &it.hello.notices) {
-            output::note(notice);
+        let client = client::connect_to_look(&self.paths, Wants::Control)?;
+        match &client {
+            Some(stored) if stored.is_stored => {
+                for notice in &stored.hello.notices {
+                    output::note(notice);
+                }
+            }
+            Some(server) => self.mention_upgrade(server),
+            None => {}
         }
         Ok(client)
     }

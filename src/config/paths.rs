@@ -11,6 +11,7 @@ use std::path::{Component, Path, PathBuf};
 pub use self::private::{
     DRAFT, check_private, draft_of, make_folders, make_private, open_private, replace_private,
 };
+use super::bytes::Bytes;
 use crate::error::{Code, Context, Error, Result};
 use crate::sys::{account, socket};
 use crate::text;
@@ -124,6 +125,11 @@ impl Paths {
 
 pub fn state_folder() -> Option<PathBuf> {
     Some(xdg("XDG_STATE_HOME", ".local/state")?.join("harness"))
+}
+
+/// This process's `PATH`.
+pub fn search_path() -> Option<Bytes> {
+    account::variable("PATH").map(Bytes::of)
 }
 
 pub fn config_home() -> Option<PathBuf> {

@@ -7,10 +7,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::event::Event;
-use super::frame::to_json;
+use super::frame::{Kind, to_json};
 use super::reply::Reply;
 use super::request::Operation;
-use crate::error::Error;
+use crate::error::{Error, Result};
 
 #[derive(Serialize)]
 struct Request<'a, O> {
@@ -67,6 +67,14 @@ pub fn split_at_field(mut before: Vec<u8>, field: &str) -> [Vec<u8>; 2] {
 
 pub fn refusal(id: &Value, error: &Error) -> Vec<u8> {
     to_json(&json!(Refusal { id, error }))
+}
+
+/// A response or a refusal, with the kind of frame that it goes in.
+pub fn answer(id: &Value, op: &str, outcome: Result<Reply>) -> (Kind, Vec<u8>) {
+    match outcome {
+        Ok(reply) => (Kind::Response, response(id, op, &reply)),
+        Err(error) => (Kind::Error, refusal(id, &error)),
+    }
 }
 
 pub fn event(event: &Event) -> Vec<u8> {

@@ -97,7 +97,7 @@ impl Loop {
             }
             self.end_round();
         }
-        startup::finish(self.server);
+        last_writes::finish(self.server);
         Ok(())
     }
 

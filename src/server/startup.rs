@@ -1,4 +1,4 @@
-//! A server's first moments and its last.
+//! A server's first moments.
 
 use std::os::fd::OwnedFd;
 
@@ -10,7 +10,6 @@ use super::harness::Harness;
 use super::harness::registry::Harnesses;
 use super::jobs::Jobs;
 use super::keeper_link::KeeperLink;
-use super::last_writes;
 use super::parts::Server;
 use super::reactor::{Reactor, Task};
 use super::services::Services;
@@ -19,7 +18,6 @@ use super::viewer::table::Viewers;
 use super::witness::Witness;
 use crate::config::paths::Paths;
 use crate::error::{Code, Context, Result};
-use crate::keeper::Order;
 use crate::sys::spawn::ProcessDefaults;
 use crate::sys::{clock, process, tty};
 
@@ -109,28 +107,11 @@ pub fn prepare_process() -> ProcessDefaults {
     // The folder that it was started in must be free to be unmounted. Nothing else depends on it.
     _ = std::env::set_current_dir("/");
     let umask = process::current_umask();
-    process::set_private_umask();
+    process::set_umask(0o077);
     let (open_files, most_files) = process::open_files();
     if !process::set_open_files(most_files.min(1 << 16).max(open_files)) {
         // macOS refuses more than this, whatever the hard limit says.
         process::set_open_files(10_240);
     }
     ProcessDefaults { umask, open_files }
-}
-
-/// Clients learn of the end from their connections, so those close after the locks.
-pub fn finish(mut server: Server) {
-    last_writes::finish(&mut server);
-    let Server { mut services, harnesses, durable, mut jobs, listener, folder_lock, .. } = server;
-    while !jobs.finish(&harnesses, &durable, &mut services) {}
-    if folder_lock.is_some() {
-        folders::tidy(&services.paths);
-    }
-    drop(durable);
-    drop(folder_lock);
-    listener.close(&services.paths);
-    services.keeper.order(Order::Finish);
-    if let Err(error) = services.keeper.drain() {
-        services.log(&format!("cannot tell the keeper that the server is ending: {error}"));
-    }
 }

@@ -40,9 +40,9 @@ fn take(catalog: &Catalog, frame: &Frame, stream: &UnixStream) -> io::Result<()>
     }
     let message = frame.value().unwrap_or_default();
     let (id, op) = (Heading::id_in(&message), message["op"].as_str().unwrap_or_default());
-    let respond = |outcome: Result<Reply>| match outcome {
-        Ok(reply) => send(stream, Kind::Response, &payload::response(&id, op, &reply)),
-        Err(error) => send(stream, Kind::Error, &payload::refusal(&id, &error)),
+    let respond = |outcome: Result<Reply>| {
+        let (kind, payload) = payload::answer(&id, op, outcome);
+        send(stream, kind, &payload)
     };
     match Request::read(op, &message) {
         // It waits for a change that never comes, so it gets no answer.

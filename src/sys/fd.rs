@@ -5,9 +5,10 @@ use std::io;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd, OwnedFd, RawFd};
 
 use nix::errno::Errno;
-use nix::fcntl::{FcntlArg, OFlag, fcntl};
+use nix::fcntl::{FcntlArg, OFlag, fcntl, open};
 use nix::libc;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+use nix::sys::stat::Mode;
 
 /// Takes a descriptor that the previous program left open, if it did.
 ///
@@ -81,10 +82,7 @@ pub fn can_read(fd: impl AsFd) -> bool {
 
 /// A copy of a descriptor that this process was started with.
 pub fn copy_for_writing(number: RawFd) -> io::Result<OwnedFd> {
-    // SAFETY: the call takes no pointer, and fails for a number that is not open.
-    let copy = Errno::result(unsafe { libc::fcntl(number, libc::F_DUPFD_CLOEXEC, 3) })?;
-    // SAFETY: it is new, so nothing else owns it.
-    let copy = unsafe { OwnedFd::from_raw_fd(copy) };
+    let copy = duplicate(number)?;
     if access(&copy)? == OFlag::O_RDONLY {
         return Err(io::Error::other("it is open for reading only"));
     }
@@ -225,16 +223,10 @@ pub fn reserve(count: i32) {
 /// Gives back the room of a file's first bytes, while its writer goes on at the end. Where the system
 /// cannot, the file just keeps its size.
 pub fn free_start(path: &std::path::Path, bytes: u64) {
-    #[cfg(target_os = "linux")]
-    {
-        use nix::fcntl::{FallocateFlags, fallocate, open};
-        let flags = OFlag::O_WRONLY | OFlag::O_NOFOLLOW | OFlag::O_NONBLOCK | OFlag::O_CLOEXEC;
-        let hole = FallocateFlags::FALLOC_FL_PUNCH_HOLE | FallocateFlags::FALLOC_FL_KEEP_SIZE;
-        let file = open(path, flags, nix::sys::stat::Mode::empty());
-        _ = file.and_then(|file| fallocate(file, hole, 0, bytes as _));
+    let flags = OFlag::O_WRONLY | OFlag::O_NOFOLLOW | OFlag::O_NONBLOCK | OFlag::O_CLOEXEC;
+    if let (Ok(file), Ok(length)) = (open(path, flags, Mode::empty()), bytes.try_into()) {
+        free_range(&file.into(), 0, length);
     }
-    #[cfg(not(target_os = "linux"))]
-    let _ = (path, bytes);
 }
 
 #[cfg(test)]

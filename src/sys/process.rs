@@ -12,12 +12,12 @@ use std::process::Command;
 
 use nix::errno::Errno;
 use nix::libc;
-use nix::sys::resource::{Resource, getrlimit, setrlimit};
+use nix::sys::resource::{Resource, setrlimit};
 use nix::sys::signal::{SigSet, SigmaskHow, Signal};
 use nix::sys::stat::{Mode, umask};
 use nix::unistd::{self, ForkResult, Pid};
 
-use super::{fd, inspect};
+use super::{fd, inspect, resources};
 
 pub fn current_umask() -> u32 {
     let mask = umask(Mode::from_bits_truncate(0o077));
@@ -29,13 +29,9 @@ pub fn set_umask(mask: u32) {
     umask(Mode::from_bits_truncate(mask as _));
 }
 
-pub fn set_private_umask() {
-    umask(Mode::from_bits_truncate(0o077));
-}
-
 /// The soft and the hard limit on open files.
 pub fn open_files() -> (u64, u64) {
-    getrlimit(Resource::RLIMIT_NOFILE).unwrap_or((1024, 1024))
+    resources::limit(Resource::RLIMIT_NOFILE)
 }
 
 /// Sets the soft limit on open files, as far as the hard one allows.

@@ -7,7 +7,6 @@ use std::process::{Child, Command};
 use std::sync::{RwLock, RwLockWriteGuard};
 
 use nix::sys::signal::{SigSet, Signal};
-use nix::sys::stat::{Mode, umask};
 use nix::unistd;
 
 use super::{process, pty};
@@ -21,7 +20,7 @@ pub struct ProcessDefaults {
 
 impl ProcessDefaults {
     pub fn apply(self) {
-        umask(Mode::from_bits_truncate(self.umask as _));
+        process::set_umask(self.umask);
         process::set_open_files(self.open_files);
     }
 }

@@ -1,7 +1,7 @@
 //! What a page knows about the viewer that it is drawn for.
 
 use super::keys::Key;
-use crate::client::{Client, Wants, connect_or_start, connect_to_stored, not_running, server_lost};
+use crate::client::{Client, Wants, connect_or_start, connect_to_look, not_running, server_lost};
 use crate::config::paths::Paths;
 use crate::error::Result;
 use crate::key;
@@ -26,9 +26,9 @@ impl Viewer<'_> {
 
     /// The same, or else one to what is stored, unless the user has come from a server.
     pub(super) fn try_to_look(&self, wants: Wants) -> Result<Option<Client>> {
-        match self.try_connect(wants)? {
-            None if self.current.is_none() => connect_to_stored(self.paths),
-            client => Ok(client),
+        match self.current {
+            Some(_) => self.try_connect(wants),
+            None => connect_to_look(self.paths, wants),
         }
     }
 

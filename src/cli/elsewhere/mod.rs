@@ -4,7 +4,7 @@ mod spread;
 
 use std::ffi::OsString;
 
-use crate::client::{self, Client, Wants};
+use crate::client::{self, Wants};
 use crate::cmdline::{self, Args, Context, Here, Verb, output};
 use crate::config::file::Global;
 use crate::error::{Error, Result};
@@ -83,10 +83,7 @@ fn listed_here(args: &Args, context: &Context) -> Result<Vec<Info>> {
     let is_patience = args.verb.is_some_and(|verb| ["wait", "ask", "exec"].contains(&verb.name));
     let timeout_ms = cmdline::time_flag(args, "timeout")?.filter(|_| is_patience);
     client::within(timeout_ms, move || {
-        let client = match Client::connect(&paths, Wants::Control)? {
-            None => client::connect_to_stored(&paths)?,
-            server => server,
-        };
+        let client = client::connect_to_look(&paths, Wants::Control)?;
         client.map_or(Ok(Vec::new()), |mut client| client.list())
     })
 }

@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::protocol::request::ScratchRun;
 use crate::server::harness::Registration;
 use crate::server::parts::Server;
-use crate::server::reactor::{ConnectionId, HarnessId, MOMENT, Pending, Task};
+use crate::server::reactor::{ConnectionId, HarnessId, MOMENT, Task};
 use crate::server::scratchpad;
 use crate::server::viewer::Shape;
 use crate::session::{Layout, READ_ONLY};
@@ -67,6 +67,5 @@ fn choose_folder(
         Some(as_given.unwrap_or(found).clone())
     };
     let answer = server.services.reactor.workers().run(Task::Viewer(connection), choose);
-    answer.wait(MOMENT);
-    Pending::take(&mut Some(answer)).unwrap_or(first)
+    answer.take_within(MOMENT).unwrap_or(first)
 }

@@ -174,10 +174,7 @@ impl Clients {
     }
 
     pub fn answer(&mut self, caller: &Caller, outcome: Result<Reply>) {
-        let (kind, payload) = match outcome {
-            Ok(reply) => (Kind::Response, payload::response(&caller.id, &caller.op, &reply)),
-            Err(error) => (Kind::Error, payload::refusal(&caller.id, &error)),
-        };
+        let (kind, payload) = payload::answer(&caller.id, &caller.op, outcome);
         self.send(caller.connection, kind, &payload);
     }
 

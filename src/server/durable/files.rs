@@ -21,12 +21,7 @@ use crate::server::harness::{Harness, Owner};
 use crate::server::kept::{self, Archive};
 use crate::server::services::Services;
 use crate::server::storage::{Opened, Refusal, Store, folders};
-use crate::sys::account;
 use crate::text;
-
-fn own_path() -> Option<Bytes> {
-    account::variable("PATH").map(Bytes::of)
-}
 
 impl Durable {
     /// Brings up what the global file and the state hold, and notes what a user should hear of it.
@@ -42,7 +37,7 @@ impl Durable {
         }
         match global.harnesses {
             Ok(definitions) if self.store.is_owned() => {
-                self.path = self.path.take().or_else(own_path);
+                self.path = self.path.take().or_else(paths::search_path);
                 self.plan_global(definitions, harnesses);
                 self.finish_plan(harnesses, services);
             }
@@ -204,7 +199,7 @@ impl Durable {
             self.plan(Owner::Project(former.name.clone()), Vec::new(), harnesses);
         }
         projects.retain(|other| other.name != name);
-        projects.push(Project { name, root, path: path.or_else(own_path) });
+        projects.push(Project { name, root, path: path.or_else(paths::search_path) });
         self.projects = projects;
         if only.is_empty() {
             self.plan(owner, definitions, harnesses);

@@ -13,7 +13,7 @@ use crate::error::{Code, Error, Result};
 use crate::protocol::Change;
 use crate::server::harness::registry::{Harnesses, NewHarness};
 use crate::server::harness::{Environment, Harness, Owner, Place};
-use crate::server::reactor::{Pending, Task};
+use crate::server::reactor::Task;
 use crate::server::services::Services;
 use crate::server::snapshot;
 use crate::server::storage::folders;
@@ -136,8 +136,7 @@ pub fn restore_histories(archive: &Archive, harnesses: &mut Harnesses, services:
     }
     let read = move || paths.iter().filter_map(|path| file::read(path).ok()).collect::<Vec<_>>();
     let work = services.reactor.workers().run(Task::Server, read);
-    work.wait(READ_PATIENCE);
-    for Loaded { session, mut blocks, .. } in Pending::take(&mut Some(work)).unwrap_or_default() {
+    for Loaded { session, mut blocks, .. } in work.take_within(READ_PATIENCE).unwrap_or_default() {
         let pictures: HashMap<_, _> =
             session.windows.iter().map(|it| (&*it.name, &it.picture)).collect();
         for id in harnesses.sessions.windows(&session.name).collect::<Vec<_>>() {

@@ -50,6 +50,12 @@ impl<T> Pending<T> {
     pub fn wait(&self, patience: Duration) {
         drop(self.0.has_come.wait_timeout_while(lock(&self.0.value), patience, |it| it.is_none()));
     }
+
+    /// The same, with the outcome. One that comes later is dropped.
+    pub fn take_within(self, patience: Duration) -> Option<T> {
+        self.wait(patience);
+        Self::take(&mut Some(self))
+    }
 }
 
 #[derive(Clone)]

@@ -168,8 +168,7 @@ fn names_in_use(paths: &Paths, workers: &Workers) -> Option<BTreeSet<OsString>> 
     let base = paths.of_server("");
     let real = base.canonicalize().ok()?;
     let search = workers.run(Task::Server, || folder_use::folders_in_use("HARNESS_TMP"));
-    search.wait(SEARCH_PATIENCE);
-    let used = Pending::take(&mut Some(search))?;
+    let used = search.take_within(SEARCH_PATIENCE)?;
     let name = |folder: &PathBuf| {
         let inside = folder.strip_prefix(&base).or_else(|_| folder.strip_prefix(&real)).ok()?;
         inside.iter().next().map(OsString::from)
