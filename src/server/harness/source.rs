@@ -52,8 +52,11 @@ impl Source {
         }
     }
 
-    pub fn read(&mut self, buffer: &mut [u8]) -> Read {
-        let read = self.channel_mut().map_or(Read::Nothing, |channel| channel.read(buffer));
+    /// With `is_draining` it stays readable until a read finds nothing, since the kernel may still
+    /// be passing on a program's last bytes.
+    pub fn read(&mut self, buffer: &mut [u8], is_draining: bool) -> Read {
+        let Some(channel) = self.channel_mut() else { return Read::Nothing };
+        let read = if is_draining { channel.read(buffer) } else { channel.read_terminal(buffer) };
         if let (Self::Serial(serial), Read::Closed) = (self, &read) {
             serial.hang_up();
         }

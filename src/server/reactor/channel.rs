@@ -1,6 +1,6 @@
 //! A descriptor in the loop, with a queue for what it will not take yet.
 //!
-//! Events come on edges, so `readable` is cleared only by EAGAIN: a short read proves nothing.
+//! Events come on edges, so `readable` is cleared only once the descriptor is known to be empty.
 
 use std::io::{self, ErrorKind};
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
@@ -12,6 +12,9 @@ use mio::{Interest, Registry};
 use super::task::Port;
 use crate::server::snapshot::{self, Bulk, Kept};
 use crate::sys::fd;
+
+/// Every system gives more than this in one read of a terminal, if it has more.
+const FEW_BYTES: usize = 256;
 
 /// What an event says of a descriptor.
 #[derive(Clone, Copy)]
@@ -89,6 +92,17 @@ impl Channel {
 
     pub fn read(&mut self, buffer: &mut [u8]) -> Read {
         self.read_with(|source| fd::read(source, buffer))
+    }
+
+    /// The same, but a key or its echo is taken to be all there is, which saves a round and a read
+    /// that fails. Later bytes bring a new event. An end that has been told of does not, and nor do
+    /// the other lines of a terminal that gives one line at a time.
+    pub fn read_terminal(&mut self, buffer: &mut [u8]) -> Read {
+        let read = self.read(buffer);
+        if let Read::Bytes(count @ ..FEW_BYTES) = read {
+            self.readable = self.ended || buffer[count - 1] == b'\n';
+        }
+        read
     }
 
     /// Reads by a call of the caller's own, if there may be something to read.

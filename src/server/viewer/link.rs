@@ -142,7 +142,7 @@ impl Tty {
 
     pub fn read(&mut self, buffer: &mut [u8]) -> Read {
         self.keep_nonblocking();
-        self.channel.read(buffer)
+        self.channel.read_terminal(buffer)
     }
 
     /// Columns, rows, and the width and height in pixels. A terminal that does not know its size is

@@ -119,7 +119,7 @@ impl Console {
         if let Some(notes) = source.take_notes() {
             return self.show_notes(&notes, services);
         }
-        let Read::Bytes(count) = source.read(buffer) else { return };
+        let Read::Bytes(count) = source.read(buffer, self.draining.is_some()) else { return };
         let bytes = &buffer[..count];
         self.backlog = match &mut self.screen.dialect {
             Some(dialect) => {
