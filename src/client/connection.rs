@@ -4,7 +4,7 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
 use std::os::unix::net::UnixStream;
 
-use super::response::{Answer, Response};
+use super::response::{self, Answer, Response};
 use crate::config::bytes::Bytes;
 use crate::config::definition::Definition;
 use crate::config::paths::Paths;
@@ -228,7 +228,12 @@ impl Client {
     }
 
     pub fn list(&mut self) -> Result<Vec<Info>> {
-        self.call(&List::default())
+        self.request(&List::default())?;
+        loop {
+            if let Some(infos) = response::list_in(&self.receive()?)? {
+                return Ok(infos);
+            }
+        }
     }
 
     /// Makes many requests at once, so that their waits overlap. The outcomes are in their order.

@@ -3,9 +3,10 @@
 use serde_json::Value;
 
 use crate::error::Result;
-use crate::protocol::Operation;
 use crate::protocol::frame::{self, Frame, Kind};
 use crate::protocol::payload::Answered;
+use crate::protocol::request::List;
+use crate::protocol::{Info, Operation};
 
 /// A reply, beside the JSON that it was read from.
 pub struct Answer<T> {
@@ -41,6 +42,17 @@ impl Response {
     }
 }
 
+/// The answer to a `list`, or `None` as from `Response::of`. A tree of JSON takes several times as
+/// long to build as the list does, so that is only for a refusal, a mistake or an unusual null.
+pub fn list_in(frame: &Frame) -> Result<Option<Vec<Info>>> {
+    if frame.kind == Kind::Response
+        && let Ok(Answered { data: Some(infos), .. }) = serde_json::from_slice(&frame.payload)
+    {
+        return Ok(Some(infos));
+    }
+    Response::of(frame)?.map(|response| Ok(response.answer::<List>()?.reply)).transpose()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -57,6 +69,20 @@ mod tests {
         let answer = response(Kind::Response, payload).unwrap().answer::<Wait>().unwrap();
         assert_eq!((answer.reply.code, answer.reply.line), (Some(7), None));
         assert_eq!(answer.json.to_string(), r#"{"code":7,"later":[1],"line":null,"name":"a"}"#);
+    }
+
+    #[test]
+    fn a_list_is_read_whatever_is_null_in_it() {
+        let list = |kind, payload: &str| list_in(&Frame { kind, payload: payload.into() });
+        for entry in [r#"{"name":"a","title":null,"later":1}"#, r#"{"name":"a","cols":null}"#] {
+            let infos = list(Kind::Response, &format!(r#"{{"id":1,"data":[{entry}]}}"#));
+            assert_eq!(infos.unwrap().unwrap()[0].name, "a");
+        }
+        let mistake = list(Kind::Response, r#"{"data":[{"cols":"x"}]}"#).unwrap_err();
+        assert_eq!(mistake.message, "bad message: cols: expected a whole number");
+        let refusal = list(Kind::Error, r#"{"code":"timeout","message":"m"}"#).unwrap_err();
+        assert_eq!(refusal.code, Code::Timeout);
+        assert!(list(Kind::Event, r#"{"data":[]}"#).unwrap().is_none());
     }
 
     #[test]

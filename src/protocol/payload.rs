@@ -23,9 +23,9 @@ struct Request<'a, O> {
 /// A response or a refusal as our client reads it, whose ids are numbers.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Answered {
+pub struct Answered<T: Default = Value> {
     pub id: Option<u64>,
-    pub data: Value,
+    pub data: T,
 }
 
 #[derive(Serialize)]

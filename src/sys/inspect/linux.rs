@@ -1,6 +1,7 @@
 //! Processes, as `/proc` shows them. Where that is not mounted, nothing is known.
 
 use std::fs::{self, File};
+use std::io::Read;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
@@ -14,7 +15,10 @@ const STARTED: usize = 19;
 const IGNORED_SIGNALS: usize = 30;
 
 fn read(pid: i32, file: &str) -> Option<Vec<u8>> {
-    fs::read(format!("/proc/{pid}/{file}")).ok()
+    // These files tell no size, so `fs::read` would ask for one and then read in tiny pieces.
+    let mut bytes = Vec::with_capacity(1024);
+    File::open(format!("/proc/{pid}/{file}")).ok()?.take(u64::MAX).read_to_end(&mut bytes).ok()?;
+    Some(bytes)
 }
 
 fn read_text(pid: i32, file: &str) -> String {
