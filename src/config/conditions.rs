@@ -16,12 +16,40 @@ const NAMED_GROUPS: usize = 16;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Conditions {
-    /// By the names in `resources::LIMITS`.
-    pub limits: BTreeMap<String, Limit>,
+    pub limits: Limits,
     pub nice: Option<i32>,
     /// The primary one first. They are only compared: a process cannot give itself a group.
     pub groups: Vec<u32>,
     pub tty: Option<TtyModes>,
+}
+
+/// In the order of `LIMITS`, and in JSON by its names. Each harness keeps a set, and as a map that
+/// would be a tenth of an idle one's memory.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(from = "BTreeMap<String, Limit>", into = "BTreeMap<&str, Limit>")]
+pub struct Limits([Option<Limit>; LIMITS.len()]);
+
+impl Limits {
+    fn every(value: impl Fn(Resource) -> (u64, u64)) -> Self {
+        Self(std::array::from_fn(|at| Some(Limit::new(value(LIMITS[at].1)))))
+    }
+
+    fn given(&self) -> impl Iterator<Item = (&'static str, Resource, Limit)> {
+        let named = LIMITS.iter().zip(self.0);
+        named.filter_map(|(&(name, resource), limit)| Some((name, resource, limit?)))
+    }
+}
+
+impl From<BTreeMap<String, Limit>> for Limits {
+    fn from(named: BTreeMap<String, Limit>) -> Self {
+        Self(std::array::from_fn(|at| named.get(LIMITS[at].0).copied()))
+    }
+}
+
+impl From<Limits> for BTreeMap<&str, Limit> {
+    fn from(limits: Limits) -> Self {
+        limits.given().map(|(name, _, limit)| (name, limit)).collect()
+    }
 }
 
 /// What is absent is unlimited.
@@ -45,16 +73,12 @@ impl Limit {
     }
 }
 
-fn every_limit(value: impl Fn(Resource) -> (u64, u64)) -> BTreeMap<String, Limit> {
-    LIMITS.iter().map(|&(name, resource)| (name.into(), Limit::new(value(resource)))).collect()
-}
-
 impl Conditions {
     pub fn of_this_process() -> Self {
         let modes = tty::modes(stdin()).or_else(|_| tty::modes(stdout()));
         let modes = modes.or_else(|_| tty::modes(stderr()));
         Self {
-            limits: every_limit(resources::limit),
+            limits: Limits::every(resources::limit),
             nice: Some(resources::niceness()),
             groups: resources::groups(),
             tty: modes.ok().as_ref().map(TtyModes::of),
@@ -63,7 +87,7 @@ impl Conditions {
 
     /// The set that does not depend on who started the server.
     pub fn durable() -> Self {
-        let limits = every_limit(|resource| match resource {
+        let limits = Limits::every(|resource| match resource {
             // As systemd has it: `select` breaks above 1024, and a program that can take more asks.
             Resource::RLIMIT_NOFILE => (1024, 512 * 1024),
             // It is also the size of each thread's stack.
@@ -74,12 +98,6 @@ impl Conditions {
         Self { limits, nice: Some(0), ..Self::default() }
     }
 
-    fn known_limits(&self) -> impl Iterator<Item = (&str, Resource, Limit)> {
-        LIMITS
-            .iter()
-            .filter_map(|&(name, resource)| Some((name, resource, *self.limits.get(name)?)))
-    }
-
     /// Takes on the priority and the limits, as far as this process may. For a child just before
     /// its `exec`, since the limits may leave no room for anything else.
     pub fn adopt(&self) {
@@ -87,7 +105,7 @@ impl Conditions {
             // A refusal is told by `shortfall`.
             resources::set_niceness(nice);
         }
-        for (_, resource, limit) in self.known_limits() {
+        for (_, resource, limit) in self.limits.given() {
             resources::set_limit(resource, limit.soft.unwrap_or(UNLIMITED), limit.hard());
         }
     }
@@ -97,7 +115,7 @@ impl Conditions {
         let mut lacks = lacking_groups(&self.groups, &resources::groups());
         let shown =
             |limit| if limit == UNLIMITED { "unlimited".into() } else { format!("{limit}") };
-        for (name, resource, limit) in self.known_limits() {
+        for (name, resource, limit) in self.limits.given() {
             if !resources::can_give_limit(resource, limit.hard()) {
                 let wanted = shown(limit.hard());
                 let own = shown(resources::limit(resource).1);
