@@ -10,8 +10,8 @@ use unicode_width::UnicodeWidthStr;
 
 use super::budget::STEP;
 use super::glyph;
-use super::row::Row;
 use super::state::State;
+use crate::limits::CLUSTER_BYTES;
 
 impl State {
     /// Before some cells of the cursor's row are written or erased.
@@ -29,6 +29,12 @@ impl State {
         self.clusters.cursor_follows = true;
         let end = self.cursor.col + usize::from(self.cursor.pending_wrap);
         self.cursor_row().end_run_at(end);
+    }
+
+    /// Whether `note_doubt` would change nothing, so that a run of text need not stop for it.
+    #[inline]
+    pub fn appends_after_doubt(&self) -> bool {
+        self.clusters.are_seen && self.cursor.col >= self.screen.rows[self.cursor.row].cols
     }
 
     /// Under mode 2027: false if the start of this text cannot belong to the cell before the cursor.
@@ -59,7 +65,8 @@ impl State {
         self.work += 6 * STEP + row.index(last + 2);
         let (first, bytes) = row.cell_at(last);
         let (width, style) = (row.width_at(first), row.style_at(bytes.start).clone());
-        let Some(text) = glyph::joined(&row.text[bytes], c) else { return false };
+        let room = &mut [0; CLUSTER_BYTES];
+        let Some(text) = glyph::joined(&row.text[bytes], c, room) else { return false };
         if first + width != last + 1 || !is_spacing && (width == 2 || text.width() < 2) {
             return false;
         }
@@ -76,7 +83,7 @@ impl State {
         let end = self.cursor.col + usize::from(self.cursor.pending_wrap);
         let (row, cols) = (&mut self.screen.rows[self.cursor.row], end - 2..end);
         self.work += row.edit_work(&cols);
-        row.paste(cols, &mut Row::of_cluster(text.as_bytes(), &style), self.cols);
+        row.put_cluster(cols.start, text.as_bytes(), &style, self.cols);
         self.note_doubt();
         true
     }

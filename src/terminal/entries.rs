@@ -1,6 +1,8 @@
 //! What history keeps of a row besides its text and styles, as the numbers and texts that
 //! `block.rs` describes.
 
+use std::fmt::Write;
+
 use super::attached::{LineSize, Mark, Seam};
 use super::glyph;
 use super::row::Row;
@@ -16,8 +18,11 @@ impl Row {
             take(mark.col, &mark.text);
         }
         self.each_seam_entry(&mut take);
+        let mut text = String::new();
         for (_, bytes) in self.clusters() {
-            take(bytes.start, &format!("cell;{}", bytes.len()));
+            text.clear();
+            _ = write!(text, "cell;{}", bytes.len());
+            take(bytes.start, &text);
         }
     }
 

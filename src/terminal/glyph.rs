@@ -161,15 +161,20 @@ pub fn ends_open(text: &[u8]) -> bool {
 
 /// A cell's text with one more character, if Unicode makes one cluster of them and it fits a cell.
 /// Nothing joins a blank, which may be no text at all.
-pub fn joined(cell: &[u8], c: char) -> Option<String> {
-    let mut text = str::from_utf8(cell).ok().filter(|text| !text.starts_with(' '))?.to_owned();
-    text.push(c);
-    let is_apart = GraphemeCursor::new(cell.len(), text.len(), true).is_boundary(&text, 0);
+pub fn joined<'a>(cell: &[u8], c: char, room: &'a mut [u8; CLUSTER_BYTES]) -> Option<&'a str> {
     // ASCII takes a short path, which joins nothing.
-    (is_apart == Ok(false) && text.len() <= CLUSTER_BYTES && !c.is_ascii()).then_some(text)
+    if c.is_ascii() || cell.starts_with(b" ") {
+        return None;
+    }
+    let text = room.get_mut(..cell.len() + c.len_utf8())?;
+    text[..cell.len()].copy_from_slice(cell);
+    c.encode_utf8(&mut text[cell.len()..]);
+    let text = str::from_utf8(text).ok()?;
+    let is_apart = GraphemeCursor::new(cell.len(), text.len(), true).is_boundary(text, 0);
+    (is_apart == Ok(false)).then_some(text)
 }
 
 /// Whether a terminal that counts clusters would take the start of `after` for more of `cell`.
 pub fn runs_on(cell: &[u8], after: &[u8]) -> bool {
-    decode(after).is_some_and(|(c, _)| joined(cell, c).is_some())
+    decode(after).is_some_and(|(c, _)| joined(cell, c, &mut [0; CLUSTER_BYTES]).is_some())
 }

@@ -189,6 +189,11 @@ fn take_short_paths<'a>(state: &mut State, mut bytes: &'a [u8], limit: usize) ->
                 state.cursor.pen.reset();
                 4
             }
+            // curses sends it with every reset of the pen.
+            ESC if matches!(bytes, [_, b'(', b'B', ..]) => {
+                state.cursor.charsets.designate(0, b'B');
+                3
+            }
             ESC if matches!(bytes, [_, _, b'?', ..]) => {
                 let Some((private, length)) = Csi::parse_private(bytes) else { break };
                 state.control_sequence(&private);

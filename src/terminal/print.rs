@@ -9,6 +9,7 @@ impl State {
     /// 0 when the next character needs `print`.
     pub fn print_run(&mut self, bytes: &[u8]) -> usize {
         match (self.cursor.charsets.is_plain(), self.clusters.are_counted) {
+            (true, false) if self.appends_after_doubt() => self.put_run(bytes, glyph::whole_run),
             (true, false) => self.put_run(bytes, glyph::certain_run),
             (true, true) if !self.may_join(bytes) => self.put_run(bytes, glyph::unjoined_run),
             _ => 0,

@@ -10,11 +10,22 @@ use super::Row;
 use crate::limits::{CLUSTER_BYTES, MAX_COLS};
 
 impl Row {
-    pub fn of_cluster(text: &[u8], style: &Style) -> Self {
-        let mut row = Self { has_clusters: true, ..Self::default() };
-        row.append(text, 2, style);
-        row.columns.extend(&[text.len() as u8, 0]);
-        row
+    /// Makes one such cell of two that have been written, in a row that is `width` wide.
+    pub fn put_cluster(&mut self, col: usize, text: &[u8], style: &Style, width: usize) {
+        if col + 2 == self.cols {
+            self.truncate(col);
+            return self.append_cluster(text, style);
+        }
+        let mut part = Self::default();
+        part.append_cluster(text, style);
+        self.paste(col..col + 2, &mut part, width);
+    }
+
+    fn append_cluster(&mut self, text: &[u8], style: &Style) {
+        self.index(self.cols);
+        self.append(text, 2, style);
+        self.columns.extend(&[text.len() as u8, 0]);
+        self.has_clusters = true;
     }
 
     /// It may say so after the last has been overwritten.
