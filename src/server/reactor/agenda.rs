@@ -31,6 +31,10 @@ impl Agenda {
 
     /// Replaces the task's timer.
     pub fn set_timer(&mut self, task: Task, at: Option<u64>) {
+        // Every turn says it again, and few change it.
+        if self.timer_of.get(&task) == at.as_ref() {
+            return;
+        }
         if let Some(old) = self.timer_of.remove(&task) {
             self.timers.remove(&(old, task));
         }
