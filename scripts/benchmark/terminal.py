@@ -5,7 +5,7 @@ import os
 import select
 import termios
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 
 from .processes import Argv, Failure, spawn_on_terminal
@@ -18,6 +18,12 @@ ANSWERS = {
     b"\033[>c": b"\033[>1;10;0c",
     b"\033[5n": b"\033[0n",
 }
+
+
+def answer_queries(output: bytes, send: Callable[[bytes], None]) -> None:
+    for query, answer in ANSWERS.items():
+        if query in output:
+            send(answer)
 
 
 class Terminal:
@@ -44,9 +50,7 @@ class Terminal:
         if not select.select([self.fd], [], [], wait)[0]:
             return b""
         data = os.read(self.fd, size)
-        for query, answer in ANSWERS.items():
-            if query in data:
-                self.send(answer)
+        answer_queries(data, self.send)
         return data
 
     def exited(self) -> bool:

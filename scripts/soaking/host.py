@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmark.processes import Failure, end_descendants, private_environment, spawn_on_terminal
-from benchmark.terminal import ANSWERS
+from benchmark.terminal import answer_queries
 
 from .killer import Killer
 
@@ -60,9 +60,7 @@ class Viewer:
         with contextlib.suppress(BlockingIOError):
             data = os.read(self.master, 65536)
             self.seen = self.seen[-32768:] + data
-            for query, answer in ANSWERS.items():
-                if query in data:
-                    self.type(answer)
+            answer_queries(data, self.type)
 
     def has_exited(self) -> bool:
         if self.status is None:
