@@ -40,7 +40,7 @@ impl Row {
 impl State {
     /// Keeps an OSC with the cursor's row, if it is a mark.
     pub fn keep_mark(&mut self, body: &str) {
-        let col = self.cursor.col + usize::from(self.cursor.pending_wrap);
+        let col = self.cursor.end_col();
         if let Some(mark) = Mark::new(col, body) {
             self.work += 10 * STEP;
             self.cursor_row().attach().add_mark(mark);

@@ -27,7 +27,7 @@ impl State {
     pub fn note_doubt(&mut self) {
         self.clusters.are_seen = true;
         self.clusters.cursor_follows = true;
-        let end = self.cursor.col + usize::from(self.cursor.pending_wrap);
+        let end = self.cursor.end_col();
         self.cursor_row().end_run_at(end);
     }
 
@@ -80,7 +80,7 @@ impl State {
                 self.put_character('\u{3000}', 2);
             }
         }
-        let end = self.cursor.col + usize::from(self.cursor.pending_wrap);
+        let end = self.cursor.end_col();
         let (row, cols) = (&mut self.screen.rows[self.cursor.row], end - 2..end);
         self.work += row.edit_work(&cols);
         row.put_cluster(cols.start, text.as_bytes(), &style, self.cols);

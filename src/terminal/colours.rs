@@ -3,7 +3,7 @@
 //! Each is a `Setting`, named as xterm has it: `4;1`, `11`.
 
 use super::budget::STEP;
-use super::settings::command;
+use super::encode::command;
 use super::state::{Palette, Setting, State};
 use crate::limits::PUSHED_STATES;
 
@@ -18,7 +18,7 @@ const ITERM_PALETTE: [&str; 8] =
 const OTHERS_RESET: &str = "\x1b]105\x07\x1b]113\x07\x1b]114\x07\x1b]115\x07\x1b]116\x07\x1b]118\x07\
     \x1b]21;cursor_text;visual_bell\x07";
 /// A push and a pop of all colours.
-pub const KITTY_STACK: [&str; 2] = ["\x1b]30001\x07", "\x1b]30101\x07"];
+const KITTY_STACK: [&str; 2] = ["\x1b]30001\x07", "\x1b]30101\x07"];
 pub const XTERM_STACK: [&str; 2] = ["\x1b[#P", "\x1b[#Q"];
 
 fn named(names: [&str; 5], name: &str) -> Option<String> {
@@ -26,7 +26,7 @@ fn named(names: [&str; 5], name: &str) -> Option<String> {
 }
 
 impl Setting {
-    pub fn is_colour(&self) -> bool {
+    fn is_colour(&self) -> bool {
         let code = self.name.split(';').next().and_then(|code| code.parse().ok());
         matches!(code, Some(4 | 5 | 10..=19 | 21_u32))
     }

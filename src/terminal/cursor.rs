@@ -39,7 +39,7 @@ impl State {
     }
 
     /// A margin binds only a cursor that has not passed it.
-    pub fn left_edge(&self) -> usize {
+    fn left_edge(&self) -> usize {
         if self.cursor.col >= self.region_cols.start { self.region_cols.start } else { 0 }
     }
 

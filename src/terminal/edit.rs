@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::budget::{MOVED_ROW, ROW};
+use super::budget::MOVED_ROW;
 use super::row::Row;
 use super::state::State;
 use super::style::Colour;
@@ -259,43 +259,5 @@ impl State {
 
     pub fn cursor_is_in_region(&self) -> bool {
         self.region_rows.contains(&self.cursor.row) && self.region_cols.contains(&self.cursor.col)
-    }
-
-    /// Enters the alternate screen by mode 47, 1047 or 1049. Its rows exist only while it is in use.
-    pub fn enter_alternate(&mut self, mode: u16) {
-        self.spill_all();
-        if self.alternate.is_some() {
-            return;
-        }
-        if mode == 1049 {
-            self.save_cursor();
-        } else {
-            self.touched.old_alternate = true;
-        }
-        std::mem::swap(&mut self.screen, &mut self.hidden_screen);
-        self.alternate = Some(mode);
-        self.screen.rows.resize_with(self.rows, Row::default);
-        self.work += self.rows * ROW;
-        self.cursor.pending_wrap = false;
-        if mode == 1049 {
-            self.erase((0..self.rows, 0..self.cols));
-        }
-    }
-
-    pub fn leave_alternate(&mut self, mode: u16) {
-        if self.alternate.take().is_none() {
-            // Some terminals restore the saved cursor even so.
-            return self.spill(|spill| spill.restored = true);
-        }
-        self.spill_all();
-        self.work += self.screen.rows.iter().map(Row::weight).sum::<usize>();
-        self.screen.rows = Default::default();
-        self.drop_alternate_images();
-        self.screen.saved.pending_wrap = false;
-        std::mem::swap(&mut self.screen, &mut self.hidden_screen);
-        self.cursor.pending_wrap = false;
-        if mode == 1049 {
-            self.restore_cursor();
-        }
     }
 }

@@ -14,15 +14,6 @@ pub struct Terminal {
     pub(super) parser: Parser,
 }
 
-/// What decides how a key or a paste is encoded.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct InputModes {
-    pub application_cursor: bool,
-    pub bracketed_paste: bool,
-    pub modify_other_keys: u8,
-    pub kitty_flags: u8,
-}
-
 pub fn clamp_size(cols: usize, rows: usize) -> (usize, usize) {
     (cols.clamp(MIN_COLS, MAX_COLS), rows.clamp(1, MAX_ROWS))
 }
@@ -35,8 +26,11 @@ impl Default for Terminal {
 
 impl Terminal {
     pub fn new(cols: usize, rows: usize, scrollback: usize) -> Self {
+        Self::with_history(cols, rows, History::new(scrollback.min(HISTORY_LINES), 0))
+    }
+
+    pub(super) fn with_history(cols: usize, rows: usize, history: History) -> Self {
         let (cols, rows) = clamp_size(cols, rows);
-        let history = History::new(scrollback.min(HISTORY_LINES), 0);
         Self { state: State::new(cols, rows, history), parser: Parser::default() }
     }
 
@@ -168,6 +162,11 @@ impl Terminal {
         self.state.alternate.is_some()
     }
 
+    /// The program is in the middle of a frame that it wants shown whole.
+    pub fn is_synchronizing(&self) -> bool {
+        self.state.synchronized
+    }
+
     /// The number of the oldest row of history.
     pub fn first_line(&self) -> u64 {
         self.state.history.first()
@@ -176,22 +175,6 @@ impl Terminal {
     /// The number of the screen's first row.
     pub fn top_line(&self) -> u64 {
         self.state.history.end()
-    }
-
-    pub fn input_modes(&self) -> InputModes {
-        let state = &self.state;
-        InputModes {
-            application_cursor: state.modes.is_on(modes::CURSOR_KEYS),
-            bracketed_paste: state.modes.is_on(modes::BRACKETED_PASTE),
-            modify_other_keys: state.modify_other_keys,
-            kitty_flags: state.screen.keyboard.current,
-        }
-    }
-
-    pub fn wants_key_releases(&self) -> bool {
-        const KITTY_RELEASES: u8 = 2;
-        let state = &self.state;
-        state.screen.keyboard.current & KITTY_RELEASES != 0 || state.modes.is_on(modes::WIN32_KEYS)
     }
 
     /// The start of a sequence or character that has not ended; `None` if it was too long to keep.
@@ -209,7 +192,8 @@ impl Terminal {
         self.parser.is_in_string()
     }
 
-    /// What has happened since the last call: every reply in order, then each other kind once.
+    /// What has happened since the last call: replies and the like in order, then the latest
+    /// signals, then each other kind once.
     pub fn take_events(&mut self) -> Vec<Event> {
         std::mem::take(&mut self.state.events).into_events()
     }

@@ -53,7 +53,7 @@ pub struct Reply {
 /// A query that only a real terminal can answer.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Question {
-    /// That of its reply; see `escape/reply.rs`.
+    /// The topic by which its reply is known; see `escape/reply.rs`.
     pub topic: String,
     /// What asks it of a painted terminal. It is empty if that one's reply would not be true.
     pub sequence: String,
@@ -71,7 +71,7 @@ pub enum Report {
 /// Events that have not been taken yet. Most are flags, so a flood takes no memory.
 #[derive(Default)]
 pub struct Pending {
-    /// Replies and relays.
+    /// Those of which each one counts: replies, questions, relays and the like.
     pub in_order: Vec<Event>,
     signals: VecDeque<Signal>,
     pub kitty_image: bool,

@@ -5,8 +5,8 @@
 //! that reach past the region are mended as soon as they have been passed; see `watch.rs`.
 
 use super::emulator::Terminal;
+use super::encode::{csi, go_to};
 use super::modes;
-use super::paint::{csi, go_to};
 use super::state::State;
 use super::undo::INTERRUPT;
 use super::watch::Spill;
@@ -18,7 +18,7 @@ const RESTORE: &[u8] = b"\x1b8";
 /// What the terminal has of the status line. A new one assumes nothing.
 #[derive(Default)]
 pub struct Fence {
-    /// How many the line takes.
+    /// How many rows the line takes.
     rows: usize,
     /// The line as it was last painted, while it is still there.
     shown: Option<String>,
@@ -29,7 +29,7 @@ pub struct Fence {
     has_lost_cursor: bool,
     /// For each screen whose saved cursor we have overwritten, the program's count of saves then.
     overwritten: [Option<u32>; 2],
-    /// It is not known which those are.
+    /// An earlier server may have overwritten either saved cursor.
     distrusts_saves: bool,
     /// The terminal's last character is ours, and not one that the program would have repeated.
     wrote_last: bool,

@@ -113,6 +113,12 @@ pub fn fit(text: &[u8], room: usize) -> (usize, usize) {
     (at, cols)
 }
 
+/// The most whole characters that fit in so many bytes.
+pub fn truncate(text: &str, bytes: usize) -> &str {
+    let end = (0..=bytes.min(text.len())).rfind(|&at| text.is_char_boundary(at));
+    &text[..end.unwrap_or(0)]
+}
+
 /// False if no character of valid text makes a width doubtful. It compares pairs of bytes, which is
 /// many times quicker than decoding.
 pub fn may_have_doubtful_width(text: &[u8]) -> bool {

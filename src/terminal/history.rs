@@ -183,7 +183,7 @@ impl History {
         chunks.flat_map(|chunk| Records(chunk.bytes())).skip(skipped as usize)
     }
 
-    /// Each with the number of its rows.
+    /// Each chunk, with how many rows it has.
     pub fn chunks(&self) -> impl Iterator<Item = (&Chunk, usize)> {
         let ends = self.chunks.iter().skip(1).map(|next| next.first).chain([self.end]);
         self.chunks.iter().zip(ends).map(|(chunk, end)| (chunk, (end - chunk.first) as usize))

@@ -2,7 +2,7 @@
 //!
 //! A few copies can fill two million cells with 64 bytes and a style each, and a turn cannot end
 //! inside a sequence. A screen of up to `SCREEN_RUNS` cells, such as 640x200, cannot reach either
-//! bound. A larger one loses only marks and styles.
+//! bound. A larger one loses only combining marks and styles.
 
 use super::budget::MOVED_ROW;
 use super::row::Row;

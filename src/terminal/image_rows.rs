@@ -141,7 +141,7 @@ impl Terminal {
         self.state.images.as_ref().map_or(0, |images| images.bytes())
     }
 
-    /// Gives new images this time. Returns that of the oldest.
+    /// Stamps new images with the time `now`. Returns the stamp of the oldest.
     pub fn date_images(&mut self, now: u64) -> Option<u64> {
         self.state.images.as_mut().map(|images| images.date(now))
     }

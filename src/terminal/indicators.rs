@@ -2,7 +2,7 @@
 //! terminal has one of each, so a painted one follows them without being set up anew.
 
 use super::emulator::Terminal;
-use super::settings::command;
+use super::encode::command;
 use super::state::State;
 use crate::limits::{INDICATOR_BYTES, STACK_DEPTH};
 

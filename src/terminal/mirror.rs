@@ -5,10 +5,10 @@ use std::hash::{DefaultHasher, Hasher};
 use super::attached::LineSize;
 use super::budget::{Budget, PAINTED_BYTE, ROW};
 use super::emulator::Terminal;
+use super::encode::{csi, go_to, write_title};
 use super::fence::write_row;
 use super::indicators::Indicators;
 use super::modes::{self, CLUSTERS, CURSOR_VISIBLE};
-use super::paint::{csi, go_to, osc};
 use super::row::Row;
 use super::status_records::Records;
 use super::stream::Stream;
@@ -25,7 +25,7 @@ pub struct Mirror {
     cursor: Option<(usize, usize)>,
     /// The rows down to the last that is not empty.
     used_rows: usize,
-    /// Where a row of ours last was.
+    /// The place of the last `own_row`, which `uncover` paints first.
     covered: usize,
 }
 
@@ -70,6 +70,15 @@ impl Rows {
 /// The first row to show where there is room for `rows`: they are those around the cursor.
 pub fn first_row(terminal: &Terminal, rows: usize) -> usize {
     (terminal.state.cursor.row + 1).saturating_sub(rows)
+}
+
+impl Terminal {
+    /// The row and column of the cursor in a view of this size, if it shows there.
+    pub fn cursor_within(&self, cols: usize, rows: usize) -> Option<(usize, usize)> {
+        let cursor = &self.state.cursor;
+        let shows = self.state.modes.is_on(CURSOR_VISIBLE) && cursor.col < cols;
+        shows.then(|| (cursor.row - first_row(self, rows), cursor.col))
+    }
 }
 
 fn hash(bytes: &[u8]) -> u64 {
@@ -125,7 +134,7 @@ impl Mirror {
         let title = terminal.title().unwrap_or_default();
         let title_hash = hash(title.as_bytes());
         if self.title != title_hash && !title.is_empty() {
-            osc(out, "2", title);
+            write_title(out, title);
         }
         self.title = title_hash;
 
@@ -165,10 +174,9 @@ impl Mirror {
         let count = own_row.map_or(rows, |(at, _)| rows.max(at + 1));
         let is_done = self.rows.sweep(count, &mut Budget::of_turn(), write, send);
 
-        let visible = state.modes.is_on(CURSOR_VISIBLE)
-            && state.cursor.col < cols
-            && own_row.is_none_or(|(at, _)| at != state.cursor.row - top);
-        let cursor = visible.then_some((state.cursor.row - top, state.cursor.col));
+        let is_uncovered = |&(row, _): &(usize, usize)| own_row.is_none_or(|(at, _)| at != row);
+        let cursor = terminal.cursor_within(cols, rows).filter(is_uncovered);
+        let visible = cursor.is_some();
         if self.cursor != cursor || out.len() > start {
             self.cursor = cursor;
             go_to(out, state.cursor.row - top, state.cursor.col);

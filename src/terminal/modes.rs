@@ -3,7 +3,7 @@
 //! They are restored in the order in which the program last set them, because terminals settle
 //! conflicts between mouse modes in different ways.
 
-use super::sequence::{csi, number};
+use super::encode::{csi, number};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
@@ -28,7 +28,7 @@ pub const REVERSE_WRAP_ANYWHERE: u16 = 1045;
 pub const TAB_WRAPS: u16 = 41;
 pub const APPLICATION_KEYPAD: u16 = 66;
 pub const WIN32_KEYS: u16 = 9001;
-/// At a change of columns.
+/// DECNCSM: a switch between 80 and 132 columns does not erase the screen.
 pub const KEEP_SCREEN: u16 = 95;
 pub const ALLOW_132_COLUMNS: u16 = 40;
 pub const FOCUS_REPORTS: u16 = 1004;
@@ -60,7 +60,7 @@ const TABLE: [(u16, bool, Kind); 60] = [
     (1000, false, Tracking),
     (1002, false, Tracking),
     (1003, false, Tracking),
-    (1004, false, Common), // Focus reports.
+    (FOCUS_REPORTS, false, Common),
     (1005, false, Encoding),
     (1006, false, Encoding),
     (1007, true, Preference), // The wheel sends arrows on the alternate screen.
@@ -71,9 +71,9 @@ const TABLE: [(u16, bool, Kind); 60] = [
     (1042, true, Preference), // A bell marks the window urgent.
     (BRACKETED_PASTE, false, Common),
     (CLUSTERS, false, Preference),
-    (2031, false, Common), // Reports of the colour scheme.
-    (2048, false, Common), // Reports of the size.
-    (7727, false, Rare),   // mintty's application Esc.
+    (THEME_REPORTS, false, Common),
+    (SIZE_REPORTS, false, Common),
+    (7727, false, Rare), // mintty's application Esc.
     (TAB_WRAPS, false, Rare),
     (KEEP_SCREEN, false, Rare),
     (REVERSE_WRAP_ANYWHERE, false, Rare),
@@ -121,7 +121,7 @@ pub struct Modes {
 pub struct TouchedModes {
     /// The program has ever set or reset it, and it is not undone anyway.
     pub set: u64,
-    /// It turned it on first, so it was off, for all that we know.
+    /// The first thing that the program did was to turn it on, so the user is taken to have it off.
     pub raised: u64,
 }
 

@@ -26,7 +26,7 @@ impl State {
             self.keep_command(&body);
         }
         match code {
-            0 | 2 => self.set_title(Some(truncate(rest, TITLE_BYTES).into())),
+            0 | 2 => self.set_title(Some(glyph::truncate(rest, TITLE_BYTES).into())),
             8 => self.set_link(rest),
             9 if is_progress(rest) => self.set_progress(rest.get(2..).unwrap_or_default()),
             9 | 99 | 777 => self.take_notification(code, rest),
@@ -86,9 +86,4 @@ fn without_controls(body: &[u8]) -> Cow<'_, str> {
 
 fn is_progress(rest: &str) -> bool {
     rest.split(';').next() == Some("4")
-}
-
-fn truncate(text: &str, bytes: usize) -> &str {
-    let end = (0..=bytes.min(text.len())).rfind(|&at| text.is_char_boundary(at));
-    &text[..end.unwrap_or(0)]
 }

@@ -7,13 +7,13 @@
 use super::budget::{Budget, PAINTED_BYTE, ROW};
 use super::charset::Charsets;
 use super::emulator::Terminal;
+use super::encode::{csi, go_to, write_title};
 use super::image::{Formats, ImagePaint};
 use super::modes;
 use super::paint_cursor::{rewrite_cell, write_cell};
 use super::paint_images::write_images;
 use super::row::Row;
-pub use super::sequence::{csi, go_to};
-use super::state::{Cursor, KeyboardFlags, Screen, State};
+use super::state::{Screen, State};
 use super::stream::Stream;
 use super::style::Style;
 
@@ -200,10 +200,6 @@ impl ScreenPaint {
     }
 }
 
-pub fn osc(out: &mut Vec<u8>, key: &str, value: &str) {
-    out.extend_from_slice(format!("\x1b]{key};{value}\x07").as_bytes());
-}
-
 /// Sets the keyboard flags and the saved cursor of the screen in use, and then, by the mode that
 /// `then_enter` names, goes to the alternate screen. The pen and the rest end as defaults.
 fn paint_saved_state(screen: &Screen, then_enter: Option<u16>, out: &mut Vec<u8>) {
@@ -263,9 +259,7 @@ impl State {
             modes::write_saved(out, mode, on, mode == 7);
         }
         let hidden = &self.hidden_screen;
-        let has_saved_state =
-            hidden.saved != Cursor::default() || hidden.keyboard != KeyboardFlags::default();
-        if self.alternate.is_none() && has_saved_state {
+        if self.alternate.is_none() && hidden.has_saved_state() {
             out.extend_from_slice(b"\x1b[?1049h\x1b[<99u");
             paint_saved_state(hidden, None, out);
             out.extend_from_slice(b"\x1b[?1049l");
@@ -282,7 +276,7 @@ impl State {
     fn paint_titles(&self, out: &mut Vec<u8>) {
         for (index, title) in self.titles.iter().chain([&self.title]).enumerate() {
             if let Some(title) = title {
-                osc(out, "2", title);
+                write_title(out, title);
             }
             if index < self.titles.len() {
                 out.extend_from_slice(b"\x1b[22;0t");

@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use super::charset::Charsets;
 use super::emulator::Terminal;
+use super::encode::{csi, go_to};
 use super::glyph;
 use super::modes::{self, CLUSTERS};
 use super::row::Row;
-use super::sequence::{csi, go_to};
 use super::state::{Screen, State};
 use super::stream::{Pen, Stream};
 use super::style::Style;
@@ -100,9 +100,9 @@ impl State {
     }
 
     /// Where the text starts that has brought the cursor to its place, if its width is doubtful.
-    pub fn run_before_cursor(&self) -> Option<usize> {
+    fn run_before_cursor(&self) -> Option<usize> {
         let row = &self.screen.rows[self.cursor.row];
-        let col = self.cursor.col + usize::from(self.cursor.pending_wrap);
+        let col = self.cursor.end_col();
         let follows = self.clusters.are_seen && self.clusters.cursor_follows;
         if !follows || self.has_side_margins() || self.cursor.pending_wrap && row.cols < col {
             return None;
@@ -117,7 +117,7 @@ impl State {
     pub fn follow_run(&self, left: usize, right: usize, out: &mut Vec<u8>) {
         let Some(start) = self.run_before_cursor() else { return };
         let row = &self.screen.rows[self.cursor.row];
-        let col = self.cursor.col + usize::from(self.cursor.pending_wrap);
+        let col = self.cursor.end_col();
         // A cursor that has gone back may be inside a cluster, which must be written whole.
         let is_last = row.seams().last().is_none_or(|seam| seam.col < col);
         let fits = left + row.cols + glyph::most_growth(&row.text) < right;

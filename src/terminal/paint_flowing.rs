@@ -4,9 +4,9 @@
 //! written from the top as far as they are used, and the cursor is placed from their end. That works
 //! for the screen of a shell or a build, which has no state whose painting moves the cursor.
 
+use super::encode::csi;
 use super::glyph;
-use super::sequence::csi;
-use super::state::{Cursor, KeyboardFlags, State};
+use super::state::State;
 
 impl State {
     /// How many rows to write, if this is such a screen.
@@ -28,9 +28,7 @@ impl State {
 
     fn has_only_text(&self) -> bool {
         let has_margins = self.region_rows.len() < self.rows || self.side_margins;
-        let has_saved = [&self.screen, &self.hidden_screen].into_iter().any(|screen| {
-            screen.saved != Cursor::default() || screen.keyboard != KeyboardFlags::default()
-        });
+        let has_saved = self.screen.has_saved_state() || self.hidden_screen.has_saved_state();
         let has_saved_modes = self.modes.saved_others().next().is_some();
         let has_other_state = has_margins || has_saved || has_saved_modes || self.tabs.is_some();
         let is_primary = self.alternate.is_none() && !self.cursor.origin_mode;
@@ -40,7 +38,7 @@ impl State {
     /// Whether writing this many rows leaves a terminal's cursor where ours is.
     fn is_at_end_of(&self, count: usize) -> bool {
         let row = &self.screen.rows[self.cursor.row];
-        let col = self.cursor.col + usize::from(self.cursor.pending_wrap);
+        let col = self.cursor.end_col();
         (self.cursor.row + 1, col) == (count, row.cols) && row.seams().is_empty()
     }
 

@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use super::budget::{Budget, ROW};
+use super::encode::{csi, go_to};
 use super::image::{ImagePaint, Piece};
 use super::row::Row;
-use super::sequence::{csi, go_to};
 use super::state::{Screen, State};
 use super::stream::Stream;
 use super::style::Style;

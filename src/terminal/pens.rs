@@ -1,6 +1,7 @@
 //! XTPUSHSGR and XTPOPSGR.
 
-use super::sequence::{Csi, csi};
+use super::encode::csi;
+use super::sequence::Csi;
 use super::state::{PushedPen, State};
 use super::style::Style;
 use crate::limits::PUSHED_STATES;

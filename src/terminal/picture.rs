@@ -9,10 +9,9 @@ use std::rc::Rc;
 use super::block::{Block, Extent, SavedHistory, Stash};
 use super::budget::Budget;
 use super::chunk::{Chunk, new_id};
-use super::emulator::{Terminal, clamp_size};
+use super::emulator::Terminal;
 use super::history::History;
 use super::record::pack;
-use super::state::State;
 use crate::limits::HISTORY_LINES;
 
 /// The work of copying a byte into fresh memory.
@@ -99,10 +98,9 @@ impl Terminal {
         history: Rows,
         (piece, bytes): (Piece, Vec<u8>),
     ) -> Self {
-        let (cols, rows) = clamp_size(cols, rows);
         let empty = History::new(scrollback.min(HISTORY_LINES), history.end);
-        let mut terminal =
-            Self { state: State::new(cols, rows, empty), parser: Default::default() };
+        let mut terminal = Self::with_history(cols, rows, empty);
+        let (cols, rows) = terminal.size();
         terminal.replace_history(history);
         let mut shown = Vec::new();
         // The rows before a damaged one are still worth showing.

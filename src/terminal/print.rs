@@ -139,7 +139,7 @@ impl State {
         if stuck {
             self.spill(|spill| spill.astray = true);
         } else if !self.has_side_margins() {
-            let filled = self.cursor.col + usize::from(self.cursor.pending_wrap);
+            let filled = self.cursor.end_col();
             self.cursor_row().pad_to(filled);
             self.cursor_row().wrapped = true;
         }

@@ -47,7 +47,7 @@ impl State {
             _ => None,
         });
         let answer = size.map(|(width, height)| format!("\x1b[{code};{height};{width}t"));
-        self.ask(format!("[{code}t"), String::new(), Some(answer.unwrap_or_default()));
+        self.expect_reply(format!("[{code}t"), answer.unwrap_or_default());
     }
 
     /// Takes the body of any OSC, and what has ended it.
@@ -86,7 +86,7 @@ impl State {
             format!("\x1b]{key};rgb:{red:04x}/{green:04x}/{blue:04x}{end}")
         };
         let answer = reply::parse_colour(own.value()).map(write).unwrap_or_default();
-        self.ask(format!("]{key}"), String::new(), Some(answer));
+        self.expect_reply(format!("]{key}"), answer);
     }
 }
 

@@ -222,7 +222,7 @@ fn rewrap(old: VecDeque<Row>, cols: usize, cursor: Option<(&mut Cursor, usize)>)
                 break;
             }
             if cursor.row == index {
-                let col = cursor.col + usize::from(cursor.pending_wrap);
+                let col = cursor.end_col();
                 new.offset = Some(new.row.cols + col);
                 // The blanks before the cursor are text, as after a prompt.
                 end = end.max(source.seek(col).1);

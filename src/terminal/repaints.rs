@@ -38,7 +38,7 @@ struct Absence {
 
 impl Repaints {
     pub fn of<'a>(rows: impl Iterator<Item = &'a Row>, cursor_at: usize, history_end: u64) -> Self {
-        // A prompt that comes again has taken the input.
+        // A prompt is not remembered: one that is drawn again is news, as the input has been taken.
         let is_prompt = |at, row: &Row| {
             at == cursor_at && matches!(row.text[..], [.., last, b' '] if last != b' ')
         };

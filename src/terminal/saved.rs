@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::block::{SavedHistory, Stash};
 use super::budget::Budget;
-use super::emulator::{Terminal, clamp_size};
+use super::emulator::Terminal;
 use super::history::History;
 use super::modes::TouchedModes;
 use super::paint::CatchUp;
@@ -178,11 +178,11 @@ impl From<SavedTranscript> for Transcript {
 impl Saved {
     /// A terminal of the same size with nothing on it, whose rows go on with the same numbering.
     pub fn empty_terminal(&self) -> Terminal {
-        let (cols, rows) = clamp_size(self.cols, self.rows);
-        let mut state = State::new(cols, rows, History::new(self.scrollback, self.first_line));
-        state.touched = self.touched.clone().into();
-        state.resets = self.resets.as_deref().map(Rc::from);
-        Terminal { state, parser: Default::default() }
+        let history = History::new(self.scrollback, self.first_line);
+        let mut terminal = Terminal::with_history(self.cols, self.rows, history);
+        terminal.state.touched = self.touched.clone().into();
+        terminal.state.resets = self.resets.as_deref().map(Rc::from);
+        terminal
     }
 }
 
@@ -280,9 +280,7 @@ impl Terminal {
             }
         })?;
 
-        let (cols, rows) = clamp_size(saved.cols, saved.rows);
-        let mut terminal =
-            Self { state: State::new(cols, rows, history), parser: Default::default() };
+        let mut terminal = Self::with_history(saved.cols, saved.rows, history);
         input.set_limit(screen_length);
         read_pieces(&mut input, |piece| terminal.feed(piece))?;
         // The painted title is not a new one.

@@ -2,7 +2,8 @@
 //! set each thing is painted again as it came, and another undoes it.
 
 use super::budget::STEP;
-use super::sequence::{Csi, csi};
+use super::encode::{command, csi};
+use super::sequence::Csi;
 use super::state::{Setting, State};
 use crate::limits::{RESET_BYTES, URI_BYTES};
 
@@ -25,12 +26,8 @@ const COMMANDS: [(&str, &str); 16] = [
     ("1337;SetProfile=", "1337;SetProfile="),
     ("21337;", "21337;indicator=;status=;status-color="), // iTerm2's tab status.
 ];
-pub const CURSOR_SHAPE: &str = "CursorShape=";
+const CURSOR_SHAPE: &str = "CursorShape=";
 const VARIABLE: &str = "1337;SetUserVar=";
-
-pub fn command(body: &str) -> String {
-    format!("\x1b]{body}\x07")
-}
 
 impl State {
     /// Takes the body of any OSC.
@@ -76,7 +73,7 @@ impl State {
         self.forget_setting(CURSOR_SHAPE);
     }
 
-    /// Returns whether the sequence is one of these.
+    /// Keeps a control sequence that sets how keys or the mouse are sent. Returns whether it is one.
     pub fn keep_sequence(&mut self, sequence: &Csi) -> bool {
         let (first, action) = (sequence.get(0), char::from(sequence.action));
         let reset = match (sequence.private, sequence.intermediate, action) {

@@ -28,6 +28,13 @@ pub struct Cursor {
     pub charsets: Charsets,
 }
 
+impl Cursor {
+    /// The column after the text that has brought it here, which is one further if a wrap is pending.
+    pub fn end_col(&self) -> usize {
+        self.col + usize::from(self.pending_wrap)
+    }
+}
+
 /// The kitty keyboard protocol's flags, and those that a pop returns to.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct KeyboardFlags {
@@ -47,6 +54,11 @@ pub struct Screen {
 }
 
 impl Screen {
+    /// Whether it has a saved cursor or keyboard flags that a new one has not.
+    pub fn has_saved_state(&self) -> bool {
+        self.saved != Cursor::default() || self.keyboard != KeyboardFlags::default()
+    }
+
     /// How many rows there are down to the last that shows anything.
     pub fn used_rows(&self) -> usize {
         self.rows.iter().rposition(|row| !row.is_blank()).map_or(0, |last| last + 1)
@@ -128,7 +140,7 @@ pub struct State {
     /// The mode by which the alternate screen was entered, while it is in use.
     pub alternate: Option<u16>,
     pub history: History,
-    /// Rows from this number on may hold text written since the last mark.
+    /// Rows from this number on may hold text written since `Terminal::mark`.
     pub marked_line: u64,
     pub repaints: Repaints,
 
@@ -165,6 +177,7 @@ pub struct State {
     pub notification_so_far: String,
     /// `None` while there are none.
     pub images: Option<Box<Images>>,
+    /// See `Terminal::set_stays_on_sixels`.
     pub stays_on_sixels: bool,
     /// A terminal has acknowledged one of its kitty images, so the program may wait for that again.
     pub acknowledges_images: bool,
@@ -273,7 +286,7 @@ impl State {
     }
 }
 
-/// For the `watch`.
+/// Noting what a step does to a terminal that is passed the same bytes; see `watch.rs`.
 impl State {
     pub fn spill(&mut self, mark: impl FnOnce(&mut Spill)) {
         if self.watch.fence {

@@ -3,6 +3,7 @@
 use super::budget::STEP;
 use super::emulator::Terminal;
 use super::event::{Event, Signal};
+use super::glyph;
 use super::state::State;
 use super::status_records::Records;
 use crate::escape::status::{self, Report};
@@ -43,7 +44,7 @@ impl State {
     fn end_reports(&mut self) {
         let before = self.records.count();
         self.work += before * STEP;
-        self.records.keep(|record| record.state.is_result());
+        self.records.keep_results();
         if self.records.count() < before {
             self.events.signal(Signal::Status(self.records.leading()));
         }
@@ -91,9 +92,7 @@ fn join(title: &str, body: &str) -> String {
 }
 
 fn cut(mut text: String) -> String {
-    while text.len() > NOTIFICATION_BYTES {
-        text.pop();
-    }
+    text.truncate(glyph::truncate(&text, NOTIFICATION_BYTES).len());
     text
 }
 
@@ -104,6 +103,6 @@ impl Terminal {
 
     /// For when the program that set them has gone.
     pub fn end_reports(&mut self) {
-        self.state.records.keep(|record| record.state.is_result());
+        self.state.records.keep_results();
     }
 }

@@ -26,6 +26,11 @@ impl Records {
         self.0.retain(|record| is_kept(record));
     }
 
+    /// Drops those that were true only while their program ran.
+    pub(super) fn keep_results(&mut self) {
+        self.keep(|record| record.state.is_result());
+    }
+
     /// The one that tells most of the program. A part of it that is blocked holds up all of it, but
     /// otherwise the root speaks for its parts, unless it has nothing to say.
     pub fn leading(&self) -> Option<Rc<Record>> {

@@ -3,16 +3,11 @@
 use std::ops::Range;
 
 use super::attached::{LineSize, Mark};
+use super::encode::csi;
 use super::glyph;
 use super::row::Row;
 use super::stream::{Pen, Stream};
-use super::style::{Style, number};
-
-fn write_counted(count: usize, action: u8, out: &mut Vec<u8>) {
-    out.extend_from_slice(b"\x1b[");
-    number(out, count);
-    out.push(action);
-}
+use super::style::Style;
 
 impl Stream {
     /// `left` is the terminal's column at which rows start.
@@ -102,7 +97,7 @@ impl Stream {
             self.go_to_col(left + end, out);
             if has_cut && end + cut_cols > row.cols {
                 pen.style.change_to(&Style::blank(row.fill), out);
-                write_counted(cut_cols, b'X', out);
+                csi(out, "", &[cut_cols], "X");
             }
             start = end;
         }
@@ -131,7 +126,7 @@ impl Stream {
     }
 
     pub fn go_to_col(&mut self, col: usize, out: &mut Vec<u8>) {
-        write_counted(col + 1, b'G', out);
+        csi(out, "", &[col + 1], "G");
         self.col = col;
     }
 }

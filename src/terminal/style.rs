@@ -4,8 +4,8 @@ use std::cell::Cell;
 use std::hash::{DefaultHasher, Hasher};
 use std::rc::Rc;
 
+use super::encode::number;
 use super::sequence::Csi;
-pub use super::sequence::number;
 
 /// 0 is the default, 1 to 16 the named colours, then the 256 indexed ones, then RGB. A named colour
 /// is kept apart from its index because terminals brighten only the former when bold.
@@ -111,7 +111,7 @@ pub struct Style {
 const SWITCHES: [usize; 8] = [1, 2, 3, 5, 7, 8, 9, 53];
 const SHAPE_SHIFT: u32 = 8;
 const SHAPE: u32 = 7 << SHAPE_SHIFT;
-/// It cannot be seen, and no SGR changes it.
+/// Some erases spare the cell; see `protection.rs`. It cannot be seen, and no SGR changes it.
 const PROTECTED: u32 = 1 << 11;
 
 /// The attributes that an SGR code sets.

@@ -1,6 +1,8 @@
 //! Setting, saving and reading modes. Those that are only remembered are in `modes.rs`.
 
+use super::budget::ROW;
 use super::modes::{self, ALLOW_132_COLUMNS, CLUSTERS, KEEP_SCREEN};
+use super::row::Row;
 use super::state::State;
 
 /// What kitty saves and restores when no mode is named.
@@ -71,6 +73,44 @@ impl State {
                 self.touched.modes.note(mode, on);
                 self.clusters.are_counted = self.modes.is_on(CLUSTERS);
             }
+        }
+    }
+
+    /// Enters the alternate screen by mode 47, 1047 or 1049. Its rows exist only while it is in use.
+    fn enter_alternate(&mut self, mode: u16) {
+        self.spill_all();
+        if self.alternate.is_some() {
+            return;
+        }
+        if mode == 1049 {
+            self.save_cursor();
+        } else {
+            self.touched.old_alternate = true;
+        }
+        std::mem::swap(&mut self.screen, &mut self.hidden_screen);
+        self.alternate = Some(mode);
+        self.screen.rows.resize_with(self.rows, Row::default);
+        self.work += self.rows * ROW;
+        self.cursor.pending_wrap = false;
+        if mode == 1049 {
+            self.erase((0..self.rows, 0..self.cols));
+        }
+    }
+
+    fn leave_alternate(&mut self, mode: u16) {
+        if self.alternate.take().is_none() {
+            // Some terminals restore the saved cursor even so.
+            return self.spill(|spill| spill.restored = true);
+        }
+        self.spill_all();
+        self.work += self.screen.rows.iter().map(Row::weight).sum::<usize>();
+        self.screen.rows = Default::default();
+        self.drop_alternate_images();
+        self.screen.saved.pending_wrap = false;
+        std::mem::swap(&mut self.screen, &mut self.hidden_screen);
+        self.cursor.pending_wrap = false;
+        if mode == 1049 {
+            self.restore_cursor();
         }
     }
 

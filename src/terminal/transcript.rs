@@ -35,6 +35,11 @@ impl State {
         let alternate = screen.rows.range(..self.alternate.map_or(0, |_| screen.used_rows()));
         primary.rows.range(..primary.used_rows()).chain(alternate.skip_while(|row| row.is_blank()))
     }
+
+    /// The number of the row after the last of those.
+    fn end_of_shown_rows(&self) -> u64 {
+        self.history.end() + self.shown_rows().count() as u64
+    }
 }
 
 impl Terminal {
@@ -114,7 +119,7 @@ impl Transcript {
 
     /// Starts at a row.
     pub fn from_line(terminal: &Terminal, line: u64, ansi: bool) -> Self {
-        let end = terminal.state.history.end() + terminal.state.shown_rows().count() as u64;
+        let end = terminal.state.end_of_shown_rows();
         Self { line, end, ansi, begun: Vec::new(), missed: 0, starts: None }
     }
 
@@ -169,7 +174,7 @@ impl Transcript {
 
     /// Makes `read` go on to the end of what there is now.
     pub fn extend(&mut self, terminal: &Terminal) {
-        self.end = terminal.state.history.end() + terminal.state.shown_rows().count() as u64;
+        self.end = terminal.state.end_of_shown_rows();
     }
 
     fn read_history(

@@ -89,7 +89,7 @@ impl Keys {
         format!("\x1b_G{}", self.0.iter().map(write).collect::<Vec<_>>().join(",")).into()
     }
 
-    /// That of the reply that a terminal sends when all goes well, if it sends one.
+    /// The topic of the reply that a terminal sends when all goes well, if it sends one.
     pub fn reply_topic(&self) -> Option<String> {
         let key = [b'I', b'i'].into_iter().find(|&key| self.get(key) != 0)?;
         let is_answered = self.get(b'q') == 0 && !matches!(self.letter(b'a', b't'), b'd' | b'a');

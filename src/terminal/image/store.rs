@@ -20,7 +20,7 @@ pub struct Image {
     /// Kitty's id and number; 0 for none. An image with neither goes with its placement.
     pub id: i64,
     pub number: i64,
-    /// The time that its owner has given it.
+    /// The stamp that `date` has given it.
     pub kept_at: Option<u64>,
 }
 
@@ -228,7 +228,7 @@ impl Images {
         }
     }
 
-    /// Gives new images this time. Returns that of the oldest, which is now if it has not all come.
+    /// Stamps new images with the time `now`. Returns the oldest stamp, or `now` if none is whole yet.
     pub fn date(&mut self, now: u64) -> u64 {
         for image in self.images.iter_mut().rev().take_while(|it| it.kept_at.is_none()) {
             image.kept_at = Some(now);

@@ -28,7 +28,7 @@ impl Row {
         self.has_clusters = true;
     }
 
-    /// It may say so after the last has been overwritten.
+    /// It may still be true after the last such cell has been overwritten.
     pub fn has_clusters(&self) -> bool {
         self.has_clusters
     }
