@@ -13,8 +13,8 @@ use super::task::Port;
 use crate::server::snapshot::{self, Bulk, Kept};
 use crate::sys::fd;
 
-/// Every system gives more than this in one read of a terminal, if it has more.
-const FEW_BYTES: usize = 256;
+/// A read of a raw terminal gives at least this much, if it has as much. Linux may give no more.
+const FEW_BYTES: usize = 64;
 
 /// What an event says of a descriptor.
 #[derive(Clone, Copy)]

@@ -219,7 +219,8 @@ impl Console {
 
     fn look(&mut self, services: &mut Services) {
         let now = services.now();
-        if self.has_output() && self.observer.tracker.has_claims() {
+        let is_writing = self.has_output() || self.quiet_ms(now) == 0;
+        if is_writing && self.observer.tracker.has_claims() {
             self.follow_new_command(services);
         } else {
             self.follow_foreground(services);
