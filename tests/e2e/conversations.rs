@@ -188,6 +188,19 @@ fn a_restart_follows_a_clear_however_soon_it_comes() {
 }
 
 #[test]
+fn a_clear_just_before_a_crash_is_followed() {
+    for agent in AGENTS {
+        let (host, program) = host_with(agent);
+        let pad = Pad::start(&host, &program, "one", &["hello"]);
+        pad.wait_until_known(agent);
+        host.ok(&["send", "--enter", "one", "/clear\nlater\ncrash"]);
+        host.wait_for_field("one", "last_exit_code", 3);
+        pad.restart(2);
+        pad.tell("more", "remembers later more .");
+    }
+}
+
+#[test]
 fn with_nothing_saved_an_agent_starts_afresh() {
     for agent in AGENTS {
         let (host, program) = host_with(agent);
