@@ -113,13 +113,13 @@ fn the_end_of_what_a_caller_waits_for_is_no_news_but_its_question_is() {
     let host = Host::new();
     host.write(CONFIG, NOTIFY);
     // The prompt marks a command's end only once the `exec` has gone.
-    let prompt = r#"PS1='$(s=$?; [ -e held ] && read _ <late; printf "\033]133;D;$s\a")$ '"#;
+    let prompt =
+        r#"PS1='$(s=$?; [ -e held ] && rm held && read _ <late; printf "\033]133;D;$s\a")$ '"#;
     host.write(".shrc", prompt);
     host.gate("late");
     host.start(&["--name", "pad", "env", "ENV=.shrc", "sh"]);
     let line = r"printf '\033]133;C\a'; sh -c 'exit 3'";
     assert_eq!(host.run(&["exec", "pad", &format!(": >held; {line}")]).code, 3);
-    std::fs::remove_file(host.home.join("held")).unwrap();
     host.open_gate("late");
     host.wait_for_activity("pad", "error", "prompt_marks");
     host.ok(&["send", "--enter", "pad", r"printf '\033]133;C\a'"]);

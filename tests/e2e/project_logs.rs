@@ -24,7 +24,12 @@ fn shop(names: &[&str]) -> Host {
 }
 
 fn say(host: &Host, name: &str, word: &str) {
+    let restarts = host.info(name)["restart_count"].as_u64().unwrap();
     host.ok(&["send", "--enter", name, word]);
+    if word == "die" {
+        // A `wait` that came before the exit would end with that run.
+        host.wait_for_field(name, "restart_count", restarts + 1);
+    }
     host.wait_for_text(name, if word == "die" { "^up$" } else { word });
 }
 
