@@ -23,6 +23,9 @@ const HOLD_MS: u64 = 50;
 const REPLAY_GRACE_MS: u64 = 1000;
 /// Output that was on its way at a Ctrl-C comes within this time, and may be skipped too.
 const HURRY_MS: u64 = 250;
+/// A screen that is painted this long after a Ctrl-C has the program's answer in it. The link is
+/// busy meanwhile, with what could not be thrown away.
+const ANSWER_MS: u64 = 10;
 /// More than a prompt takes.
 const PROMPT_BYTES: usize = 2048;
 const TO_LAST_ROW: &[u8] = b"\x1b[9999H\r\n";
@@ -341,6 +344,11 @@ impl View {
             self.repaint(link, terminal, now + REPLAY_GRACE_MS);
         }
         if !self.is_live() && self.wants_skip {
+            let answered_at = (self.hurries_until + ANSWER_MS).saturating_sub(HURRY_MS);
+            if now < answered_at {
+                link.discard(now);
+                return Some(answered_at);
+            }
             self.skip(link, terminal, now);
         }
         if !self.is_live() {

@@ -156,6 +156,24 @@ fn ctrl_c_skips_what_has_not_reached_the_terminal() {
 }
 
 #[test]
+fn a_terminal_that_is_behind_gets_the_answer_to_ctrl_c_in_its_one_paint() {
+    let mut bench = Bench::attached_after("");
+    bench.link.room = 0;
+    bench.print(&numbers(0..10_000, "\r\n"));
+    bench.settle();
+    assert!(!bench.view.is_live());
+    bench.view.typed(&bench.link, true, bench.now);
+    assert_eq!((bench.advance(), bench.link.queued()), (Some(bench.now + ANSWER_MS), 0));
+    bench.print("late\r\n^C");
+    bench.link.room = usize::MAX;
+    bench.settle();
+    assert_eq!(
+        bench.seen().trim_start(),
+        "[harness: 9998 lines skipped]\nline 9998\nline 9999\nlate\n^C\n"
+    );
+}
+
+#[test]
 fn a_terminal_that_leaves_a_query_open_is_painted_until_it_types() {
     let mut bench = Bench::attached_after("");
     bench.view.fall_silent();
