@@ -36,6 +36,8 @@ pub struct View {
     mode: Mode,
     /// The number of the row at the top of its screen, when that was last known.
     top_line: u64,
+    /// The same when nothing was queued for it. A skip counts from here, as it empties the queue.
+    sent_line: u64,
     /// It has left a query unanswered, and is painted until it types.
     silent: bool,
     wants_skip: bool,
@@ -110,6 +112,7 @@ impl View {
             size: [0; 4],
             mode: Mode::Painted(Painting::default()),
             top_line: 0,
+            sent_line: 0,
             silent: false,
             wants_skip: false,
             hurries_until: 0,
@@ -138,6 +141,7 @@ impl View {
             size,
             mode: Mode::CatchingUp { replay, behind_at: now + REPLAY_GRACE_MS },
             top_line: first_line,
+            sent_line: first_line,
             fence: Fence::of(status_rows),
             divider,
             ..Self::idle()
@@ -310,6 +314,8 @@ impl View {
         self.wants_skip = false;
         link.discard(now);
         let mut replay = self.replay(terminal);
+        replay.line = replay.line.min(self.sent_line);
+        self.sent_line = terminal.top_line();
         let mut notice = Vec::new();
         replay.skip_to(terminal.top_line(), &mut notice);
         let behind_at = now + REPLAY_GRACE_MS;
@@ -339,6 +345,9 @@ impl View {
                 self.repaint(link, terminal, now + REPLAY_GRACE_MS);
             }
             _ => {}
+        }
+        if link.queued() == 0 && !self.wants_skip {
+            self.sent_line = self.top_line;
         }
         if self.is_live() && can_join && link.queued() == 0 && self.misses_images(link) {
             self.repaint(link, terminal, now + REPLAY_GRACE_MS);

@@ -41,6 +41,7 @@ impl View {
                 snapshot::Mode::Painted => Mode::Painted(Painting::default()),
             },
             top_line: saved.top_line,
+            sent_line: saved.top_line,
             silent: saved.silent,
             wants_skip: saved.wants_skip,
             hurries_until: 0,
