@@ -80,7 +80,19 @@ fn become_program(
         conditions.adopt();
     }
     let error = command.exec();
+    if error.raw_os_error() == Some(nix::libc::ENOEXEC) {
+        // If there is no shell either, the first error says more.
+        _ = through_shell(&command).exec();
+    }
     Err(exec_error(command.get_program(), &error))
+}
+
+/// For a script with no `#!` line. glibc gives one to the shell by itself, and musl does not.
+fn through_shell(command: &Command) -> Command {
+    let mut shell = Command::new("/bin/sh");
+    shell.args(["-c", r#"exec "$0" "$@""#]).arg(command.get_program()).args(command.get_args());
+    shell.env_clear().envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    shell
 }
 
 /// The system gives a folder without the links that the user came by, so `given` is preferred if it
