@@ -89,8 +89,10 @@ fn become_program(
 
 /// For a script with no `#!` line. glibc gives one to the shell by itself, and musl does not.
 fn through_shell(command: &Command) -> Command {
+    // Without `/proc`, busybox's `exec` cannot run such a script either.
+    let find_and_run = r#"exec /bin/sh "$(command -v "$0")" "$@""#;
     let mut shell = Command::new("/bin/sh");
-    shell.args(["-c", r#"exec "$0" "$@""#]).arg(command.get_program()).args(command.get_args());
+    shell.args(["-c", find_and_run]).arg(command.get_program()).args(command.get_args());
     shell.env_clear().envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
     shell
 }
