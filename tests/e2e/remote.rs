@@ -13,6 +13,13 @@ use crate::support::{BINARY, Host, Outcome, Sshd, Terminal, signal};
 /// Turns on what a full-screen program does.
 pub const EVERY_MODE: &str = r"printf '\033]2;far\007\033[?1049h\033[>1u\033[?1;1003;1004;1006;2004h\033=\033[?25l\033[?1007l\033[1;31mdrawn'";
 
+/// In a paint, the modes follow the text, and the keypad's is the last of them.
+fn wait_for_every_mode(terminal: &mut Terminal) {
+    terminal.wait_until("every mode", |now| {
+        now.screen().contains("drawn") && now.mode().contains(TermMode::APP_KEYPAD)
+    });
+}
+
 /// The user's machine, and the one that it calls `box`.
 pub struct Pair {
     pub near: Host,
@@ -238,7 +245,7 @@ fn a_silent_link_is_noticed_and_its_viewer_replaced() {
     let (pair, sshd) = Pair::with_sshd("ServerAliveInterval 1\nServerAliveCountMax 2");
     pair.far.pad(&format!("{EVERY_MODE}; cat"));
     let mut terminal = pair.terminal(&["attach"]);
-    terminal.wait_for_text("drawn");
+    wait_for_every_mode(&mut terminal);
     let viewer = || pair.far.info("pad")["attached"][0]["pid"].clone();
     let (first, mode) = (viewer(), terminal.mode());
     // `attach` with no name would now be ambiguous.
@@ -257,7 +264,7 @@ fn a_silent_link_is_noticed_and_its_viewer_replaced() {
 fn giving_up_or_a_signal_restores_the_terminal_and_leaves_the_program() {
     let (pair, sshd) = Pair::with_sshd("");
     let mut terminal = pair.pad(&format!("{EVERY_MODE}; cat"));
-    terminal.wait_for_text("drawn");
+    wait_for_every_mode(&mut terminal);
     assert!(terminal.mode().contains(TermMode::ALT_SCREEN | TermMode::DISAMBIGUATE_ESC_CODES));
     sshd.cut();
     terminal.wait_for_text("Ctrl-C gives up");
