@@ -1,6 +1,7 @@
 //! Kept sessions whose server is killed at random moments, while it saves and while the disk is full.
 #![cfg(target_os = "linux")]
 
+use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::Write;
 use std::time::Duration;
@@ -54,6 +55,7 @@ fn as_root_a_kept_session_always_loads_whole() {
     for name in SESSIONS {
         host.start(&["--keep", "--name", name, "sh", "-c", COUNTER]);
     }
+    let mut ends = HashMap::new();
     for cut in 0..cuts {
         host.ok(&["start", "--all"]);
         // What has been seen before a `keep` is stored after it.
@@ -61,7 +63,8 @@ fn as_root_a_kept_session_always_loads_whole() {
             host.wait_for_text(name, "^line");
             let seen = numbers(&host.ok(&["logs", "-n", "3", name]));
             assert_eq!(host.run(&["keep", name]).stderr, "");
-            seen.last().copied().unwrap_or(0)
+            // The run before may still have the last word, and this one counts from 1 again.
+            seen.last().copied().filter(|last| ends.get(name) != Some(last)).unwrap_or(0)
         });
         let mut hurry = host.program("sh");
         hurry.args(["-c", "while harness --no-autostart keep one && harness --no-autostart keep two; do :; done >/dev/null 2>&1"]);
@@ -83,6 +86,7 @@ fn as_root_a_kept_session_always_loads_whole() {
             assert_eq!(gap, None, "cut {cut}");
             assert!(numbers.last() >= Some(&floor), "cut {cut}: {:?} < {floor}", numbers.last());
             assert!(numbers.len() as u64 >= floor.min(9000), "cut {cut}: {}", numbers.len());
+            ends.insert(name, numbers[numbers.len() - 1]);
         }
         _ = fs::remove_file(host.home.join(".local/ballast"));
     }

@@ -66,6 +66,14 @@ pub fn stored<'a>(harnesses: &'a Harnesses, session: &str) -> impl Iterator<Item
     harnesses.windows_of(session).filter(|window| window.is_stored())
 }
 
+/// One that has scrolled on with a full history may have a row less, and has cleared nothing.
+fn has_shrunk(old: &Picture, new: &Picture) -> bool {
+    let history = |it: &Picture| it.top_line.saturating_sub(it.first_line);
+    let has_gone_on =
+        new.top_line > old.top_line && history(new) >= history(old).min(new.scrollback as u64);
+    new.height() < old.height() && !has_gone_on
+}
+
 impl Draft {
     /// Returns the session once it has a picture of every window.
     pub fn advance(
@@ -106,7 +114,7 @@ impl Draft {
             return Some((picture.clone(), look));
         }
         let picture = self.copy(window, saved.contents.as_ref(), budget)?;
-        if let Some((old, look)) = old.filter(|(old, _)| picture.height() < old.height()) {
+        if let Some((old, look)) = old.filter(|(old, _)| has_shrunk(old, &picture)) {
             let shrank_at = look.shrank_at.unwrap_or(now);
             if is_cut_off || now < shrank_at + SHRINK_MS {
                 self.is_doubtful |= !is_cut_off;
