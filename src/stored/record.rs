@@ -131,9 +131,13 @@ impl Picture {
         self.history.iter().chain([&self.screen]).map(|block| block.0)
     }
 
+    pub fn history_rows(&self) -> u64 {
+        self.top_line.saturating_sub(self.first_line)
+    }
+
     /// How many rows it shows.
     pub fn height(&self) -> u64 {
-        self.top_line.saturating_sub(self.first_line) + self.screen.1 as u64
+        self.history_rows() + self.screen.1 as u64
     }
 
     pub fn take_history(&self, blocks: &mut Blocks) -> Rows {

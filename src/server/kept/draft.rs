@@ -68,9 +68,8 @@ pub fn stored<'a>(harnesses: &'a Harnesses, session: &str) -> impl Iterator<Item
 
 /// One that has scrolled on with a full history may have a row less, and has cleared nothing.
 fn has_shrunk(old: &Picture, new: &Picture) -> bool {
-    let history = |it: &Picture| it.top_line.saturating_sub(it.first_line);
-    let has_gone_on =
-        new.top_line > old.top_line && history(new) >= history(old).min(new.scrollback as u64);
+    let has_gone_on = new.top_line > old.top_line
+        && new.history_rows() >= old.history_rows().min(new.scrollback as u64);
     new.height() < old.height() && !has_gone_on
 }
 
