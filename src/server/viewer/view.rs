@@ -41,7 +41,8 @@ pub struct View {
     /// It has left a query unanswered, and is painted until it types.
     silent: bool,
     wants_skip: bool,
-    hurries_until: u64,
+    /// When the user last typed Ctrl-C.
+    interrupted_at: Option<u64>,
     /// While it has a status line.
     fence: Option<Fence>,
     /// A line that is to enter the terminal's scrollback before the harness's next.
@@ -115,7 +116,7 @@ impl View {
             sent_line: 0,
             silent: false,
             wants_skip: false,
-            hurries_until: 0,
+            interrupted_at: None,
             fence: None,
             divider: None,
             last_screen: None,
@@ -196,7 +197,7 @@ impl View {
     pub fn typed(&mut self, link: &impl Link, interrupt: bool, now: u64) {
         self.silent = false;
         if interrupt {
-            self.hurries_until = now + HURRY_MS;
+            self.interrupted_at = Some(now);
         }
         self.wants_skip |= match &self.mode {
             Mode::Live(live) => live.full_since.is_some() || interrupt && link.queued() > 0,
@@ -353,10 +354,10 @@ impl View {
             self.repaint(link, terminal, now + REPLAY_GRACE_MS);
         }
         if !self.is_live() && self.wants_skip {
-            let answered_at = (self.hurries_until + ANSWER_MS).saturating_sub(HURRY_MS);
-            if now < answered_at {
+            let answered_at = self.interrupted_at.map(|at| at + ANSWER_MS);
+            if answered_at.is_some_and(|at| now < at) {
                 link.discard(now);
-                return Some(answered_at);
+                return answered_at;
             }
             self.skip(link, terminal, now);
         }
@@ -402,7 +403,8 @@ impl View {
         } else if queued <= live.allowance {
             live.full_since = None;
         }
-        self.wants_skip |= now < self.hurries_until && queued > live.allowance + PROMPT_BYTES;
+        let hurries = self.interrupted_at.is_some_and(|at| now < at + HURRY_MS);
+        self.wants_skip |= hurries && queued > live.allowance + PROMPT_BYTES;
         let waiting_since = *live.waiting_since.get_or_insert(now);
         if self.wants_skip && now >= waiting_since + HOLD_MS {
             return self.skip(link, terminal, now);

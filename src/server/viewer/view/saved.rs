@@ -44,7 +44,7 @@ impl View {
             sent_line: saved.top_line,
             silent: saved.silent,
             wants_skip: saved.wants_skip,
-            hurries_until: 0,
+            interrupted_at: None,
             fence: Fence::of(status_rows).map(Fence::inherited),
             divider: saved.divider,
             lacks: Formats(saved.lacks),
