@@ -61,10 +61,14 @@ fn as_root_a_kept_session_always_loads_whole() {
         // What has been seen before a `keep` is stored after it.
         let floors = SESSIONS.map(|name| {
             host.wait_for_text(name, "^line");
-            let seen = numbers(&host.ok(&["logs", "-n", "3", name]));
-            assert_eq!(host.run(&["keep", name]).stderr, "");
             // The run before may still have the last word, and this one counts from 1 again.
-            seen.last().copied().filter(|last| ends.get(name) != Some(last)).unwrap_or(0)
+            let mut seen = None;
+            eventually("a line of this run", || {
+                seen = numbers(&host.ok(&["logs", "-n", "3", name])).pop();
+                seen.is_some() && seen.as_ref() != ends.get(name)
+            });
+            assert_eq!(host.run(&["keep", name]).stderr, "");
+            seen.unwrap()
         });
         let mut hurry = host.program("sh");
         hurry.args(["-c", "while harness --no-autostart keep one && harness --no-autostart keep two; do :; done >/dev/null 2>&1"]);
